@@ -85,7 +85,7 @@ static void greet(struct remote *remote)
 		amqp_put_symbols(pn_connection_desired_capabilities(connection), SOLE_CONNECTION);
 	pn_connection_set_hostname(connection, *attributes->virtual_host
 						       ? attributes->virtual_host
-						       : remote->dial.endpoint.host);
+						       : remote->connect_request.endpoint.host);
 	pn_connection_open(connection);
 	pn_session_open(session);
 	open_link(self, session);
@@ -295,7 +295,7 @@ static struct receive_result receive(struct remote *remote, struct slice input)
 	struct amqp_remote *self = amqp_of(remote);
 	struct slice rest = input;
 	struct amqp_fault fault;
-	bool hold = false;
+	bool pause_reading = false;
 
 	self->engine.backed_up = remote->backed_up;
 	engine_flush(&self->engine);
@@ -303,9 +303,9 @@ static struct receive_result receive(struct remote *remote, struct slice input)
 	     rest = slice_skip(rest, unit.bytes.length)) {
 		bool valid = gate_peek(&self->engine.gate, rest, &unit, &fault);
 
-		hold = valid && unit.code == AMQP_TRANSFER && remote->ready &&
-		       !remote->spec.events->may_take(remote->spec.owner);
-		if (hold || (valid && !unit.bytes.length))
+		pause_reading = valid && unit.code == AMQP_TRANSFER && remote->ready &&
+				!remote->spec.events->may_take(remote->spec.owner);
+		if (pause_reading || (valid && !unit.bytes.length))
 			break;
 		if (!valid || !engine_feed(&self->engine, &unit, &fault))
 			remote_fail(remote, false, "The other broker is at fault. %s",
@@ -316,7 +316,7 @@ static struct receive_result receive(struct remote *remote, struct slice input)
 	}
 	engine_flush(&self->engine);
 	remote->backed_up = self->engine.backed_up;
-	return (struct receive_result){input.length - rest.length, .hold = hold};
+	return (struct receive_result){input.length - rest.length, .pause_reading = pause_reading};
 }
 
 static void send_heart_beat(struct remote *remote)

@@ -180,8 +180,8 @@ static void connect_now(struct bridge *bridge)
 	static const struct remote_events events = {on_ready,      pull_may_take, pull_take,
 						    push_answered, on_progress,   on_lost};
 	struct address local = bridge_local_address(&bridge->attributes);
-	struct remote_spec spec = {bridge->broker, bridge->dialer, bridge->id,
-				   false,          &events,        bridge};
+	struct remote_spec spec = {bridge->broker, bridge->connector, bridge->id,
+				   false,          &events,           bridge};
 
 	bridge->local_stamp = stamp_of(slice_of(broker_identity(bridge->broker)),
 				       local.type == DESTINATION_TOPIC, local.name);
@@ -241,7 +241,7 @@ unsigned bridge_slot(const struct bridge *bridge)
 	return slot_of(local.type, local.name);
 }
 
-struct bridge *bridge_create(struct broker *broker, struct dialer *dialer, uint64_t id,
+struct bridge *bridge_create(struct broker *broker, struct connector *connector, uint64_t id,
 			     struct slice name)
 {
 	struct bridge *bridge = NEW(struct bridge);
@@ -250,7 +250,7 @@ struct bridge *bridge_create(struct broker *broker, struct dialer *dialer, uint6
 	slice_copy(bridge->name, name);
 	schema_init(&bridge_schema, &bridge->attributes);
 	bridge->broker = broker;
-	bridge->dialer = dialer;
+	bridge->connector = connector;
 	bridge->tend.run = tend;
 	pull_init(bridge);
 	push_init(bridge);

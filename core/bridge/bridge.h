@@ -30,7 +30,7 @@ struct bridge {
 	bool password_needs_encrypting;  /* it is stored in clear, or under an old key */
 	bool paused;
 	struct broker *broker;
-	struct dialer *dialer;
+	struct connector *connector;
 
 	struct remote *remote;
 	struct stamp local_stamp;
@@ -38,9 +38,9 @@ struct bridge {
 	int64_t connect_at_ms; /* steady clock */
 	/* Steady clock; 0 unless messages in flight are being drained. */
 	int64_t drop_at_ms;
-	int64_t delay_ms;      /* the current reconnect back-off */
-	bool stopped;          /* the broker is stopping */
-	bool elsewhere;        /* another node of the cluster runs the bridge */
+	int64_t delay_ms; /* the current reconnect back-off */
+	bool stopped;     /* the broker is stopping */
+	bool elsewhere;   /* another node of the cluster runs the bridge */
 	uint32_t in_flight;
 
 	struct bridge_totals totals;
@@ -75,7 +75,7 @@ struct bridge {
 };
 
 /* The new bridge is idle until bridge_restart(). */
-struct bridge *bridge_create(struct broker *broker, struct dialer *dialer, uint64_t id,
+struct bridge *bridge_create(struct broker *broker, struct connector *connector, uint64_t id,
 			     struct slice name);
 void bridge_free(struct bridge *bridge);
 

@@ -17,7 +17,7 @@ void remote_drop(struct remote *remote)
 		return;
 	remote->spec.events = NULL;
 	if (!remote->transport) {
-		remote->spec.dialer->cancel(&remote->dial);
+		remote->spec.connector->cancel(&remote->connect_request);
 		free(remote);
 		return;
 	}
@@ -62,7 +62,7 @@ bool remote_product_is(const struct remote *remote, const char *part)
 
 void remote_become_ready(struct remote *remote, struct slice identity, struct slice name)
 {
-	const struct endpoint *endpoint = &remote->dial.endpoint;
+	const struct endpoint *endpoint = &remote->connect_request.endpoint;
 	struct buffer address = {0};
 
 	buffer_printf(&address, "%s:%s", endpoint->host, endpoint->port);
@@ -138,19 +138,19 @@ static void closed(void *state)
 	free(remote);
 }
 
-static void *on_connected(struct dial *dial, struct transport *transport)
+static void *on_connected(struct connect_request *connect_request, struct transport *transport)
 {
-	struct remote *remote = CONTAINER_OF(dial, struct remote, dial);
+	struct remote *remote = CONTAINER_OF(connect_request, struct remote, connect_request);
 
 	remote->transport = transport;
-	transport->keep_alive(transport, 0, dial->patience_ms);
+	transport->keep_alive(transport, 0, connect_request->timeout_ms);
 	remote->dialect->greet(remote);
 	return remote;
 }
 
-static void on_failed(struct dial *dial, const struct status *reason)
+static void on_failed(struct connect_request *connect_request, const struct status *reason)
 {
-	struct remote *remote = CONTAINER_OF(dial, struct remote, dial);
+	struct remote *remote = CONTAINER_OF(connect_request, struct remote, connect_request);
 
 	remote->spec.events->lost(remote->spec.owner, reason, false);
 	free(remote);
@@ -185,16 +185,17 @@ struct remote *remote_open(const struct remote_spec *spec,
 	remote->attributes = *attributes;
 	remote->dialect = dialect;
 	remote->message_bytes = spec->broker->options.message_bytes;
-	remote->dial = (struct dial){url.endpoint,
-				     url.tls,
-				     remote->attributes.ca_file,
-				     MAX(3 * attributes->heart_beat_ms, SHORTEST_PATIENCE_MS),
-				     &protocol,
-				     on_connected,
-				     .failed = on_failed};
+	remote->connect_request =
+		(struct connect_request){url.endpoint,
+					 url.tls,
+					 remote->attributes.ca_file,
+					 MAX(3 * attributes->heart_beat_ms, SHORTEST_PATIENCE_MS),
+					 &protocol,
+					 on_connected,
+					 .failed = on_failed};
 	snprintf(remote->client_id, sizeof(remote->client_id), "%s%s",
 		 remote_client_id(spec->broker, spec->bridge_id).text,
 		 spec->probing ? "-test" : "");
-	spec->dialer->start(spec->dialer, &remote->dial);
+	spec->connector->start(spec->connector, &remote->connect_request);
 	return remote;
 }

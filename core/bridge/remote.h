@@ -6,7 +6,7 @@
 
 #include "bridge/attributes.h"
 #include "bridge/path.h"
-#include "proto/dial.h"
+#include "proto/connector.h"
 
 struct remote;
 
@@ -30,9 +30,9 @@ struct parcel {
 	struct slice source_id;  /* an id that is the same at every delivery, or empty */
 	/* Of the headers that are the same at every delivery; may be 0. */
 	uint64_t headers_hash;
-	bool is_new;             /* the source guarantees that this is the first delivery */
-	struct slice path;       /* the visited list as it arrived */
-	struct slice token;      /* identifies the delivery to the `accept` operation */
+	bool is_new;        /* the source guarantees that this is the first delivery */
+	struct slice path;  /* the visited list as it arrived */
+	struct slice token; /* identifies the delivery to the `accept` operation */
 };
 
 /* A message for the remote broker, with what the bridge adds to it. */
@@ -63,7 +63,7 @@ struct remote_events {
 
 struct remote_spec {
 	struct broker *broker;
-	struct dialer *dialer;
+	struct connector *connector;
 	uint64_t bridge_id;
 	bool probing; /* only log in and attach; needs only the `ready` and `lost` events */
 	const struct remote_events *events;
@@ -91,7 +91,7 @@ extern const struct dialect amqp_dialect, stomp_dialect;
 struct remote {
 	struct remote_spec spec; /* its `events` is NULL once the client is closed */
 	struct bridge_attributes attributes;
-	struct dial dial;
+	struct connect_request connect_request;
 	const struct dialect *dialect;
 	struct transport *transport; /* NULL while connecting */
 	size_t message_bytes;

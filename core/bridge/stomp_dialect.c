@@ -290,7 +290,7 @@ static struct receive_result receive(struct remote *remote, struct slice input)
 	struct slice rest = input;
 	struct stomp_frame frame;
 	struct status fault;
-	bool hold = false;
+	bool pause_reading = false;
 
 	while (!remote_is_dropped(remote)) {
 		struct slice after = rest;
@@ -301,9 +301,9 @@ static struct receive_result receive(struct remote *remote, struct slice input)
 		/* Messages can arrive before the receipt for the SUBSCRIBE. */
 		if (is_message)
 			become_ready(remote);
-		hold = is_message && !remote_is_dropped(remote) &&
-		       !remote->spec.events->may_take(remote->spec.owner);
-		if (hold || remote_is_dropped(remote))
+		pause_reading = is_message && !remote_is_dropped(remote) &&
+				!remote->spec.events->may_take(remote->spec.owner);
+		if (pause_reading || remote_is_dropped(remote))
 			break;
 		rest = after;
 		if (parsed == STOMP_PARSED_NEEDS_MORE)
@@ -314,7 +314,7 @@ static struct receive_result receive(struct remote *remote, struct slice input)
 		else
 			on_frame(self, &frame);
 	}
-	return (struct receive_result){input.length - rest.length, .hold = hold};
+	return (struct receive_result){input.length - rest.length, .pause_reading = pause_reading};
 }
 
 static void send_heart_beat(struct remote *remote)

@@ -40,11 +40,11 @@ struct cluster *cluster_create(const struct cluster_options *options)
 	return cluster;
 }
 
-void cluster_start(struct cluster *cluster, struct broker *broker, struct dialer *dialer)
+void cluster_start(struct cluster *cluster, struct broker *broker, struct connector *connector)
 {
 	cluster->local.broker = broker;
 	cluster->started_ms = local_node_now_ms(&cluster->local);
-	peers_start(&cluster->peers, dialer);
+	peers_start(&cluster->peers, connector);
 	rebalance_start(&cluster->rebalance);
 	lease_keeper_start(&cluster->lease_keeper);
 }
@@ -77,7 +77,7 @@ void cluster_free(struct cluster *cluster)
 	free(cluster);
 }
 
-struct dial *cluster_link_acceptor(struct cluster *cluster)
+struct connect_request *cluster_link_acceptor(struct cluster *cluster)
 {
 	return peers_acceptor(&cluster->peers);
 }

@@ -13,7 +13,7 @@
 #include "broker/ports/lease_port.h"
 #include "cluster/membership/node_info.h"
 #include "cluster/membership/node_set.h"
-#include "proto/dial.h"
+#include "proto/connector.h"
 
 struct cluster_options {
 	struct store_port *store;
@@ -27,7 +27,7 @@ struct cluster_options {
 /* Create the cluster, then its broker with `clustered_ops`. Start it once the broker has loaded. */
 struct cluster *cluster_create(const struct cluster_options *options);
 extern const struct cluster_ops clustered_ops;
-void cluster_start(struct cluster *cluster, struct broker *broker, struct dialer *dialer);
+void cluster_start(struct cluster *cluster, struct broker *broker, struct connector *connector);
 
 /* To shut down: stop, turn the loop until the cluster is idle, free the connections, and free. */
 void cluster_stop(struct cluster *cluster);
@@ -35,7 +35,7 @@ bool cluster_is_idle(const struct cluster *cluster);
 void cluster_free(struct cluster *cluster);
 
 /* Accepts a link from another node. The caller has checked that it knows the store's secret. */
-struct dial *cluster_link_acceptor(struct cluster *cluster);
+struct connect_request *cluster_link_acceptor(struct cluster *cluster);
 
 /*
  * In each turn of the loop, call begin_turn before sockets are read, pump before the broker runs,

@@ -10,7 +10,7 @@
 
 #include "broker/session/session_state.h"
 #include "daemon/daemon.h"
-#include "net/dialer.h"
+#include "net/connector.h"
 #include "net/handshake.h"
 #include "os/clock.h"
 #include "os/worker.h"
@@ -73,7 +73,7 @@ static void collect_from_threads(struct daemon *daemon)
 	daemon->woken = false;
 	eventfd_read(daemon->wake_fd, &count);
 	auth_poll(daemon->admin.auth);
-	dialer_poll(daemon->admin.dialer);
+	connector_poll(daemon->admin.connector);
 	if (daemon->store->poll(daemon->store, &failure))
 		return;
 	if (daemon->store->lease_port && daemon->store->lease_port->revoked &&
@@ -168,7 +168,7 @@ void loop_turn(struct daemon *daemon)
 	if (auth_run(daemon->admin.auth))
 		sessions_recheck_rights(daemon->broker);
 	handshakes_run(daemon->ports.handshakes);
-	dialer_run(daemon->admin.dialer);
+	connector_run(daemon->admin.connector);
 	messaging_receive(daemon->messaging);
 	http_service_run(daemon->http);
 	if (cluster)

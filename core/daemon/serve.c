@@ -18,7 +18,7 @@
 #include "daemon/daemon.h"
 #include "daemon/data_directory.h"
 #include "daemon/memory_cap.h"
-#include "net/dialer.h"
+#include "net/connector.h"
 #include "net/handshake.h"
 #include "net/link_tls.h"
 #include "os/file.h"
@@ -204,8 +204,8 @@ static void create_broker(struct daemon *daemon)
 
 	daemon->messaging = daemon->ports.messaging = messaging_create(&messaging);
 	daemon->ports.http = daemon->http;
-	daemon->admin.dialer = dialer_create(daemon->events, daemon->messaging,
-					     daemon->ports.link_tls, daemon->wake_fd);
+	daemon->admin.connector = connector_create(daemon->events, daemon->messaging,
+						   daemon->ports.link_tls, daemon->wake_fd);
 }
 
 static bool open_settings(struct daemon *daemon, struct status *status)
@@ -283,7 +283,7 @@ static void free_daemon(struct daemon *daemon)
 	bridges_free(&daemon->admin);
 	messaging_free(daemon->messaging);
 	cluster_free(daemon->admin.cluster);
-	dialer_free(daemon->admin.dialer);
+	connector_free(daemon->admin.connector);
 	stored_settings_free(&daemon->admin);
 	admin_abandon_settings_change(&daemon->admin);
 	certificates_free(daemon->admin.certificates);

@@ -112,7 +112,7 @@ static bool join(struct daemon *daemon, struct buffer *password, struct status *
 {
 	struct admin *admin = &daemon->admin;
 
-	cluster_start(admin->cluster, daemon->broker, admin->dialer);
+	cluster_start(admin->cluster, daemon->broker, admin->connector);
 	listen_ports_start_link(&daemon->ports);
 	while (!cluster_has_joined(admin->cluster) || !daemon->broker->identity ||
 	       !stored_settings_are_seeded(admin) || !auth_users(admin->auth)->all.count) {

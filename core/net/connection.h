@@ -52,9 +52,10 @@ struct connection {
 	bool is_link;
 	bool accepted; /* opened by the peer, and not dialled by this broker */
 	bool readable;
-	/* `held`, `owes_answers` and `unfinished` are from the protocol's last receive_result. */
+	/* `held`, `confirms_pending` and `unfinished` are from the protocol's last receive_result.
+	 */
 	bool held;
-	bool owes_answers;
+	bool confirms_pending;
 	bool unfinished;
 	bool reading;
 
@@ -70,7 +71,7 @@ struct connection {
 	int64_t read_ms;
 	int64_t wrote_ms;
 	int64_t send_every_ms;
-	int64_t give_up_after_ms;
+	int64_t idle_timeout_ms;
 };
 
 static inline struct connection *connection_of(struct transport *transport)
@@ -80,5 +81,6 @@ static inline struct connection *connection_of(struct transport *transport)
 
 /* connection_login.c: the login operations of `struct transport`. */
 void connection_log_in(struct transport *transport, struct slice name, struct slice password);
-void connection_prove(struct transport *transport, struct slice message, struct buffer *reply);
-struct login_ways connection_login_ways(struct transport *transport);
+void connection_continue_scram(struct transport *transport, struct slice message,
+			       struct buffer *reply);
+struct auth_methods connection_auth_methods(struct transport *transport);

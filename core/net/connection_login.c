@@ -60,7 +60,8 @@ void connection_log_in(struct transport *transport, struct slice name, struct sl
 	on_login(&connection->login, options->anonymous ? NULL : &refusal);
 }
 
-void connection_prove(struct transport *transport, struct slice message, struct buffer *reply)
+void connection_continue_scram(struct transport *transport, struct slice message,
+			       struct buffer *reply)
 {
 	struct connection *connection = connection_of(transport);
 
@@ -69,14 +70,14 @@ void connection_prove(struct transport *transport, struct slice message, struct 
 			&connection->scram, message, reply, &connection->login);
 }
 
-struct login_ways connection_login_ways(struct transport *transport)
+struct auth_methods connection_auth_methods(struct transport *transport)
 {
 	struct connection *connection = connection_of(transport);
 	const struct messaging_options *options = &connection->messaging->options;
 	struct client_certificate *certified = client_certificate_of(connection->stream.tls);
-	struct login_ways ways = {.anonymously = options->anonymous,
-				  .by_certificate = certified,
-				  .by_scram = auth_offers_scram(options->auth)};
+	struct auth_methods ways = {.anonymously = options->anonymous,
+				    .by_certificate = certified,
+				    .by_scram = auth_offers_scram(options->auth)};
 
 	client_certificate_free(certified);
 	return ways;

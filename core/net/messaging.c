@@ -94,8 +94,8 @@ static void set_beat_timer(struct connection *connection)
 
 	if (connection->send_every_ms)
 		at_ms = MIN(at_ms, connection->wrote_ms + connection->send_every_ms);
-	if (connection->give_up_after_ms)
-		at_ms = MIN(at_ms, connection->read_ms + connection->give_up_after_ms);
+	if (connection->idle_timeout_ms)
+		at_ms = MIN(at_ms, connection->read_ms + connection->idle_timeout_ms);
 	if (at_ms == INT64_MAX)
 		event_del(connection->on_timer);
 	else
@@ -149,14 +149,14 @@ static bool write_part(struct transport *transport, struct message *message, str
 			   part.length);
 }
 
-static void keep_alive(struct transport *transport, int64_t send_every_ms, int64_t give_up_after_ms)
+static void keep_alive(struct transport *transport, int64_t send_every_ms, int64_t idle_timeout_ms)
 {
 	struct connection *connection = connection_of(transport);
 
 	connection->timer_due = false;
 	/* Heart-beats are sent a fifth early, so that a strict peer never finds one late. */
 	connection->send_every_ms = send_every_ms - send_every_ms / 5;
-	connection->give_up_after_ms = give_up_after_ms;
+	connection->idle_timeout_ms = idle_timeout_ms;
 	connection->read_ms = connection->messaging->now_ms;
 	set_beat_timer(connection);
 }
@@ -217,8 +217,8 @@ static struct connection *connection_create(struct messaging *messaging,
 						   .write_part = write_part,
 						   .wake = wake,
 						   .log_in = connection_log_in,
-						   .prove = connection_prove,
-						   .login_ways = connection_login_ways,
+						   .continue_scram = connection_continue_scram,
+						   .auth_methods = connection_auth_methods,
 						   .keep_alive = keep_alive,
 						   .close = start_closing,
 						   .secure = stream.tls};
@@ -232,15 +232,15 @@ static struct connection *connection_create(struct messaging *messaging,
 }
 
 void messaging_adopt(struct messaging *messaging, struct socket_stream stream,
-		     const struct sockaddr *peer, struct dial *dial)
+		     const struct sockaddr *peer, struct connect_request *connect_request)
 {
 	messaging->now_ms = clock_steady_ms();
 
 	struct connection *connection = connection_create(messaging, stream, peer);
 
-	connection->protocol = dial->protocol;
-	connection->is_link = dial->is_link;
-	connection->state = dial->connected(dial, &connection->transport);
+	connection->protocol = connect_request->protocol;
+	connection->is_link = connect_request->is_cluster_link;
+	connection->state = connect_request->connected(connect_request, &connection->transport);
 }
 
 void messaging_accept(struct messaging *messaging, struct socket_stream stream,
@@ -281,10 +281,10 @@ static size_t feed_protocol(struct connection *connection, struct slice input)
 	}
 	struct receive_result received = connection->protocol->receive(connection->state, input);
 
-	connection->held = received.hold;
-	connection->owes_answers = received.owes_answers;
-	connection->unfinished = received.unfinished;
-	if (received.used_bytes && !received.unfinished)
+	connection->held = received.pause_reading;
+	connection->confirms_pending = received.confirms_pending;
+	connection->unfinished = received.has_partial_message;
+	if (received.used_bytes && !received.has_partial_message)
 		timeout_cancel(&connection->timeout);
 	return received.used_bytes;
 }
@@ -339,8 +339,8 @@ static bool handle_timer(struct connection *connection)
 		status_set(&reason, STATUS_INVALID,
 			   "No login came within %" PRId64 " ms; log in first.",
 			   messaging->options.login_ms);
-	} else if (connection->give_up_after_ms &&
-		   messaging->now_ms - connection->read_ms >= connection->give_up_after_ms) {
+	} else if (connection->idle_timeout_ms &&
+		   messaging->now_ms - connection->read_ms >= connection->idle_timeout_ms) {
 		status_set(&reason, STATUS_INVALID,
 			   "Nothing came for %" PRId64
 			   " ms; send heart-beats as agreed, or agree on fewer.",
@@ -389,7 +389,7 @@ static void probe(struct connection *connection)
 		wake(&connection->transport);
 		return;
 	}
-	if (connection->owes_answers && !evbuffer_get_length(connection->output))
+	if (connection->confirms_pending && !evbuffer_get_length(connection->output))
 		connection->protocol->send_heart_beat(connection->state);
 	timeout_start(&connection->probe_timeout, &connection->messaging->unread,
 		      connection->messaging->now_ms);

@@ -11,7 +11,7 @@
 
 #include "auth/auth.h"
 #include "net/socket_stream.h"
-#include "proto/dial.h"
+#include "proto/connector.h"
 
 struct messaging_options {
 	struct event_base *events;
@@ -41,7 +41,7 @@ void messaging_accept(struct messaging *messaging, struct socket_stream stream,
 
 /* Takes ownership of a stream that speaks the dial's protocol, and calls the dial's `connected`. */
 void messaging_adopt(struct messaging *messaging, struct socket_stream stream,
-		     const struct sockaddr *peer, struct dial *dial);
+		     const struct sockaddr *peer, struct connect_request *connect_request);
 
 /* Call before the broker runs in each turn: reads input, and passes it to the protocols. */
 void messaging_receive(struct messaging *messaging);

@@ -19,7 +19,7 @@ struct protocol_options {
 };
 
 /* The authentication methods that a connection offers besides a password. */
-struct login_ways {
+struct auth_methods {
 	bool anonymously;
 	bool by_certificate;
 	bool by_scram;
@@ -51,13 +51,14 @@ struct transport {
 	 * Processes a SCRAM-SHA-256 client message, and appends the server's message to `reply`.
 	 * The final client message, or an invalid one, also leads to `logged_in`.
 	 */
-	void (*prove)(struct transport *transport, struct slice message, struct buffer *reply);
+	void (*continue_scram)(struct transport *transport, struct slice message,
+			       struct buffer *reply);
 
-	struct login_ways (*login_ways)(struct transport *transport);
+	struct auth_methods (*auth_methods)(struct transport *transport);
 
 	/* Sets the heart-beat interval and the idle timeout. 0 turns either off. */
 	void (*keep_alive)(struct transport *transport, int64_t send_every_ms,
-			   int64_t give_up_after_ms);
+			   int64_t idle_timeout_ms);
 
 	/* Flushes what has been written, and then closes the connection. */
 	void (*close)(struct transport *transport);
@@ -69,9 +70,9 @@ struct transport {
 
 struct receive_result {
 	size_t used_bytes;
-	bool hold;         /* until the protocol calls `wake` */
-	bool unfinished;   /* the protocol has buffered part of a message */
-	bool owes_answers; /* the peer is waiting for confirms */
+	bool pause_reading;       /* until the protocol calls `wake` */
+	bool has_partial_message; /* the protocol has buffered part of a message */
+	bool confirms_pending;    /* the peer is waiting for confirms */
 };
 
 struct protocol {

@@ -9,20 +9,20 @@ enum {
 };
 
 struct line {
-	struct dialer dialer;
+	struct connector connector;
 	struct transport transport;
-	struct dial *dial;
+	struct connect_request *connect_request;
 	bool closed;
 };
 
-static void start(struct dialer *dialer, struct dial *dial)
+static void start(struct connector *connector, struct connect_request *connect_request)
 {
-	CONTAINER_OF(dialer, struct line, dialer)->dial = dial;
+	CONTAINER_OF(connector, struct line, connector)->connect_request = connect_request;
 }
 
-static void cancel(struct dial *dial)
+static void cancel(struct connect_request *connect_request)
 {
-	(void)dial;
+	(void)connect_request;
 }
 
 static void note_close(struct transport *transport)
@@ -55,7 +55,7 @@ void fuzz_bridge(struct slice input)
 	stage_open(&stage);
 	fill(&stage);
 
-	struct bridge *bridge = bridge_create(stage.broker, &line.dialer, 1, SLICE("b"));
+	struct bridge *bridge = bridge_create(stage.broker, &line.connector, 1, SLICE("b"));
 
 	slice_copy(bridge->attributes.url,
 		   choice & 1 ? SLICE("stomp://fuzz") : SLICE("amqp://fuzz"));
@@ -66,8 +66,8 @@ void fuzz_bridge(struct slice input)
 	bridge_restart(bridge);
 	stage_run(&stage, 1);
 
-	const struct protocol *protocol = line.dial->protocol;
-	void *state = line.dial->connected(line.dial, &line.transport);
+	const struct protocol *protocol = line.connect_request->protocol;
+	void *state = line.connect_request->connected(line.connect_request, &line.transport);
 
 	for (size_t from = 1, to = 1; to < input.length + 2 * PIECE_BYTES && !line.closed;
 	     to += PIECE_BYTES) {

@@ -25,10 +25,10 @@ static void wake(struct transport *transport)
 	(void)transport;
 }
 
-static void keep_alive(struct transport *transport, int64_t send_every_ms, int64_t give_up_after_ms)
+static void keep_alive(struct transport *transport, int64_t send_every_ms, int64_t idle_timeout_ms)
 {
 	(void)transport;
-	expect(send_every_ms >= 0 && give_up_after_ms >= 0, "a heart-beat's interval is negative");
+	expect(send_every_ms >= 0 && idle_timeout_ms >= 0, "a heart-beat's interval is negative");
 }
 
 struct transport line_create(void)

@@ -27,7 +27,7 @@ static void let_in(struct transport *transport, struct slice name, struct slice 
 	principal_release(principal);
 }
 
-static void prove(struct transport *transport, struct slice message, struct buffer *reply)
+static void continue_scram(struct transport *transport, struct slice message, struct buffer *reply)
 {
 	struct status unused;
 
@@ -37,10 +37,10 @@ static void prove(struct transport *transport, struct slice message, struct buff
 		let_in(transport, message, message);
 }
 
-static struct login_ways login_ways(struct transport *transport)
+static struct auth_methods auth_methods(struct transport *transport)
 {
 	(void)transport;
-	return (struct login_ways){true, true, true};
+	return (struct auth_methods){true, true, true};
 }
 
 static void note_close(struct transport *transport)
@@ -57,8 +57,8 @@ static void speak(const struct protocol *protocol, struct slice input)
 	if (protocol_detect(slice_skip(input, 1)).protocol != protocol)
 		return;
 	peer.transport.log_in = let_in;
-	peer.transport.prove = prove;
-	peer.transport.login_ways = login_ways;
+	peer.transport.continue_scram = continue_scram;
+	peer.transport.auth_methods = auth_methods;
 	peer.transport.close = note_close;
 	stage_open(&stage);
 

@@ -31,20 +31,20 @@ static struct {
 	struct auth *auth;
 } shared;
 
-static void never_answer(struct dialer *dialer, struct dial *dial)
+static void never_answer(struct connector *connector, struct connect_request *connect_request)
 {
-	(void)dialer;
-	(void)dial;
+	(void)connector;
+	(void)connect_request;
 }
 
-static void forget(struct dial *dial)
+static void forget(struct connect_request *connect_request)
 {
-	(void)dial;
+	(void)connect_request;
 }
 
 static void open_service(struct service *service)
 {
-	static struct dialer dialer = {never_answer, forget};
+	static struct connector connector = {never_answer, forget};
 	struct status status;
 
 	stage_open(&service->stage);
@@ -60,7 +60,7 @@ static void open_service(struct service *service)
 					.local = principal_create(SLICE("local"), ROLE_ADMIN),
 					.log = &service->stage.log,
 					.settings = &shared.settings,
-					.dialer = &dialer,
+					.connector = &connector,
 					.node_name = "fuzz",
 					.host_name = "fuzz",
 					.addresses = {"[::1]:1", "", "", ""}};

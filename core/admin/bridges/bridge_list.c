@@ -69,7 +69,7 @@ bool bridges_check_name(struct slice name, struct status *status)
 
 struct bridge *bridges_add(struct admin *admin, uint64_t id, struct slice name)
 {
-	struct bridge *bridge = bridge_create(admin->broker, admin->dialer, id, name);
+	struct bridge *bridge = bridge_create(admin->broker, admin->connector, id, name);
 
 	bridge->elsewhere = true;
 	array_insert(&admin->bridges, count_before(admin, name), bridge);

@@ -156,7 +156,7 @@ void admin_test_bridge(struct admin_op *op, struct slice name, struct slice attr
 	static const struct remote_events events = {.ready = on_test_ready, .lost = on_test_lost};
 	struct admin *admin = op->admin;
 	struct remote_spec spec = {.broker = admin->broker,
-				   .dialer = admin->dialer,
+				   .connector = admin->connector,
 				   .bridge_id = 0,
 				   .probing = true,
 				   .events = &events,

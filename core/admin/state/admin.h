@@ -56,7 +56,7 @@ struct admin {
 	/* Factories and bridges, each sorted by name. */
 	ARRAY_OF(struct factory *) factories;
 	ARRAY_OF(struct bridge *) bridges;
-	struct dialer *dialer;
+	struct connector *connector;
 	struct keyring *keyring;
 	bool had_clear_passwords; /* this run encrypted some that were stored in clear */
 

@@ -181,15 +181,15 @@ static struct peer *peer_create(struct peers *peers, struct transport *transport
 	return peer;
 }
 
-static void *on_accepted(struct dial *acceptor, struct transport *transport)
+static void *on_accepted(struct connect_request *acceptor, struct transport *transport)
 {
 	return peer_create(CONTAINER_OF(acceptor, struct peers, acceptor), transport);
 }
 
-struct dial *peers_acceptor(struct peers *peers)
+struct connect_request *peers_acceptor(struct peers *peers)
 {
-	peers->acceptor = (struct dial){
-		.protocol = &link_protocol, .connected = on_accepted, .is_link = true};
+	peers->acceptor = (struct connect_request){
+		.protocol = &link_protocol, .connected = on_accepted, .is_cluster_link = true};
 	return &peers->acceptor;
 }
 
@@ -201,9 +201,10 @@ static uint64_t dialled_epoch(const struct peer_dial *peer_dial)
 	return peers->membership->watches[peer_dial - peers->dials].epoch;
 }
 
-static void *on_connected(struct dial *dial, struct transport *transport)
+static void *on_connected(struct connect_request *connect_request, struct transport *transport)
 {
-	struct peer_dial *peer_dial = CONTAINER_OF(dial, struct peer_dial, dial);
+	struct peer_dial *peer_dial =
+		CONTAINER_OF(connect_request, struct peer_dial, connect_request);
 	const struct local_node *local = peer_dial->peers->local;
 	struct peer *peer = peer_create(peer_dial->peers, transport);
 
@@ -215,9 +216,10 @@ static void *on_connected(struct dial *dial, struct transport *transport)
 	return peer;
 }
 
-static void on_dial_failed(struct dial *dial, const struct status *reason)
+static void on_connect_failed(struct connect_request *connect_request, const struct status *reason)
 {
-	struct peer_dial *peer_dial = CONTAINER_OF(dial, struct peer_dial, dial);
+	struct peer_dial *peer_dial =
+		CONTAINER_OF(connect_request, struct peer_dial, connect_request);
 	const struct local_node *local = peer_dial->peers->local;
 
 	peer_dial->active = false;
@@ -234,15 +236,15 @@ static void start_dial(struct peers *peers, const struct lease_row *lease)
 	struct status unused;
 
 	peer_dial->peers = peers;
-	peer_dial->dial = (struct dial){.is_link = true,
-					.patience_ms = peers->local->lease_ms,
-					.protocol = &link_protocol,
-					.connected = on_connected,
-					.failed = on_dial_failed};
+	peer_dial->connect_request = (struct connect_request){.is_cluster_link = true,
+							      .timeout_ms = peers->local->lease_ms,
+							      .protocol = &link_protocol,
+							      .connected = on_connected,
+							      .failed = on_connect_failed};
 	peer_dial->active = endpoint_parse(node_info_decode(blob_slice(lease->node_info)).address,
-					   &peer_dial->dial.endpoint, &unused);
+					   &peer_dial->connect_request.endpoint, &unused);
 	if (peer_dial->active)
-		peers->dialer->start(peers->dialer, &peer_dial->dial);
+		peers->connector->start(peers->connector, &peer_dial->connect_request);
 }
 
 static bool should_dial(const struct peers *peers, const struct lease_row *lease)
@@ -264,9 +266,9 @@ void peers_follow_membership(struct peers *peers)
 			start_dial(peers, lease);
 }
 
-void peers_start(struct peers *peers, struct dialer *dialer)
+void peers_start(struct peers *peers, struct connector *connector)
 {
-	peers->dialer = dialer;
+	peers->connector = connector;
 	peers->loopback = (struct peer){.peers = peers,
 					.joined = true,
 					.node_index = local_node_index(peers->local),
@@ -278,6 +280,6 @@ void peers_free(struct peers *peers)
 {
 	for (unsigned node_index = 0; node_index < MAX_NODES; node_index++)
 		if (peers->dials[node_index].active)
-			peers->dialer->cancel(&peers->dials[node_index].dial);
+			peers->connector->cancel(&peers->dials[node_index].connect_request);
 	buffer_free(&peers->loopback.out);
 }

@@ -10,7 +10,7 @@
 #include "cluster/link/frame.h"
 #include "cluster/membership/membership.h"
 #include "cluster/membership/node_set.h"
-#include "proto/dial.h"
+#include "proto/connector.h"
 
 /* The link to one node. The connection owns it, and frees it some time after `lost` is called. */
 struct peer {
@@ -43,7 +43,7 @@ struct peer_handlers {
 /* The state of dialling the node at one index. */
 struct peer_dial {
 	struct peers *peers;
-	struct dial dial;
+	struct connect_request connect_request;
 	bool active;
 	int64_t retry_at_ms;
 	uint64_t warned_epoch; /* a failure to reach this epoch has been logged; or 0 */
@@ -53,11 +53,11 @@ struct peers {
 	const struct local_node *local;
 	struct membership *membership;
 	const struct peer_handlers *handlers;
-	struct dialer *dialer;
+	struct connector *connector;
 	struct peer loopback;
 	struct peer *by_index[MAX_NODES]; /* the joined peers, the loopback link included */
 	struct peer_dial dials[MAX_NODES];
-	struct dial acceptor;
+	struct connect_request acceptor;
 };
 
 /* Declares `each`, and visits every joined peer, the loopback link included. Do not `break`. */
@@ -65,11 +65,11 @@ struct peers {
 	for (unsigned each##_index = 0; each##_index < MAX_NODES; each##_index++) \
 		for (struct peer * (each) = (all)->by_index[each##_index]; (each); (each) = NULL)
 
-void peers_start(struct peers *peers, struct dialer *dialer);
+void peers_start(struct peers *peers, struct connector *connector);
 void peers_free(struct peers *peers);
 
 /* Accepts the links that other nodes open. */
-struct dial *peers_acceptor(struct peers *peers);
+struct connect_request *peers_acceptor(struct peers *peers);
 
 /* Call after each lease poll. Drops the links of ended leases, and dials the missing ones. */
 void peers_follow_membership(struct peers *peers);

@@ -248,15 +248,16 @@ static bool is_listening(const struct amqp_client *client)
 }
 
 /* False if more input is needed or, with `*pause_reading` set, if flow control holds a transfer. */
-static bool take_unit(struct amqp_client *client, struct slice *input, bool *hold)
+static bool take_unit(struct amqp_client *client, struct slice *input, bool *pause_reading)
 {
 	struct amqp_fault fault;
 	struct unit unit;
 	bool valid = gate_peek(&client->engine.gate, *input, &unit, &fault);
 
-	*hold = valid && unit.code == AMQP_TRANSFER && client->session &&
-		!client->engine.transport->peer_closed && !client->ops->may_send(client->session);
-	if (*hold || (valid && !unit.bytes.length))
+	*pause_reading = valid && unit.code == AMQP_TRANSFER && client->session &&
+			 !client->engine.transport->peer_closed &&
+			 !client->ops->may_send(client->session);
+	if (*pause_reading || (valid && !unit.bytes.length))
 		return false;
 	*input = slice_skip(*input, unit.bytes.length);
 	if (!valid || !engine_feed(&client->engine, &unit, &fault))
@@ -272,18 +273,18 @@ static struct receive_result receive(void *state, struct slice input)
 {
 	struct amqp_client *client = state;
 	struct slice rest = input;
-	bool hold = false;
+	bool pause_reading = false;
 
 	/* Flush first, since the input may withdraw credit that queued deliveries rely on. */
 	catch_up(client);
-	while (is_listening(client) && take_unit(client, &rest, &hold))
+	while (is_listening(client) && take_unit(client, &rest, &pause_reading))
 		;
 	catch_up(client);
 	if (client->phase == AMQP_CLOSING)
 		close_when_settled(client);
-	return (struct receive_result){input.length - rest.length, hold || !is_listening(client),
-				       client->arriving_bytes,
-				       .owes_answers = !list_empty(&client->answers)};
+	return (struct receive_result){
+		input.length - rest.length, pause_reading || !is_listening(client),
+		client->arriving_bytes, .confirms_pending = !list_empty(&client->answers)};
 }
 
 static void *open_client(struct transport *transport, const struct protocol_options *options)

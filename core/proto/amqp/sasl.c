@@ -92,7 +92,7 @@ static void take_response(pn_transport_t *wire, const pn_bytes_t *response)
 		return;
 	}
 	client->sasl_reply.length = 0;
-	transport->prove(transport, slice_of_bytes(*response), &client->sasl_reply);
+	transport->continue_scram(transport, slice_of_bytes(*response), &client->sasl_reply);
 	if (client->phase == AMQP_GREETING && !client->principal)
 		challenge(client);
 }
@@ -151,11 +151,12 @@ void amqp_sasl_offer(struct amqp_client *client)
 		.process_response = take_response,
 		.can_encrypt = never,
 	};
-	struct login_ways ways = client->engine.transport->login_ways(client->engine.transport);
+	struct auth_methods methods =
+		client->engine.transport->auth_methods(client->engine.transport);
 
 	snprintf(client->mechanisms, sizeof(client->mechanisms), "%s%sPLAIN%s",
-		 ways.by_certificate ? "EXTERNAL " : "", ways.by_scram ? SCRAM " " : "",
-		 ways.anonymously ? " ANONYMOUS" : "");
+		 methods.by_certificate ? "EXTERNAL " : "", methods.by_scram ? SCRAM " " : "",
+		 methods.anonymously ? " ANONYMOUS" : "");
 	pn_sasl(client->engine.driver.transport);
 	pnx_sasl_set_implementation(client->engine.driver.transport, &ours, client);
 }

@@ -393,16 +393,17 @@ static struct receive_result receive(void *state, struct slice input)
 	struct ow_client *client = state;
 	struct slice rest = input;
 	struct slice frame;
-	bool hold = false;
+	bool pause_reading = false;
 
 	if (client->phase == OW_LEFT)
 		finish_leaving(client);
 	for (struct slice after = rest; is_listening(client) && take_frame(client, &after, &frame);
 	     rest = after) {
 		/* Decoding changes the marshal cache, so flow control must act before it. */
-		hold = frame.length && ow_is_message((uint8_t)frame.data[0]) && client->session &&
-		       !client->transport->peer_closed && !client->ops->may_send(client->session);
-		if (hold)
+		pause_reading = frame.length && ow_is_message((uint8_t)frame.data[0]) &&
+				client->session && !client->transport->peer_closed &&
+				!client->ops->may_send(client->session);
+		if (pause_reading)
 			break;
 		take_command(client, frame);
 	}
@@ -414,8 +415,8 @@ static struct receive_result receive(void *state, struct slice input)
 		client->transport->close(client->transport);
 	}
 	return (struct receive_result){input.length - rest.length,
-				       .hold = hold || !is_listening(client),
-				       .owes_answers = !list_empty(&client->replies)};
+				       .pause_reading = pause_reading || !is_listening(client),
+				       .confirms_pending = !list_empty(&client->replies)};
 }
 
 static void *open_client(struct transport *transport, const struct protocol_options *options)

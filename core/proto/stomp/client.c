@@ -349,16 +349,16 @@ static struct receive_result receive(void *state, struct slice input)
 	struct slice rest = input;
 	struct stomp_frame frame;
 	struct status fault;
-	bool hold = false;
+	bool pause_reading = false;
 
-	while (!hold && (client->phase == STOMP_GREETING || client->phase == STOMP_OPEN)) {
+	while (!pause_reading && (client->phase == STOMP_GREETING || client->phase == STOMP_OPEN)) {
 		struct slice after = rest;
 		enum stomp_parsed parsed = stomp_parse(&client->parser, &after, &frame, &fault);
 
-		hold = parsed == STOMP_PARSED_FRAME && frame.command == STOMP_SEND &&
-		       client->session && !client->transport->peer_closed &&
-		       !client->ops->may_send(client->session);
-		if (hold)
+		pause_reading = parsed == STOMP_PARSED_FRAME && frame.command == STOMP_SEND &&
+				client->session && !client->transport->peer_closed &&
+				!client->ops->may_send(client->session);
+		if (pause_reading)
 			break;
 		rest = after;
 		if (parsed == STOMP_PARSED_NEEDS_MORE)
@@ -369,9 +369,9 @@ static struct receive_result receive(void *state, struct slice input)
 	stomp_continue_browsers(client);
 	if (client->phase == STOMP_CLOSING)
 		close_when_settled(client);
-	hold |= client->phase != STOMP_GREETING && client->phase != STOMP_OPEN;
-	return (struct receive_result){input.length - rest.length, .hold = hold,
-				       .owes_answers = !list_empty(&client->receipts)};
+	pause_reading |= client->phase != STOMP_GREETING && client->phase != STOMP_OPEN;
+	return (struct receive_result){input.length - rest.length, .pause_reading = pause_reading,
+				       .confirms_pending = !list_empty(&client->receipts)};
 }
 
 static void *open_client(struct transport *transport, const struct protocol_options *options)

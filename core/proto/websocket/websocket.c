@@ -16,8 +16,7 @@ enum opcode {
 enum {
 	FINAL = 0x80,
 	MASKED = 0x80,
-	SHORT_BYTES =
-		125, /* the longest payload with a 7-bit length, and of any control frame */
+	SHORT_BYTES = 125, /* the longest payload with a 7-bit length, and of any control frame */
 	MASK_BYTES = 4,
 	CLOSE_NORMAL = 1000,
 	CLOSE_PROTOCOL_ERROR = 1002,
@@ -120,10 +119,10 @@ static void log_in(struct transport *inner, struct slice name, struct slice pass
 		socket->outer->log_in(socket->outer, name, password);
 }
 
-static void keep_alive(struct transport *inner, int64_t send_every_ms, int64_t give_up_after_ms)
+static void keep_alive(struct transport *inner, int64_t send_every_ms, int64_t idle_timeout_ms)
 {
 	socket_of(inner)->outer->keep_alive(socket_of(inner)->outer, send_every_ms,
-					    give_up_after_ms);
+					    idle_timeout_ms);
 }
 
 static void close_normally(struct transport *inner)
@@ -259,13 +258,13 @@ static struct receive_result receive(void *state, struct slice input)
 	struct receive_result received =
 		socket->stomp ? pass_on(socket) : (struct receive_result){0};
 
-	while (socket->stomp && !socket->closed && !received.hold && rest.length &&
+	while (socket->stomp && !socket->closed && !received.pause_reading && rest.length &&
 	       (socket->payload_left || take_head(socket, &rest))) {
 		unmask(socket, &rest, &socket->input);
 		received = pass_on(socket);
 	}
 	received.used_bytes = input.length - rest.length;
-	received.unfinished = socket->input.length;
+	received.has_partial_message = socket->input.length;
 	return received;
 }
 

@@ -33,7 +33,7 @@ struct link_socket {
 
 struct pending_dial {
 	struct link link;
-	struct dial *dial;
+	struct connect_request *connect_request;
 	int64_t due_ms;
 	int64_t give_up_ms;
 };
@@ -191,22 +191,22 @@ int64_t network_next_ms(const struct node *node)
 	return next_ms;
 }
 
-static void start_dial(struct dialer *dialer, struct dial *dial)
+static void start_dial(struct connector *connector, struct connect_request *connect_request)
 {
-	struct node *node = CONTAINER_OF(dialer, struct node, network.dialer);
+	struct node *node = CONTAINER_OF(connector, struct node, network.connector);
 	struct pending_dial *pending = NEW(struct pending_dial);
 	struct sim *sim = node->sim;
 
-	pending->dial = dial;
+	pending->connect_request = connect_request;
 	pending->due_ms = sim->now_ms + sim_delay_ms(sim, 3 * sim->profile.link_delay_ms);
-	pending->give_up_ms = sim->now_ms + dial->patience_ms;
-	dial->attempt = (void *)pending;
+	pending->give_up_ms = sim->now_ms + connect_request->timeout_ms;
+	connect_request->attempt = (void *)pending;
 	list_append(&node->network.dials, &pending->link);
 }
 
-static void cancel_dial(struct dial *dial)
+static void cancel_dial(struct connect_request *connect_request)
 {
-	struct pending_dial *pending = (void *)dial->attempt;
+	struct pending_dial *pending = (void *)connect_request->attempt;
 
 	link_remove(&pending->link);
 	free(pending);
@@ -214,15 +214,15 @@ static void cancel_dial(struct dial *dial)
 
 void network_init(struct node *node)
 {
-	node->network.dialer = (struct dialer){.start = start_dial, .cancel = cancel_dial};
+	node->network.connector = (struct connector){.start = start_dial, .cancel = cancel_dial};
 	list_init(&node->network.sockets);
 	list_init(&node->network.dials);
 }
 
-static void open_link(struct link_socket *socket, struct dial *dial)
+static void open_link(struct link_socket *socket, struct connect_request *connect_request)
 {
-	socket->protocol = dial->protocol;
-	socket->state = dial->connected(dial, &socket->transport);
+	socket->protocol = connect_request->protocol;
+	socket->state = connect_request->connected(connect_request, &socket->transport);
 }
 
 static struct node *find_node(struct sim *sim, const char *host)
@@ -236,8 +236,8 @@ static struct node *find_node(struct sim *sim, const char *host)
 /* The handshake needs both directions, and a node at the other end that runs. */
 static void try_dial(struct node *node, struct pending_dial *pending)
 {
-	struct dial *dial = pending->dial;
-	struct node *target = find_node(node->sim, dial->endpoint.host);
+	struct connect_request *connect_request = pending->connect_request;
+	struct node *target = find_node(node->sim, connect_request->endpoint.host);
 	int64_t now_ms = node->sim->now_ms;
 	bool is_reachable = now_ms >= MAX(cut_until_ms(node, target), cut_until_ms(target, node));
 	struct status reason;
@@ -248,13 +248,13 @@ static void try_dial(struct node *node, struct pending_dial *pending)
 
 		socket->remote = socket_create(target, node);
 		socket->remote->remote = socket;
-		cancel_dial(dial);
-		open_link(socket, dial);
+		cancel_dial(connect_request);
+		open_link(socket, connect_request);
 	} else if (now_ms >= pending->give_up_ms ||
 		   (is_reachable && target->phase == NODE_PHASE_DOWN)) {
-		cancel_dial(dial);
+		cancel_dial(connect_request);
 		status_set(&reason, STATUS_UNAVAILABLE, "%s does not answer.", target->name);
-		dial->failed(dial, &reason);
+		connect_request->failed(connect_request, &reason);
 	} else {
 		pending->due_ms = now_ms + DIAL_RETRY_MS;
 	}

@@ -4,13 +4,13 @@
  */
 #pragma once
 
-#include "proto/dial.h"
+#include "proto/connector.h"
 
 struct node;
 
 /* One node's side of the network. */
 struct network_interface {
-	struct dialer dialer;
+	struct connector connector;
 	struct list sockets;
 	struct list dials;
 };

@@ -238,7 +238,7 @@ static void advance_phase(struct node *node)
 
 	expect(broker->phase != BROKER_FAILED, "%s fails: %s", node->name, broker->failure.detail);
 	if (node->phase == NODE_PHASE_LOADING && broker->phase == BROKER_SERVING) {
-		cluster_start(node->cluster, broker, &node->network.dialer);
+		cluster_start(node->cluster, broker, &node->network.connector);
 		node->phase = NODE_PHASE_JOINING;
 	} else if (node->phase == NODE_PHASE_JOINING && cluster_has_joined(node->cluster) &&
 		   broker->identity) {

@@ -1,25 +1,25 @@
 /*
  * The dialer opens outgoing connections, for bridges and cluster links, and so implements
- * proto/dial.h. Loop thread. It never blocks: a worker thread resolves the host, and the loop then
- * connects and does the TLS handshake.
+ * proto/connector.h. Loop thread. It never blocks: a worker thread resolves the host, and the loop
+ * then connects and does the TLS handshake.
  */
 #pragma once
 
 #include "net/messaging.h"
-#include "proto/dial.h"
+#include "proto/connector.h"
 
 /* `link_tls` is NULL outside a cluster. */
-struct dialer *dialer_create(struct event_base *events, struct messaging *messaging,
-			     SSL_CTX *link_tls, int wake_fd);
+struct connector *connector_create(struct event_base *events, struct messaging *messaging,
+				   SSL_CTX *link_tls, int wake_fd);
 
 /* Every dial must have completed or been cancelled. The dialer may be NULL. */
-void dialer_free(struct dialer *dialer);
+void connector_free(struct connector *connector);
 
 /* Collects the attempts whose host the worker has resolved. Call when `wake_fd` is signalled. */
-void dialer_poll(struct dialer *dialer);
+void connector_poll(struct connector *connector);
 
 /*
  * Call once in each turn of the loop. Advances the attempts that are ready, and calls `connected`
  * or `failed` on the dials that have finished.
  */
-void dialer_run(struct dialer *dialer);
+void connector_run(struct connector *connector);

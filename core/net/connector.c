@@ -1,4 +1,4 @@
-#include "net/dialer.h"
+#include "net/connector.h"
 
 #include <errno.h>
 #include <netdb.h>
@@ -12,8 +12,8 @@
 #include "os/tls_client.h"
 #include "os/worker.h"
 
-struct socket_dialer {
-	struct dialer dialer;
+struct socket_connector {
+	struct connector connector;
 	struct event_base *events;
 	struct messaging *messaging;
 	int wake_fd;
@@ -24,8 +24,8 @@ struct socket_dialer {
 
 struct attempt {
 	struct link link; /* in the worker's list, or in `ready` */
-	struct socket_dialer *owner;
-	struct dial *dial; /* NULL once the dial is cancelled */
+	struct socket_connector *owner;
+	struct connect_request *connect_request; /* NULL once the dial is cancelled */
 	bool with_worker;
 
 	/* The worker thread uses only this group of members. */
@@ -104,18 +104,22 @@ static void await(struct attempt *attempt, short what, int64_t ms)
 	event_add(attempt->on_ready, &(struct timeval){ms / 1000, ms % 1000 * 1000});
 }
 
-static void start(struct dialer *dialer, struct dial *dial)
+static void start(struct connector *connector, struct connect_request *connect_request)
 {
-	struct socket_dialer *owner = CONTAINER_OF(dialer, struct socket_dialer, dialer);
+	struct socket_connector *owner =
+		CONTAINER_OF(connector, struct socket_connector, connector);
 	struct worker_spec spec = {.name = "names", .wake_fd = owner->wake_fd, .work = prepare};
 	struct attempt *attempt = NEW(struct attempt);
 
-	*attempt = (struct attempt){
-		.owner = owner, .dial = dial, .endpoint = dial->endpoint, .stream.fd = -1};
-	attempt->ca_file = dial->tls ? slice_to_string(slice_of(dial->ca_file)) : NULL;
-	if (dial->is_link)
+	*attempt = (struct attempt){.owner = owner,
+				    .connect_request = connect_request,
+				    .endpoint = connect_request->endpoint,
+				    .stream.fd = -1};
+	attempt->ca_file =
+		connect_request->tls ? slice_to_string(slice_of(connect_request->ca_file)) : NULL;
+	if (connect_request->is_cluster_link)
 		attempt->stream.tls = link_tls_create_client(owner->link_tls);
-	dial->attempt = attempt;
+	connect_request->attempt = attempt;
 	if (!owner->worker)
 		owner->worker = worker_start(&spec, &attempt->failure);
 	attempt->with_worker = owner->worker;
@@ -125,11 +129,11 @@ static void start(struct dialer *dialer, struct dial *dial)
 		await(attempt, 0, 0);
 }
 
-static void cancel(struct dial *dial)
+static void cancel(struct connect_request *connect_request)
 {
-	dial->attempt->dial = NULL;
-	if (!dial->attempt->with_worker)
-		attempt_free(dial->attempt);
+	connect_request->attempt->connect_request = NULL;
+	if (!connect_request->attempt->with_worker)
+		attempt_free(connect_request->attempt);
 }
 
 /* Starts to connect to the next address. `error` is the errno of the previous one. */
@@ -150,13 +154,13 @@ static void try_next_address(struct attempt *attempt, int error)
 	}
 	attempt->address = address;
 	if (address)
-		await(attempt, EV_WRITE, attempt->dial->patience_ms);
+		await(attempt, EV_WRITE, attempt->connect_request->timeout_ms);
 	else
 		status_set(
 			&attempt->failure, STATUS_UNAVAILABLE,
 			"Cannot reach %s:%s: %s; check that the other broker is running, and %s.",
 			attempt->endpoint.host, attempt->endpoint.port, strerror(error),
-			attempt->dial->is_link ? "its cluster.address" : "url");
+			attempt->connect_request->is_cluster_link ? "its cluster.address" : "url");
 }
 
 static bool finish_connecting(struct attempt *attempt)
@@ -193,8 +197,8 @@ static bool shake_hands(struct attempt *attempt)
 		return attempt->stream.has_input = true;
 	if (!attempt->timed_out && (error == SSL_ERROR_WANT_READ || error == SSL_ERROR_WANT_WRITE))
 		await(attempt, error == SSL_ERROR_WANT_READ ? EV_READ : EV_WRITE,
-		      attempt->dial->patience_ms);
-	else if (attempt->dial->is_link)
+		      attempt->connect_request->timeout_ms);
+	else if (attempt->connect_request->is_cluster_link)
 		explain_link(attempt);
 	else
 		tls_client_explain(tls, attempt->endpoint.host, "ca_file", &attempt->failure);
@@ -203,35 +207,37 @@ static bool shake_hands(struct attempt *attempt)
 
 static void advance(struct attempt *attempt)
 {
-	struct dial *dial = attempt->dial;
-	bool open = dial && !attempt->failure.code &&
+	struct connect_request *connect_request = attempt->connect_request;
+	bool open = connect_request && !attempt->failure.code &&
 		    (attempt->connected || finish_connecting(attempt)) &&
 		    (!attempt->stream.tls || shake_hands(attempt));
 
 	if (open) {
 		event_del(attempt->on_ready);
 		messaging_adopt(attempt->owner->messaging, attempt->stream,
-				attempt->address->ai_addr, dial);
+				attempt->address->ai_addr, connect_request);
 		attempt->stream = (struct socket_stream){.fd = -1};
-	} else if (dial && attempt->failure.code) {
-		dial->failed(dial, &attempt->failure);
-	} else if (dial) {
+	} else if (connect_request && attempt->failure.code) {
+		connect_request->failed(connect_request, &attempt->failure);
+	} else if (connect_request) {
 		return;
 	}
 	attempt_free(attempt);
 }
 
-void dialer_poll(struct dialer *dialer)
+void connector_poll(struct connector *connector)
 {
-	struct socket_dialer *owner = CONTAINER_OF(dialer, struct socket_dialer, dialer);
+	struct socket_connector *owner =
+		CONTAINER_OF(connector, struct socket_connector, connector);
 
 	if (owner->worker)
 		worker_collect(owner->worker, &owner->ready);
 }
 
-void dialer_run(struct dialer *dialer)
+void connector_run(struct connector *connector)
 {
-	struct socket_dialer *owner = CONTAINER_OF(dialer, struct socket_dialer, dialer);
+	struct socket_connector *owner =
+		CONTAINER_OF(connector, struct socket_connector, connector);
 
 	for (struct attempt *attempt; (attempt = list_take(&owner->ready, struct attempt, link));) {
 		attempt->with_worker = false;
@@ -239,25 +245,26 @@ void dialer_run(struct dialer *dialer)
 	}
 }
 
-struct dialer *dialer_create(struct event_base *events, struct messaging *messaging,
-			     SSL_CTX *link_tls, int wake_fd)
+struct connector *connector_create(struct event_base *events, struct messaging *messaging,
+				   SSL_CTX *link_tls, int wake_fd)
 {
-	struct socket_dialer *owner = NEW(struct socket_dialer);
+	struct socket_connector *owner = NEW(struct socket_connector);
 
-	*owner = (struct socket_dialer){.dialer = {.start = start, .cancel = cancel},
-					.events = events,
-					.messaging = messaging,
-					.wake_fd = wake_fd,
-					.link_tls = link_tls};
+	*owner = (struct socket_connector){.connector = {.start = start, .cancel = cancel},
+					   .events = events,
+					   .messaging = messaging,
+					   .wake_fd = wake_fd,
+					   .link_tls = link_tls};
 	list_init(&owner->ready);
-	return &owner->dialer;
+	return &owner->connector;
 }
 
-void dialer_free(struct dialer *dialer)
+void connector_free(struct connector *connector)
 {
-	if (!dialer)
+	if (!connector)
 		return;
-	struct socket_dialer *owner = CONTAINER_OF(dialer, struct socket_dialer, dialer);
+	struct socket_connector *owner =
+		CONTAINER_OF(connector, struct socket_connector, connector);
 
 	worker_stop(owner->worker, &owner->ready);
 	list_each(attempt, &owner->ready, struct attempt, link)
