@@ -112,9 +112,9 @@ static void on_open(struct amqp_remote *self)
 
 	amqp_add_data(&properties, pn_connection_remote_properties(self->engine.driver.connection));
 	remote_name_product(&self->remote,
-			    outline_payload(outline_find(buffer_slice(&properties), "product")));
+			    encoding_payload(encoding_find(buffer_slice(&properties), "product")));
 	buffer_free(&properties);
-	engine_agree_heart_beats(&self->engine);
+	engine_start_heart_beats(&self->engine);
 }
 
 static bool is_penstock(const struct amqp_remote *self)
@@ -163,8 +163,8 @@ static bool is_redelivered(const struct amqp_sections *sections)
 	struct slice fields[HEADER_FIELDS];
 	uint64_t count;
 
-	outline_fields(outline_described(sections->header).value, fields, HEADER_FIELDS);
-	return outline_number(fields[HEADER_DELIVERY_COUNT], &count) && count;
+	encoding_fields(encoding_described(sections->header).value, fields, HEADER_FIELDS);
+	return encoding_number(fields[HEADER_DELIVERY_COUNT], &count) && count;
 }
 
 static void take_message(struct amqp_remote *self, pn_delivery_t *delivery)
@@ -184,11 +184,11 @@ static void take_message(struct amqp_remote *self, pn_delivery_t *delivery)
 					      : quick_hash(sections.application_properties,
 							   quick_hash(sections.properties, 0));
 		parcel.is_new = is_penstock(self) && !is_redelivered(&sections);
-		parcel.path = outline_payload(outline_find(
-			outline_described(sections.application_properties).value, PATH_PROPERTY));
+		parcel.path = encoding_payload(encoding_find(
+			encoding_described(sections.application_properties).value, PATH_PROPERTY));
 		path_extend(&path, parcel.path, &remote->stamp);
 		amqp_set_property(&properties, &sections, PATH_PROPERTY, buffer_slice(&path));
-		parcel.message = amqp_read_message(self->engine.scratch, &sections,
+		parcel.message = amqp_read_message(self->engine.codec, &sections,
 						   broker_now_ms(remote->spec.broker), &fault);
 	}
 	/* Penstock's delivery tag is the entry id, which even a message without an id has. */
@@ -206,7 +206,7 @@ static void on_transfer(struct amqp_remote *self, pn_delivery_t *delivery)
 {
 	struct remote *remote = &self->remote;
 
-	engine_collect(delivery, &self->bytes);
+	engine_receive(delivery, &self->bytes);
 	if (self->bytes.length > remote->message_bytes + LIMIT_HEAD_BYTES)
 		remote_fail(remote, false,
 			    "A message there has more than %zu bytes; raise limits.message_bytes, "
@@ -299,15 +299,15 @@ static struct receive_result receive(struct remote *remote, struct slice input)
 
 	self->engine.backed_up = remote->backed_up;
 	engine_flush(&self->engine);
-	for (struct unit unit; !remote_is_dropped(remote);
-	     rest = slice_skip(rest, unit.bytes.length)) {
-		bool valid = gate_peek(&self->engine.gate, rest, &unit, &fault);
+	for (struct amqp_frame frame; !remote_is_dropped(remote);
+	     rest = slice_skip(rest, frame.bytes.length)) {
+		bool valid = validator_peek(&self->engine.validator, rest, &frame, &fault);
 
-		pause_reading = valid && unit.code == AMQP_TRANSFER && remote->ready &&
+		pause_reading = valid && frame.code == AMQP_TRANSFER && remote->ready &&
 				!remote->spec.events->may_take(remote->spec.owner);
-		if (pause_reading || (valid && !unit.bytes.length))
+		if (pause_reading || (valid && !frame.bytes.length))
 			break;
-		if (!valid || !engine_feed(&self->engine, &unit, &fault))
+		if (!valid || !engine_feed(&self->engine, &frame, &fault))
 			remote_fail(remote, false, "The other broker is at fault. %s",
 				    fault.status.detail);
 		take_events(self);
@@ -360,7 +360,7 @@ static void send_message(struct remote *remote, const struct shipment *shipment)
 		.property_count = remote_product_is(remote, "Artemis") ? 2 : 1,
 	};
 	struct amqp_encoded message =
-		amqp_write_message(&self->bytes, engine->scratch, shipment->envelope,
+		amqp_write_message(&self->bytes, engine->codec, shipment->envelope,
 				   broker_now_ms(remote->spec.broker), &forwarding);
 
 	if (engine_send(engine, self->link, message, shipment->tag, false))

@@ -41,7 +41,7 @@ static penstock_status acknowledge(const struct dispatch *dispatch, enum ow_ack_
 	penstock_connection *connection = dispatch->consumer->session->connection;
 	struct ow_consumer_id consumer = consumer_id_of(dispatch->consumer);
 	struct ow_connection_id owner;
-	bool in_tx = dispatch->tx && kind == OW_ACK_ONE;
+	bool in_tx = dispatch->tx && kind == OW_ACK_INDIVIDUAL;
 	union transaction_id transaction =
 		in_tx ? client_tx_id(connection, dispatch->tx, &owner) : (union transaction_id){0};
 	penstock_status status = PENSTOCK_OK;
@@ -100,14 +100,14 @@ static void mark_delivered(struct dispatch *dispatch)
 
 	consumer->last_seen = MAX(consumer->last_seen, dispatch->broker_sequence);
 	if (consumer->browses || session->mode == PENSTOCK_NO_ACKNOWLEDGE) {
-		acknowledge(dispatch, OW_ACK_ONE, false);
+		acknowledge(dispatch, OW_ACK_INDIVIDUAL, false);
 		dispatch_drop(dispatch);
 		return;
 	}
 	list_append(&session->unacknowledged, &dispatch->link);
 	dispatch->tx = session->tx;
 	if (session->tx && !client_tx_must_roll_back(session->connection, session->tx))
-		acknowledge(dispatch, OW_ACK_ONE, false);
+		acknowledge(dispatch, OW_ACK_INDIVIDUAL, false);
 	else if (session->mode != PENSTOCK_AUTO_ACKNOWLEDGE)
 		acknowledge(dispatch, OW_ACK_DELIVERED, false);
 }
@@ -159,7 +159,7 @@ penstock_status dispatch_take(penstock_consumer *consumer, penstock_message **me
 		mark_delivered(dispatch);
 		return PENSTOCK_OK;
 	}
-	acknowledge(dispatch, consumer->browses ? OW_ACK_ONE : OW_ACK_POISON, false);
+	acknowledge(dispatch, consumer->browses ? OW_ACK_INDIVIDUAL : OW_ACK_POISON, false);
 	dispatch_drop(dispatch);
 	return status;
 }
@@ -186,11 +186,11 @@ penstock_status dispatch_acknowledge(penstock_session *session, int64_t number, 
 		     (next = list_take(&session->unacknowledged, struct dispatch, link));
 		     last = next) {
 			if (last)
-				acknowledge(last, OW_ACK_ONE, false);
+				acknowledge(last, OW_ACK_INDIVIDUAL, false);
 			free(last);
 		}
 	}
-	penstock_status status = last ? acknowledge(last, OW_ACK_ONE, waits) : PENSTOCK_OK;
+	penstock_status status = last ? acknowledge(last, OW_ACK_INDIVIDUAL, waits) : PENSTOCK_OK;
 
 	free(last);
 	return status;

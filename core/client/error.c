@@ -68,7 +68,7 @@ static penstock_status status_of_class(struct slice name)
 
 void client_error_of_exception(struct client_error *outcome, const struct ow_throwable *exception)
 {
-	struct slice rest = exception->sentence;
+	struct slice rest = exception->message;
 	struct buffer text = {0};
 	int64_t code;
 

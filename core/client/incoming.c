@@ -126,15 +126,16 @@ static struct client_call *find_call(const penstock_connection *connection, int3
 static bool take_response(penstock_connection *connection, const struct ow_object *command,
 			  struct xids *xids, struct client_error *failure)
 {
-	int32_t answers = ((const struct ow_response *)(const void *)command)->answers;
+	int32_t correlation_id =
+		((const struct ow_response *)(const void *)command)->correlation_id;
 	struct client_error outcome = {.status = PENSTOCK_OK};
-	struct client_call *call = find_call(connection, answers);
+	struct client_call *call = find_call(connection, correlation_id);
 
 	if (command->type == OW_EXCEPTION_RESPONSE)
 		client_error_of_exception(
 			&outcome,
-			&((const struct ow_failure_response *)(const void *)command)->exception);
-	if (connection->state == STATE_LOGGING_IN && answers == connection->login_id) {
+			&((const struct ow_exception_response *)(const void *)command)->exception);
+	if (connection->state == STATE_LOGGING_IN && correlation_id == connection->login_id) {
 		if (outcome.status) {
 			*failure = outcome;
 			return false;
@@ -153,7 +154,7 @@ static bool take_response(penstock_connection *connection, const struct ow_objec
 			call->result =
 				((const struct ow_integer_response *)(const void *)command)->result;
 	} else if (outcome.status) {
-		penstock_consumer *consumer = find_consumer(connection, NULL, answers);
+		penstock_consumer *consumer = find_consumer(connection, NULL, correlation_id);
 
 		if (consumer)
 			consumer->end_reason = outcome;

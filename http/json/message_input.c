@@ -5,7 +5,7 @@
 #include "http/json/body_text.h"
 #include "http/json/property_json.h"
 #include "message/user_id.h"
-#include "proto/amqp/revision.h"
+#include "proto/amqp/reconcile.h"
 
 #define IMPORT_STATE_FIELDS                                                         \
 	" sent_at expires_at delivery_count redelivered history kind origin cause " \
@@ -174,7 +174,7 @@ static struct message *create(const struct message_draft *draft, const struct me
 			     user_id_mark_as_claim(&properties, headers.properties, headers.sender))
 		headers.properties = buffer_slice(&properties);
 	if (status->code == STATUS_OK && draft->native.length)
-		amqp_revise_native(&native, draft->native, &headers, draft->body, status);
+		amqp_reconcile_native(&native, draft->native, &headers, draft->body, status);
 	if (status->code == STATUS_OK && is_new)
 		message = message_create_native(&headers, draft->body, buffer_slice(&native),
 						admin_now_ms(op->admin), status);

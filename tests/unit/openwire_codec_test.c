@@ -10,11 +10,11 @@
 #include "support/unit.h"
 
 static const struct ow_format formats[] = {
-	{OW_VERSION, .tight = false, .cache_places = 0},
-	{OW_VERSION, .tight = true, .cache_places = 0},
-	{OW_VERSION, .tight = false, .cache_places = 3},
-	{OW_VERSION, .tight = true, .cache_places = 256},
-	{5, .tight = true, .cache_places = 256},
+	{OW_VERSION, .tight = false, .cache_size = 0},
+	{OW_VERSION, .tight = true, .cache_size = 0},
+	{OW_VERSION, .tight = false, .cache_size = 3},
+	{OW_VERSION, .tight = true, .cache_size = 256},
+	{5, .tight = true, .cache_size = 256},
 };
 
 static struct slice encode(struct ow_encoder *encoder, const struct ow_object *command,

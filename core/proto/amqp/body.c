@@ -22,22 +22,22 @@ static enum body_type type_of_bytes(struct slice bytes, enum jms_type stated,
 	return slice_is(content_type, AMQP_OBJECT_TYPE) ? BODY_OBJECT : BODY_BYTES;
 }
 
-static bool add_members(struct buffer *out, pn_data_t *scratch, struct reader members, bool named)
+static bool add_elements(struct buffer *out, pn_data_t *codec, struct reader elements, bool named)
 {
 	struct buffer storage = {0};
 	struct value value;
 	bool fits = true;
 
-	while (fits && reader_has_more(&members)) {
+	while (fits && reader_has_more(&elements)) {
 		if (named) {
-			struct slice name = outline_take(&members);
+			struct slice name = encoding_take(&elements);
 
-			fits = (outline_kind(name) == OUTLINE_STRING ||
-				outline_kind(name) == OUTLINE_SYMBOL) &&
-			       java_text_is_short(outline_payload(name));
-			java_text_add_short(out, outline_payload(name));
+			fits = (encoding_kind(name) == ENCODING_STRING ||
+				encoding_kind(name) == ENCODING_SYMBOL) &&
+			       java_text_is_short(encoding_payload(name));
+			java_text_add_short(out, encoding_payload(name));
 		}
-		fits = fits && amqp_read_value(scratch, outline_take(&members), &storage, &value);
+		fits = fits && amqp_read_value(codec, encoding_take(&elements), &storage, &value);
 		if (fits)
 			java_value_add_start(out, (struct java_value){JAVA_VALUE_PLAIN, value});
 	}
@@ -45,26 +45,26 @@ static bool add_members(struct buffer *out, pn_data_t *scratch, struct reader me
 	return fits;
 }
 
-static bool add_map(struct buffer *out, pn_data_t *scratch, struct slice map)
+static bool add_map(struct buffer *out, pn_data_t *codec, struct slice map)
 {
-	struct reader members = outline_members(map);
+	struct reader elements = encoding_elements(map);
 	size_t count = 0;
 
-	while (outline_take(&members).length)
+	while (encoding_take(&elements).length)
 		count++;
 	buffer_add_big_endian(out, count / 2, 4);
-	return add_members(out, scratch, outline_members(map), true);
+	return add_elements(out, codec, encoding_elements(map), true);
 }
 
 /* A list becomes a stream of its elements, and any other value a stream of one. */
-static bool add_stream(struct buffer *out, pn_data_t *scratch, struct slice sections)
+static bool add_stream(struct buffer *out, pn_data_t *codec, struct slice sections)
 {
 	for (struct reader reader = reader_of(sections); reader_has_more(&reader);) {
-		struct slice value = outline_described(outline_take(&reader)).value;
-		bool is_list = outline_kind(value) == OUTLINE_LIST;
+		struct slice value = encoding_described(encoding_take(&reader)).value;
+		bool is_list = encoding_kind(value) == ENCODING_LIST;
 
-		if (!add_members(out, scratch, is_list ? outline_members(value) : reader_of(value),
-				 false))
+		if (!add_elements(out, codec, is_list ? encoding_elements(value) : reader_of(value),
+				  false))
 			return false;
 	}
 	return true;
@@ -73,20 +73,20 @@ static bool add_stream(struct buffer *out, pn_data_t *scratch, struct slice sect
 static void join_data(struct buffer *out, struct slice sections)
 {
 	for (struct reader reader = reader_of(sections); reader_has_more(&reader);)
-		buffer_add(out, outline_payload(outline_described(outline_take(&reader)).value));
+		buffer_add(out, encoding_payload(encoding_described(encoding_take(&reader)).value));
 }
 
 /* Bounds the work of conversion, since an array can declare any number of nulls in a few bytes. */
-static bool is_crowded(struct slice sections)
+static bool has_too_many_values(struct slice sections)
 {
 	uint64_t count = 0;
 
 	for (struct reader reader = reader_of(sections); reader_has_more(&reader);)
-		count += outline_count(outline_take(&reader));
+		count += encoding_count(encoding_take(&reader));
 	return count > LIMIT_AMQP_BODY_VALUES;
 }
 
-static bool convert(struct amqp_body *body, pn_data_t *scratch, struct slice sections,
+static bool convert(struct amqp_body *body, pn_data_t *codec, struct slice sections,
 		    enum jms_type stated)
 {
 	static const enum body_type empty_types[] = {
@@ -94,39 +94,39 @@ static bool convert(struct amqp_body *body, pn_data_t *scratch, struct slice sec
 		[JMS_BYTES] = BODY_BYTES,  [JMS_STREAM] = BODY_STREAM, [JMS_TEXT] = BODY_NULL_TEXT,
 		[JMS_UNSTATED] = BODY_NONE};
 	struct reader reader = reader_of(sections);
-	struct slice first = outline_described(outline_take(&reader)).value;
-	enum outline_kind kind = outline_kind(first);
+	struct slice first = encoding_described(encoding_take(&reader)).value;
+	enum encoding_kind kind = encoding_kind(first);
 	bool fits = true;
 
 	body->as_encoded =
-		kind >= OUTLINE_BINARY && kind <= OUTLINE_SYMBOL && !reader_has_more(&reader);
-	if (kind > OUTLINE_SYMBOL && is_crowded(sections))
+		kind >= ENCODING_BINARY && kind <= ENCODING_SYMBOL && !reader_has_more(&reader);
+	if (kind > ENCODING_SYMBOL && has_too_many_values(sections))
 		return false;
-	if (kind == OUTLINE_BINARY && !body->as_encoded)
+	if (kind == ENCODING_BINARY && !body->as_encoded)
 		join_data(&body->storage, sections);
-	else if (kind == OUTLINE_MAP)
-		fits = add_map(&body->storage, scratch, first);
-	else if (kind > OUTLINE_SYMBOL)
-		fits = add_stream(&body->storage, scratch, sections);
-	body->bytes = body->as_encoded ? outline_payload(first) : buffer_slice(&body->storage);
+	else if (kind == ENCODING_MAP)
+		fits = add_map(&body->storage, codec, first);
+	else if (kind > ENCODING_SYMBOL)
+		fits = add_stream(&body->storage, codec, sections);
+	body->bytes = body->as_encoded ? encoding_payload(first) : buffer_slice(&body->storage);
 
-	if (kind == OUTLINE_NULL)
+	if (kind == ENCODING_NULL)
 		body->type = empty_types[stated];
-	else if (kind == OUTLINE_BINARY)
+	else if (kind == ENCODING_BINARY)
 		body->type = type_of_bytes(body->bytes, stated, body->content_type);
 	else
-		body->type = kind <= OUTLINE_SYMBOL ? BODY_TEXT
-			     : kind == OUTLINE_MAP  ? BODY_MAP
-						    : BODY_STREAM;
+		body->type = kind <= ENCODING_SYMBOL ? BODY_TEXT
+			     : kind == ENCODING_MAP  ? BODY_MAP
+						     : BODY_STREAM;
 	return fits;
 }
 
-struct amqp_body amqp_read_body(pn_data_t *scratch, struct slice sections, enum jms_type stated,
+struct amqp_body amqp_read_body(pn_data_t *codec, struct slice sections, enum jms_type stated,
 				struct slice content_type)
 {
 	struct amqp_body body = {.content_type = content_type};
 
-	if (!convert(&body, scratch, sections, stated)) {
+	if (!convert(&body, codec, sections, stated)) {
 		buffer_free(&body.storage);
 		return (struct amqp_body){BODY_BYTES, sections, SLICE(SECTIONS_TYPE),
 					  .as_encoded = true};
@@ -138,10 +138,10 @@ struct amqp_body amqp_read_body(pn_data_t *scratch, struct slice sections, enum 
 	return body;
 }
 
-static void add_java_values(struct buffer *out, pn_data_t *scratch, struct slice body, bool is_map)
+static void add_java_values(struct buffer *out, pn_data_t *codec, struct slice body, bool is_map)
 {
 	struct reader reader = reader_of(body);
-	size_t opened = outline_open(out, is_map ? OUTLINE_MAP : OUTLINE_LIST);
+	size_t opened = encoding_open(out, is_map ? ENCODING_MAP : ENCODING_LIST);
 	struct buffer storage = {0};
 
 	if (is_map)
@@ -149,28 +149,28 @@ static void add_java_values(struct buffer *out, pn_data_t *scratch, struct slice
 	while (reader_has_more(&reader)) {
 		if (is_map)
 			amqp_add_string(out, java_value_read_name(&reader, &storage));
-		amqp_add_value(out, scratch, java_value_read(&reader, &storage));
+		amqp_add_value(out, codec, java_value_read(&reader, &storage));
 	}
-	outline_close(out, opened);
+	encoding_close(out, opened);
 	buffer_free(&storage);
 }
 
-bool amqp_add_body(struct buffer *out, pn_data_t *scratch, enum body_type type, struct slice body)
+bool amqp_add_body(struct buffer *out, pn_data_t *codec, enum body_type type, struct slice body)
 {
 	/* Text from another protocol may not be UTF-8. Sending it as bytes loses nothing. */
 	bool is_text = type == BODY_TEXT && text_is_utf8(body);
 
 	if (type == BODY_MAP || type == BODY_STREAM) {
-		outline_add_code(out, type == BODY_MAP ? AMQP_VALUE : AMQP_SEQUENCE);
-		add_java_values(out, scratch, body, type == BODY_MAP);
+		encoding_add_descriptor(out, type == BODY_MAP ? AMQP_VALUE : AMQP_SEQUENCE);
+		add_java_values(out, codec, body, type == BODY_MAP);
 		return false;
 	}
 	if (type == BODY_NONE || type == BODY_NULL_TEXT) {
-		outline_add_code(out, AMQP_VALUE);
-		outline_add_null(out);
+		encoding_add_descriptor(out, AMQP_VALUE);
+		encoding_add_null(out);
 		return false;
 	}
-	outline_add_code(out, is_text ? AMQP_VALUE : AMQP_DATA);
-	outline_add_lead(out, is_text ? OUTLINE_STRING : OUTLINE_BINARY, body.length);
+	encoding_add_descriptor(out, is_text ? AMQP_VALUE : AMQP_DATA);
+	encoding_add_size_prefix(out, is_text ? ENCODING_STRING : ENCODING_BINARY, body.length);
 	return true;
 }

@@ -42,12 +42,13 @@ static void forget_delivery(struct amqp_link *link, pn_delivery_t *delivery)
 
 bool amqp_open_browser(struct amqp_link *link, struct slice selector, struct status *status)
 {
-	static const struct amqp_role role = {.update = forget_delivery, .flow = use_credit};
+	static const struct amqp_link_handler handler = {.update = forget_delivery,
+							 .flow = use_credit};
 	static const struct browse_cursor_events events = {.message = on_message,
 							   .page_done = on_page_done};
 	struct amqp_client *client = link->client;
 
-	link->role = &role;
+	link->handler = &handler;
 	link->browser = NEW(struct browse_cursor);
 	browse_cursor_init(link->browser, &(struct browse_cursor_spec){
 						  .ops = client->ops,
@@ -60,7 +61,7 @@ bool amqp_open_browser(struct amqp_link *link, struct slice selector, struct sta
 	/* The link has no credit yet, so only check access. */
 	if (!browse_cursor_check(link->browser, status))
 		return false;
-	amqp_answer_attach(&(struct amqp_answer){.link = link}, NULL);
+	amqp_complete_attach(&(struct amqp_reply){.link = link}, NULL);
 	return true;
 }
 

@@ -115,7 +115,7 @@ static void open_session(struct amqp_client *client)
 	}
 	client->phase = AMQP_SERVING;
 	open_our_end(client, false);
-	engine_agree_heart_beats(&client->engine);
+	engine_start_heart_beats(&client->engine);
 }
 
 static void logged_in(void *state, struct principal *principal, const struct status *refusal)
@@ -126,8 +126,8 @@ static void logged_in(void *state, struct principal *principal, const struct sta
 		return;
 	if (!refusal)
 		client->principal = principal_retain(principal);
-	if (client->phase == AMQP_GREETING)
-		amqp_sasl_conclude(client, refusal);
+	if (client->phase == AMQP_AWAITING_LOGIN)
+		amqp_sasl_finish(client, refusal);
 	if (refusal)
 		amqp_fail(client, NULL, refusal);
 	else if (client->phase == AMQP_LOGGING_IN)
@@ -145,21 +145,21 @@ static void on_open(struct amqp_client *client)
 	client->engine.transport->log_in(client->engine.transport, SLICE(""), SLICE(""));
 }
 
-static void on_farewell(struct request *request, const struct status *refusal)
+static void on_drain(struct request *request, const struct status *refusal)
 {
-	struct amqp_client *client = CONTAINER_OF(request, struct amqp_client, farewell);
+	struct amqp_client *client = CONTAINER_OF(request, struct amqp_client, drain);
 
-	if (!refusal && client->phase == AMQP_LEAVING)
+	if (!refusal && client->phase == AMQP_DRAINING)
 		start_closing(client);
 }
 
 /* Parked sends stay parked, even if the client disconnects before they are stored. */
 static void on_close(struct amqp_client *client)
 {
-	client->phase = AMQP_LEAVING;
+	client->phase = AMQP_DRAINING;
 	amqp_on_end(client, NULL);
-	client->farewell.done = on_farewell;
-	client->ops->drain(client->session, &client->farewell);
+	client->drain.done = on_drain;
+	client->ops->drain(client->session, &client->drain);
 }
 
 static void on_link_event(pn_event_t *event, struct amqp_link *link)
@@ -170,8 +170,8 @@ static void on_link_event(pn_event_t *event, struct amqp_link *link)
 		amqp_on_detach(link, type == PN_LINK_REMOTE_CLOSE);
 	else if (type == PN_DELIVERY && pn_delivery_readable(pn_event_delivery(event)))
 		amqp_on_transfer(link, pn_event_delivery(event));
-	else if (type == PN_DELIVERY && link->attached && link->role->update)
-		link->role->update(link, pn_event_delivery(event));
+	else if (type == PN_DELIVERY && link->attached && link->handler->update)
+		link->handler->update(link, pn_event_delivery(event));
 	else if (type == PN_LINK_FLOW && link->attached && pn_link_is_sender(link->proton))
 		amqp_schedule_flow(link);
 	else if (type == PN_LINK_FLOW)
@@ -183,7 +183,7 @@ static void on_event(struct amqp_client *client, pn_event_t *event)
 	pn_event_type_t type = pn_event_type(event);
 	pn_link_t *proton = pn_event_link(event);
 
-	if (type == PN_CONNECTION_REMOTE_OPEN && client->phase == AMQP_GREETING)
+	if (type == PN_CONNECTION_REMOTE_OPEN && client->phase == AMQP_AWAITING_LOGIN)
 		on_open(client);
 	if (client->phase != AMQP_SERVING)
 		return;
@@ -199,19 +199,19 @@ static void on_event(struct amqp_client *client, pn_event_t *event)
 		on_link_event(event, pn_link_get_context(proton));
 }
 
-static void take_events(struct amqp_client *client)
+static void handle_events(struct amqp_client *client)
 {
 	for (pn_event_t *event; (event = pn_connection_driver_next_event(&client->engine.driver));)
 		on_event(client, event);
 }
 
-static void catch_up(struct amqp_client *client)
+static void process_and_flush(struct amqp_client *client)
 {
 	do {
-		take_events(client);
+		handle_events(client);
 		engine_flush(&client->engine);
 		if (client->phase == AMQP_SERVING)
-			amqp_review_deliveries(client);
+			amqp_resume_deliveries(client);
 	} while (pn_connection_driver_has_event(&client->engine.driver));
 }
 
@@ -219,7 +219,7 @@ static void end_session(struct amqp_client *client)
 {
 	list_each(link, &client->links, struct amqp_link, link)
 		if (link->consumer && link->durable_expires)
-			link->role->stop(link, false, NULL);
+			link->handler->stop(link, false, NULL);
 	amqp_forget_links(client);
 	if (client->session)
 		client->ops->end(client->session, client->ending);
@@ -230,10 +230,10 @@ static void close_when_settled(struct amqp_client *client)
 	struct engine *engine = &client->engine;
 
 	end_session(client);
-	if (!list_empty(&client->answers))
+	if (!list_empty(&client->replies))
 		return;
 	/* Version negotiation: answer an unsupported protocol header with a supported one. */
-	if (engine->gate.stage == GATE_ANY_HEADER)
+	if (engine->validator.stage == EXPECT_ANY_HEADER)
 		engine->transport->write(engine->transport, SLICE(AMQP_SASL_HEADER));
 	pn_connection_close(engine->driver.connection);
 	engine_flush(engine);
@@ -241,30 +241,31 @@ static void close_when_settled(struct amqp_client *client)
 	engine->transport->close(engine->transport);
 }
 
-static bool is_listening(const struct amqp_client *client)
+static bool is_reading(const struct amqp_client *client)
 {
-	return (client->phase == AMQP_GREETING && client->engine.gate.stage != GATE_SASL_WAIT) ||
+	return (client->phase == AMQP_AWAITING_LOGIN &&
+		client->engine.validator.stage != EXPECT_LOGIN_RESULT) ||
 	       client->phase == AMQP_SERVING;
 }
 
 /* False if more input is needed or, with `*pause_reading` set, if flow control holds a transfer. */
-static bool take_unit(struct amqp_client *client, struct slice *input, bool *pause_reading)
+static bool take_frame(struct amqp_client *client, struct slice *input, bool *pause_reading)
 {
 	struct amqp_fault fault;
-	struct unit unit;
-	bool valid = gate_peek(&client->engine.gate, *input, &unit, &fault);
+	struct amqp_frame frame;
+	bool valid = validator_peek(&client->engine.validator, *input, &frame, &fault);
 
-	*pause_reading = valid && unit.code == AMQP_TRANSFER && client->session &&
+	*pause_reading = valid && frame.code == AMQP_TRANSFER && client->session &&
 			 !client->engine.transport->peer_closed &&
 			 !client->ops->may_send(client->session);
-	if (*pause_reading || (valid && !unit.bytes.length))
+	if (*pause_reading || (valid && !frame.bytes.length))
 		return false;
-	*input = slice_skip(*input, unit.bytes.length);
-	if (!valid || !engine_feed(&client->engine, &unit, &fault))
+	*input = slice_skip(*input, frame.bytes.length);
+	if (!valid || !engine_feed(&client->engine, &frame, &fault))
 		amqp_fail(client, fault.condition, &fault.status);
-	take_events(client);
+	handle_events(client);
 	/* Proton moves to its next layer, or opens a session's window, only when it writes. */
-	if (client->phase == AMQP_GREETING || unit.code == AMQP_BEGIN)
+	if (client->phase == AMQP_AWAITING_LOGIN || frame.code == AMQP_BEGIN)
 		engine_flush(&client->engine);
 	return true;
 }
@@ -276,15 +277,15 @@ static struct receive_result receive(void *state, struct slice input)
 	bool pause_reading = false;
 
 	/* Flush first, since the input may withdraw credit that queued deliveries rely on. */
-	catch_up(client);
-	while (is_listening(client) && take_unit(client, &rest, &pause_reading))
+	process_and_flush(client);
+	while (is_reading(client) && take_frame(client, &rest, &pause_reading))
 		;
-	catch_up(client);
+	process_and_flush(client);
 	if (client->phase == AMQP_CLOSING)
 		close_when_settled(client);
-	return (struct receive_result){
-		input.length - rest.length, pause_reading || !is_listening(client),
-		client->arriving_bytes, .confirms_pending = !list_empty(&client->answers)};
+	return (struct receive_result){input.length - rest.length,
+				       pause_reading || !is_reading(client), client->incoming_bytes,
+				       .confirms_pending = !list_empty(&client->replies)};
 }
 
 static void *open_client(struct transport *transport, const struct protocol_options *options)
@@ -294,10 +295,10 @@ static void *open_client(struct transport *transport, const struct protocol_opti
 	client->options = options;
 	client->ops = options->session_ops;
 	list_init(&client->links);
-	list_init(&client->answers);
-	list_init(&client->delivering);
+	list_init(&client->replies);
+	list_init(&client->flow_pending);
 	engine_init(&client->engine, transport, false, options->amqp_idle_ms);
-	amqp_sasl_offer(client);
+	amqp_sasl_start(client);
 	transport->keep_alive(transport, 0, options->amqp_idle_ms);
 	return client;
 }
@@ -334,7 +335,7 @@ static void closed(void *state)
 	client->phase = AMQP_CLOSED;
 	end_session(client);
 	client->ops->free(client->session);
-	request_abandon(&client->farewell);
+	request_abandon(&client->drain);
 	amqp_free_links(client);
 	engine_free(&client->engine);
 	principal_release(client->principal);

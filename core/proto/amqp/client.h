@@ -8,11 +8,11 @@
 #include "proto/amqp/engine.h"
 
 enum amqp_phase {
-	AMQP_GREETING,
+	AMQP_AWAITING_LOGIN,
 	AMQP_LOGGING_IN, /* after an open without SASL */
 	AMQP_SERVING,
-	AMQP_LEAVING, /* after the peer's close, until the session has drained */
-	AMQP_CLOSING, /* until the pending replies have been sent */
+	AMQP_DRAINING, /* after the peer's close, until the session has drained */
+	AMQP_CLOSING,  /* until the pending replies have been sent */
 	AMQP_CLOSED,
 };
 
@@ -29,13 +29,13 @@ struct amqp_client {
 	struct principal *principal;
 
 	struct session *session;
-	struct request farewell;
+	struct request drain;
 	struct list links;
-	struct list answers;
-	struct list delivering; /* sending links whose handler's `flow` is due */
+	struct list replies;
+	struct list flow_pending; /* sending links whose handler's `flow` is due */
 	bool stalled;      /* Proton is buffering too much for sessions whose window is closed */
 	struct buffer out; /* the outgoing message, up to its body */
-	size_t arriving_bytes; /* the total of all partly received messages */
+	size_t incoming_bytes; /* the total of all partly received messages */
 	uint64_t last_temporary;
 
 	struct id_map transactions;
@@ -47,7 +47,7 @@ struct amqp_client {
  * does not apply is NULL.
  */
 struct amqp_link;
-struct amqp_role {
+struct amqp_link_handler {
 	/* Must lead to amqp_complete_attach(), unless it returns false. */
 	bool (*attach)(struct amqp_link *link, struct status *status);
 	void (*message)(struct amqp_link *link, pn_delivery_t *delivery, struct slice encoded);
@@ -66,20 +66,20 @@ struct amqp_size_limit {
 
 struct amqp_link {
 	struct link link;
-	struct link among_delivering;
+	struct link in_flow_pending;
 	struct amqp_client *client;
-	const struct amqp_role *role;
+	const struct amqp_link_handler *handler;
 	pn_link_t *proton; /* NULL once both ends have detached */
 	bool attached;     /* our attach has been sent, and neither end has detached */
 	bool stopped;
-	size_t answers_due; /* the link is not freed until this is 0 */
+	size_t pending_replies; /* the link is not freed until this is 0 */
 
 	struct address address; /* the name is empty for the anonymous relay */
 	struct buffer name;
 	bool dynamic;
 
 	/* For a link on which the broker receives. */
-	struct buffer arriving;
+	struct buffer incoming;
 	uint32_t unconfirmed;
 
 	/* For a link on which the broker sends. */
@@ -95,14 +95,14 @@ struct amqp_link {
 };
 
 /* A request to the broker whose result is sent to the peer as a frame. */
-struct amqp_answer {
+struct amqp_reply {
 	struct request request;
-	struct link among_answers;
+	struct link in_replies;
 	struct amqp_link *link;
 	pn_delivery_t *delivery; /* valid while the link's `proton` is set */
 	uint64_t transaction_id;
 	bool closes;
-	void (*then)(const struct amqp_answer *answer, const struct status *refusal);
+	void (*send)(const struct amqp_reply *reply, const struct status *refusal);
 };
 
 /* client.c */
@@ -115,10 +115,10 @@ void amqp_wake(struct amqp_client *client);
 
 /* sasl.c */
 
-void amqp_sasl_offer(struct amqp_client *client);
+void amqp_sasl_start(struct amqp_client *client);
 
 /* Sends the sasl-outcome. `refusal` is NULL if the client is authenticated. */
-void amqp_sasl_conclude(struct amqp_client *client, const struct status *refusal);
+void amqp_sasl_finish(struct amqp_client *client, const struct status *refusal);
 
 /* links.c */
 
@@ -131,8 +131,8 @@ void amqp_forget_links(struct amqp_client *client);
 void amqp_free_links(struct amqp_client *client);
 
 /* Returns a request that calls `reply.send`. Set `link`, `send`, and the members that it reads. */
-struct request *amqp_expect(struct amqp_answer answer);
-void amqp_answer_attach(const struct amqp_answer *answer, const struct status *refusal);
+struct request *amqp_defer_reply(struct amqp_reply reply);
+void amqp_complete_attach(const struct amqp_reply *reply, const struct status *refusal);
 
 /* Closes our end of the link with an error. Safe in a session event. `condition` may be NULL. */
 void amqp_refuse_link(struct amqp_link *link, const char *condition, const struct status *reason);
@@ -141,20 +141,20 @@ void amqp_refuse_link(struct amqp_link *link, const char *condition, const struc
 bool amqp_resolve_terminus(struct amqp_link *link, pn_terminus_t *theirs, pn_terminus_t *ours,
 			   struct status *status);
 
-/* arrivals.c */
+/* incoming.c */
 
 /* Reassembles a message from its transfer frames, and passes it to the link's handler. */
 void amqp_on_transfer(struct amqp_link *link, pn_delivery_t *delivery);
 void amqp_grant_credit(struct amqp_link *link);
 size_t amqp_max_message_bytes(const struct amqp_client *client);
-void amqp_drop_arriving(struct amqp_link *link);
+void amqp_drop_incoming(struct amqp_link *link);
 
 /* Settles an incoming delivery with `state`, and tops up the link's credit. */
 void amqp_confirm(struct amqp_link *link, pn_delivery_t *delivery, uint64_t state);
 void amqp_reject(struct amqp_link *link, pn_delivery_t *delivery, const char *condition,
 		 const struct status *reason);
 
-/* deliveries.c */
+/* outgoing.c */
 
 /* Session events. The context is the link. */
 void amqp_deliver(void *context, const struct envelope *envelope, struct delivery_info info);
@@ -164,7 +164,7 @@ void amqp_exhausted(void *context);
 void amqp_schedule_flow(struct amqp_link *link);
 
 /* Call after a flush. Updates the session's back-pressure, and runs each pending `flow`. */
-void amqp_review_deliveries(struct amqp_client *client);
+void amqp_resume_deliveries(struct amqp_client *client);
 
 /* Returns how many more messages may be sent on the link now. */
 uint32_t amqp_credit(const struct amqp_link *link);
@@ -190,7 +190,7 @@ void amqp_size_limit_free(struct amqp_size_limit *limit);
 
 /* producers.c, consumers.c and browser.c */
 
-extern const struct amqp_role amqp_producer, amqp_consumer;
+extern const struct amqp_link_handler amqp_producer, amqp_consumer;
 
 void amqp_cancelled(void *context, const struct status *reason);
 
@@ -200,10 +200,10 @@ void amqp_close_browser(struct amqp_link *link);
 
 /* transactions.c */
 
-extern const struct amqp_role amqp_coordinator;
+extern const struct amqp_link_handler amqp_coordinator;
 
 /* The remote state of a delivery, with a transactional-state unwrapped. */
-struct amqp_work {
+struct amqp_delivery_state {
 	uint64_t transaction_id; /* 0 outside a transaction */
 	struct transaction *transaction;
 	uint64_t outcome;
@@ -211,8 +211,8 @@ struct amqp_work {
 
 #define AMQP_UNKNOWN_TRANSACTION "amqp:transaction:unknown-id"
 
-bool amqp_read_work(struct amqp_client *client, pn_delivery_t *delivery, struct amqp_work *work,
-		    struct status *status);
+bool amqp_read_delivery_state(struct amqp_client *client, pn_delivery_t *delivery,
+			      struct amqp_delivery_state *delivery_state, struct status *status);
 
 /*
  * Prepares the accepted outcome, within the transaction if there is one. Returns the state's code.

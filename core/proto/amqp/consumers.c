@@ -15,7 +15,8 @@ static struct slice subscription_name(const struct amqp_link *link, struct slice
 }
 
 /* An attach with a null source resumes the durable subscription of the link's name, unchanged. */
-static bool recall(struct amqp_link *link, struct consumer_spec *spec, struct status *status)
+static bool resume_subscription(struct amqp_link *link, struct consumer_spec *spec,
+				struct status *status)
 {
 	pn_terminus_t *source = pn_link_source(link->proton);
 	struct buffer text = {0};
@@ -93,9 +94,8 @@ static int64_t own_delay_ms(const struct amqp_link *link)
 	if (properties)
 		amqp_add_data(&encoded, properties);
 
-	struct slice value = outline_find(buffer_slice(&encoded), "penstock.redeliveryDelay");
-	int64_t delay_ms =
-		value.length ? amqp_read_integer(link->client->engine.scratch, value) : -1;
+	struct slice value = encoding_find(buffer_slice(&encoded), "penstock.redeliveryDelay");
+	int64_t delay_ms = value.length ? amqp_read_integer(link->client->engine.codec, value) : -1;
 
 	buffer_free(&encoded);
 	return MIN(MAX(delay_ms, -1), YEAR_MS);
@@ -112,7 +112,7 @@ static void subscribe(struct amqp_link *link, struct consumer_spec *spec)
 	spec->context = link;
 	link->consumer = link->client->ops->subscribe(
 		link->client->session, spec,
-		amqp_expect((struct amqp_answer){.link = link, .then = amqp_answer_attach}));
+		amqp_defer_reply((struct amqp_reply){.link = link, .send = amqp_complete_attach}));
 	if (link->consumer)
 		buffer_add(&link->durable_name, spec->durable_name);
 	link->durable_is_global = spec->durable_is_global;
@@ -121,15 +121,15 @@ static void subscribe(struct amqp_link *link, struct consumer_spec *spec)
 static bool attach(struct amqp_link *link, struct status *status)
 {
 	pn_terminus_t *source = pn_link_remote_source(link->proton);
-	bool recalls = pn_terminus_get_type(source) == PN_UNSPECIFIED;
+	bool resumes = pn_terminus_get_type(source) == PN_UNSPECIFIED;
 	struct consumer_spec spec = {0};
 	struct buffer shared_name = {0};
 	struct buffer filters = {0};
 
-	if (recalls ? !recall(link, &spec, status)
+	if (resumes ? !resume_subscription(link, &spec, status)
 		    : !amqp_resolve_terminus(link, source, pn_link_source(link->proton), status))
 		return false;
-	if (!recalls) {
+	if (!resumes) {
 		spec.address = link->address;
 		amqp_read_filters(link, &filters, &spec);
 		if (spec.address.type == DESTINATION_TOPIC)
@@ -146,7 +146,7 @@ static bool attach(struct amqp_link *link, struct status *status)
 	return opened;
 }
 
-static void offer_credit(struct amqp_link *link)
+static void update_credit(struct amqp_link *link)
 {
 	uint32_t credit = amqp_credit(link);
 
@@ -197,26 +197,26 @@ static bool read_outcome(pn_delivery_t *delivery, uint64_t remote, struct buffer
 	return true;
 }
 
-static void answer_outcome(const struct amqp_answer *answer, const struct status *refusal)
+static void reply_to_disposition(const struct amqp_reply *reply, const struct status *refusal)
 {
-	uint64_t state = pn_delivery_remote_state(answer->delivery);
+	uint64_t state = pn_delivery_remote_state(reply->delivery);
 
 	if (refusal)
-		amqp_fail(answer->link->client, NULL, refusal);
-	if (state == PN_ACCEPTED || answer->transaction_id)
-		pn_delivery_update(answer->delivery,
-				   amqp_accept_in(answer->delivery, answer->transaction_id));
-	settle_delivery(answer->link, answer->delivery);
+		amqp_fail(reply->link->client, NULL, refusal);
+	if (state == PN_ACCEPTED || reply->transaction_id)
+		pn_delivery_update(reply->delivery,
+				   amqp_accept_in(reply->delivery, reply->transaction_id));
+	settle_delivery(reply->link, reply->delivery);
 }
 
-static void settle(struct amqp_link *link, pn_delivery_t *delivery, const struct amqp_work *work,
-		   struct settlement settlement)
+static void settle(struct amqp_link *link, pn_delivery_t *delivery,
+		   const struct amqp_delivery_state *delivery_state, struct settlement settlement)
 {
 	struct request *request = NULL;
 
 	settlement.entry_id = engine_tag(delivery);
-	if (work->transaction && settlement.outcome != OUTCOME_RELEASED) {
-		settlement.transaction = work->transaction;
+	if (delivery_state->transaction && settlement.outcome != OUTCOME_RELEASED) {
+		settlement.transaction = delivery_state->transaction;
 		if (settlement.outcome == OUTCOME_REJECTED)
 			settlement.outcome = OUTCOME_FAILED;
 	}
@@ -225,28 +225,29 @@ static void settle(struct amqp_link *link, pn_delivery_t *delivery, const struct
 	if (pn_delivery_settled(delivery))
 		settle_delivery(link, delivery);
 	else
-		request = amqp_expect((struct amqp_answer){.link = link,
-							   .delivery = delivery,
-							   .transaction_id = work->transaction_id,
-							   .then = answer_outcome});
+		request = amqp_defer_reply(
+			(struct amqp_reply){.link = link,
+					    .delivery = delivery,
+					    .transaction_id = delivery_state->transaction_id,
+					    .send = reply_to_disposition});
 	link->client->ops->settle(link->client->session, settlement, request);
 }
 
-static void take_outcome(struct amqp_link *link, pn_delivery_t *delivery)
+static void handle_disposition(struct amqp_link *link, pn_delivery_t *delivery)
 {
 	struct settlement settlement = {0};
 	struct buffer cause = {0};
-	struct amqp_work work;
+	struct amqp_delivery_state delivery_state;
 	struct status refusal;
 
 	/* A delivery with a context has had its outcome handled already. */
 	if (!link->consumer || pn_delivery_get_context(delivery))
 		return;
-	if (!amqp_read_work(link->client, delivery, &work, &refusal)) {
+	if (!amqp_read_delivery_state(link->client, delivery, &delivery_state, &refusal)) {
 		amqp_fail(link->client, AMQP_UNKNOWN_TRANSACTION, &refusal);
-	} else if (read_outcome(delivery, work.outcome, &cause, &settlement.outcome)) {
+	} else if (read_outcome(delivery, delivery_state.outcome, &cause, &settlement.outcome)) {
 		settlement.cause = cause.length ? buffer_string(&cause) : NULL;
-		settle(link, delivery, &work, settlement);
+		settle(link, delivery, &delivery_state, settlement);
 	}
 	buffer_free(&cause);
 }
@@ -265,10 +266,10 @@ void amqp_cancelled(void *context, const struct status *reason)
 }
 
 /* The link ended with its session or connection, so a refusal can only be logged. */
-static void answer_expiry(const struct amqp_answer *answer, const struct status *refusal)
+static void log_expiry_refusal(const struct amqp_reply *reply, const struct status *refusal)
 {
 	if (refusal)
-		log_event(answer->link->client->options->log, LOG_WARNING,
+		log_event(reply->link->client->options->log, LOG_WARNING,
 			  "A subscription stays although its AMQP link has detached: %s",
 			  refusal->detail);
 }
@@ -288,11 +289,12 @@ static void stop(struct amqp_link *link, bool closes, struct request *request)
 		request->done(request, NULL);
 	}
 	if (deletes && !request)
-		request = amqp_expect((struct amqp_answer){.link = link, .then = answer_expiry});
+		request = amqp_defer_reply(
+			(struct amqp_reply){.link = link, .send = log_expiry_refusal});
 	if (deletes)
 		link->client->ops->delete_subscription(session, buffer_slice(&link->durable_name),
 						       link->durable_is_global, request);
 }
 
-const struct amqp_role amqp_consumer = {
-	.attach = attach, .update = take_outcome, .flow = offer_credit, .stop = stop};
+const struct amqp_link_handler amqp_consumer = {
+	.attach = attach, .update = handle_disposition, .flow = update_credit, .stop = stop};

@@ -11,15 +11,15 @@ enum {
 	 */
 	PIECE_BYTES = 16 * KIB,
 	RUN_BYTES = 64 * KIB,
-	SHORTEST_BEAT_MS = 50,
+	MIN_HEART_BEAT_MS = 50,
 };
 
 void engine_init(struct engine *engine, struct transport *transport, bool is_client,
 		 int64_t idle_ms)
 {
 	*engine = (struct engine){
-		.transport = transport, .scratch = memory_require(pn_data(1)), .idle_ms = idle_ms};
-	gate_init(&engine->gate, is_client);
+		.transport = transport, .codec = memory_require(pn_data(1)), .idle_ms = idle_ms};
+	validator_init(&engine->validator, is_client);
 	if (pn_connection_driver_init(&engine->driver, NULL, NULL))
 		memory_exhausted();
 
@@ -37,17 +37,17 @@ void engine_init(struct engine *engine, struct transport *transport, bool is_cli
 void engine_free(struct engine *engine)
 {
 	pn_connection_driver_destroy(&engine->driver);
-	pn_data_free(engine->scratch);
-	gate_free(&engine->gate);
+	pn_data_free(engine->codec);
+	validator_free(&engine->validator);
 }
 
-bool engine_feed(struct engine *engine, const struct unit *unit, struct amqp_fault *fault)
+bool engine_feed(struct engine *engine, const struct amqp_frame *frame, struct amqp_fault *fault)
 {
 	pn_connection_driver_t *driver = &engine->driver;
 
-	if (!gate_pass(&engine->gate, unit, fault))
+	if (!validator_check(&engine->validator, frame, fault))
 		return false;
-	for (struct slice rest = unit->bytes; rest.length;) {
+	for (struct slice rest = frame->bytes; rest.length;) {
 		pn_rwbytes_t room = pn_connection_driver_read_buffer_sized(driver, rest.length);
 		struct slice piece = slice_prefix(rest, room.size);
 
@@ -57,7 +57,7 @@ bool engine_feed(struct engine *engine, const struct unit *unit, struct amqp_fau
 		pn_connection_driver_read_done(driver, piece.length);
 		rest = slice_skip(rest, piece.length);
 	}
-	if (unit->code == AMQP_CLOSE || !pn_connection_driver_read_closed(driver))
+	if (frame->code == AMQP_CLOSE || !pn_connection_driver_read_closed(driver))
 		return true;
 
 	const char *cause = pn_condition_get_description(pn_transport_condition(driver->transport));
@@ -76,13 +76,13 @@ void engine_flush(struct engine *engine)
 	engine->unflushed_bytes = 0;
 }
 
-void engine_agree_heart_beats(struct engine *engine)
+void engine_start_heart_beats(struct engine *engine)
 {
-	int64_t patience_ms = pn_transport_get_remote_idle_timeout(engine->driver.transport);
+	int64_t peer_timeout_ms = pn_transport_get_remote_idle_timeout(engine->driver.transport);
 
-	engine->transport->keep_alive(engine->transport,
-				      patience_ms ? MAX(patience_ms / 2, SHORTEST_BEAT_MS) : 0,
-				      engine->idle_ms);
+	engine->transport->keep_alive(
+		engine->transport,
+		peer_timeout_ms ? MAX(peer_timeout_ms / 2, MIN_HEART_BEAT_MS) : 0, engine->idle_ms);
 }
 
 void engine_send_heart_beat(struct engine *engine)
@@ -130,7 +130,7 @@ uint64_t engine_tag(pn_delivery_t *delivery)
 	return tag;
 }
 
-void engine_collect(pn_delivery_t *delivery, struct buffer *out)
+void engine_receive(pn_delivery_t *delivery, struct buffer *out)
 {
 	size_t bytes = pn_delivery_pending(delivery);
 	ssize_t got = pn_link_recv(pn_delivery_link(delivery), buffer_reserve(out, bytes), bytes);

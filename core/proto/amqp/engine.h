@@ -12,17 +12,17 @@
 #include <proton/session.h>
 #include <proton/transport.h>
 
-#include "proto/amqp/gate.h"
 #include "proto/amqp/mapping.h"
+#include "proto/amqp/validator.h"
 #include "proto/protocol.h"
 
 #define SOLE_CONNECTION "sole-connection-for-container"
 
 struct engine {
 	pn_connection_driver_t driver;
-	struct gate gate;
+	struct frame_validator validator;
 	struct transport *transport;
-	pn_data_t *scratch;
+	pn_data_t *codec;
 	int64_t idle_ms;
 	size_t unflushed_bytes; /* of messages sent since the last flush */
 	bool backed_up;         /* set by a flush; the owner clears it on `drained` */
@@ -34,13 +34,13 @@ void engine_init(struct engine *engine, struct transport *transport, bool is_cli
 void engine_free(struct engine *engine);
 
 /* Feeds Proton a frame from validator_peek(). False if the validator or Proton refuses it. */
-bool engine_feed(struct engine *engine, const struct unit *unit, struct amqp_fault *fault);
+bool engine_feed(struct engine *engine, const struct amqp_frame *frame, struct amqp_fault *fault);
 
 /* Writes Proton's pending output to the transport. */
 void engine_flush(struct engine *engine);
 
 /* Call once the peer's open has arrived, with its idle-time-out. */
-void engine_agree_heart_beats(struct engine *engine);
+void engine_start_heart_beats(struct engine *engine);
 void engine_send_heart_beat(struct engine *engine);
 
 /* Sends a message. Returns true if it flushed, as it does after a large one or many small ones. */
@@ -51,7 +51,7 @@ bool engine_send(struct engine *engine, pn_link_t *link, struct amqp_encoded mes
 uint64_t engine_tag(pn_delivery_t *delivery);
 
 /* Appends the bytes that have arrived for the link's current delivery to `out`. */
-void engine_collect(pn_delivery_t *delivery, struct buffer *out);
+void engine_receive(pn_delivery_t *delivery, struct buffer *out);
 
 /* Returns the bytes that Proton buffers because the peer's session windows are closed. */
 size_t engine_backlog_bytes(const struct engine *engine);

@@ -8,7 +8,7 @@
 #include "format/timestamp.h"
 #include "message/user_id.h"
 #include "proto/amqp/mapping.h"
-#include "proto/amqp/revision.h"
+#include "proto/amqp/reconcile.h"
 
 enum {
 	HEADER_DURABLE,
@@ -31,46 +31,46 @@ static bool may_follow(enum amqp_code code, enum amqp_code last)
 
 static bool has_right_kind(struct described section)
 {
-	enum outline_kind kind = outline_kind(section.value);
+	enum encoding_kind kind = encoding_kind(section.value);
 
-	if (section.code == AMQP_VALUE || (kind == OUTLINE_NULL && !is_body(section.code)))
+	if (section.code == AMQP_VALUE || (kind == ENCODING_NULL && !is_body(section.code)))
 		return true;
 	if (section.code == AMQP_DATA)
-		return kind == OUTLINE_BINARY;
+		return kind == ENCODING_BINARY;
 	if (section.code == AMQP_HEADER || section.code == AMQP_PROPERTIES ||
 	    section.code == AMQP_SEQUENCE)
-		return kind == OUTLINE_LIST;
-	return kind == OUTLINE_MAP;
+		return kind == ENCODING_LIST;
+	return kind == ENCODING_MAP;
 }
 
 bool amqp_read_sections(struct slice encoded, struct amqp_sections *sections, struct status *status)
 {
-	struct slice *const places[] = {&sections->header,
-					&sections->delivery_annotations,
-					&sections->annotations,
-					&sections->properties,
-					&sections->application_properties,
-					&sections->body,
-					&sections->body,
-					&sections->body,
-					&sections->footer};
+	struct slice *const slots[] = {&sections->header,
+				       &sections->delivery_annotations,
+				       &sections->annotations,
+				       &sections->properties,
+				       &sections->application_properties,
+				       &sections->body,
+				       &sections->body,
+				       &sections->body,
+				       &sections->footer};
 	enum amqp_code last = AMQP_UNKNOWN;
 
 	*sections = (struct amqp_sections){0};
 	for (struct reader reader = reader_of(encoded); reader_has_more(&reader);) {
-		struct slice bytes = outline_take(&reader);
-		struct described section = outline_described(bytes);
+		struct slice bytes = encoding_take(&reader);
+		struct described section = encoding_described(bytes);
 
 		if (!may_follow(section.code, last) || !has_right_kind(section) ||
-		    !(is_body(section.code) ? outline_count(bytes) : outline_is_sound(bytes)))
+		    !(is_body(section.code) ? encoding_count(bytes) : encoding_is_decodable(bytes)))
 			return status_fail(status, STATUS_INVALID,
 					   "The message is malformed, or nests deeper than %d "
 					   "levels; send it as sections in AMQP's order.",
 					   LIMIT_VALUE_NESTING);
-		struct slice *place = places[section.code - AMQP_HEADER];
+		struct slice *slot = slots[section.code - AMQP_HEADER];
 
-		*place = (struct slice){place->length ? place->data : bytes.data,
-					place->length + bytes.length};
+		*slot = (struct slice){slot->length ? slot->data : bytes.data,
+				       slot->length + bytes.length};
 		last = section.code;
 	}
 	size_t head_bytes = encoded.length - sections->body.length;
@@ -85,45 +85,45 @@ bool amqp_read_sections(struct slice encoded, struct amqp_sections *sections, st
 
 static struct slice inside(struct slice section)
 {
-	return outline_described(section).value;
+	return encoding_described(section).value;
 }
 
 void amqp_set_property(struct buffer *out, struct amqp_sections *sections, const char *name,
 		       struct slice text)
 {
-	outline_add_code(out, AMQP_APPLICATION_PROPERTIES);
+	encoding_add_descriptor(out, AMQP_APPLICATION_PROPERTIES);
 
-	size_t opened = outline_open(out, OUTLINE_MAP);
+	size_t opened = encoding_open(out, ENCODING_MAP);
 
-	outline_add_others(out, inside(sections->application_properties), name);
+	encoding_add_pairs_except(out, inside(sections->application_properties), name);
 	amqp_add_string(out, slice_of(name));
 	amqp_add_string(out, text);
-	outline_close(out, opened);
+	encoding_close(out, opened);
 	sections->application_properties = buffer_slice(out);
 }
 
-static struct address read_address(pn_data_t *scratch, struct slice field, struct slice annotation)
+static struct address read_address(pn_data_t *codec, struct slice field, struct slice annotation)
 {
-	int64_t kind = amqp_read_integer(scratch, annotation);
+	int64_t kind = amqp_read_integer(codec, annotation);
 
 	return amqp_read_address(
-		outline_payload(field),
+		encoding_payload(field),
 		(struct address){kind & JMS_IS_TOPIC ? DESTINATION_TOPIC : DESTINATION_QUEUE,
 				 .temporary = kind & JMS_IS_TEMPORARY});
 }
 
-struct address amqp_read_recipient(pn_data_t *scratch, const struct amqp_sections *sections)
+struct address amqp_read_recipient(pn_data_t *codec, const struct amqp_sections *sections)
 {
 	struct slice fields[FIELD_TO + 1];
 
-	outline_fields(inside(sections->properties), fields, COUNT_OF(fields));
-	return read_address(scratch, fields[FIELD_TO],
-			    outline_find(inside(sections->annotations), "x-opt-jms-dest"));
+	encoding_fields(inside(sections->properties), fields, COUNT_OF(fields));
+	return read_address(codec, fields[FIELD_TO],
+			    encoding_find(inside(sections->annotations), "x-opt-jms-dest"));
 }
 
-static int64_t read_time(pn_data_t *scratch, struct slice encoded)
+static int64_t read_time(pn_data_t *codec, struct slice encoded)
 {
-	int64_t ms = amqp_read_integer(scratch, encoded);
+	int64_t ms = amqp_read_integer(codec, encoded);
 
 	return MIN(MAX(ms, 0), TIMESTAMP_MAX_MS);
 }
@@ -134,43 +134,43 @@ static void read_header(struct slice header, int64_t now_ms, struct headers *hea
 	uint64_t priority = PRIORITY_DEFAULT;
 	uint64_t ttl_ms = 0;
 
-	outline_fields(header, fields, COUNT_OF(fields));
-	outline_number(fields[HEADER_PRIORITY], &priority);
-	outline_number(fields[HEADER_TTL], &ttl_ms);
-	headers->persistent = outline_is_true(fields[HEADER_DURABLE]);
+	encoding_fields(header, fields, COUNT_OF(fields));
+	encoding_number(fields[HEADER_PRIORITY], &priority);
+	encoding_number(fields[HEADER_TTL], &ttl_ms);
+	headers->persistent = encoding_is_true(fields[HEADER_DURABLE]);
 	headers->priority = (uint8_t)MIN(priority, PRIORITY_COUNT - 1);
 	if (ttl_ms && !headers->expires_ms)
 		headers->expires_ms = now_ms + (int64_t)MIN(ttl_ms, UINT32_MAX);
 }
 
-static void read_schedule(pn_data_t *scratch, struct slice annotations, int64_t now_ms,
+static void read_schedule(pn_data_t *codec, struct slice annotations, int64_t now_ms,
 			  struct headers *headers)
 {
-	int64_t delay_ms = read_time(scratch, outline_find(annotations, "x-opt-delivery-delay"));
+	int64_t delay_ms = read_time(codec, encoding_find(annotations, "x-opt-delivery-delay"));
 
 	headers->deliver_at_ms =
 		delay_ms ? MIN(now_ms + delay_ms, TIMESTAMP_MAX_MS)
-			 : read_time(scratch, outline_find(annotations, "x-opt-delivery-time"));
+			 : read_time(codec, encoding_find(annotations, "x-opt-delivery-time"));
 }
 
-static bool read_properties(pn_data_t *scratch, const struct slice *fields, struct slice map,
+static bool read_properties(pn_data_t *codec, const struct slice *fields, struct slice map,
 			    struct amqp_header_storage *storage, struct status *status)
 {
-	struct slice group = outline_payload(fields[FIELD_GROUP]);
-	struct slice user = outline_payload(fields[FIELD_USER_ID]);
+	struct slice group = encoding_payload(fields[FIELD_GROUP]);
+	struct slice user = encoding_payload(fields[FIELD_USER_ID]);
 	struct buffer *out = &storage->properties;
 	uint64_t number;
 
 	if (group.data)
 		properties_add(out, SLICE("JMSXGroupID"), value_string(group));
-	if (outline_number(fields[FIELD_GROUP_SEQUENCE], &number) && number)
+	if (encoding_number(fields[FIELD_GROUP_SEQUENCE], &number) && number)
 		properties_add(out, SLICE("JMSXGroupSeq"),
 			       (struct value){VALUE_INT, .integer = (int32_t)number});
-	for (struct reader members = outline_members(map); reader_has_more(&members);) {
-		struct slice name = outline_payload(outline_take(&members));
+	for (struct reader elements = encoding_elements(map); reader_has_more(&elements);) {
+		struct slice name = encoding_payload(encoding_take(&elements));
 		struct value value;
 
-		if (!amqp_read_value(scratch, outline_take(&members), &storage->value, &value))
+		if (!amqp_read_value(codec, encoding_take(&elements), &storage->value, &value))
 			return status_fail(
 				status, STATUS_INVALID,
 				"The property \"%.*s\" is of a type that no property may "
@@ -183,10 +183,10 @@ static bool read_properties(pn_data_t *scratch, const struct slice *fields, stru
 	return true;
 }
 
-enum jms_type amqp_stated_type(pn_data_t *scratch, const struct amqp_sections *sections)
+enum jms_type amqp_stated_type(pn_data_t *codec, const struct amqp_sections *sections)
 {
-	struct slice encoded = outline_find(inside(sections->annotations), "x-opt-jms-msg-type");
-	int64_t type = amqp_read_integer(scratch, encoded);
+	struct slice encoded = encoding_find(inside(sections->annotations), "x-opt-jms-msg-type");
+	int64_t type = amqp_read_integer(codec, encoded);
 
 	return encoded.length && type >= 0 && type < JMS_UNSTATED ? (enum jms_type)type
 								  : JMS_UNSTATED;
@@ -211,27 +211,27 @@ void amqp_header_storage_free(struct amqp_header_storage *storage)
 	buffer_free(&storage->value);
 }
 
-bool amqp_read_headers(pn_data_t *scratch, const struct amqp_sections *sections,
+bool amqp_read_headers(pn_data_t *codec, const struct amqp_sections *sections,
 		       struct headers *headers, struct amqp_header_storage *storage,
 		       struct status *status)
 {
 	struct slice fields[FIELD_COUNT];
 
-	outline_fields(inside(sections->properties), fields, FIELD_COUNT);
-	if (!read_properties(scratch, fields, inside(sections->application_properties), storage,
+	encoding_fields(inside(sections->properties), fields, FIELD_COUNT);
+	if (!read_properties(codec, fields, inside(sections->application_properties), storage,
 			     status))
 		return false;
 	*headers = (struct headers){
-		.timestamp_ms = read_time(scratch, fields[FIELD_CREATED]),
-		.expires_ms = read_time(scratch, fields[FIELD_EXPIRES]),
+		.timestamp_ms = read_time(codec, fields[FIELD_CREATED]),
+		.expires_ms = read_time(codec, fields[FIELD_EXPIRES]),
 		.message_id = amqp_read_id(fields[FIELD_MESSAGE_ID], &storage->id),
 		.correlation_id =
 			amqp_read_id(fields[FIELD_CORRELATION_ID], &storage->correlation_id),
-		.type = outline_payload(fields[FIELD_SUBJECT]),
-		.content_type = outline_payload(fields[FIELD_CONTENT_TYPE]),
+		.type = encoding_payload(fields[FIELD_SUBJECT]),
+		.content_type = encoding_payload(fields[FIELD_CONTENT_TYPE]),
 		.reply_to = read_address(
-			scratch, fields[FIELD_REPLY_TO],
-			outline_find(inside(sections->annotations), "x-opt-jms-reply-to")),
+			codec, fields[FIELD_REPLY_TO],
+			encoding_find(inside(sections->annotations), "x-opt-jms-reply-to")),
 		.properties = buffer_slice(&storage->properties),
 	};
 	return !headers->reply_to.name.length ||
@@ -244,7 +244,7 @@ static struct message *create(struct headers headers, struct amqp_sections secti
 {
 	struct message *message = NULL;
 	struct buffer properties = {0};
-	struct buffer revised = {0};
+	struct buffer reconciled = {0};
 	struct buffer native = {0};
 
 	if (body->as_encoded)
@@ -255,18 +255,18 @@ static struct message *create(struct headers headers, struct amqp_sections secti
 
 	if (corrected)
 		headers.properties = buffer_slice(&properties);
-	if (!corrected ||
-	    amqp_revise_native(&revised, buffer_slice(&native), &headers, body->bytes, status))
+	if (!corrected || amqp_reconcile_native(&reconciled, buffer_slice(&native), &headers,
+						body->bytes, status))
 		message = message_create_native(&headers, body->bytes,
-						buffer_slice(corrected ? &revised : &native),
+						buffer_slice(corrected ? &reconciled : &native),
 						now_ms, status);
 	buffer_free(&properties);
-	buffer_free(&revised);
+	buffer_free(&reconciled);
 	buffer_free(&native);
 	return message;
 }
 
-struct message *amqp_read_message_from(struct slice sender, pn_data_t *scratch,
+struct message *amqp_read_message_from(struct slice sender, pn_data_t *codec,
 				       const struct amqp_sections *sections, int64_t now_ms,
 				       struct status *status)
 {
@@ -274,16 +274,16 @@ struct message *amqp_read_message_from(struct slice sender, pn_data_t *scratch,
 	struct message *message = NULL;
 	struct headers headers;
 
-	if (amqp_read_headers(scratch, sections, &headers, &storage, status)) {
+	if (amqp_read_headers(codec, sections, &headers, &storage, status)) {
 		struct amqp_body body =
-			amqp_read_body(scratch, sections->body, amqp_stated_type(scratch, sections),
+			amqp_read_body(codec, sections->body, amqp_stated_type(codec, sections),
 				       headers.content_type);
 
 		headers.sender = sender;
 		headers.body_type = body.type;
 		headers.content_type = body.content_type;
 		read_header(inside(sections->header), now_ms, &headers);
-		read_schedule(scratch, inside(sections->annotations), now_ms, &headers);
+		read_schedule(codec, inside(sections->annotations), now_ms, &headers);
 		message = create(headers, *sections, &body, now_ms, status);
 		buffer_free(&body.storage);
 	}
@@ -291,8 +291,8 @@ struct message *amqp_read_message_from(struct slice sender, pn_data_t *scratch,
 	return message;
 }
 
-struct message *amqp_read_message(pn_data_t *scratch, const struct amqp_sections *sections,
+struct message *amqp_read_message(pn_data_t *codec, const struct amqp_sections *sections,
 				  int64_t now_ms, struct status *status)
 {
-	return amqp_read_message_from((struct slice){0}, scratch, sections, now_ms, status);
+	return amqp_read_message_from((struct slice){0}, codec, sections, now_ms, status);
 }

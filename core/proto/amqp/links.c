@@ -16,28 +16,28 @@ static void link_free(struct amqp_link *link)
 	free(link);
 }
 
-static void on_answer(struct request *request, const struct status *refusal)
+static void on_result(struct request *request, const struct status *refusal)
 {
-	struct amqp_answer *answer = CONTAINER_OF(request, struct amqp_answer, request);
-	struct amqp_link *link = answer->link;
+	struct amqp_reply *reply = CONTAINER_OF(request, struct amqp_reply, request);
+	struct amqp_link *link = reply->link;
 
-	link_remove(&answer->among_answers);
+	link_remove(&reply->in_replies);
 	if (link->proton)
-		answer->then(answer, refusal);
+		reply->send(reply, refusal);
 	amqp_wake(link->client);
-	free(answer);
-	if (!--link->answers_due && !link->proton)
+	free(reply);
+	if (!--link->pending_replies && !link->proton)
 		link_free(link);
 }
 
-struct request *amqp_expect(struct amqp_answer answer)
+struct request *amqp_defer_reply(struct amqp_reply reply)
 {
-	struct amqp_answer *kept = memory_allocate(sizeof(*kept));
+	struct amqp_reply *kept = memory_allocate(sizeof(*kept));
 
-	*kept = answer;
-	kept->request.done = on_answer;
-	list_append(&answer.link->client->answers, &kept->among_answers);
-	answer.link->answers_due++;
+	*kept = reply;
+	kept->request.done = on_result;
+	list_append(&reply.link->client->replies, &kept->in_replies);
+	reply.link->pending_replies++;
 	return &kept->request;
 }
 
@@ -61,9 +61,9 @@ void amqp_refuse_link(struct amqp_link *link, const char *condition, const struc
 	amqp_wake(link->client);
 }
 
-void amqp_answer_attach(const struct amqp_answer *answer, const struct status *refusal)
+void amqp_complete_attach(const struct amqp_reply *reply, const struct status *refusal)
 {
-	struct amqp_link *link = answer->link;
+	struct amqp_link *link = reply->link;
 
 	if (refusal) {
 		amqp_refuse_link(link, NULL, refusal);
@@ -117,7 +117,7 @@ bool amqp_resolve_terminus(struct amqp_link *link, pn_terminus_t *theirs, pn_ter
 	       name_check(link->address.name, "The link's address", status);
 }
 
-static const struct amqp_role *role_of(pn_link_t *proton)
+static const struct amqp_link_handler *handler_of(pn_link_t *proton)
 {
 	if (pn_link_is_receiver(proton))
 		return pn_terminus_get_type(pn_link_remote_target(proton)) == PN_COORDINATOR
@@ -133,7 +133,7 @@ void amqp_on_attach(struct amqp_client *client, pn_link_t *proton)
 
 	link->client = client;
 	link->proton = proton;
-	link->role = role_of(proton);
+	link->handler = handler_of(proton);
 	list_append(&client->links, &link->link);
 	pn_link_set_context(proton, link);
 	pn_terminus_copy(pn_link_source(proton), pn_link_remote_source(proton));
@@ -145,15 +145,15 @@ void amqp_on_attach(struct amqp_client *client, pn_link_t *proton)
 	} else {
 		pn_link_set_max_message_size(proton, amqp_max_message_bytes(client));
 	}
-	if (!link->role->attach(link, &refusal))
+	if (!link->handler->attach(link, &refusal))
 		amqp_refuse_link(link, NULL, &refusal);
 }
 
-static void fall_silent(struct amqp_link *link)
+static void mark_stopped(struct amqp_link *link)
 {
 	link->stopped = true;
-	link_remove(&link->among_delivering);
-	amqp_drop_arriving(link);
+	link_remove(&link->in_flow_pending);
+	amqp_drop_incoming(link);
 	amqp_close_browser(link);
 }
 
@@ -164,50 +164,50 @@ static void stop(struct amqp_link *link, bool closes, struct request *request)
 	struct address address = link->address;
 	struct status unused;
 
-	fall_silent(link);
+	mark_stopped(link);
 	/* Keep the link alive, in case the request is answered at once. */
-	link->answers_due++;
-	if (link->role->stop)
-		link->role->stop(link, closes, request);
+	link->pending_replies++;
+	if (link->handler->stop)
+		link->handler->stop(link, closes, request);
 	else if (request)
 		request->done(request, NULL);
-	// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot count answers_due
+	// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot count pending_replies
 	if (link->dynamic)
 		link->client->ops->delete_temporary(session, address, &unused);
-	if (!--link->answers_due && !link->proton)
+	if (!--link->pending_replies && !link->proton)
 		link_free(link);
 }
 
-static void let_go(struct amqp_link *link)
+static void release_proton_link(struct amqp_link *link)
 {
 	pn_link_set_context(link->proton, NULL);
 	link->proton = NULL;
 	link->attached = false;
 }
 
-static void answer_detach(const struct amqp_answer *answer, const struct status *refusal)
+static void reply_to_detach(const struct amqp_reply *reply, const struct status *refusal)
 {
-	struct amqp_link *link = answer->link;
+	struct amqp_link *link = reply->link;
 	pn_link_t *proton = link->proton;
 
 	if (refusal)
 		amqp_refuse_link(link, NULL, refusal);
 	if (pn_link_state(proton) & PN_LOCAL_UNINIT)
 		pn_link_open(proton);
-	if (answer->closes)
+	if (reply->closes)
 		pn_link_close(proton);
 	else
 		pn_link_detach(proton);
 	engine_flush(&link->client->engine);
-	let_go(link);
+	release_proton_link(link);
 	pn_link_free(proton);
 }
 
 void amqp_on_detach(struct amqp_link *link, bool closes)
 {
 	stop(link, closes,
-	     amqp_expect(
-		     (struct amqp_answer){.link = link, .closes = closes, .then = answer_detach}));
+	     amqp_defer_reply(
+		     (struct amqp_reply){.link = link, .closes = closes, .send = reply_to_detach}));
 }
 
 /* Stops the links of an AMQP session. NULL means all sessions, as the connection closes. */
@@ -223,7 +223,7 @@ void amqp_on_end(struct amqp_client *client, pn_session_t *session)
 	for (struct amqp_link *link; (link = list_take(&ending, struct amqp_link, link));) {
 		list_append(&client->links, &link->link);
 		if (session)
-			let_go(link);
+			release_proton_link(link);
 		if (!link->stopped)
 			stop(link, false, NULL);
 	}
@@ -237,16 +237,16 @@ void amqp_on_end(struct amqp_client *client, pn_session_t *session)
 void amqp_forget_links(struct amqp_client *client)
 {
 	list_each(link, &client->links, struct amqp_link, link) {
-		fall_silent(link);
+		mark_stopped(link);
 		link->consumer = NULL;
 	}
 }
 
 void amqp_free_links(struct amqp_client *client)
 {
-	list_each(answer, &client->answers, struct amqp_answer, among_answers) {
-		request_abandon(&answer->request);
-		free(answer);
+	list_each(reply, &client->replies, struct amqp_reply, in_replies) {
+		request_abandon(&reply->request);
+		free(reply);
 	}
 	list_each(link, &client->links, struct amqp_link, link)
 		link_free(link);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "message/envelope.h"
-#include "proto/amqp/outline.h"
+#include "proto/amqp/encoding.h"
 #include "proto/amqp/values.h"
 
 #define AMQP_TOPIC_PREFIX "topic://"
@@ -100,7 +100,7 @@ void amqp_set_property(struct buffer *out, struct amqp_sections *sections, const
 		       struct slice text);
 
 /* Returns the `to` address of a message, whose name is empty if there is none. */
-struct address amqp_read_recipient(pn_data_t *scratch, const struct amqp_sections *sections);
+struct address amqp_read_recipient(pn_data_t *codec, const struct amqp_sections *sections);
 
 /* The body sections of a message, converted to the broker's body. */
 struct amqp_body {
@@ -112,16 +112,16 @@ struct amqp_body {
 };
 
 /* The caller frees the result's `storage`. */
-struct amqp_body amqp_read_body(pn_data_t *scratch, struct slice sections, enum jms_type stated,
+struct amqp_body amqp_read_body(pn_data_t *codec, struct slice sections, enum jms_type stated,
 				struct slice content_type);
 
 /*
  * Appends the body section for a message without a native form. True if only the section's start
  * was appended, so that the body's bytes must follow.
  */
-bool amqp_add_body(struct buffer *out, pn_data_t *scratch, enum body_type type, struct slice body);
+bool amqp_add_body(struct buffer *out, pn_data_t *codec, enum body_type type, struct slice body);
 
-enum jms_type amqp_stated_type(pn_data_t *scratch, const struct amqp_sections *sections);
+enum jms_type amqp_stated_type(pn_data_t *codec, const struct amqp_sections *sections);
 
 /* The buffers that amqp_read_headers() points the headers into. Starts zeroed. */
 struct amqp_header_storage {
@@ -132,7 +132,7 @@ struct amqp_header_storage {
 };
 
 /* Reads `properties` and `application-properties` into `headers`, and zeroes its other members. */
-bool amqp_read_headers(pn_data_t *scratch, const struct amqp_sections *sections,
+bool amqp_read_headers(pn_data_t *codec, const struct amqp_sections *sections,
 		       struct headers *headers, struct amqp_header_storage *storage,
 		       struct status *status);
 void amqp_header_storage_free(struct amqp_header_storage *storage);
@@ -143,16 +143,16 @@ void amqp_header_storage_free(struct amqp_header_storage *storage);
 void amqp_add_native(struct buffer *out, const struct amqp_sections *sections, bool body_follows);
 
 /* Converts a message from the user `sender` to the broker's form. NULL if it is refused. */
-struct message *amqp_read_message_from(struct slice sender, pn_data_t *scratch,
+struct message *amqp_read_message_from(struct slice sender, pn_data_t *codec,
 				       const struct amqp_sections *sections, int64_t now_ms,
 				       struct status *status);
 
 /* As amqp_read_message_from(), for a message from another broker, whose sender is unknown. */
-struct message *amqp_read_message(pn_data_t *scratch, const struct amqp_sections *sections,
+struct message *amqp_read_message(pn_data_t *codec, const struct amqp_sections *sections,
 				  int64_t now_ms, struct status *status);
 
 /* Appends a field of the `properties` section from the headers, or null if they lack it. */
-void amqp_add_field(struct buffer *out, pn_data_t *scratch, const struct headers *headers,
+void amqp_add_field(struct buffer *out, pn_data_t *codec, const struct headers *headers,
 		    enum amqp_field field);
 
 /*
@@ -183,6 +183,6 @@ struct amqp_forwarding {
 };
 
 /* Encodes a delivery. The result's `start` is built in `out`. `forwarding` may be NULL. */
-struct amqp_encoded amqp_write_message(struct buffer *out, pn_data_t *scratch,
+struct amqp_encoded amqp_write_message(struct buffer *out, pn_data_t *codec,
 				       const struct envelope *envelope, int64_t now_ms,
 				       const struct amqp_forwarding *forwarding);

@@ -9,22 +9,23 @@
 
 struct writer {
 	struct buffer *out;
-	pn_data_t *scratch;
+	pn_data_t *codec;
 	const struct envelope *envelope;
 	const struct headers *headers;
 	struct amqp_forwarding forwarding; /* zeroed unless a bridge sends the message */
 	struct field native[NATIVE_COUNT];
 };
 
-static size_t open_section(const struct writer *writer, enum amqp_code code, enum outline_kind kind)
+static size_t open_section(const struct writer *writer, enum amqp_code code,
+			   enum encoding_kind kind)
 {
-	outline_add_code(writer->out, code);
-	return outline_open(writer->out, kind);
+	encoding_add_descriptor(writer->out, code);
+	return encoding_open(writer->out, kind);
 }
 
 static void add_atom(const struct writer *writer, pn_atom_t atom)
 {
-	amqp_add_atom(writer->out, writer->scratch, atom);
+	amqp_add_atom(writer->out, writer->codec, atom);
 }
 
 static void add_uint(const struct writer *writer, int64_t number)
@@ -32,7 +33,7 @@ static void add_uint(const struct writer *writer, int64_t number)
 	if (number)
 		add_atom(writer, (pn_atom_t){PN_UINT, .u.as_uint = (uint32_t)number});
 	else
-		outline_add_null(writer->out);
+		encoding_add_null(writer->out);
 }
 
 static void add_time(const struct writer *writer, int64_t ms)
@@ -40,7 +41,7 @@ static void add_time(const struct writer *writer, int64_t ms)
 	if (ms)
 		add_atom(writer, (pn_atom_t){PN_TIMESTAMP, .u.as_timestamp = ms});
 	else
-		outline_add_null(writer->out);
+		encoding_add_null(writer->out);
 }
 
 static void add_string(const struct writer *writer, struct slice text)
@@ -48,15 +49,15 @@ static void add_string(const struct writer *writer, struct slice text)
 	if (text.length)
 		amqp_add_string(writer->out, text);
 	else
-		outline_add_null(writer->out);
+		encoding_add_null(writer->out);
 }
 
 static void add_id(const struct writer *writer, struct slice id)
 {
 	if (id.length)
-		amqp_add_id(writer->out, writer->scratch, id);
+		amqp_add_id(writer->out, writer->codec, id);
 	else
-		outline_add_null(writer->out);
+		encoding_add_null(writer->out);
 }
 
 static void add_address(const struct writer *writer, struct address address)
@@ -74,21 +75,21 @@ static void add_header(const struct writer *writer, int64_t now_ms)
 {
 	const struct entry *entry = writer->envelope->entry;
 	int64_t ttl_ms = entry->expires_ms ? MAX(entry->expires_ms - now_ms, 1) : 0;
-	size_t opened = open_section(writer, AMQP_HEADER, OUTLINE_LIST);
+	size_t opened = open_section(writer, AMQP_HEADER, ENCODING_LIST);
 
 	add_atom(writer, (pn_atom_t){PN_BOOL, .u.as_bool = writer->headers->persistent});
 	add_atom(writer, (pn_atom_t){PN_UBYTE, .u.as_ubyte = entry->priority});
 	add_uint(writer, ttl_ms <= UINT32_MAX ? ttl_ms : 0);
-	outline_add_null(writer->out);
+	encoding_add_null(writer->out);
 	/* Clients derive JMSRedelivered from delivery-count. */
 	add_uint(writer, entry->failures ? entry->failures : entry_is_redelivered(entry));
-	outline_close(writer->out, opened);
+	encoding_close(writer->out, opened);
 }
 
 static void annotate(const struct writer *writer, const char *key, struct value value)
 {
-	outline_add_text(writer->out, OUTLINE_SYMBOL, slice_of(key));
-	amqp_add_value(writer->out, writer->scratch, value);
+	encoding_add_text(writer->out, ENCODING_SYMBOL, slice_of(key));
+	amqp_add_value(writer->out, writer->codec, value);
 }
 
 struct value amqp_jms_kind_of(struct address address)
@@ -128,20 +129,20 @@ static bool is_native(const struct writer *writer)
 
 static struct slice native_section(const struct writer *writer, enum native_tag tag)
 {
-	return outline_described(writer->native[tag].bytes).value;
+	return encoding_described(writer->native[tag].bytes).value;
 }
 
 static void add_key(const struct writer *writer)
 {
-	size_t opened = open_section(writer, AMQP_DELIVERY_ANNOTATIONS, OUTLINE_MAP);
+	size_t opened = open_section(writer, AMQP_DELIVERY_ANNOTATIONS, ENCODING_MAP);
 
 	annotate(writer, AMQP_IDEMPOTENCY_KEY, value_string(writer->forwarding.stable_id));
-	outline_close(writer->out, opened);
+	encoding_close(writer->out, opened);
 }
 
 static void add_annotations(const struct writer *writer)
 {
-	size_t opened = open_section(writer, AMQP_MESSAGE_ANNOTATIONS, OUTLINE_MAP);
+	size_t opened = open_section(writer, AMQP_MESSAGE_ANNOTATIONS, ENCODING_MAP);
 
 	annotate(writer, "x-opt-jms-dest",
 		 amqp_jms_kind_of(writer->forwarding.to.length
@@ -149,9 +150,9 @@ static void add_annotations(const struct writer *writer)
 					  : writer->envelope->destination));
 	if (!is_native(writer))
 		add_own_annotations(writer);
-	outline_add_others(writer->out, native_section(writer, NATIVE_ANNOTATIONS),
-			   "x-opt-jms-dest");
-	outline_close(writer->out, opened);
+	encoding_add_pairs_except(writer->out, native_section(writer, NATIVE_ANNOTATIONS),
+				  "x-opt-jms-dest");
+	encoding_close(writer->out, opened);
 }
 
 static void add_recipient(const struct writer *writer)
@@ -169,9 +170,9 @@ static void add_content_type(const struct writer *writer)
 				    : writer->headers->content_type;
 
 	if (type.length && text_is_utf8(type))
-		outline_add_text(writer->out, OUTLINE_SYMBOL, type);
+		encoding_add_text(writer->out, ENCODING_SYMBOL, type);
 	else
-		outline_add_null(writer->out);
+		encoding_add_null(writer->out);
 }
 
 static void add_user_id(const struct writer *writer)
@@ -179,9 +180,9 @@ static void add_user_id(const struct writer *writer)
 	struct slice user = user_id_of(writer->headers->properties);
 
 	if (user.length)
-		outline_add_text(writer->out, OUTLINE_BINARY, user);
+		encoding_add_text(writer->out, ENCODING_BINARY, user);
 	else
-		outline_add_null(writer->out);
+		encoding_add_null(writer->out);
 }
 
 static void add_group(const struct writer *writer)
@@ -200,10 +201,10 @@ static void add_group_sequence(const struct writer *writer)
 	add_uint(writer, number);
 }
 
-void amqp_add_field(struct buffer *out, pn_data_t *scratch, const struct headers *headers,
+void amqp_add_field(struct buffer *out, pn_data_t *codec, const struct headers *headers,
 		    enum amqp_field field)
 {
-	const struct writer *writer = &(struct writer){out, scratch, .headers = headers};
+	const struct writer *writer = &(struct writer){out, codec, .headers = headers};
 
 	switch (field) {
 	case FIELD_MESSAGE_ID:
@@ -237,17 +238,17 @@ void amqp_add_field(struct buffer *out, pn_data_t *scratch, const struct headers
 		add_group_sequence(writer);
 		break;
 	default:
-		outline_add_null(out);
+		encoding_add_null(out);
 	}
 }
 
 /* `to` and `absolute-expiry-time` come from the entry, and the other fields from the message. */
 static void add_properties(const struct writer *writer)
 {
-	size_t opened = open_section(writer, AMQP_PROPERTIES, OUTLINE_LIST);
+	size_t opened = open_section(writer, AMQP_PROPERTIES, ENCODING_LIST);
 	struct slice fields[FIELD_COUNT];
 
-	outline_fields(native_section(writer, NATIVE_PROPERTIES), fields, FIELD_COUNT);
+	encoding_fields(native_section(writer, NATIVE_PROPERTIES), fields, FIELD_COUNT);
 	for (enum amqp_field field = 0; field < FIELD_COUNT; field++) {
 		if (field == FIELD_MESSAGE_ID && !writer->headers->message_id.length)
 			add_id(writer, writer->forwarding.stable_id);
@@ -256,13 +257,13 @@ static void add_properties(const struct writer *writer)
 		else if (field == FIELD_EXPIRES)
 			add_time(writer, writer->envelope->entry->expires_ms);
 		else if (!is_native(writer))
-			amqp_add_field(writer->out, writer->scratch, writer->headers, field);
+			amqp_add_field(writer->out, writer->codec, writer->headers, field);
 		else if (fields[field].length)
 			buffer_add(writer->out, fields[field]);
 		else
-			outline_add_null(writer->out);
+			encoding_add_null(writer->out);
 	}
-	outline_close(writer->out, opened);
+	encoding_close(writer->out, opened);
 }
 
 bool amqp_is_field(const struct property *property, struct slice native_properties)
@@ -276,19 +277,19 @@ bool amqp_is_field(const struct property *property, struct slice native_properti
 		return value_to_integer(property->value, &unused);
 	if (!slice_is(property->name, USER_ID_PROPERTY))
 		return false;
-	outline_fields(outline_described(native_properties).value, fields, COUNT_OF(fields));
-	return outline_payload(fields[FIELD_USER_ID]).length;
+	encoding_fields(encoding_described(native_properties).value, fields, COUNT_OF(fields));
+	return encoding_payload(fields[FIELD_USER_ID]).length;
 }
 
 /* Advances to the application property `name`, and returns its value with its original type. */
-static struct slice take_native_value(struct reader *members, struct slice name)
+static struct slice take_native_value(struct reader *elements, struct slice name)
 {
-	for (struct reader ahead = *members; reader_has_more(&ahead);) {
-		struct slice key = outline_payload(outline_take(&ahead));
-		struct slice value = outline_take(&ahead);
+	for (struct reader ahead = *elements; reader_has_more(&ahead);) {
+		struct slice key = encoding_payload(encoding_take(&ahead));
+		struct slice value = encoding_take(&ahead);
 
 		if (slice_equal(key, name)) {
-			*members = ahead;
+			*elements = ahead;
 			return value;
 		}
 	}
@@ -305,15 +306,15 @@ static bool is_replaced(const struct writer *writer, struct slice name)
 
 static void add_application_properties(const struct writer *writer)
 {
-	struct reader members =
-		outline_members(native_section(writer, NATIVE_APPLICATION_PROPERTIES));
+	struct reader elements =
+		encoding_elements(native_section(writer, NATIVE_APPLICATION_PROPERTIES));
 	struct envelope_properties properties = envelope_properties(writer->envelope);
 	size_t start = writer->out->length;
-	size_t opened = open_section(writer, AMQP_APPLICATION_PROPERTIES, OUTLINE_MAP);
+	size_t opened = open_section(writer, AMQP_APPLICATION_PROPERTIES, ENCODING_MAP);
 
 	for (struct property property; envelope_next_property(&properties, &property);) {
 		struct slice encoded = properties.is_producers
-					       ? take_native_value(&members, property.name)
+					       ? take_native_value(&elements, property.name)
 					       : (struct slice){0};
 
 		if ((!encoded.length &&
@@ -324,25 +325,24 @@ static void add_application_properties(const struct writer *writer)
 		if (encoded.length)
 			buffer_add(writer->out, encoded);
 		else
-			amqp_add_value(writer->out, writer->scratch, property.value);
+			amqp_add_value(writer->out, writer->codec, property.value);
 	}
 	for (size_t i = 0; i < writer->forwarding.property_count; i++) {
 		amqp_add_string(writer->out, writer->forwarding.properties[i].name);
-		amqp_add_value(writer->out, writer->scratch,
-			       writer->forwarding.properties[i].value);
+		amqp_add_value(writer->out, writer->codec, writer->forwarding.properties[i].value);
 	}
 	if (writer->out->length == opened)
 		writer->out->length = start;
 	else
-		outline_close(writer->out, opened);
+		encoding_close(writer->out, opened);
 }
 
-struct amqp_encoded amqp_write_message(struct buffer *out, pn_data_t *scratch,
+struct amqp_encoded amqp_write_message(struct buffer *out, pn_data_t *codec,
 				       const struct envelope *envelope, int64_t now_ms,
 				       const struct amqp_forwarding *forwarding)
 {
 	const struct message *message = envelope->message;
-	struct writer writer = {out, scratch, envelope, .headers = &message->headers};
+	struct writer writer = {out, codec, envelope, .headers = &message->headers};
 	const struct field *native = writer.native;
 
 	fields_read(message->native, writer.native, NATIVE_COUNT);
@@ -365,7 +365,7 @@ struct amqp_encoded amqp_write_message(struct buffer *out, pn_data_t *scratch,
 	bool body_follows =
 		is_native(&writer)
 			? native[NATIVE_FORM].number == NATIVE_BODY_FOLLOWS
-			: amqp_add_body(out, scratch, message->headers.body_type, message->body);
+			: amqp_add_body(out, codec, message->headers.body_type, message->body);
 
 	return (struct amqp_encoded){buffer_slice(out),
 				     body_follows ? message->body : (struct slice){0},

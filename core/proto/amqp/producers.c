@@ -15,7 +15,7 @@ static bool attach(struct amqp_link *link, struct status *status)
 				   pn_link_target(link->proton), status))
 		return false;
 	pn_terminus_set_type(pn_link_target(link->proton), PN_TARGET);
-	request = amqp_expect((struct amqp_answer){.link = link, .then = amqp_answer_attach});
+	request = amqp_defer_reply((struct amqp_reply){.link = link, .send = amqp_complete_attach});
 	if (link->address.name.length)
 		link->client->ops->declare(link->client->session, link->address, request);
 	else
@@ -23,13 +23,13 @@ static bool attach(struct amqp_link *link, struct status *status)
 	return true;
 }
 
-static void answer_send(const struct amqp_answer *answer, const struct status *refusal)
+static void reply_to_transfer(const struct amqp_reply *reply, const struct status *refusal)
 {
 	if (refusal)
-		amqp_reject(answer->link, answer->delivery, NULL, refusal);
+		amqp_reject(reply->link, reply->delivery, NULL, refusal);
 	else
-		amqp_confirm(answer->link, answer->delivery,
-			     amqp_accept_in(answer->delivery, answer->transaction_id));
+		amqp_confirm(reply->link, reply->delivery,
+			     amqp_accept_in(reply->delivery, reply->transaction_id));
 }
 
 /*
@@ -55,18 +55,18 @@ static struct send_id send_id_of_qpid_jms(const struct amqp_link *link, struct s
 	return (struct send_id){producer, number};
 }
 
-static bool read_sequence(const struct amqp_link *link, const struct amqp_sections *sections,
-			  struct buffer *name, struct send_spec *spec, struct status *status)
+static bool read_send_id(const struct amqp_link *link, const struct amqp_sections *sections,
+			 struct buffer *name, struct send_spec *spec, struct status *status)
 {
-	struct slice key = outline_find(outline_described(sections->delivery_annotations).value,
-					AMQP_IDEMPOTENCY_KEY);
+	struct slice key = encoding_find(encoding_described(sections->delivery_annotations).value,
+					 AMQP_IDEMPOTENCY_KEY);
 
 	if (!key.length) {
 		spec->send_id = send_id_of_qpid_jms(link, spec->message->headers.message_id);
 		return true;
 	}
-	spec->send_id = send_id_of_key(name, "amqp", spec->address, outline_payload(key));
-	return name_check(outline_payload(key), AMQP_IDEMPOTENCY_KEY, status);
+	spec->send_id = send_id_of_key(name, "amqp", spec->address, encoding_payload(key));
+	return name_check(encoding_payload(key), AMQP_IDEMPOTENCY_KEY, status);
 }
 
 static bool read_send(const struct amqp_link *link, struct slice encoded, struct buffer *key,
@@ -79,45 +79,45 @@ static bool read_send(const struct amqp_link *link, struct slice encoded, struct
 		return false;
 	spec->address = link->address.name.length
 				? link->address
-				: amqp_read_recipient(client->engine.scratch, &sections);
+				: amqp_read_recipient(client->engine.codec, &sections);
 	if (!spec->address.name.length)
 		return status_fail(status, STATUS_INVALID,
 				   "Neither the link nor the message has an address; set `to`.");
 	spec->message =
-		amqp_read_message_from(slice_of(client->principal->name), client->engine.scratch,
+		amqp_read_message_from(slice_of(client->principal->name), client->engine.codec,
 				       &sections, client->ops->now_ms(client->session), status);
 	if (spec->message && spec->message->body.length > client->options->message_bytes)
 		return status_fail(
 			status, STATUS_TOO_LARGE,
 			"The body has %zu bytes; send less, or raise limits.message_bytes.",
 			spec->message->body.length);
-	return spec->message && read_sequence(link, &sections, key, spec, status);
+	return spec->message && read_send_id(link, &sections, key, spec, status);
 }
 
-static void take_message(struct amqp_link *link, pn_delivery_t *delivery, struct slice encoded)
+static void handle_message(struct amqp_link *link, pn_delivery_t *delivery, struct slice encoded)
 {
 	/* Clients do not wait for each send of a transaction, and may commit despite a refusal. */
 	struct send_spec spec = {.refusal_fails_commit = true,
 				 .unconfirmed = pn_delivery_settled(delivery)};
 	struct buffer key = {0};
-	struct amqp_work work;
+	struct amqp_delivery_state delivery_state;
 	struct status refusal;
 
-	if (!amqp_read_work(link->client, delivery, &work, &refusal)) {
+	if (!amqp_read_delivery_state(link->client, delivery, &delivery_state, &refusal)) {
 		amqp_reject(link, delivery, AMQP_UNKNOWN_TRANSACTION, &refusal);
 		return;
 	}
-	spec.transaction = work.transaction;
+	spec.transaction = delivery_state.transaction;
 	if (read_send(link, encoded, &key, &spec, &refusal)) {
-		link->client->ops->send(
-			link->client->session, &spec,
-			amqp_expect((struct amqp_answer){.link = link,
-							 .delivery = delivery,
-							 .transaction_id = work.transaction_id,
-							 .then = answer_send}));
+		link->client->ops->send(link->client->session, &spec,
+					amqp_defer_reply((struct amqp_reply){
+						.link = link,
+						.delivery = delivery,
+						.transaction_id = delivery_state.transaction_id,
+						.send = reply_to_transfer}));
 	} else {
-		if (work.transaction)
-			link->client->ops->set_rollback_only(work.transaction, &refusal);
+		if (delivery_state.transaction)
+			link->client->ops->set_rollback_only(delivery_state.transaction, &refusal);
 		amqp_reject(link, delivery,
 			    refusal.code == STATUS_INVALID ? "amqp:decode-error" : NULL, &refusal);
 	}
@@ -125,4 +125,4 @@ static void take_message(struct amqp_link *link, pn_delivery_t *delivery, struct
 	buffer_free(&key);
 }
 
-const struct amqp_role amqp_producer = {.attach = attach, .message = take_message};
+const struct amqp_link_handler amqp_producer = {.attach = attach, .message = handle_message};

@@ -24,7 +24,7 @@ static bool start(pn_transport_t *wire)
 	return true;
 }
 
-static void reply(struct amqp_client *client, enum pnx_sasl_state state)
+static void send_sasl_frame(struct amqp_client *client, enum pnx_sasl_state state)
 {
 	pn_transport_t *wire = client->engine.driver.transport;
 	struct slice bytes = buffer_slice(&client->sasl_reply);
@@ -35,65 +35,65 @@ static void reply(struct amqp_client *client, enum pnx_sasl_state state)
 	pnx_sasl_set_desired_state(wire, state);
 }
 
-void amqp_sasl_conclude(struct amqp_client *client, const struct status *refusal)
+void amqp_sasl_finish(struct amqp_client *client, const struct status *refusal)
 {
 	pn_transport_t *wire = client->engine.driver.transport;
 
 	if (!refusal) {
 		pnx_sasl_set_succeeded(wire, client->principal->name, NULL);
-		client->engine.gate.stage = GATE_PLAIN_HEADER;
+		client->engine.validator.stage = EXPECT_AMQP_HEADER;
 	} else if (refusal->code == STATUS_UNAUTHORIZED || refusal->code == STATUS_FORBIDDEN) {
 		pnx_sasl_set_failed(wire);
 	} else {
 		pn_sasl_done(pn_sasl(wire), PN_SASL_TEMP);
 	}
-	reply(client, SASL_POSTED_OUTCOME);
+	send_sasl_frame(client, SASL_POSTED_OUTCOME);
 }
 
 static void refuse(struct amqp_client *client, const struct status *reason)
 {
-	amqp_sasl_conclude(client, reason);
+	amqp_sasl_finish(client, reason);
 	amqp_fail(client, NULL, reason);
 }
 
 static void challenge(struct amqp_client *client)
 {
-	client->engine.gate.stage = GATE_SASL_FRAME;
-	reply(client, SASL_POSTED_CHALLENGE);
+	client->engine.validator.stage = EXPECT_SASL_FRAME;
+	send_sasl_frame(client, SASL_POSTED_CHALLENGE);
 }
 
 /* A PLAIN message is the authorization identity, user name and password, separated by NULs. */
-static void take_plain(struct amqp_client *client, struct slice message)
+static void handle_plain(struct amqp_client *client, struct slice message)
 {
 	static const struct status malformed = {
 		STATUS_UNAUTHORIZED, .detail =
 					     "The login for PLAIN is malformed, or names a second "
 					     "user; send a name and a password."};
 	struct transport *transport = client->engine.transport;
-	struct slice acting_as;
+	struct slice authorization_id;
 	struct slice name;
 	struct slice password;
 
-	if (slice_cut(message, '\0', &acting_as, &message) &&
+	if (slice_cut(message, '\0', &authorization_id, &message) &&
 	    slice_cut(message, '\0', &name, &password) &&
-	    (!acting_as.length || slice_equal(acting_as, name)))
+	    (!authorization_id.length || slice_equal(authorization_id, name)))
 		transport->log_in(transport, name, password);
 	else
 		refuse(client, &malformed);
 }
 
-static void take_response(pn_transport_t *wire, const pn_bytes_t *response)
+static void handle_response(pn_transport_t *wire, const pn_bytes_t *response)
 {
 	struct amqp_client *client = pnx_sasl_get_context(wire);
 	struct transport *transport = client->engine.transport;
 
 	if (!client->uses_scram) {
-		take_plain(client, slice_of_bytes(*response));
+		handle_plain(client, slice_of_bytes(*response));
 		return;
 	}
 	client->sasl_reply.length = 0;
 	transport->continue_scram(transport, slice_of_bytes(*response), &client->sasl_reply);
-	if (client->phase == AMQP_GREETING && !client->principal)
+	if (client->phase == AMQP_AWAITING_LOGIN && !client->principal)
 		challenge(client);
 }
 
@@ -107,7 +107,7 @@ static bool is_offered(const struct amqp_client *client, const char *mechanism)
 	return false;
 }
 
-static void take_choice(pn_transport_t *wire, const char *mechanism, const pn_bytes_t *response)
+static void handle_init(pn_transport_t *wire, const char *mechanism, const pn_bytes_t *response)
 {
 	struct amqp_client *client = pnx_sasl_get_context(wire);
 	struct transport *transport = client->engine.transport;
@@ -123,7 +123,7 @@ static void take_choice(pn_transport_t *wire, const char *mechanism, const pn_by
 	} else if (!client->uses_scram && !slice_is(chosen, "PLAIN")) {
 		transport->log_in(transport, SLICE(""), SLICE(""));
 	} else if (response->size) {
-		take_response(wire, response);
+		handle_response(wire, response);
 	} else {
 		challenge(client);
 	}
@@ -140,15 +140,15 @@ static bool never(pn_transport_t *wire)
 	return false;
 }
 
-void amqp_sasl_offer(struct amqp_client *client)
+void amqp_sasl_start(struct amqp_client *client)
 {
 	static const pnx_sasl_implementation ours = {
 		.free = do_nothing,
 		.list_mechanisms = list_mechanisms,
 		.init_server = start,
 		.prepare_write = do_nothing,
-		.process_init = take_choice,
-		.process_response = take_response,
+		.process_init = handle_init,
+		.process_response = handle_response,
 		.can_encrypt = never,
 	};
 	struct auth_methods methods =

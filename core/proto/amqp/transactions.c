@@ -13,13 +13,13 @@ static bool attach(struct amqp_link *link, struct status *status)
 	(void)status;
 	amqp_put_symbols(pn_terminus_capabilities(pn_link_target(link->proton)),
 			 "amqp:local-transactions amqp:multi-txns-per-ssn amqp:multi-ssns-per-txn");
-	amqp_answer_attach(&(struct amqp_answer){.link = link}, NULL);
+	amqp_complete_attach(&(struct amqp_reply){.link = link}, NULL);
 	return true;
 }
 
 static uint64_t id_of(struct slice encoded)
 {
-	struct reader reader = reader_of(outline_payload(encoded));
+	struct reader reader = reader_of(encoding_payload(encoded));
 
 	return reader.rest.length == ID_BYTES ? reader_big_endian(&reader, ID_BYTES) : 0;
 }
@@ -30,22 +30,24 @@ static bool refuse_id(struct status *status)
 			   "There is no such open transaction; declare one on this connection.");
 }
 
-bool amqp_read_work(struct amqp_client *client, pn_delivery_t *delivery, struct amqp_work *work,
-		    struct status *status)
+bool amqp_read_delivery_state(struct amqp_client *client, pn_delivery_t *delivery,
+			      struct amqp_delivery_state *delivery_state, struct status *status)
 {
 	struct slice fields[2]; /* txn-id, outcome */
 	struct buffer state = {0};
 
-	*work = (struct amqp_work){.outcome = pn_delivery_remote_state(delivery)};
-	if (work->outcome != AMQP_TRANSACTIONAL_STATE)
+	*delivery_state =
+		(struct amqp_delivery_state){.outcome = pn_delivery_remote_state(delivery)};
+	if (delivery_state->outcome != AMQP_TRANSACTIONAL_STATE)
 		return true;
 	amqp_add_data(&state, pn_disposition_data(pn_delivery_remote(delivery)));
-	outline_fields(outline_described(buffer_slice(&state)).value, fields, COUNT_OF(fields));
-	work->transaction_id = id_of(fields[0]);
-	work->transaction = id_map_get(&client->transactions, work->transaction_id);
-	work->outcome = outline_described(fields[1]).code;
+	encoding_fields(encoding_described(buffer_slice(&state)).value, fields, COUNT_OF(fields));
+	delivery_state->transaction_id = id_of(fields[0]);
+	delivery_state->transaction =
+		id_map_get(&client->transactions, delivery_state->transaction_id);
+	delivery_state->outcome = encoding_described(fields[1]).code;
 	buffer_free(&state);
-	return work->transaction || refuse_id(status);
+	return delivery_state->transaction || refuse_id(status);
 }
 
 /* Starts the local state as a list that holds the txn-id, and leaves the list open. */
@@ -76,14 +78,14 @@ uint64_t amqp_accept_in(pn_delivery_t *delivery, uint64_t transaction_id)
 	return AMQP_TRANSACTIONAL_STATE;
 }
 
-static void answer_declare(const struct amqp_answer *answer, const struct status *refusal)
+static void reply_to_declare(const struct amqp_reply *reply, const struct status *refusal)
 {
 	if (refusal) {
-		amqp_reject(answer->link, answer->delivery, NULL, refusal);
+		amqp_reject(reply->link, reply->delivery, NULL, refusal);
 		return;
 	}
-	put_id(answer->delivery, answer->transaction_id);
-	amqp_confirm(answer->link, answer->delivery, AMQP_DECLARED);
+	put_id(reply->delivery, reply->transaction_id);
+	amqp_confirm(reply->link, reply->delivery, AMQP_DECLARED);
 }
 
 static void declare(struct amqp_link *link, pn_delivery_t *delivery)
@@ -91,10 +93,10 @@ static void declare(struct amqp_link *link, pn_delivery_t *delivery)
 	struct amqp_client *client = link->client;
 	uint64_t id = ++client->last_transaction_id;
 	struct transaction *transaction = client->ops->begin(
-		client->session, amqp_expect((struct amqp_answer){.link = link,
-								  .delivery = delivery,
-								  .transaction_id = id,
-								  .then = answer_declare}));
+		client->session, amqp_defer_reply((struct amqp_reply){.link = link,
+								      .delivery = delivery,
+								      .transaction_id = id,
+								      .send = reply_to_declare}));
 
 	if (!transaction)
 		return;
@@ -111,19 +113,19 @@ static const char *rollback_condition(const struct amqp_client *client)
 	amqp_add_data(&encoded, properties);
 
 	bool is_qpid_jms = slice_is(
-		outline_payload(outline_find(buffer_slice(&encoded), "product")), "QpidJMS");
+		encoding_payload(encoding_find(buffer_slice(&encoded), "product")), "QpidJMS");
 
 	buffer_free(&encoded);
 	return is_qpid_jms ? "amqp:precondition-failed" : "amqp:transaction:rollback";
 }
 
-static void answer_discharge(const struct amqp_answer *answer, const struct status *refusal)
+static void reply_to_discharge(const struct amqp_reply *reply, const struct status *refusal)
 {
 	if (refusal)
-		amqp_reject(answer->link, answer->delivery,
-			    rollback_condition(answer->link->client), refusal);
+		amqp_reject(reply->link, reply->delivery, rollback_condition(reply->link->client),
+			    refusal);
 	else
-		amqp_confirm(answer->link, answer->delivery, PN_ACCEPTED);
+		amqp_confirm(reply->link, reply->delivery, PN_ACCEPTED);
 }
 
 static void discharge(struct amqp_link *link, pn_delivery_t *delivery, uint64_t id, bool fails)
@@ -139,11 +141,12 @@ static void discharge(struct amqp_link *link, pn_delivery_t *delivery, uint64_t 
 	id_set_remove(&link->transaction_ids, id);
 	(fails ? client->ops->rollback : client->ops->commit)(
 		client->session, id_map_remove(&client->transactions, id),
-		amqp_expect((struct amqp_answer){
-			.link = link, .delivery = delivery, .then = answer_discharge}));
+		amqp_defer_reply((struct amqp_reply){
+			.link = link, .delivery = delivery, .send = reply_to_discharge}));
 }
 
-static void take_command(struct amqp_link *link, pn_delivery_t *delivery, struct slice encoded)
+static void handle_control_message(struct amqp_link *link, pn_delivery_t *delivery,
+				   struct slice encoded)
 {
 	static const struct status unknown = {
 		STATUS_UNSUPPORTED,
@@ -157,13 +160,13 @@ static void take_command(struct amqp_link *link, pn_delivery_t *delivery, struct
 		amqp_reject(link, delivery, "amqp:decode-error", &refusal);
 		return;
 	}
-	struct described command = outline_described(outline_described(sections.body).value);
+	struct described command = encoding_described(encoding_described(sections.body).value);
 
-	outline_fields(command.value, fields, COUNT_OF(fields));
-	if (command.code == AMQP_DECLARE && outline_kind(fields[0]) == OUTLINE_NULL)
+	encoding_fields(command.value, fields, COUNT_OF(fields));
+	if (command.code == AMQP_DECLARE && encoding_kind(fields[0]) == ENCODING_NULL)
 		declare(link, delivery);
 	else if (command.code == AMQP_DISCHARGE)
-		discharge(link, delivery, id_of(fields[0]), outline_is_true(fields[1]));
+		discharge(link, delivery, id_of(fields[0]), encoding_is_true(fields[1]));
 	else
 		amqp_reject(link, delivery, NULL, &unknown);
 }
@@ -180,4 +183,5 @@ static void stop(struct amqp_link *link, bool closes, struct request *request)
 		request->done(request, NULL);
 }
 
-const struct amqp_role amqp_coordinator = {.attach = attach, .message = take_command, .stop = stop};
+const struct amqp_link_handler amqp_coordinator = {
+	.attach = attach, .message = handle_control_message, .stop = stop};

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "format/java_text.h"
 #include "message/java_values.h"
-#include "proto/amqp/outline.h"
+#include "proto/amqp/encoding.h"
 
 enum {
 	UUID_BYTES = 16,
@@ -40,7 +40,7 @@ static struct value integer_of(enum value_type type, int64_t integer)
 }
 
 /* Converts a value that JMS has no type for: a decimal to its bytes, and the rest to text. */
-static struct value spelled_out(const pn_atom_t *atom, struct buffer *storage)
+static struct value convert_unsupported(const pn_atom_t *atom, struct buffer *storage)
 {
 	enum value_type type = VALUE_BYTES;
 
@@ -89,7 +89,7 @@ static struct value plain_value_of(const pn_atom_t *atom, struct buffer *storage
 		return value_long(atom->u.as_timestamp);
 	case PN_ULONG:
 		return atom->u.as_ulong <= INT64_MAX ? value_long((int64_t)atom->u.as_ulong)
-						     : spelled_out(atom, storage);
+						     : convert_unsupported(atom, storage);
 	case PN_FLOAT:
 		return (struct value){VALUE_FLOAT, .real = atom->u.as_float};
 	case PN_DOUBLE:
@@ -100,7 +100,7 @@ static struct value plain_value_of(const pn_atom_t *atom, struct buffer *storage
 	case PN_SYMBOL:
 		return value_string(slice_of_bytes(atom->u.as_bytes));
 	default:
-		return spelled_out(atom, storage);
+		return convert_unsupported(atom, storage);
 	}
 }
 
@@ -181,7 +181,7 @@ static bool read_nested(struct slice encoded, struct buffer *storage, struct val
 
 	storage->length = 0;
 
-	bool fits = outline_is_sound(encoded) && decode(data, encoded) &&
+	bool fits = encoding_is_decodable(encoded) && decode(data, encoded) &&
 		    add_as_java_values(data, storage);
 
 	*value = (struct value){VALUE_NESTED, .text = buffer_slice(storage)};
@@ -189,24 +189,24 @@ static bool read_nested(struct slice encoded, struct buffer *storage, struct val
 	return fits;
 }
 
-bool amqp_read_value(pn_data_t *scratch, struct slice encoded, struct buffer *storage,
+bool amqp_read_value(pn_data_t *codec, struct slice encoded, struct buffer *storage,
 		     struct value *value)
 {
-	enum outline_kind kind = outline_kind(encoded);
+	enum encoding_kind kind = encoding_kind(encoded);
 
-	if (kind <= OUTLINE_SYMBOL) {
-		*value = (struct value){kind == OUTLINE_NULL     ? VALUE_NULL
-					: kind == OUTLINE_BINARY ? VALUE_BYTES
-								 : VALUE_STRING,
-					.text = outline_payload(encoded)};
+	if (kind <= ENCODING_SYMBOL) {
+		*value = (struct value){kind == ENCODING_NULL     ? VALUE_NULL
+					: kind == ENCODING_BINARY ? VALUE_BYTES
+								  : VALUE_STRING,
+					.text = encoding_payload(encoded)};
 		return true;
 	}
-	if (kind != OUTLINE_FIXED)
+	if (kind != ENCODING_FIXED)
 		return read_nested(encoded, storage, value);
-	if (!decode(scratch, encoded))
+	if (!decode(codec, encoded))
 		return false;
 
-	pn_atom_t atom = pn_data_get_atom(scratch);
+	pn_atom_t atom = pn_data_get_atom(codec);
 
 	if (is_java_character(&atom))
 		return read_nested(encoded, storage, value);
@@ -214,12 +214,12 @@ bool amqp_read_value(pn_data_t *scratch, struct slice encoded, struct buffer *st
 	return true;
 }
 
-int64_t amqp_read_integer(pn_data_t *scratch, struct slice encoded)
+int64_t amqp_read_integer(pn_data_t *codec, struct slice encoded)
 {
 	struct buffer storage = {0};
 	struct value value;
-	bool is_integer = outline_kind(encoded) == OUTLINE_FIXED &&
-			  amqp_read_value(scratch, encoded, &storage, &value) &&
+	bool is_integer = encoding_kind(encoded) == ENCODING_FIXED &&
+			  amqp_read_value(codec, encoded, &storage, &value) &&
 			  value_is_integer(value);
 
 	buffer_free(&storage);
@@ -236,21 +236,21 @@ void amqp_add_data(struct buffer *out, pn_data_t *data)
 void amqp_put_encoded(pn_data_t *data, struct slice encoded)
 {
 	for (struct reader reader = reader_of(encoded); reader_has_more(&reader);) {
-		struct slice value = outline_take(&reader);
+		struct slice value = encoding_take(&reader);
 
 		pn_data_decode(data, value.data, value.length);
 	}
 }
 
-void amqp_add_atom(struct buffer *out, pn_data_t *scratch, pn_atom_t atom)
+void amqp_add_atom(struct buffer *out, pn_data_t *codec, pn_atom_t atom)
 {
 	enum {
 		ATOM_BYTES = 1 + UUID_BYTES
 	};
 
-	pn_data_clear(scratch);
-	pn_data_put_atom(scratch, atom);
-	out->length += (size_t)pn_data_encode(scratch, buffer_reserve(out, ATOM_BYTES), ATOM_BYTES);
+	pn_data_clear(codec);
+	pn_data_put_atom(codec, atom);
+	out->length += (size_t)pn_data_encode(codec, buffer_reserve(out, ATOM_BYTES), ATOM_BYTES);
 }
 
 void amqp_add_string(struct buffer *out, struct slice text)
@@ -261,7 +261,7 @@ void amqp_add_string(struct buffer *out, struct slice text)
 		text_add_repaired(&repaired, text);
 		text = buffer_slice(&repaired);
 	}
-	outline_add_text(out, OUTLINE_STRING, text);
+	encoding_add_text(out, ENCODING_STRING, text);
 	buffer_free(&repaired);
 }
 
@@ -287,18 +287,18 @@ static pn_atom_t atom_of(struct value value)
 	}
 }
 
-static void add_plain(struct buffer *out, pn_data_t *scratch, struct value value)
+static void add_plain(struct buffer *out, pn_data_t *codec, struct value value)
 {
 	/* Text from another protocol may not be UTF-8. Sending it as bytes loses nothing. */
 	if (value.type == VALUE_STRING && text_is_utf8(value.text))
-		outline_add_text(out, OUTLINE_STRING, value.text);
+		encoding_add_text(out, ENCODING_STRING, value.text);
 	else if (value.type == VALUE_STRING || value.type == VALUE_BYTES)
-		outline_add_text(out, OUTLINE_BINARY, value.text);
+		encoding_add_text(out, ENCODING_BINARY, value.text);
 	else
-		amqp_add_atom(out, scratch, atom_of(value));
+		amqp_add_atom(out, codec, atom_of(value));
 }
 
-static void add_nested(struct buffer *out, pn_data_t *scratch, struct slice java_values)
+static void add_nested(struct buffer *out, pn_data_t *codec, struct slice java_values)
 {
 	struct level {
 		size_t opened;
@@ -310,7 +310,7 @@ static void add_nested(struct buffer *out, pn_data_t *scratch, struct slice java
 
 	for (size_t depth = 0; depth || levels[0].left;) {
 		if (!levels[depth].left-- || (reader.failed && depth)) {
-			outline_close(out, levels[depth--].opened);
+			encoding_close(out, levels[depth--].opened);
 			continue;
 		}
 		if (levels[depth].is_map)
@@ -320,45 +320,45 @@ static void add_nested(struct buffer *out, pn_data_t *scratch, struct slice java
 		bool is_map = start.kind == JAVA_VALUE_MAP;
 
 		if (start.kind == JAVA_VALUE_PLAIN)
-			add_plain(out, scratch, start.value);
+			add_plain(out, codec, start.value);
 		else if (start.kind == JAVA_VALUE_CHARACTER)
 			amqp_add_atom(
-				out, scratch,
+				out, codec,
 				(pn_atom_t){PN_CHAR, .u.as_char = (pn_char_t)start.value.integer});
 		else if (depth < LIMIT_VALUE_NESTING)
 			levels[++depth] = (struct level){
-				outline_open(out, is_map ? OUTLINE_MAP : OUTLINE_LIST),
+				encoding_open(out, is_map ? ENCODING_MAP : ENCODING_LIST),
 				start.value.integer, is_map};
 	}
 	buffer_free(&storage);
 }
 
-void amqp_add_value(struct buffer *out, pn_data_t *scratch, struct value value)
+void amqp_add_value(struct buffer *out, pn_data_t *codec, struct value value)
 {
 	if (value.type == VALUE_NESTED)
-		add_nested(out, scratch, value.text);
+		add_nested(out, codec, value.text);
 	else
-		add_plain(out, scratch, value);
+		add_plain(out, codec, value);
 }
 
 struct slice amqp_read_id(struct slice encoded, struct buffer *storage)
 {
 	uint64_t number;
 
-	if (outline_kind(encoded) == OUTLINE_BINARY) {
-		struct slice bytes = outline_payload(encoded);
+	if (encoding_kind(encoded) == ENCODING_BINARY) {
+		struct slice bytes = encoding_payload(encoded);
 
 		buffer_add_string(storage, "ID:AMQP_BINARY:");
 		for (size_t i = 0; i < bytes.length; i++)
 			buffer_printf(storage, "%02X", (uint8_t)bytes.data[i]);
-	} else if (outline_number(encoded, &number)) {
+	} else if (encoding_number(encoded, &number)) {
 		buffer_add_string(storage, "ID:AMQP_ULONG:");
 		buffer_add_decimal(storage, number);
 	} else if (encoded.length == 1 + UUID_BYTES && (uint8_t)encoded.data[0] == UUID_FORMAT) {
 		buffer_add_string(storage, "ID:AMQP_UUID:");
 		add_uuid(storage, encoded.data + 1);
 	} else {
-		return outline_payload(encoded);
+		return encoding_payload(encoded);
 	}
 	return buffer_slice(storage);
 }
@@ -369,20 +369,20 @@ static bool has_after(struct slice id, const char *prefix, struct slice *rest)
 	return slice_take_prefix(rest, prefix);
 }
 
-void amqp_add_id(struct buffer *out, pn_data_t *scratch, struct slice id)
+void amqp_add_id(struct buffer *out, pn_data_t *codec, struct slice id)
 {
 	pn_atom_t atom = {.type = PN_ULONG};
 	struct buffer bytes = {0};
 	struct slice rest;
 
 	if (has_after(id, "ID:AMQP_ULONG:", &rest) && slice_to_u64(rest, &atom.u.as_ulong)) {
-		amqp_add_atom(out, scratch, atom);
+		amqp_add_atom(out, codec, atom);
 	} else if (has_after(id, "ID:AMQP_BINARY:", &rest) && buffer_add_from_hex(&bytes, rest)) {
-		outline_add_text(out, OUTLINE_BINARY, buffer_slice(&bytes));
+		encoding_add_text(out, ENCODING_BINARY, buffer_slice(&bytes));
 	} else if (has_after(id, "ID:AMQP_UUID:", &rest) && parse_uuid(rest, &bytes)) {
 		atom.type = PN_UUID;
 		slice_copy(atom.u.as_uuid.bytes, buffer_slice(&bytes));
-		amqp_add_atom(out, scratch, atom);
+		amqp_add_atom(out, codec, atom);
 	} else {
 		amqp_add_string(out, id);
 	}

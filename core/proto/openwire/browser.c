@@ -92,7 +92,7 @@ void ow_continue_browsers(struct ow_client *client)
 		    browser->sent - browser->seen <= browser->window / 2 &&
 		    !read_page(browser, &refusal)) {
 			/* Without an error, the client would assume the end of the queue. */
-			ow_report(client, OW_ABOUT_DESTINATION, &refusal);
+			ow_send_connection_error(client, OW_OP_DESTINATION, &refusal);
 			ow_exhausted(browser->consumer);
 		}
 	}

@@ -58,7 +58,7 @@ void ow_fail(struct ow_client *client, const struct status *reason)
 	/* A failover client must reconnect without raising an exception in the application. */
 	if (client->phase != OW_NEGOTIATING &&
 	    !(client->fault_tolerant && reason->code == STATUS_UNAVAILABLE))
-		ow_report(client, OW_ABOUT_ANYTHING, reason);
+		ow_send_connection_error(client, OW_OP_OTHER, reason);
 	start_closing(client);
 }
 
@@ -69,7 +69,7 @@ static void on_terminated(void *context, const struct status *reason)
 
 static void on_refused(void *context, const struct status *reason)
 {
-	ow_answer(context, &(struct ow_object){0}, OW_ABOUT_ANYTHING, reason);
+	ow_respond(context, &(struct ow_object){0}, OW_OP_OTHER, reason);
 }
 
 static void on_resumed(void *context)
@@ -102,7 +102,7 @@ static void on_nodes(void *context, const char *plain, const char *secure)
 static const struct session_events events = {
 	.deliver = ow_deliver,
 	.exhausted = ow_exhausted,
-	.temporary = ow_advise,
+	.temporary = ow_send_advisories,
 	.cancelled = ow_cancelled,
 	.nodes = on_nodes,
 	.refused = on_refused,
@@ -110,14 +110,14 @@ static const struct session_events events = {
 	.terminated = on_terminated,
 };
 
-static bool greet(struct ow_client *client, const struct ow_connection_info *info,
-		  struct status *status)
+static bool start_login(struct ow_client *client, const struct ow_connection_info *info,
+			struct status *status)
 {
 	if (!name_check(info->id->value, "The connection's id", status))
 		return false;
 	if (slice_has(info->client_id, '\0')) {
 		name_check(info->client_id, "The client id", status);
-		return ow_answer(client, &info->base, OW_ABOUT_LOGIN, status);
+		return ow_respond(client, &info->base, OW_OP_LOGIN, status);
 	}
 	free(client->connection_id);
 	free(client->client_id);
@@ -125,7 +125,7 @@ static bool greet(struct ow_client *client, const struct ow_connection_info *inf
 	client->client_id = slice_to_string(info->client_id);
 	client->fault_tolerant = info->fault_tolerant;
 	client->resumed = client->may_be_replaying = info->reconnects;
-	client->waiting = info->base;
+	client->pending_command = info->base;
 	client->phase = OW_LOGGING_IN;
 	client->transport->log_in(client->transport, info->user, info->password);
 	return true;
@@ -151,7 +151,7 @@ static struct session *open_session(struct ow_client *client, struct principal *
 	return client->ops->open(client->options->broker, &spec, status);
 }
 
-static void welcome(struct ow_client *client)
+static void accept_login(struct ow_client *client)
 {
 	snprintf(client->own_producer, sizeof(client->own_producer),
 		 "ID:penstock-%" PRIx64 "-%" PRIu64, (uint64_t)client->ops->now_ms(client->session),
@@ -159,19 +159,19 @@ static void welcome(struct ow_client *client)
 	client->phase = OW_OPEN;
 	client->was_open = true;
 	set_backed_up(client, client->backed_up);
-	ow_answer(client, &client->waiting, OW_ABOUT_LOGIN, NULL);
+	ow_respond(client, &client->pending_command, OW_OP_LOGIN, NULL);
 }
 
-static void turn_down(struct ow_client *client, const struct status *refusal)
+static void refuse_login(struct ow_client *client, const struct status *refusal)
 {
-	bool passes =
+	bool is_transient =
 		refusal->code == STATUS_UNAVAILABLE || refusal->code == STATUS_TOO_MANY_REQUESTS;
 	bool may_choose_again = !client->resumed && (refusal->code == STATUS_CLIENT_ID_IN_USE ||
 						     refusal->code == STATUS_INVALID);
 
-	client->phase = OW_GREETING;
-	if (!passes || !client->fault_tolerant)
-		ow_answer(client, &client->waiting, OW_ABOUT_LOGIN, refusal);
+	client->phase = OW_AWAITING_LOGIN;
+	if (!is_transient || !client->fault_tolerant)
+		ow_respond(client, &client->pending_command, OW_OP_LOGIN, refusal);
 	if (may_choose_again)
 		return;
 	protocol_log_closing(client->options, client->transport, "OpenWire", refusal);
@@ -188,31 +188,32 @@ static void logged_in(void *state, struct principal *principal, const struct sta
 	if (!refusal)
 		client->session = open_session(client, principal, &status);
 	if (client->session)
-		welcome(client);
+		accept_login(client);
 	else
-		turn_down(client, refusal ? refusal : &status);
+		refuse_login(client, refusal ? refusal : &status);
 	client->transport->wake(client->transport);
 }
 
-static void on_farewell(struct request *request, const struct status *refusal)
+static void on_drain(struct request *request, const struct status *refusal)
 {
-	struct ow_client *client = CONTAINER_OF(request, struct ow_client, farewell);
+	struct ow_client *client = CONTAINER_OF(request, struct ow_client, drain);
 
-	if (refusal || client->phase != OW_LEAVING)
+	if (refusal || client->phase != OW_DRAINING)
 		return;
-	client->phase = OW_LEFT;
+	client->phase = OW_DRAINED;
 	client->transport->wake(client->transport);
 }
 
 /* Parked sends stay parked, even if the client disconnects before they are stored. */
-static bool leave(struct ow_client *client, const struct ow_object *command, int64_t last_seen)
+static bool start_draining(struct ow_client *client, const struct ow_object *command,
+			   int64_t last_seen)
 {
-	client->waiting = *command;
-	client->phase = OW_LEAVING;
+	client->pending_command = *command;
+	client->phase = OW_DRAINING;
 	ow_end_transactions(client);
-	ow_close_members(client, last_seen);
-	client->farewell.done = on_farewell;
-	client->ops->drain(client->session, &client->farewell);
+	ow_close_resources(client, last_seen);
+	client->drain.done = on_drain;
+	client->ops->drain(client->session, &client->drain);
 	return true;
 }
 
@@ -225,73 +226,75 @@ static void end_session(struct ow_client *client)
 	client->ops->end(session, client->ending);
 	client->session = NULL;
 	ow_end_transactions(client);
-	ow_close_members(client, OW_SAW_UNKNOWN);
+	ow_close_resources(client, OW_SAW_UNKNOWN);
 	client->ops->free(session);
 }
 
-static void finish_leaving(struct ow_client *client)
+static void finish_disconnect(struct ow_client *client)
 {
-	client->phase = client->waiting.type == OW_SHUTDOWN_INFO ? OW_CLOSING : OW_GREETING;
+	client->phase =
+		client->pending_command.type == OW_SHUTDOWN_INFO ? OW_CLOSING : OW_AWAITING_LOGIN;
 	end_session(client);
-	ow_answer(client, &client->waiting, OW_ABOUT_ANYTHING, NULL);
+	ow_respond(client, &client->pending_command, OW_OP_OTHER, NULL);
 }
 
-static bool remove_something(struct ow_client *client, const struct ow_object *command,
-			     struct status *status)
+static bool handle_remove_info(struct ow_client *client, const struct ow_object *command,
+			       struct status *status)
 {
 	const struct ow_remove_info *info = (const void *)command;
 
-	return info->id->type == OW_CONNECTION_ID ? leave(client, command, info->last_seen)
+	return info->id->type == OW_CONNECTION_ID ? start_draining(client, command, info->last_seen)
 						  : ow_remove(client, info, status);
 }
 
-static bool greet_again(struct ow_client *client, const struct ow_object *command,
-			struct status *status)
+static bool handle_repeated_connection_info(struct ow_client *client,
+					    const struct ow_object *command, struct status *status)
 {
 	const struct ow_connection_info *info = (const void *)command;
 
 	(void)status;
 	if (slice_is(info->id->value, client->connection_id))
-		return ow_answer(client, command, OW_ABOUT_LOGIN, NULL);
-	return ow_answer_unsupported(client, command, "two JMS connections on one socket",
-				     "open another socket");
+		return ow_respond(client, command, OW_OP_LOGIN, NULL);
+	return ow_respond_unsupported(client, command, "two JMS connections on one socket",
+				      "open another socket");
 }
 
-static bool shut_down(struct ow_client *client, const struct ow_object *command,
-		      struct status *status)
+static bool handle_shutdown_info(struct ow_client *client, const struct ow_object *command,
+				 struct status *status)
 {
 	(void)status;
-	return leave(client, command, OW_SAW_UNKNOWN);
+	return start_draining(client, command, OW_SAW_UNKNOWN);
 }
 
-static bool pass_over(struct ow_client *client, const struct ow_object *command,
-		      struct status *status)
+static bool respond_ok(struct ow_client *client, const struct ow_object *command,
+		       struct status *status)
 {
 	(void)status;
-	return ow_answer(client, command, OW_ABOUT_ANYTHING, NULL);
+	return ow_respond(client, command, OW_OP_OTHER, NULL);
 }
 
-static bool obey(struct ow_client *client, const struct ow_object *command, struct status *status)
+static bool dispatch_command(struct ow_client *client, const struct ow_object *command,
+			     struct status *status)
 {
 	static bool (*const handlers[OW_TYPE_LIMIT])(struct ow_client *, const struct ow_object *,
 						     struct status *) = {
-		[OW_CONNECTION_INFO] = greet_again,
+		[OW_CONNECTION_INFO] = handle_repeated_connection_info,
 		[OW_SESSION_INFO] = ow_open_session,
 		[OW_CONSUMER_INFO] = ow_open_consumer,
 		[OW_PRODUCER_INFO] = ow_open_producer,
-		[OW_TRANSACTION_INFO] = ow_take_transaction_step,
+		[OW_TRANSACTION_INFO] = ow_handle_transaction_info,
 		[OW_DESTINATION_INFO] = ow_change_destination,
 		[OW_REMOVE_SUBSCRIPTION_INFO] = ow_unsubscribe,
-		[OW_SHUTDOWN_INFO] = shut_down,
-		[OW_REMOVE_INFO] = remove_something,
-		[OW_FLUSH_COMMAND] = pass_over,
-		[OW_CONSUMER_CONTROL] = ow_take_control,
-		[OW_CONNECTION_CONTROL] = pass_over,
-		[OW_MESSAGE_PULL] = ow_take_pull,
-		[OW_MESSAGE_ACK] = ow_take_ack,
-		[OW_MESSAGE] = ow_take_message,
+		[OW_SHUTDOWN_INFO] = handle_shutdown_info,
+		[OW_REMOVE_INFO] = handle_remove_info,
+		[OW_FLUSH_COMMAND] = respond_ok,
+		[OW_CONSUMER_CONTROL] = ow_handle_consumer_control,
+		[OW_CONNECTION_CONTROL] = respond_ok,
+		[OW_MESSAGE_PULL] = ow_handle_pull,
+		[OW_MESSAGE_ACK] = ow_handle_ack,
+		[OW_MESSAGE] = ow_handle_message,
 		/* A failover client replays the placeholders that it keeps for unanswered steps. */
-		[OW_RESPONSE] = pass_over,
+		[OW_RESPONSE] = respond_ok,
 	};
 	uint8_t type = ow_is_message(command->type) ? OW_MESSAGE : command->type;
 
@@ -303,14 +306,14 @@ static bool obey(struct ow_client *client, const struct ow_object *command, stru
 		ow_type_name(type));
 }
 
-static bool handle_while_greeting(struct ow_client *client, const struct ow_object *command,
-				  struct status *status)
+static bool handle_while_awaiting_login(struct ow_client *client, const struct ow_object *command,
+					struct status *status)
 {
 	if (command->type == OW_CONNECTION_INFO)
-		return greet(client, (const void *)command, status);
+		return start_login(client, (const void *)command, status);
 	/* A failover client sends ConnectionControl before ConnectionInfo. */
 	if (command->type == OW_CONNECTION_CONTROL)
-		return pass_over(client, command, status);
+		return respond_ok(client, command, status);
 	if (command->type == OW_SHUTDOWN_INFO) {
 		start_closing(client);
 		return true;
@@ -319,8 +322,8 @@ static bool handle_while_greeting(struct ow_client *client, const struct ow_obje
 		   "%s came without a connection; send ConnectionInfo first.",
 		   ow_type_name(command->type));
 	/* A command from another client thread may race with the close of the connection. */
-	return client->was_open && (!command->response_required ||
-				    ow_answer(client, command, OW_ABOUT_ANYTHING, status));
+	return client->was_open &&
+	       (!command->response_required || ow_respond(client, command, OW_OP_OTHER, status));
 }
 
 static void send_heart_beat(void *state)
@@ -339,8 +342,9 @@ static bool handle(struct ow_client *client, const struct ow_object *command, st
 				   "remove the network connector.");
 	ow_watch_for_gaps(client, command);
 	if (command->type != OW_KEEP_ALIVE_INFO)
-		return client->phase == OW_OPEN ? obey(client, command, status)
-						: handle_while_greeting(client, command, status);
+		return client->phase == OW_OPEN
+			       ? dispatch_command(client, command, status)
+			       : handle_while_awaiting_login(client, command, status);
 	if (command->response_required)
 		send_heart_beat(client);
 	return true;
@@ -372,7 +376,7 @@ static bool take_frame(struct ow_client *client, struct slice *input, struct sli
 	return !reader.failed;
 }
 
-static void take_command(struct ow_client *client, struct slice frame)
+static void handle_frame(struct ow_client *client, struct slice frame)
 {
 	struct ow_arena arena;
 	struct status fault;
@@ -383,9 +387,9 @@ static void take_command(struct ow_client *client, struct slice frame)
 	ow_decoder_release(&client->decoder);
 }
 
-static bool is_listening(const struct ow_client *client)
+static bool is_reading(const struct ow_client *client)
 {
-	return client->phase <= OW_GREETING || client->phase == OW_OPEN;
+	return client->phase <= OW_AWAITING_LOGIN || client->phase == OW_OPEN;
 }
 
 static struct receive_result receive(void *state, struct slice input)
@@ -395,9 +399,9 @@ static struct receive_result receive(void *state, struct slice input)
 	struct slice frame;
 	bool pause_reading = false;
 
-	if (client->phase == OW_LEFT)
-		finish_leaving(client);
-	for (struct slice after = rest; is_listening(client) && take_frame(client, &after, &frame);
+	if (client->phase == OW_DRAINED)
+		finish_disconnect(client);
+	for (struct slice after = rest; is_reading(client) && take_frame(client, &after, &frame);
 	     rest = after) {
 		/* Decoding changes the marshal cache, so flow control must act before it. */
 		pause_reading = frame.length && ow_is_message((uint8_t)frame.data[0]) &&
@@ -405,7 +409,7 @@ static struct receive_result receive(void *state, struct slice input)
 				!client->ops->may_send(client->session);
 		if (pause_reading)
 			break;
-		take_command(client, frame);
+		handle_frame(client, frame);
 	}
 	ow_continue_browsers(client);
 	if (client->phase == OW_CLOSING)
@@ -415,7 +419,7 @@ static struct receive_result receive(void *state, struct slice input)
 		client->transport->close(client->transport);
 	}
 	return (struct receive_result){input.length - rest.length,
-				       .pause_reading = pause_reading || !is_listening(client),
+				       .pause_reading = pause_reading || !is_reading(client),
 				       .confirms_pending = !list_empty(&client->replies)};
 }
 
@@ -429,7 +433,7 @@ static void *open_client(struct transport *transport, const struct protocol_opti
 	list_init(&client->replies);
 	list_init(&client->jms_sessions);
 	list_init(&client->browsers);
-	list_init(&client->watchers);
+	list_init(&client->advisory_consumers);
 	list_init(&client->transactions);
 	list_init(&client->suppressed);
 	return client;
@@ -439,7 +443,7 @@ static void drained(void *state)
 {
 	struct ow_client *client = state;
 
-	client->unread_advice_bytes = 0;
+	client->unread_advisory_bytes = 0;
 	set_backed_up(client, false);
 	if (!list_empty(&client->browsers))
 		client->transport->wake(client->transport);
@@ -466,7 +470,7 @@ static void closed(void *state)
 		client->ending = ENDING_LOST;
 	client->phase = OW_CLOSED;
 	end_session(client);
-	request_abandon(&client->farewell);
+	request_abandon(&client->drain);
 	ow_abandon_replies(client);
 	ow_decoder_free(&client->decoder);
 	ow_encoder_free(&client->encoder);

@@ -15,17 +15,17 @@
 enum ow_phase {
 	OW_NEGOTIATING,
 	/* Also after a RemoveInfo for the connection, since a container may reuse the socket. */
-	OW_GREETING,
+	OW_AWAITING_LOGIN,
 	OW_LOGGING_IN,
 	OW_OPEN,
-	OW_LEAVING, /* until the session has drained */
-	OW_LEFT,
+	OW_DRAINING, /* until the session has drained */
+	OW_DRAINED,
 	OW_CLOSING, /* until the pending responses have been sent */
 	OW_CLOSED,
 };
 
 /* The common first member of a JMS session, producer or consumer. */
-struct ow_member {
+struct ow_resource {
 	struct named named;
 	struct ow_key {
 		int64_t type;
@@ -36,18 +36,18 @@ struct ow_member {
 };
 
 struct ow_producer {
-	struct ow_member member;
+	struct ow_resource resource;
 	bool has_window;
 };
 
 struct ow_consumer {
-	struct ow_member member;
+	struct ow_resource resource;
 	struct ow_client *client;
 
 	/* At most one of `consumer` and `browser` is set. An advisory consumer has neither. */
 	struct consumer *consumer;
 	struct ow_browser *browser;
-	struct link among_watchers;
+	struct link in_advisory_consumers;
 };
 
 struct ow_client {
@@ -60,7 +60,7 @@ struct ow_client {
 	bool jakarta; /* the client's exception classes are in jakarta.jms, not javax.jms */
 	/* The client builds JMSMessageID from the id's numbers, and reports dropped duplicates. */
 	bool keeps_id_numbers;
-	enum string_encoding spelling;
+	enum string_encoding string_encoding;
 	size_t partial_bytes; /* received so far of an incomplete command */
 	bool backed_up;
 
@@ -72,20 +72,20 @@ struct ow_client {
 	bool was_open;
 
 	/* The ConnectionInfo, RemoveInfo or ShutdownInfo whose response is pending. */
-	struct ow_object waiting;
-	struct request farewell;
+	struct ow_object pending_command;
+	struct request drain;
 	struct session *session;
 	char *user;
 	enum ending ending;
 	struct list replies;
 
-	struct name_map members;
+	struct name_map resources;
 	struct list jms_sessions;
 	int64_t highest_session;
 	size_t consumer_count; /* without browsers and advisory consumers */
 	struct list browsers;
-	struct list watchers; /* of the advisory topics for temporary destinations */
-	size_t unread_advice_bytes;
+	struct list advisory_consumers; /* of the advisory topics for temporary destinations */
+	size_t unread_advisory_bytes;
 
 	struct list transactions;
 	int64_t highest_transaction;
@@ -99,7 +99,7 @@ struct ow_client {
 
 	/* Of messages that the client dropped as duplicates. */
 	struct name_map suppressed_ids;
-	struct list suppressed;         /* the entries of `suppressed_ids`, oldest first */
+	struct list suppressed; /* the entries of `suppressed_ids`, oldest first */
 
 	struct buffer properties;
 };
@@ -126,15 +126,15 @@ size_t ow_max_frame_bytes(const struct ow_client *client);
 /* reply.c */
 
 /* The kind of operation that a command asked for, which selects the class of its exception. */
-enum ow_matter {
-	OW_ABOUT_ANYTHING,
-	OW_ABOUT_LOGIN,
-	OW_ABOUT_DESTINATION,
-	OW_ABOUT_MESSAGE,
-	OW_ABOUT_COMMIT,
-	OW_ABOUT_XA,
-	OW_ABOUT_XA_PREPARE,
-	OW_ABOUT_XA_RECOVER,
+enum ow_operation {
+	OW_OP_OTHER,
+	OW_OP_LOGIN,
+	OW_OP_DESTINATION,
+	OW_OP_MESSAGE,
+	OW_OP_COMMIT,
+	OW_OP_XA,
+	OW_OP_XA_PREPARE,
+	OW_OP_XA_RECOVER,
 };
 
 struct ow_reply {
@@ -142,8 +142,8 @@ struct ow_reply {
 	struct link link;
 	struct ow_client *client;
 	struct ow_object command;
-	enum ow_matter matter;
-	bool read_only;         /* the result of an XA prepare */
+	enum ow_operation operation;
+	bool read_only; /* the result of an XA prepare */
 	/* The producer that gets a ProducerAck for `window_bytes`. */
 	struct ow_key producer;
 	int32_t window_bytes;
@@ -155,26 +155,27 @@ struct ow_reply {
  * refusal as a ConnectionError.
  */
 struct ow_reply *ow_reply(struct ow_client *client, const struct ow_object *command,
-			  enum ow_matter matter);
+			  enum ow_operation operation);
 
 /* Returns the request of a new ow_reply(), or NULL if the command wants no response. */
 struct request *ow_request(struct ow_client *client, const struct ow_object *command,
-			   enum ow_matter matter);
+			   enum ow_operation operation);
 
 /* Responds at once. `refusal` is NULL for success. Always returns true, for a handler to return. */
-bool ow_answer(struct ow_client *client, const struct ow_object *command, enum ow_matter matter,
-	       const struct status *refusal);
+bool ow_respond(struct ow_client *client, const struct ow_object *command,
+		enum ow_operation operation, const struct status *refusal);
 
 /* As ow_respond(), with a refusal that names an unsupported feature and its remedy. */
-bool ow_answer_unsupported(struct ow_client *client, const struct ow_object *command,
-			   const char *feature, const char *remedy);
+bool ow_respond_unsupported(struct ow_client *client, const struct ow_object *command,
+			    const char *feature, const char *remedy);
 
 /* The client passes a ConnectionError to the connection's ExceptionListener. */
-void ow_report(struct ow_client *client, enum ow_matter matter, const struct status *reason);
+void ow_send_connection_error(struct ow_client *client, enum ow_operation operation,
+			      const struct status *reason);
 
 void ow_abandon_replies(struct ow_client *client);
 
-/* members.c */
+/* resources.c */
 
 struct ow_key ow_key_of(const struct ow_object *id);
 
@@ -182,40 +183,42 @@ struct ow_key ow_key_of(const struct ow_object *id);
  * Sets `*resource` to NULL if it has been closed, which is legal because a client's threads race.
  * False if the resource was never opened.
  */
-bool ow_find_member(const struct ow_client *client, const struct ow_object *id,
-		    struct ow_member **member, struct status *status);
+bool ow_find_resource(const struct ow_client *client, const struct ow_object *id,
+		      struct ow_resource **resource, struct status *status);
 
 /*
  * Registers a producer or consumer, as a zeroed struct of `bytes`. Sets `*resource` to NULL, and
  * responds to the command, if it exists already or the connection is at its limit.
  */
-bool ow_add_member(struct ow_client *client, const struct ow_object *command,
-		   const struct ow_object *id, size_t bytes, struct ow_member **member,
-		   struct status *status);
-void ow_free_member(struct ow_client *client, struct ow_member *member);
+bool ow_add_resource(struct ow_client *client, const struct ow_object *command,
+		     const struct ow_object *id, size_t bytes, struct ow_resource **resource,
+		     struct status *status);
+void ow_free_resource(struct ow_client *client, struct ow_resource *resource);
 
 bool ow_open_session(struct ow_client *client, const struct ow_object *command,
 		     struct status *status);
 bool ow_remove(struct ow_client *client, const struct ow_remove_info *info, struct status *status);
 
 /* Closes every JMS session, with its producers and consumers. */
-void ow_close_members(struct ow_client *client, int64_t last_seen);
+void ow_close_resources(struct ow_client *client, int64_t last_seen);
 
 /* producers.c */
 
 bool ow_open_producer(struct ow_client *client, const struct ow_object *command,
 		      struct status *status);
-bool ow_take_message(struct ow_client *client, const struct ow_object *command,
-		     struct status *status);
+bool ow_handle_message(struct ow_client *client, const struct ow_object *command,
+		       struct status *status);
 
 /* consumers.c */
 
 bool ow_open_consumer(struct ow_client *client, const struct ow_object *command,
 		      struct status *status);
-bool ow_take_ack(struct ow_client *client, const struct ow_object *command, struct status *status);
-bool ow_take_pull(struct ow_client *client, const struct ow_object *command, struct status *status);
-bool ow_take_control(struct ow_client *client, const struct ow_object *command,
-		     struct status *status);
+bool ow_handle_ack(struct ow_client *client, const struct ow_object *command,
+		   struct status *status);
+bool ow_handle_pull(struct ow_client *client, const struct ow_object *command,
+		    struct status *status);
+bool ow_handle_consumer_control(struct ow_client *client, const struct ow_object *command,
+				struct status *status);
 bool ow_unsubscribe(struct ow_client *client, const struct ow_object *command,
 		    struct status *status);
 
@@ -255,16 +258,16 @@ bool ow_change_destination(struct ow_client *client, const struct ow_object *com
 			   struct status *status);
 
 /* Whether the address names only the advisory topics for temporary destinations. */
-bool ow_is_temporary_advice(struct address address);
+bool ow_is_temporary_advisory(struct address address);
 void ow_watch_temporaries(struct ow_consumer *consumer, bool watch);
 
 /* The session's `temporary` event. */
-void ow_advise(void *context, struct address address, bool exists);
+void ow_send_advisories(void *context, struct address address, bool exists);
 
 /* transactions.c */
 
-bool ow_take_transaction_step(struct ow_client *client, const struct ow_object *command,
-			      struct status *status);
+bool ow_handle_transaction_info(struct ow_client *client, const struct ow_object *command,
+				struct status *status);
 
 /*
  * Finds the transaction of a send or acknowledgement. After NULL, STATUS_OK means a replayed step

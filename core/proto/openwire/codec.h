@@ -23,8 +23,8 @@ enum {
 struct ow_format {
 	int version;
 	bool tight;
-	bool bytewise;       /* strings use the C++ client's encoding; see java_text.h */
-	size_t cache_places; /* entries in the marshal cache; 0 if it is off */
+	bool bytewise;     /* strings use the C++ client's encoding; see java_text.h */
+	size_t cache_size; /* entries in the marshal cache; 0 if it is off */
 };
 
 struct ow_decoder {
@@ -33,7 +33,7 @@ struct ow_decoder {
 	void (*visit_item)(void *context, const struct ow_object *item);
 	void *context;
 
-	ARRAY_OF(struct ow_remembered *) cache;
+	ARRAY_OF(struct ow_cache_entry *) cache;
 	size_t cache_bytes;
 	/* Memory that the last command points into, until ow_decoder_release(). */
 	ARRAY_OF(void *) borrowed;

@@ -39,7 +39,7 @@
 	T(TEXT_MESSAGE,              28, message,           "TextMessage") \
 	T(BLOB_MESSAGE,              29, message,           "BlobMessage") \
 	T(RESPONSE,                  30, response,          "Response") \
-	T(EXCEPTION_RESPONSE,        31, failure_response,  "ExceptionResponse") \
+	T(EXCEPTION_RESPONSE,        31, exception_response,  "ExceptionResponse") \
 	T(DATA_ARRAY_RESPONSE,       33, array_response,    "DataArrayResponse") \
 	T(INTEGER_RESPONSE,          34, integer_response,  "IntegerResponse") \
 	T(QUEUE,                    100, destination,       "Queue") \
@@ -66,7 +66,7 @@
 	L(connection_control, true) \
 	L(consumer_control, true) L(producer_ack, true) L(message_pull, true) L(message, true) \
 	L(message_dispatch, true) L(message_ack, true) L(response, true) \
-	L(failure_response, true) L(array_response, true) L(integer_response, true)
+	L(exception_response, true) L(array_response, true) L(integer_response, true)
 
 /* The types that an object field may hold: F(family, its struct, lowest type, highest type) */
 #define OW_FAMILIES(F) \
@@ -168,8 +168,8 @@
 	O(CACHED, consumer, 1, CONSUMER, MUST) V(BYTE, kind, 1) \
 	O(NESTED, first, 1, MESSAGE_ID, MAY) O(NESTED, last, 1, MESSAGE_ID, MUST) \
 	V(INT, count, 1) V(THROWABLE, cause, 7)
-#define OW_response(V, O)         V(INT, answers, 1)
-#define OW_failure_response(V, O) OW_response(V, O) V(THROWABLE, exception, 1)
+#define OW_response(V, O)         V(INT, correlation_id, 1)
+#define OW_exception_response(V, O) OW_response(V, O) V(THROWABLE, exception, 1)
 #define OW_array_response(V, O)   OW_response(V, O) V(ARRAY, objects, 1)
 #define OW_integer_response(V, O) OW_response(V, O) V(INT, result, 1)
 
@@ -205,7 +205,7 @@ struct ow_array {
 /* A Java exception, as its class name and message. Stack traces are never negotiated. */
 struct ow_throwable {
 	struct slice class_name;
-	struct slice sentence;
+	struct slice message;
 };
 
 #define OW_TYPE_CONSTANT(constant, code, layout, name) OW_##constant = (code),
@@ -242,7 +242,7 @@ enum ow_ack_kind {
 	OW_ACK_POISON,
 	OW_ACK_STANDARD,
 	OW_ACK_REDELIVERED,
-	OW_ACK_ONE,
+	OW_ACK_INDIVIDUAL,
 	OW_ACK_UNMATCHED,
 	OW_ACK_EXPIRED,
 	OW_ACK_KIND_COUNT,

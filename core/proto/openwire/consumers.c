@@ -11,8 +11,8 @@ struct ow_consumer_id ow_id_of_consumer(const struct ow_consumer *consumer)
 {
 	return (struct ow_consumer_id){{.type = OW_CONSUMER_ID},
 				       slice_of(consumer->client->connection_id),
-				       consumer->member.key.session,
-				       consumer->member.key.value};
+				       consumer->resource.key.session,
+				       consumer->resource.key.value};
 }
 
 void ow_exhausted(void *context)
@@ -28,7 +28,7 @@ void ow_exhausted(void *context)
 /*
  * The ConsumerControl ends a blocked receive(). The error is for a listener, which would go idle.
  */
-static void tell_closed(const struct ow_consumer *consumer, const struct status *reason)
+static void notify_closed(const struct ow_consumer *consumer, const struct status *reason)
 {
 	struct ow_consumer_id id = ow_id_of_consumer(consumer);
 
@@ -37,16 +37,16 @@ static void tell_closed(const struct ow_consumer *consumer, const struct status 
 			{.type = OW_CONSUMER_CONTROL}, .close = true, .consumer = &id}
 			 .base,
 		NULL);
-	ow_answer(consumer->client, &(struct ow_object){0}, OW_ABOUT_DESTINATION, reason);
+	ow_respond(consumer->client, &(struct ow_object){0}, OW_OP_DESTINATION, reason);
 }
 
 void ow_cancelled(void *context, const struct status *reason)
 {
 	struct ow_consumer *consumer = context;
 
-	tell_closed(consumer, reason);
+	notify_closed(consumer, reason);
 	consumer->client->consumer_count--;
-	ow_free_member(consumer->client, &consumer->member);
+	ow_free_resource(consumer->client, &consumer->resource);
 }
 
 void ow_close_consumer(struct ow_consumer *consumer, int64_t last_seen, bool exact)
@@ -64,10 +64,10 @@ void ow_close_consumer(struct ow_consumer *consumer, int64_t last_seen, bool exa
 		client->ops->unsubscribe(client->session, consumer->consumer, NULL);
 	}
 	client->consumer_count -= consumer->consumer != NULL;
-	if (link_listed(&consumer->among_watchers))
+	if (link_listed(&consumer->in_advisory_consumers))
 		ow_watch_temporaries(consumer, false);
 	ow_browser_free(consumer->browser);
-	ow_free_member(client, &consumer->member);
+	ow_free_resource(client, &consumer->resource);
 }
 
 static bool subscribe(struct ow_consumer *consumer, const struct ow_consumer_info *info,
@@ -89,14 +89,13 @@ static bool subscribe(struct ow_consumer *consumer, const struct ow_consumer_inf
 	};
 
 	consumer->consumer = client->ops->subscribe(
-		client->session, &spec,
-		&ow_reply(client, &info->base, OW_ABOUT_DESTINATION)->request);
+		client->session, &spec, &ow_reply(client, &info->base, OW_OP_DESTINATION)->request);
 	client->consumer_count += consumer->consumer != NULL;
 	return consumer->consumer;
 }
 
-static bool check_wish(const struct ow_consumer_info *info, struct address address,
-		       struct status *status)
+static bool check_consumer_info(const struct ow_consumer_info *info, struct address address,
+				struct status *status)
 {
 	if (info->retroactive)
 		return status_fail(status, STATUS_UNSUPPORTED,
@@ -114,20 +113,20 @@ static bool start(struct ow_consumer *consumer, const struct ow_consumer_info *i
 	struct status refusal;
 	bool started = true;
 
-	if (ow_is_temporary_advice(address))
+	if (ow_is_temporary_advisory(address))
 		ow_watch_temporaries(consumer, true);
-	else if (!check_wish(info, address, &refusal))
+	else if (!check_consumer_info(info, address, &refusal))
 		started = false;
 	else if (info->browser)
 		started = ow_open_browser(consumer, info, &refusal);
 	else
 		return subscribe(consumer, info, address);
-	ow_answer(consumer->client, &info->base, OW_ABOUT_DESTINATION, started ? NULL : &refusal);
+	ow_respond(consumer->client, &info->base, OW_OP_DESTINATION, started ? NULL : &refusal);
 	return started;
 }
 
 /* A replaying client ignores the refusal, so its consumer is closed to stop an endless wait. */
-static void turn_away(struct ow_consumer *consumer, const struct ow_consumer_info *info)
+static void discard_refused(struct ow_consumer *consumer, const struct ow_consumer_info *info)
 {
 	struct ow_client *client = consumer->client;
 	struct slice name = text_excerpt(info->destination->name);
@@ -138,9 +137,9 @@ static void turn_away(struct ow_consumer *consumer, const struct ow_consumer_inf
 			   "The consumer of \"%.*s\" was refused after a reconnect; create it "
 			   "again to learn why.",
 			   SLICE_ARGS(name));
-		tell_closed(consumer, &reason);
+		notify_closed(consumer, &reason);
 	}
-	ow_free_member(client, &consumer->member);
+	ow_free_resource(client, &consumer->resource);
 }
 
 bool ow_open_consumer(struct ow_client *client, const struct ow_object *command,
@@ -148,18 +147,18 @@ bool ow_open_consumer(struct ow_client *client, const struct ow_object *command,
 {
 	const struct ow_consumer_info *info = (const void *)command;
 	struct buffer name = {0};
-	struct ow_member *member;
+	struct ow_resource *resource;
 
-	if (!ow_add_member(client, command, &info->id->base, sizeof(struct ow_consumer), &member,
-			   status))
+	if (!ow_add_resource(client, command, &info->id->base, sizeof(struct ow_consumer),
+			     &resource, status))
 		return false;
-	if (!member)
+	if (!resource)
 		return true;
-	struct ow_consumer *consumer = (void *)member;
+	struct ow_consumer *consumer = (void *)resource;
 
 	consumer->client = client;
 	if (!start(consumer, info, ow_read_address(info->destination, &name)))
-		turn_away(consumer, info);
+		discard_refused(consumer, info);
 	buffer_free(&name);
 	return true;
 }
@@ -167,18 +166,18 @@ bool ow_open_consumer(struct ow_client *client, const struct ow_object *command,
 static bool find_consumer(const struct ow_client *client, const struct ow_consumer_id *id,
 			  struct ow_consumer **consumer, struct status *status)
 {
-	struct ow_member *member;
-	bool known = ow_find_member(client, &id->base, &member, status);
+	struct ow_resource *resource;
+	bool known = ow_find_resource(client, &id->base, &resource, status);
 
-	*consumer = (void *)member;
+	*consumer = (void *)resource;
 	return known;
 }
 
 /* Parses the cause of a poison ack: "Delivery[n]", and at the end any application exception. */
-static void read_poison(struct slice sentence, struct range_settlement *settlement,
+static void read_poison(struct slice message, struct range_settlement *settlement,
 			struct buffer *cause)
 {
-	struct slice rest = sentence;
+	struct slice rest = message;
 	struct slice digits;
 	uint64_t number;
 
@@ -208,33 +207,33 @@ static void settle(struct ow_client *client, struct consumer *consumer,
 		   const struct ow_message_ack *ack, struct transaction *transaction)
 {
 	static const enum outcome outcomes[OW_ACK_KIND_COUNT] = {
-		[OW_ACK_DELIVERED] = OUTCOME_SEEN,    [OW_ACK_POISON] = OUTCOME_FAILED,
-		[OW_ACK_STANDARD] = OUTCOME_ACCEPTED, [OW_ACK_REDELIVERED] = OUTCOME_REPLAYED,
-		[OW_ACK_ONE] = OUTCOME_ACCEPTED,      [OW_ACK_UNMATCHED] = OUTCOME_UNWANTED,
+		[OW_ACK_DELIVERED] = OUTCOME_SEEN,      [OW_ACK_POISON] = OUTCOME_FAILED,
+		[OW_ACK_STANDARD] = OUTCOME_ACCEPTED,   [OW_ACK_REDELIVERED] = OUTCOME_REPLAYED,
+		[OW_ACK_INDIVIDUAL] = OUTCOME_ACCEPTED, [OW_ACK_UNMATCHED] = OUTCOME_UNWANTED,
 		[OW_ACK_EXPIRED] = OUTCOME_EXPIRED,
 	};
 	struct range_settlement settlement = {
 		.first_tag = ack->first ? (uint64_t)ack->first->broker_sequence : 0,
 		.last_tag = (uint64_t)ack->last->broker_sequence,
-		.count = ack->kind == OW_ACK_ONE ? 1 : (uint64_t)MAX(ack->count, 1),
+		.count = ack->kind == OW_ACK_INDIVIDUAL ? 1 : (uint64_t)MAX(ack->count, 1),
 		.outcome = outcomes[ack->kind],
 		.transaction = transaction,
 	};
 	struct buffer cause = {0};
 
 	if (ack->kind == OW_ACK_POISON)
-		read_poison(ack->cause.sentence, &settlement, &cause);
+		read_poison(ack->cause.message, &settlement, &cause);
 	if (ack->kind == OW_ACK_POISON && settlement.outcome == OUTCOME_UNWANTED)
 		ow_note_suppressed(client, ack->last);
 	/* The ack's transaction has been rolled back already, so these deliveries fail too. */
 	if (settlement.outcome == OUTCOME_ACCEPTED && ack->transaction && !transaction)
 		settlement.outcome = OUTCOME_FAILED;
 	client->ops->settle_range(consumer, &settlement,
-				  ow_request(client, &ack->base, OW_ABOUT_ANYTHING));
+				  ow_request(client, &ack->base, OW_OP_OTHER));
 	buffer_free(&cause);
 }
 
-bool ow_take_ack(struct ow_client *client, const struct ow_object *command, struct status *status)
+bool ow_handle_ack(struct ow_client *client, const struct ow_object *command, struct status *status)
 {
 	const struct ow_message_ack *ack = (const void *)command;
 	struct transaction *transaction = NULL;
@@ -250,9 +249,9 @@ bool ow_take_ack(struct ow_client *client, const struct ow_object *command, stru
 	if (consumer && !consumer->consumer) {
 		if (consumer->browser)
 			ow_browser_seen(consumer->browser, ack->last->broker_sequence);
-		return ow_answer(client, command, OW_ABOUT_ANYTHING, NULL);
+		return ow_respond(client, command, OW_OP_OTHER, NULL);
 	}
-	if (ack->transaction && (ack->kind == OW_ACK_STANDARD || ack->kind == OW_ACK_ONE)) {
+	if (ack->transaction && (ack->kind == OW_ACK_STANDARD || ack->kind == OW_ACK_INDIVIDUAL)) {
 		transaction = ow_transaction(client, ack->transaction, status);
 		if (!transaction && status->code == STATUS_INVALID)
 			return false;
@@ -265,10 +264,11 @@ bool ow_take_ack(struct ow_client *client, const struct ow_object *command, stru
 		   "It acknowledged a message of a consumer that had closed; receive that again.");
 	if (transaction)
 		client->ops->set_rollback_only(transaction, status);
-	return ow_answer(client, command, OW_ABOUT_ANYTHING, NULL);
+	return ow_respond(client, command, OW_OP_OTHER, NULL);
 }
 
-bool ow_take_pull(struct ow_client *client, const struct ow_object *command, struct status *status)
+bool ow_handle_pull(struct ow_client *client, const struct ow_object *command,
+		    struct status *status)
 {
 	const struct ow_message_pull *pull = (const void *)command;
 	struct ow_consumer *consumer;
@@ -278,12 +278,12 @@ bool ow_take_pull(struct ow_client *client, const struct ow_object *command, str
 	if (consumer && consumer->consumer)
 		client->ops->pull(consumer->consumer,
 				  pull->timeout_ms ? MAX(pull->timeout_ms, 0) : NEVER_MS);
-	return ow_answer(client, command, OW_ABOUT_ANYTHING, NULL);
+	return ow_respond(client, command, OW_OP_OTHER, NULL);
 }
 
 /* A failover client reopens its consumers without prefetch, and restores it by ConsumerControl. */
-bool ow_take_control(struct ow_client *client, const struct ow_object *command,
-		     struct status *status)
+bool ow_handle_consumer_control(struct ow_client *client, const struct ow_object *command,
+				struct status *status)
 {
 	const struct ow_consumer_control *control = (const void *)command;
 	struct ow_consumer *consumer;
@@ -294,7 +294,7 @@ bool ow_take_control(struct ow_client *client, const struct ow_object *command,
 		client->ops->set_prefetch(consumer->consumer, (uint32_t)MAX(control->prefetch, 0));
 	if (consumer && consumer->browser)
 		ow_browser_set_prefetch(consumer->browser, control->prefetch);
-	return ow_answer(client, command, OW_ABOUT_ANYTHING, NULL);
+	return ow_respond(client, command, OW_OP_OTHER, NULL);
 }
 
 bool ow_unsubscribe(struct ow_client *client, const struct ow_object *command,
@@ -304,6 +304,6 @@ bool ow_unsubscribe(struct ow_client *client, const struct ow_object *command,
 
 	(void)status;
 	client->ops->delete_subscription(client->session, info->name, false,
-					 &ow_reply(client, command, OW_ABOUT_DESTINATION)->request);
+					 &ow_reply(client, command, OW_OP_DESTINATION)->request);
 	return true;
 }

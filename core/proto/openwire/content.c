@@ -37,20 +37,20 @@ static bool inflate_body(struct slice compressed, size_t max_bytes, struct buffe
 						     "again, or turn off useCompression.");
 }
 
-static void read_text(struct ow_content *content, enum string_encoding spelling)
+static void read_text(struct ow_content *content, enum string_encoding string_encoding)
 {
 	/* A null text has no content, or a length of -1. */
 	if (!content->body.length || content->body.data[0] & 0x80)
 		content->type = BODY_NULL_TEXT;
 	content->body = slice_skip(content->body, LENGTH_BYTES);
-	if (spelling != STRING_ENCODING_BYTES && !java_text_is_plain(content->body)) {
+	if (string_encoding != STRING_ENCODING_BYTES && !java_text_is_plain(content->body)) {
 		java_text_decode(&content->text, content->body);
 		content->body = buffer_slice(&content->text);
 	}
 }
 
-bool ow_read_content(const struct ow_message *sent, enum string_encoding spelling, size_t max_bytes,
-		     struct ow_content *content, struct status *status)
+bool ow_read_content(const struct ow_message *sent, enum string_encoding string_encoding,
+		     size_t max_bytes, struct ow_content *content, struct status *status)
 {
 	static const enum body_type types[] = {BODY_NONE,   BODY_BYTES,  BODY_MAP,
 					       BODY_OBJECT, BODY_STREAM, BODY_TEXT};
@@ -75,8 +75,8 @@ bool ow_read_content(const struct ow_message *sent, enum string_encoding spellin
 				content->body, (size_t)reader_big_endian(&head, LENGTH_BYTES));
 	}
 	if (content->type == BODY_TEXT)
-		read_text(content, spelling);
-	else if (spelling == STRING_ENCODING_BYTES &&
+		read_text(content, string_encoding);
+	else if (string_encoding == STRING_ENCODING_BYTES &&
 		 (content->type == BODY_MAP || content->type == BODY_STREAM) &&
 		 java_values_reencode_from_bytes(&content->text, content->body,
 						 content->type == BODY_MAP ? JAVA_VALUES_MAP

@@ -16,8 +16,8 @@ struct ow_content {
 	struct buffer text;
 };
 
-bool ow_read_content(const struct ow_message *sent, enum string_encoding spelling, size_t max_bytes,
-		     struct ow_content *content, struct status *status);
+bool ow_read_content(const struct ow_message *sent, enum string_encoding string_encoding,
+		     size_t max_bytes, struct ow_content *content, struct status *status);
 void ow_content_free(struct ow_content *content);
 
 /* Returns the JMSMessageID as the producer's application sees it. It may be built in `out`. */

@@ -11,7 +11,7 @@ enum {
 };
 
 /* A cached object, followed by the bytes of its strings. */
-struct ow_remembered {
+struct ow_cache_entry {
 	size_t bytes;
 	_Alignas(max_align_t) char object[];
 };
@@ -102,7 +102,7 @@ static struct ow_throwable read_throwable(struct decoding *decoding)
 
 	if (read_flag(decoding)) {
 		throwable.class_name = read_string(decoding);
-		throwable.sentence = read_string(decoding);
+		throwable.message = read_string(decoding);
 	}
 	return throwable;
 }
@@ -113,7 +113,7 @@ static bool holds_slice(enum ow_kind kind)
 }
 
 /* Nested objects become NULL in the copy, because they may be evicted from the cache first. */
-static struct ow_remembered *copy_of(const struct ow_object *object)
+static struct ow_cache_entry *copy_of(const struct ow_object *object)
 {
 	const struct ow_layout *layout = ow_layout_of(object->type);
 	size_t bytes = layout->struct_bytes;
@@ -124,7 +124,7 @@ static struct ow_remembered *copy_of(const struct ow_object *object)
 								       field->offset))
 					 ->length;
 
-	struct ow_remembered *copy = memory_allocate(sizeof(*copy) + bytes);
+	struct ow_cache_entry *copy = memory_allocate(sizeof(*copy) + bytes);
 	char *next = slice_copy(copy->object,
 				(struct slice){(const char *)object, layout->struct_bytes});
 
@@ -144,14 +144,14 @@ static struct ow_remembered *copy_of(const struct ow_object *object)
 	return copy;
 }
 
-static void remember(struct decoding *decoding, size_t place, const struct ow_object *object)
+static void cache_put(struct decoding *decoding, size_t index, const struct ow_object *object)
 {
 	struct ow_decoder *decoder = decoding->decoder;
 
-	while (decoder->cache.count <= place)
+	while (decoder->cache.count <= index)
 		array_push(&decoder->cache, NULL);
 
-	struct ow_remembered **slot = &decoder->cache.items[place];
+	struct ow_cache_entry **slot = &decoder->cache.items[index];
 
 	if (*slot) {
 		decoder->cache_bytes -= (*slot)->bytes;
@@ -164,16 +164,16 @@ static void remember(struct decoding *decoding, size_t place, const struct ow_ob
 }
 
 /* An empty cache entry stands for null, which the client caches like any other value. */
-static const struct ow_object *recall(const struct ow_decoder *decoder, size_t place)
+static const struct ow_object *cache_get(const struct ow_decoder *decoder, size_t index)
 {
-	const struct ow_remembered *remembered =
-		place < decoder->cache.count ? decoder->cache.items[place] : NULL;
+	const struct ow_cache_entry *entry =
+		index < decoder->cache.count ? decoder->cache.items[index] : NULL;
 
-	return remembered ? (const void *)remembered->object : NULL;
+	return entry ? (const void *)entry->object : NULL;
 }
 
-static const struct ow_object *admit(struct decoding *decoding, const struct ow_field *field,
-				     const struct ow_object *object)
+static const struct ow_object *check_type(struct decoding *decoding, const struct ow_field *field,
+					  const struct ow_object *object)
 {
 	if (object && (object->type < field->lowest_type || object->type > field->highest_type))
 		fail(decoding, "has a %s as its %s", ow_type_name(object->type), field->name);
@@ -200,21 +200,21 @@ static const struct ow_object *read_cached(struct decoding *decoding, const stru
 {
 	struct ow_decoder *decoder = decoding->decoder;
 
-	if (!decoder->format.cache_places)
-		return admit(decoding, field, read_nested(decoding));
+	if (!decoder->format.cache_size)
+		return check_type(decoding, field, read_nested(decoding));
 
 	bool is_new = read_flag(decoding);
-	size_t place = read_number(decoding, 2);
+	size_t index = read_number(decoding, 2);
 
-	if (place >= decoder->format.cache_places && !(is_new && place == OW_NOT_CACHED))
-		fail(decoding, "names place %zu of a marshal cache of %zu", place,
-		     decoder->format.cache_places);
+	if (index >= decoder->format.cache_size && !(is_new && index == OW_NOT_CACHED))
+		fail(decoding, "names place %zu of a marshal cache of %zu", index,
+		     decoder->format.cache_size);
 
-	const struct ow_object *object =
-		admit(decoding, field, is_new ? read_nested(decoding) : recall(decoder, place));
+	const struct ow_object *object = check_type(
+		decoding, field, is_new ? read_nested(decoding) : cache_get(decoder, index));
 
-	if (is_new && place != OW_NOT_CACHED && !decoding->reader.failed)
-		remember(decoding, place, object);
+	if (is_new && index != OW_NOT_CACHED && !decoding->reader.failed)
+		cache_put(decoding, index, object);
 	return object;
 }
 
@@ -235,9 +235,9 @@ static void skip_array(struct decoding *decoding)
 
 static void read_reference(struct decoding *decoding, const struct ow_field *field, void *member)
 {
-	const struct ow_object *object = field->kind == OW_KIND_CACHED
-						 ? read_cached(decoding, field)
-						 : admit(decoding, field, read_nested(decoding));
+	const struct ow_object *object =
+		field->kind == OW_KIND_CACHED ? read_cached(decoding, field)
+					      : check_type(decoding, field, read_nested(decoding));
 
 	if (!object && field->required)
 		fail(decoding, "lacks its %s", field->name);
@@ -360,7 +360,7 @@ void ow_decoder_release(struct ow_decoder *decoder)
 void ow_decoder_free(struct ow_decoder *decoder)
 {
 	ow_decoder_release(decoder);
-	array_each(remembered, &decoder->cache)
-		free(*remembered);
+	array_each(entry, &decoder->cache)
+		free(*entry);
 	array_free(&decoder->cache);
 }

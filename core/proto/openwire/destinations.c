@@ -5,7 +5,7 @@
 #include "base/limits.h"
 #include "proto/openwire/client.h"
 
-#define ADVICE_PREFIX "ActiveMQ.Advisory."
+#define ADVISORY_PREFIX "ActiveMQ.Advisory."
 
 /*
  * The client cuts a name at a question mark, and trims spaces off its ends. These control
@@ -18,7 +18,7 @@
  * Bounds the advisories that other clients' temporaries can queue for a client that does not read.
  */
 enum {
-	MAX_UNREAD_ADVICE_BYTES = 16 * MIB
+	MAX_UNREAD_ADVISORY_BYTES = 16 * MIB
 };
 
 struct address ow_read_address(const struct ow_destination *destination, struct buffer *name)
@@ -72,7 +72,7 @@ bool ow_check_address(struct address address, struct status *status)
 		const char *prefix;
 		const char *feature;
 	} services[] = {
-		{ADVICE_PREFIX, "advisory topics"},
+		{ADVISORY_PREFIX, "advisory topics"},
 		{"ActiveMQ.Statistics.", "the statistics plugin"},
 		{"ActiveMQ.Scheduler.Management", "managing schedules by message"},
 	};
@@ -99,26 +99,26 @@ bool ow_change_destination(struct ow_client *client, const struct ow_object *com
 					      : client->ops->create_temporary)(client->session,
 									       address, status);
 
-		ow_answer(client, command, OW_ABOUT_DESTINATION, changed ? NULL : status);
+		ow_respond(client, command, OW_OP_DESTINATION, changed ? NULL : status);
 	} else if (info->removes) {
-		ow_answer_unsupported(client, command, "destroyDestination",
-				      "delete it over REST or with the command line");
+		ow_respond_unsupported(client, command, "destroyDestination",
+				       "delete it over REST or with the command line");
 	} else {
 		client->ops->declare(client->session, address,
-				     &ow_reply(client, command, OW_ABOUT_DESTINATION)->request);
+				     &ow_reply(client, command, OW_OP_DESTINATION)->request);
 	}
 	buffer_free(&name);
 	return true;
 }
 
-bool ow_is_temporary_advice(struct address address)
+bool ow_is_temporary_advisory(struct address address)
 {
 	bool all_are = address.type == DESTINATION_TOPIC && address.name.length;
 
 	for (struct slice name; all_are && slice_next_part(&address.name, ',', &name);) {
 		slice_take_prefix(&name, "topic://");
-		all_are = slice_is(name, ADVICE_PREFIX "TempQueue") ||
-			  slice_is(name, ADVICE_PREFIX "TempTopic");
+		all_are = slice_is(name, ADVISORY_PREFIX "TempQueue") ||
+			  slice_is(name, ADVISORY_PREFIX "TempTopic");
 	}
 	return all_are;
 }
@@ -128,9 +128,9 @@ void ow_watch_temporaries(struct ow_consumer *consumer, bool watch)
 	struct ow_client *client = consumer->client;
 	struct list others;
 
-	link_remove(&consumer->among_watchers);
+	link_remove(&consumer->in_advisory_consumers);
 	if (!watch) {
-		if (client->session && list_empty(&client->watchers))
+		if (client->session && list_empty(&client->advisory_consumers))
 			client->ops->watch_temporaries(client->session, false);
 		return;
 	}
@@ -139,53 +139,56 @@ void ow_watch_temporaries(struct ow_consumer *consumer, bool watch)
 	 * temporaries.
 	 */
 	list_init(&others);
-	list_append_all(&others, &client->watchers);
-	list_append(&client->watchers, &consumer->among_watchers);
+	list_append_all(&others, &client->advisory_consumers);
+	list_append(&client->advisory_consumers, &consumer->in_advisory_consumers);
 	client->ops->watch_temporaries(client->session, true);
-	list_append_all(&client->watchers, &others);
+	list_append_all(&client->advisory_consumers, &others);
 }
 
-static size_t advise(const struct ow_consumer *watcher, const struct ow_destination_info *news)
+static size_t send_advisory(const struct ow_consumer *advisory_consumer,
+			    const struct ow_destination_info *info)
 {
-	struct ow_consumer_id consumer = ow_id_of_consumer(watcher);
+	struct ow_consumer_id consumer = ow_id_of_consumer(advisory_consumer);
 	struct ow_producer_id producer;
-	struct ow_message_id id = ow_fresh_id(watcher->client, &producer);
+	struct ow_message_id id = ow_fresh_id(advisory_consumer->client, &producer);
 	struct ow_destination topic = {{.type = OW_TOPIC},
-				       news->destination->base.type == OW_TEMPORARY_QUEUE
-					       ? SLICE(ADVICE_PREFIX "TempQueue")
-					       : SLICE(ADVICE_PREFIX "TempTopic")};
+				       info->destination->base.type == OW_TEMPORARY_QUEUE
+					       ? SLICE(ADVISORY_PREFIX "TempQueue")
+					       : SLICE(ADVISORY_PREFIX "TempTopic")};
 	struct ow_message message = {
 		{.type = OW_MESSAGE},          &producer,          &topic, .id = &id,
-		.jms_type = SLICE("Advisory"), .data = &news->base};
+		.jms_type = SLICE("Advisory"), .data = &info->base};
 
-	return ow_send(watcher->client,
+	return ow_send(advisory_consumer->client,
 		       &(struct ow_message_dispatch){
 			       {.type = OW_MESSAGE_DISPATCH}, &consumer, &topic, &message, 0}
 				.base,
 		       NULL);
 }
 
-void ow_advise(void *context, struct address address, bool exists)
+void ow_send_advisories(void *context, struct address address, bool exists)
 {
 	struct ow_client *client = context;
 	struct buffer name = {0};
 	struct ow_destination destination = ow_write_address(address, &name);
-	struct ow_destination_info news = {{.type = OW_DESTINATION_INFO},
+	struct ow_destination_info info = {{.type = OW_DESTINATION_INFO},
 					   .destination = &destination,
 					   .removes = (int8_t)!exists};
 	struct status reason;
 
-	list_each(watcher, &client->watchers, struct ow_consumer, among_watchers) {
-		size_t bytes = client->phase == OW_OPEN ? advise(watcher, &news) : 0;
+	list_each(advisory_consumer, &client->advisory_consumers, struct ow_consumer,
+		  in_advisory_consumers) {
+		size_t bytes =
+			client->phase == OW_OPEN ? send_advisory(advisory_consumer, &info) : 0;
 
-		client->unread_advice_bytes += client->backed_up ? bytes : 0;
+		client->unread_advisory_bytes += client->backed_up ? bytes : 0;
 	}
 	buffer_free(&name);
-	if (client->unread_advice_bytes <= MAX_UNREAD_ADVICE_BYTES)
+	if (client->unread_advisory_bytes <= MAX_UNREAD_ADVISORY_BYTES)
 		return;
 	status_set(&reason, STATUS_TOO_LARGE,
 		   "It has left %d bytes of advice on temporary destinations unread; set "
 		   "jms.watchTopicAdvisories=false.",
-		   MAX_UNREAD_ADVICE_BYTES);
+		   MAX_UNREAD_ADVISORY_BYTES);
 	ow_fail(client, &reason);
 }

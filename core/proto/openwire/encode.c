@@ -8,7 +8,7 @@ enum {
 	/*
 	 * Only this many of the peer's cache entries are used, indexed by hash to avoid a search.
 	 */
-	USED_PLACES = 64,
+	USED_CACHE_ENTRIES = 64,
 	/* A data buffer that has grown past this size is freed before the next command. */
 	KEPT_BYTES = 16 * KIB,
 };
@@ -89,7 +89,7 @@ static void write_throwable(struct encoding *encoding, const struct ow_throwable
 	if (!throwable->class_name.data)
 		return;
 	write_string(encoding, throwable->class_name);
-	write_string(encoding, throwable->sentence);
+	write_string(encoding, throwable->message);
 }
 
 // NOLINTBEGIN(misc-no-recursion): objects hold objects, as deep as we ourselves nest them
@@ -108,18 +108,18 @@ static void write_nested(struct encoding *encoding, const struct ow_object *obje
 }
 
 /* Finds the object's index in the peer's cache. False on a miss, which claims that index for it. */
-static bool find_place(struct ow_encoder *encoder, const struct ow_object *object, size_t *place)
+static bool find_index(struct ow_encoder *encoder, const struct ow_object *object, size_t *index)
 {
 	struct encoding loose = {encoder, .format.version = OW_VERSION, .data = &encoder->key};
 
 	encoder->key.length = 0;
 	write_nested(&loose, object);
 	if (!encoder->cache)
-		encoder->cache = memory_zeroed(USED_PLACES, sizeof(*encoder->cache));
-	*place = (slice_hash(buffer_slice(&encoder->key)) >> 32) %
-		 MIN(encoder->format.cache_places, USED_PLACES);
+		encoder->cache = memory_zeroed(USED_CACHE_ENTRIES, sizeof(*encoder->cache));
+	*index = (slice_hash(buffer_slice(&encoder->key)) >> 32) %
+		 MIN(encoder->format.cache_size, USED_CACHE_ENTRIES);
 
-	struct buffer *kept = &encoder->cache[*place];
+	struct buffer *kept = &encoder->cache[*index];
 
 	if (slice_equal(buffer_slice(kept), buffer_slice(&encoder->key)))
 		return true;
@@ -130,13 +130,13 @@ static bool find_place(struct ow_encoder *encoder, const struct ow_object *objec
 
 static void write_cached(struct encoding *encoding, const struct ow_object *object)
 {
-	size_t place = OW_NOT_CACHED;
+	size_t index = OW_NOT_CACHED;
 	bool is_new = true;
 
-	if (encoding->format.cache_places) {
-		is_new = !object || !find_place(encoding->encoder, object, &place);
+	if (encoding->format.cache_size) {
+		is_new = !object || !find_index(encoding->encoder, object, &index);
 		write_flag(encoding, is_new);
-		buffer_add_big_endian(encoding->data, place, 2);
+		buffer_add_big_endian(encoding->data, index, 2);
 	}
 	if (is_new)
 		write_nested(encoding, object);
@@ -254,7 +254,7 @@ struct ow_encoded ow_encode(struct ow_encoder *encoder, const struct ow_object *
 
 void ow_encoder_free(struct ow_encoder *encoder)
 {
-	for (size_t i = 0; encoder->cache && i < USED_PLACES; i++)
+	for (size_t i = 0; encoder->cache && i < USED_CACHE_ENTRIES; i++)
 		buffer_free(&encoder->cache[i]);
 	free(encoder->cache);
 	buffer_free(&encoder->head);

@@ -9,11 +9,11 @@
 
 enum {
 	/* The client evicts until 100 entries are free, which leaves it about 150 in use. */
-	CACHE_PLACES = 256,
+	CACHE_SIZE = 256,
 	/* The size that the client assumes for a CacheSize of 0. */
-	LARGEST_CACHE_PLACES = INT16_MAX / 2,
+	LARGEST_CACHE_SIZE = INT16_MAX / 2,
 	INACTIVITY_MS = 30000,
-	SHORTEST_BEAT_MS = 10,
+	MIN_HEART_BEAT_MS = 10,
 	FIRST_JAKARTA_RELEASE = 6,
 	FIRST_VERSION_WITH_CAUSE = 7, /* of a MessageAck */
 	FIRST_VERSION_WITH_TEXT_VIEW = 10,
@@ -29,10 +29,10 @@ enum library {
 	LIBRARY_PENSTOCK,
 };
 
-struct offer {
+struct peer_format {
 	bool tight;
 	bool cache;
-	int64_t cache_places;
+	int64_t cache_size;
 	int64_t inactivity_ms;
 	bool jakarta;
 	enum library library;
@@ -70,51 +70,51 @@ static enum library library_named(struct value name)
  * The C++ client sends ProviderName only from 3.9.4 on. It and the Java client alone send the
  * misspelled delay option, and only the Java client offers a cache or a maximum frame size.
  */
-static enum library library_of(const struct offer *offer)
+static enum library library_of(const struct peer_format *peer)
 {
-	if (offer->library != LIBRARY_UNNAMED)
-		return offer->library;
-	if (!offer->has_misspelled_delay)
+	if (peer->library != LIBRARY_UNNAMED)
+		return peer->library;
+	if (!peer->has_misspelled_delay)
 		return LIBRARY_OTHER;
-	return offer->cache || offer->has_max_frame_size ? LIBRARY_EARLY_JAVA : LIBRARY_CPP;
+	return peer->cache || peer->has_max_frame_size ? LIBRARY_EARLY_JAVA : LIBRARY_CPP;
 }
 
-static void adapt_to_library(struct ow_client *client, const struct offer *offer, int version)
+static void adapt_to_library(struct ow_client *client, const struct peer_format *peer, int version)
 {
-	enum library library = library_of(offer);
+	enum library library = library_of(peer);
 	bool shows_text_view = library != LIBRARY_CPP && library != LIBRARY_OTHER &&
 			       version >= FIRST_VERSION_WITH_TEXT_VIEW;
 
-	client->jakarta = offer->jakarta;
-	client->spelling = library == LIBRARY_JAVA  ? STRING_ENCODING_UTF8
-			   : library == LIBRARY_CPP ? STRING_ENCODING_BYTES
-						    : STRING_ENCODING_JAVA;
+	client->jakarta = peer->jakarta;
+	client->string_encoding = library == LIBRARY_JAVA  ? STRING_ENCODING_UTF8
+				  : library == LIBRARY_CPP ? STRING_ENCODING_BYTES
+							   : STRING_ENCODING_JAVA;
 	client->keeps_id_numbers = !shows_text_view && version >= FIRST_VERSION_WITH_CAUSE;
 }
 
-static void read_option(struct offer *offer, struct slice name, struct value value)
+static void read_option(struct peer_format *peer, struct slice name, struct value value)
 {
 	bool on = value.type == VALUE_BOOLEAN && value.integer;
 
 	if (slice_is(name, "TightEncodingEnabled"))
-		offer->tight = on;
+		peer->tight = on;
 	else if (slice_is(name, "CacheEnabled"))
-		offer->cache = on;
+		peer->cache = on;
 	else if (slice_is(name, "CacheSize"))
-		value_to_integer(value, &offer->cache_places);
+		value_to_integer(value, &peer->cache_size);
 	else if (slice_is(name, "MaxInactivityDuration"))
-		value_to_integer(value, &offer->inactivity_ms);
+		value_to_integer(value, &peer->inactivity_ms);
 	else if (slice_is(name, "ProviderName"))
-		offer->library = library_named(value);
+		peer->library = library_named(value);
 	else if (slice_is(name, "MaxFrameSize"))
-		offer->has_max_frame_size = true;
+		peer->has_max_frame_size = true;
 	else if (slice_is(name, "MaxInactivityDurationInitalDelay"))
-		offer->has_misspelled_delay = true;
+		peer->has_misspelled_delay = true;
 	else if (slice_is(name, "ProviderVersion"))
-		offer->jakarta = is_jakarta_release(value);
+		peer->jakarta = is_jakarta_release(value);
 }
 
-static bool read_offer(struct slice options, struct offer *offer)
+static bool read_peer_format(struct slice options, struct peer_format *peer)
 {
 	struct reader reader = reader_of(options);
 	struct buffer name = {0};
@@ -123,19 +123,19 @@ static bool read_offer(struct slice options, struct offer *offer)
 	for (uint32_t left = java_value_read_count(&reader); left && !reader.failed; left--) {
 		struct slice option = java_value_read_name(&reader, &name);
 
-		read_option(offer, option, java_value_read(&reader, &text));
+		read_option(peer, option, java_value_read(&reader, &text));
 	}
 	buffer_free(&name);
 	buffer_free(&text);
 	return !reader.failed;
 }
 
-static void send_offer(struct ow_client *client, int64_t inactivity_ms)
+static void send_wire_format_info(struct ow_client *client, int64_t inactivity_ms)
 {
 	const struct property options[] = {
 		{SLICE("TightEncodingEnabled"), value_boolean(true)},
 		{SLICE("CacheEnabled"), value_boolean(true)},
-		{SLICE("CacheSize"), {VALUE_INT, .integer = CACHE_PLACES}},
+		{SLICE("CacheSize"), {VALUE_INT, .integer = CACHE_SIZE}},
 		{SLICE("TcpNoDelayEnabled"), value_boolean(true)},
 		{SLICE("StackTraceEnabled"), value_boolean(false)},
 		{SLICE("SizePrefixDisabled"), value_boolean(false)},
@@ -183,29 +183,29 @@ static void send_broker_info(struct ow_client *client)
 bool ow_negotiate(struct ow_client *client, const struct ow_wire_format_info *offered,
 		  struct status *status)
 {
-	struct offer offer = {0};
+	struct peer_format peer = {0};
 
-	if (offered->version < 1 || !read_offer(offered->options, &offer) || offer.cache_places < 0)
+	if (offered->version < 1 || !read_peer_format(offered->options, &peer) ||
+	    peer.cache_size < 0)
 		return status_fail(status, STATUS_INVALID,
 				   "The WireFormatInfo is malformed; offer a version from 1 up, "
 				   "and a map of options.");
 
-	int64_t inactivity_ms = MAX(MIN(offer.inactivity_ms, INACTIVITY_MS), 0);
-	struct ow_format format = {MIN(offered->version, OW_VERSION), .tight = offer.tight};
+	int64_t inactivity_ms = MAX(MIN(peer.inactivity_ms, INACTIVITY_MS), 0);
+	struct ow_format format = {MIN(offered->version, OW_VERSION), .tight = peer.tight};
 
-	if (offer.cache)
-		format.cache_places = offer.cache_places
-					      ? (size_t)MIN(offer.cache_places, CACHE_PLACES)
-					      : LARGEST_CACHE_PLACES;
-	send_offer(client, inactivity_ms);
-	adapt_to_library(client, &offer, format.version);
-	format.bytewise = client->spelling == STRING_ENCODING_BYTES;
+	if (peer.cache)
+		format.cache_size = peer.cache_size ? (size_t)MIN(peer.cache_size, CACHE_SIZE)
+						    : LARGEST_CACHE_SIZE;
+	send_wire_format_info(client, inactivity_ms);
+	adapt_to_library(client, &peer, format.version);
+	format.bytewise = client->string_encoding == STRING_ENCODING_BYTES;
 	client->decoder.format = client->encoder.format = format;
-	client->phase = OW_GREETING;
+	client->phase = OW_AWAITING_LOGIN;
 	send_broker_info(client);
 	if (inactivity_ms)
 		client->transport->keep_alive(client->transport,
-					      MAX(inactivity_ms / 3, SHORTEST_BEAT_MS),
+					      MAX(inactivity_ms / 3, MIN_HEART_BEAT_MS),
 					      inactivity_ms + inactivity_ms / 2);
 	return true;
 }

@@ -9,7 +9,7 @@
 #include "proto/openwire/content.h"
 
 /* The buffers that the headers point into, until the message is created. */
-struct scratch {
+struct inbound_buffers {
 	struct ow_content content;
 	struct buffer properties;
 	struct buffer name;
@@ -20,8 +20,9 @@ struct scratch {
 };
 
 /* As in ActiveMQ, the property "content-type" maps to the header of other protocols. */
-static bool read_properties(const struct ow_message *sent, enum string_encoding spelling,
-			    struct buffer *out, struct scratch *scratch, struct status *status)
+static bool read_properties(const struct ow_message *sent, enum string_encoding string_encoding,
+			    struct buffer *out, struct inbound_buffers *buffers,
+			    struct status *status)
 {
 	struct reader reader = reader_of(sent->properties);
 
@@ -30,22 +31,22 @@ static bool read_properties(const struct ow_message *sent, enum string_encoding 
 				   "The properties take %zu bytes, and the limit is %d; put the "
 				   "data in the body.",
 				   sent->properties.length, LIMIT_HEAD_BYTES);
-	if (spelling == STRING_ENCODING_BYTES &&
-	    java_values_reencode_from_bytes(&scratch->properties, sent->properties,
+	if (string_encoding == STRING_ENCODING_BYTES &&
+	    java_values_reencode_from_bytes(&buffers->properties, sent->properties,
 					    JAVA_VALUES_MAP))
-		reader = reader_of(buffer_slice(&scratch->properties));
+		reader = reader_of(buffer_slice(&buffers->properties));
 	if (sent->group.data)
 		properties_add(out, SLICE("JMSXGroupID"), value_string(sent->group));
 	if (sent->group_sequence)
 		properties_add(out, SLICE("JMSXGroupSeq"),
 			       (struct value){VALUE_INT, .integer = sent->group_sequence});
 	for (uint32_t left = java_value_read_count(&reader); left && !reader.failed; left--) {
-		struct slice name = java_value_read_name(&reader, &scratch->name);
-		struct value value = java_value_read(&reader, &scratch->value);
+		struct slice name = java_value_read_name(&reader, &buffers->name);
+		struct value value = java_value_read(&reader, &buffers->value);
 
 		if (value.type == VALUE_STRING && value.text.length &&
 		    slice_is(name, "content-type"))
-			buffer_add(&scratch->content_type, value.text);
+			buffer_add(&buffers->content_type, value.text);
 		else
 			properties_add(out, name, value);
 	}
@@ -57,47 +58,47 @@ static bool read_properties(const struct ow_message *sent, enum string_encoding 
 					     LIMIT_VALUE_NESTING);
 }
 
-static void scratch_free(struct scratch *scratch)
+static void buffers_free(struct inbound_buffers *buffers)
 {
-	ow_content_free(&scratch->content);
-	buffer_free(&scratch->properties);
-	buffer_free(&scratch->name);
-	buffer_free(&scratch->value);
-	buffer_free(&scratch->content_type);
-	buffer_free(&scratch->id);
-	buffer_free(&scratch->reply_to);
+	ow_content_free(&buffers->content);
+	buffer_free(&buffers->properties);
+	buffer_free(&buffers->name);
+	buffer_free(&buffers->value);
+	buffer_free(&buffers->content_type);
+	buffer_free(&buffers->id);
+	buffer_free(&buffers->reply_to);
 }
 
 struct message *ow_read_message(struct ow_client *client, const struct ow_message *sent,
 				struct status *status)
 {
-	struct scratch scratch = {0};
+	struct inbound_buffers buffers = {0};
 	struct headers headers = {
 		.sender = slice_of(client->user),
 		.priority = (uint8_t)MIN(MAX(sent->priority, 0), PRIORITY_COUNT - 1),
 		.persistent = sent->persistent,
 		.timestamp_ms = MAX(sent->timestamp_ms, 0),
 		.expires_ms = MAX(sent->expires_ms, 0),
-		.message_id = ow_read_id(sent, &scratch.id),
+		.message_id = ow_read_id(sent, &buffers.id),
 		.correlation_id = sent->correlation_id,
 		.type = sent->jms_type,
 	};
 	struct message *message = NULL;
 
 	if (sent->reply_to)
-		headers.reply_to = ow_read_address(sent->reply_to, &scratch.reply_to);
+		headers.reply_to = ow_read_address(sent->reply_to, &buffers.reply_to);
 	client->properties.length = 0;
 	if ((!sent->reply_to ||
 	     name_check(headers.reply_to.name, "The name in JMSReplyTo", status)) &&
-	    read_properties(sent, client->spelling, &client->properties, &scratch, status) &&
-	    ow_read_content(sent, client->spelling, client->options->message_bytes,
-			    &scratch.content, status)) {
-		headers.body_type = scratch.content.type;
+	    read_properties(sent, client->string_encoding, &client->properties, &buffers, status) &&
+	    ow_read_content(sent, client->string_encoding, client->options->message_bytes,
+			    &buffers.content, status)) {
+		headers.body_type = buffers.content.type;
 		headers.properties = buffer_slice(&client->properties);
-		headers.content_type = buffer_slice(&scratch.content_type);
-		message = message_create(&headers, scratch.content.body,
+		headers.content_type = buffer_slice(&buffers.content_type);
+		message = message_create(&headers, buffers.content.body,
 					 client->ops->now_ms(client->session), status);
 	}
-	scratch_free(&scratch);
+	buffers_free(&buffers);
 	return message;
 }

@@ -116,7 +116,8 @@ struct ow_message_id ow_id_for(struct ow_client *client, const struct envelope *
 {
 	struct slice original =
 		envelope_message_id(envelope, client->ops->identity(client->options->broker), text);
-	bool comes_again = entry_is_redelivered(envelope->entry) || envelope->provenance.hop_count;
+	bool is_redelivery =
+		entry_is_redelivered(envelope->entry) || envelope->provenance.hop_count;
 	struct ow_message_id id;
 	bool has_numbers = parse_id(original, &id, producer);
 
@@ -127,7 +128,7 @@ struct ow_message_id ow_id_for(struct ow_client *client, const struct envelope *
 			{.type = OW_MESSAGE_ID}, original, .producer = producer};
 	}
 	if (client->keeps_id_numbers ? !take_suppressed(client, &id)
-				     : has_numbers && !(client->fault_tolerant && comes_again))
+				     : has_numbers && !(client->fault_tolerant && is_redelivery))
 		return id;
 	id = ow_fresh_id(client, producer);
 	id.text_view = original;

@@ -7,7 +7,7 @@
 #include "proto/openwire/client.h"
 
 /* The buffers that the command points into, until it is sent. */
-struct scratch {
+struct outbound_buffers {
 	struct buffer destination;
 	struct buffer reply_to;
 	struct buffer id;
@@ -17,7 +17,7 @@ struct scratch {
 
 /* Returns whether `out->content.bulk` still points into the message. */
 static bool write_body(struct ow_message *out, const struct message *message,
-		       enum string_encoding spelling, struct scratch *scratch)
+		       enum string_encoding string_encoding, struct outbound_buffers *buffers)
 {
 	static const uint8_t types[BODY_TYPE_COUNT] = {
 		[BODY_BYTES] = OW_BYTES_MESSAGE,    [BODY_TEXT] = OW_TEXT_MESSAGE,
@@ -26,30 +26,30 @@ static bool write_body(struct ow_message *out, const struct message *message,
 		[BODY_NULL_TEXT] = OW_TEXT_MESSAGE,
 	};
 	enum body_type type = message->headers.body_type;
-	bool converts = type == BODY_TEXT && spelling != STRING_ENCODING_BYTES &&
+	bool converts = type == BODY_TEXT && string_encoding != STRING_ENCODING_BYTES &&
 			!java_text_is_plain(message->body);
 
 	out->base.type = types[type];
 	out->content.bulk = message->body;
 	if ((type == BODY_MAP || type == BODY_STREAM) &&
-	    java_values_reencode(&scratch->text, message->body,
+	    java_values_reencode(&buffers->text, message->body,
 				 type == BODY_MAP ? JAVA_VALUES_MAP : JAVA_VALUES_STREAM,
-				 spelling)) {
-		out->content.bulk = buffer_slice(&scratch->text);
+				 string_encoding)) {
+		out->content.bulk = buffer_slice(&buffers->text);
 		return false;
 	}
 	if (type != BODY_TEXT)
 		return true;
 	/* Text from another protocol may not be UTF-8. Sending it as bytes loses nothing. */
-	if (converts && !java_text_encode(&scratch->text, message->body)) {
+	if (converts && !java_text_encode(&buffers->text, message->body)) {
 		out->base.type = OW_BYTES_MESSAGE;
 		return true;
 	}
 	if (converts)
-		out->content.bulk = buffer_slice(&scratch->text);
-	buffer_set_big_endian(&(struct buffer){.data = scratch->length}, 0,
-			      out->content.bulk.length, sizeof(scratch->length));
-	out->content.prefix = (struct slice){scratch->length, sizeof(scratch->length)};
+		out->content.bulk = buffer_slice(&buffers->text);
+	buffer_set_big_endian(&(struct buffer){.data = buffers->length}, 0,
+			      out->content.bulk.length, sizeof(buffers->length));
+	out->content.prefix = (struct slice){buffers->length, sizeof(buffers->length)};
 	return !converts;
 }
 
@@ -79,7 +79,7 @@ static bool has_new_id(const struct ow_client *client, const struct ow_message *
 static void write_properties(struct ow_client *client, struct ow_message *out,
 			     const struct envelope *envelope)
 {
-	enum string_encoding spelling = client->spelling;
+	enum string_encoding string_encoding = client->string_encoding;
 	struct buffer *encoded = &client->properties;
 	struct envelope_properties properties = envelope_properties(envelope);
 	struct slice content_type = envelope->message->headers.content_type;
@@ -93,20 +93,20 @@ static void write_properties(struct ow_client *client, struct ow_message *out,
 	if (out->redeliveries && ++count)
 		java_value_add_named(encoded,
 				     (struct property){SLICE("redeliveryDelay"), value_long(0)},
-				     spelling);
+				     string_encoding);
 	if (content_type.length && ++count)
 		java_value_add_named(
 			encoded,
 			(struct property){SLICE("content-type"), value_string(content_type)},
-			spelling);
+			string_encoding);
 	for (struct property property; envelope_next_property(&properties, &property);)
 		if (!write_as_field(out, &property) && ++count)
-			java_value_add_named(encoded, property, spelling);
+			java_value_add_named(encoded, property, string_encoding);
 	if (has_new_id(client, out) && ++count)
 		java_value_add_named(encoded,
 				     (struct property){SLICE("PenstockOriginalMessageID"),
 						       value_string(out->id->text_view)},
-				     spelling);
+				     string_encoding);
 	buffer_set_big_endian(encoded, 0, count, 4);
 	if (count)
 		out->properties = buffer_slice(encoded);
@@ -123,13 +123,13 @@ void ow_deliver(void *context, const struct envelope *envelope, struct delivery_
 	struct ow_client *client = consumer->client;
 	const struct headers *headers = &envelope->message->headers;
 	const struct entry *entry = envelope->entry;
-	struct scratch scratch = {0};
+	struct outbound_buffers buffers = {0};
 	struct ow_consumer_id consumer_id = ow_id_of_consumer(consumer);
 	struct ow_destination destination =
-		ow_write_address(envelope->destination, &scratch.destination);
-	struct ow_destination reply_to = ow_write_address(headers->reply_to, &scratch.reply_to);
+		ow_write_address(envelope->destination, &buffers.destination);
+	struct ow_destination reply_to = ow_write_address(headers->reply_to, &buffers.reply_to);
 	struct ow_producer_id producer;
-	struct ow_message_id id = ow_id_for(client, envelope, &producer, &scratch.id);
+	struct ow_message_id id = ow_id_for(client, envelope, &producer, &buffers.id);
 	struct ow_message out = {
 		.producer = &producer,
 		.destination = &destination,
@@ -147,7 +147,7 @@ void ow_deliver(void *context, const struct envelope *envelope, struct delivery_
 		.broker_out_ms = client->ops->now_ms(client->session),
 		.first_of_group = info.first_of_group,
 	};
-	bool own_bytes = write_body(&out, envelope->message, client->spelling, &scratch);
+	bool own_bytes = write_body(&out, envelope->message, client->string_encoding, &buffers);
 
 	id.broker_sequence = (int64_t)info.tag;
 	write_properties(client, &out, envelope);
@@ -159,8 +159,8 @@ void ow_deliver(void *context, const struct envelope *envelope, struct delivery_
 					      out.redeliveries}
 			 .base,
 		own_bytes ? envelope->message : NULL);
-	buffer_free(&scratch.destination);
-	buffer_free(&scratch.reply_to);
-	buffer_free(&scratch.id);
-	buffer_free(&scratch.text);
+	buffer_free(&buffers.destination);
+	buffer_free(&buffers.reply_to);
+	buffer_free(&buffers.id);
+	buffer_free(&buffers.text);
 }

@@ -17,12 +17,12 @@ static void declare(struct ow_client *client, const struct ow_producer_info *inf
 	struct status refusal;
 
 	if (!ow_check_address(address, &refusal))
-		ow_answer(client, &info->base, OW_ABOUT_DESTINATION, &refusal);
+		ow_respond(client, &info->base, OW_OP_DESTINATION, &refusal);
 	else if (address.temporary)
-		ow_answer(client, &info->base, OW_ABOUT_DESTINATION, NULL);
+		ow_respond(client, &info->base, OW_OP_DESTINATION, NULL);
 	else
 		client->ops->declare(client->session, address,
-				     &ow_reply(client, &info->base, OW_ABOUT_DESTINATION)->request);
+				     &ow_reply(client, &info->base, OW_OP_DESTINATION)->request);
 	buffer_free(&name);
 }
 
@@ -31,49 +31,49 @@ bool ow_open_producer(struct ow_client *client, const struct ow_object *command,
 		      struct status *status)
 {
 	const struct ow_producer_info *info = (const void *)command;
-	struct ow_member *member;
+	struct ow_resource *resource;
 
-	if (!ow_add_member(client, command, &info->id->base, sizeof(struct ow_producer), &member,
-			   status))
+	if (!ow_add_resource(client, command, &info->id->base, sizeof(struct ow_producer),
+			     &resource, status))
 		return false;
-	if (!member)
+	if (!resource)
 		return true;
-	((struct ow_producer *)(void *)member)->has_window = info->window_bytes > 0;
+	((struct ow_producer *)(void *)resource)->has_window = info->window_bytes > 0;
 	if (!info->destination)
-		return ow_answer(client, command, OW_ABOUT_DESTINATION, NULL);
+		return ow_respond(client, command, OW_OP_DESTINATION, NULL);
 	declare(client, info);
 	return true;
 }
 
 static struct request *request_for(struct ow_client *client, const struct ow_message *sent,
-				   const struct ow_producer *producer, enum ow_matter matter)
+				   const struct ow_producer *producer, enum ow_operation operation)
 {
 	if (sent->base.response_required || !producer || !producer->has_window)
-		return ow_request(client, &sent->base, matter);
+		return ow_request(client, &sent->base, operation);
 
-	struct ow_reply *reply = ow_reply(client, &sent->base, matter);
+	struct ow_reply *reply = ow_reply(client, &sent->base, operation);
 
-	reply->producer = producer->member.key;
+	reply->producer = producer->resource.key;
 	reply->window_bytes = (int32_t)(WINDOW_BYTES_OF_MESSAGE + sent->properties.length +
 					sent->content.bulk.length);
 	return &reply->request;
 }
 
 /* Responds to a send that was refused or skipped before it reached the session. */
-static void pass_by(struct ow_client *client, const struct ow_message *sent,
-		    struct request *request, const struct send_spec *spec,
-		    const struct status *refusal)
+static void respond_unsent(struct ow_client *client, const struct ow_message *sent,
+			   struct request *request, const struct send_spec *spec,
+			   const struct status *refusal)
 {
-	bool commit_tells = sent->transaction && spec->refuse_at_commit;
+	bool reported_at_commit = sent->transaction && spec->refuse_at_commit;
 
-	if (spec->transaction && commit_tells)
+	if (spec->transaction && reported_at_commit)
 		client->ops->set_rollback_only(spec->transaction, refusal);
-	if (refusal->code == STATUS_OK || commit_tells)
+	if (refusal->code == STATUS_OK || reported_at_commit)
 		refusal = NULL;
 	if (request)
 		request->done(request, refusal);
 	else
-		ow_answer(client, &sent->base, OW_ABOUT_MESSAGE, refusal);
+		ow_respond(client, &sent->base, OW_OP_MESSAGE, refusal);
 }
 
 static struct send_id send_id_of(const struct ow_message *sent, struct buffer *name)
@@ -97,15 +97,15 @@ static void send_message(struct ow_client *client, const struct ow_message *sent
 		.refuse_at_commit = !sent->base.response_required,
 		.unconfirmed = !sent->base.response_required,
 	};
-	bool may_go = transaction || !sent->transaction;
-	bool addressed = may_go && ow_check_address(spec.address, refusal);
+	bool may_send = transaction || !sent->transaction;
+	bool addressed = may_send && ow_check_address(spec.address, refusal);
 
 	if (addressed)
 		spec.message = ow_read_message(client, sent, refusal);
 
 	struct request *request =
 		request_for(client, sent, producer,
-			    addressed && !spec.message ? OW_ABOUT_MESSAGE : OW_ABOUT_DESTINATION);
+			    addressed && !spec.message ? OW_OP_MESSAGE : OW_OP_DESTINATION);
 
 	/* Only a failover client resends, so the others skip the cost of duplicate detection. */
 	if (client->fault_tolerant)
@@ -113,20 +113,20 @@ static void send_message(struct ow_client *client, const struct ow_message *sent
 	if (spec.message)
 		client->ops->send(client->session, &spec, request);
 	else
-		pass_by(client, sent, request, &spec, refusal);
+		respond_unsent(client, sent, request, &spec, refusal);
 	message_release(spec.message);
 	buffer_free(&producer_name);
 	buffer_free(&name);
 }
 
-bool ow_take_message(struct ow_client *client, const struct ow_object *command,
-		     struct status *status)
+bool ow_handle_message(struct ow_client *client, const struct ow_object *command,
+		       struct status *status)
 {
 	const struct ow_message *sent = (const void *)command;
 	struct transaction *transaction = NULL;
-	struct ow_member *producer;
+	struct ow_resource *producer;
 
-	if (!ow_find_member(client, &sent->producer->base, &producer, status))
+	if (!ow_find_resource(client, &sent->producer->base, &producer, status))
 		return false;
 	if (sent->transaction)
 		transaction = ow_transaction(client, sent->transaction, status);

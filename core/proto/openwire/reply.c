@@ -30,7 +30,7 @@ static int xa_code_of(enum status_code code)
 	return codes[code] ? codes[code] : XAER_RMERR;
 }
 
-static const char *jms_class_of(enum ow_matter matter, enum status_code code)
+static const char *jms_class_of(enum ow_operation operation, enum status_code code)
 {
 	static const char *const by_code[STATUS_CODE_COUNT] = {
 		[STATUS_BAD_SELECTOR] = "InvalidSelectorException",
@@ -49,59 +49,60 @@ static const char *jms_class_of(enum ow_matter matter, enum status_code code)
 		[STATUS_CLIENT_ID_IN_USE] = "InvalidClientIDException",
 		[STATUS_ROLLED_BACK] = "TransactionRolledBackException",
 	};
-	static const char *const if_invalid[OW_ABOUT_XA] = {
-		[OW_ABOUT_LOGIN] = "InvalidClientIDException",
-		[OW_ABOUT_DESTINATION] = "InvalidDestinationException",
-		[OW_ABOUT_MESSAGE] = "MessageFormatException",
+	static const char *const if_invalid[OW_OP_XA] = {
+		[OW_OP_LOGIN] = "InvalidClientIDException",
+		[OW_OP_DESTINATION] = "InvalidDestinationException",
+		[OW_OP_MESSAGE] = "MessageFormatException",
 	};
 
-	if (matter == OW_ABOUT_COMMIT)
+	if (operation == OW_OP_COMMIT)
 		code = STATUS_ROLLED_BACK;
 
-	const char *name = code == STATUS_INVALID ? if_invalid[matter] : by_code[code];
+	const char *name = code == STATUS_INVALID ? if_invalid[operation] : by_code[code];
 
 	return name ? name : "JMSException";
 }
 
 /* The class name and the message are built in `text`. */
-static struct ow_throwable exception_of(const struct ow_client *client, enum ow_matter matter,
+static struct ow_throwable exception_of(const struct ow_client *client, enum ow_operation operation,
 					const struct status *reason, struct buffer *text)
 {
-	if (matter >= OW_ABOUT_XA)
+	if (operation >= OW_OP_XA)
 		buffer_add_string(text, "javax.transaction.xa.XAException");
-	else if (matter == OW_ABOUT_LOGIN && reason->code == STATUS_UNAUTHORIZED)
+	else if (operation == OW_OP_LOGIN && reason->code == STATUS_UNAUTHORIZED)
 		/*
 		 * The client turns this class into a JMSSecurityException, and stops reconnecting.
 		 */
 		buffer_add_string(text, "java.lang.SecurityException");
 	else
 		buffer_printf(text, "%s.jms.%s", client->jakarta ? "jakarta" : "javax",
-			      jms_class_of(matter, reason->code));
+			      jms_class_of(operation, reason->code));
 
 	size_t name_length = text->length;
 
 	buffer_add_string(text, reason->detail);
-	if (matter >= OW_ABOUT_XA)
+	if (operation >= OW_OP_XA)
 		buffer_printf(text, " xaErrorCode:%d", xa_code_of(reason->code));
 	return (struct ow_throwable){slice_prefix(buffer_slice(text), name_length),
 				     slice_skip(buffer_slice(text), name_length)};
 }
 
-void ow_report(struct ow_client *client, enum ow_matter matter, const struct status *reason)
+void ow_send_connection_error(struct ow_client *client, enum ow_operation operation,
+			      const struct status *reason)
 {
 	struct buffer text = {0};
 
 	ow_send(client,
-		&(struct ow_connection_error){{.type = OW_CONNECTION_ERROR},
-					      .exception =
-						      exception_of(client, matter, reason, &text)}
+		&(struct ow_connection_error){
+			{.type = OW_CONNECTION_ERROR},
+			.exception = exception_of(client, operation, reason, &text)}
 			 .base,
 		NULL);
 	buffer_free(&text);
 }
 
 static void send_refusal(struct ow_client *client, const struct ow_object *command,
-			 enum ow_matter matter, const struct status *reason)
+			 enum ow_operation operation, const struct status *reason)
 {
 	struct buffer text = {0};
 
@@ -110,9 +111,10 @@ static void send_refusal(struct ow_client *client, const struct ow_object *comma
 		return;
 	if (command->response_required) {
 		ow_send(client,
-			&(struct ow_failure_response){{.type = OW_EXCEPTION_RESPONSE},
-						      command->command_id,
-						      exception_of(client, matter, reason, &text)}
+			&(struct ow_exception_response){
+				{.type = OW_EXCEPTION_RESPONSE},
+				command->command_id,
+				exception_of(client, operation, reason, &text)}
 				 .base,
 			NULL);
 		buffer_free(&text);
@@ -124,14 +126,14 @@ static void send_refusal(struct ow_client *client, const struct ow_object *comma
 	log_event(client->options->log, LOG_WARNING,
 		  "Refused what %s sent without asking for an answer: %s", client->transport->peer,
 		  reason->detail);
-	ow_report(client, matter, reason);
+	ow_send_connection_error(client, operation, reason);
 }
 
-bool ow_answer(struct ow_client *client, const struct ow_object *command, enum ow_matter matter,
-	       const struct status *refusal)
+bool ow_respond(struct ow_client *client, const struct ow_object *command,
+		enum ow_operation operation, const struct status *refusal)
 {
 	if (refusal)
-		send_refusal(client, command, matter, refusal);
+		send_refusal(client, command, operation, refusal);
 	else if (command->response_required)
 		ow_send(client,
 			&(struct ow_response){{.type = OW_RESPONSE}, command->command_id}.base,
@@ -139,14 +141,14 @@ bool ow_answer(struct ow_client *client, const struct ow_object *command, enum o
 	return true;
 }
 
-bool ow_answer_unsupported(struct ow_client *client, const struct ow_object *command,
-			   const char *feature, const char *remedy)
+bool ow_respond_unsupported(struct ow_client *client, const struct ow_object *command,
+			    const char *feature, const char *remedy)
 {
 	struct status refusal;
 
 	status_set(&refusal, STATUS_UNSUPPORTED, "Penstock does not support %s; %s.", feature,
 		   remedy);
-	return ow_answer(client, command, OW_ABOUT_ANYTHING, &refusal);
+	return ow_respond(client, command, OW_OP_OTHER, &refusal);
 }
 
 typedef ARRAY_OF(struct ow_xa_id) xa_id_array;
@@ -201,14 +203,14 @@ static void reply_free(struct ow_reply *reply)
 	free(reply);
 }
 
-static void on_answer(struct request *request, const struct status *refusal)
+static void on_result(struct request *request, const struct status *refusal)
 {
 	struct ow_reply *reply = CONTAINER_OF(request, struct ow_reply, request);
 	struct ow_client *client = reply->client;
 	int32_t command_id = reply->command.command_id;
 
 	/* A transaction manager acts on a refusal too, so the state behind it must be durable. */
-	if (refusal && reply->matter >= OW_ABOUT_XA) {
+	if (refusal && reply->operation >= OW_OP_XA) {
 		reply->refusal = NEW(struct status);
 		*reply->refusal = *refusal;
 		client->ops->sync(client->options->broker, client->session, request);
@@ -217,37 +219,39 @@ static void on_answer(struct request *request, const struct status *refusal)
 	refusal = reply->refusal ? reply->refusal : refusal;
 	if (reply->window_bytes)
 		reopen_window(reply);
-	if (!refusal && reply->matter == OW_ABOUT_XA_PREPARE)
+	if (!refusal && reply->operation == OW_OP_XA_PREPARE)
 		ow_send(client,
 			&(struct ow_integer_response){{.type = OW_INTEGER_RESPONSE},
 						      command_id,
 						      reply->read_only ? XA_RDONLY : XA_OK}
 				 .base,
 			NULL);
-	else if (!refusal && reply->matter == OW_ABOUT_XA_RECOVER)
+	else if (!refusal && reply->operation == OW_OP_XA_RECOVER)
 		send_xids(client, command_id);
 	else
-		ow_answer(client, &reply->command, reply->matter, refusal);
+		ow_respond(client, &reply->command, reply->operation, refusal);
 	reply_free(reply);
 	if (client->phase == OW_CLOSING)
 		client->transport->wake(client->transport);
 }
 
 struct ow_reply *ow_reply(struct ow_client *client, const struct ow_object *command,
-			  enum ow_matter matter)
+			  enum ow_operation operation)
 {
 	struct ow_reply *reply = memory_allocate(sizeof(*reply));
 
-	*reply = (struct ow_reply){
-		.request.done = on_answer, .client = client, .command = *command, .matter = matter};
+	*reply = (struct ow_reply){.request.done = on_result,
+				   .client = client,
+				   .command = *command,
+				   .operation = operation};
 	list_append(&client->replies, &reply->link);
 	return reply;
 }
 
 struct request *ow_request(struct ow_client *client, const struct ow_object *command,
-			   enum ow_matter matter)
+			   enum ow_operation operation)
 {
-	return command->response_required ? &ow_reply(client, command, matter)->request : NULL;
+	return command->response_required ? &ow_reply(client, command, operation)->request : NULL;
 }
 
 void ow_abandon_replies(struct ow_client *client)

@@ -97,7 +97,7 @@ void ow_end_transactions(struct ow_client *client)
 	}
 }
 
-static void doom_for_gap(const struct ow_client *client, struct open_transaction *open)
+static void roll_back_for_gap(const struct ow_client *client, struct open_transaction *open)
 {
 	struct status reason;
 	struct transaction *transaction =
@@ -134,7 +134,7 @@ void ow_watch_for_gaps(struct ow_client *client, const struct ow_object *command
 		if (ahead == 1)
 			open->last_command_id++;
 		else if (ahead > 1 && open->watched)
-			doom_for_gap(client, open);
+			roll_back_for_gap(client, open);
 	}
 }
 
@@ -167,10 +167,10 @@ struct transaction *ow_transaction(struct ow_client *client, const struct ow_obj
 static bool begin_local(struct ow_client *client, const struct ow_transaction_info *info)
 {
 	if (find(client, info->id))
-		return ow_answer(client, &info->base, OW_ABOUT_ANYTHING, NULL);
+		return ow_respond(client, &info->base, OW_OP_OTHER, NULL);
 
-	struct transaction *transaction = client->ops->begin(
-		client->session, ow_request(client, &info->base, OW_ABOUT_ANYTHING));
+	struct transaction *transaction =
+		client->ops->begin(client->session, ow_request(client, &info->base, OW_OP_OTHER));
 
 	client->highest_transaction = MAX(client->highest_transaction, number_of(info->id));
 	if (transaction) {
@@ -182,8 +182,8 @@ static bool begin_local(struct ow_client *client, const struct ow_transaction_in
 	return true;
 }
 
-static bool take_local_step(struct ow_client *client, const struct ow_transaction_info *info,
-			    struct status *status)
+static bool handle_local_step(struct ow_client *client, const struct ow_transaction_info *info,
+			      struct status *status)
 {
 	bool commits = info->step == OW_COMMIT_ONE_PHASE;
 
@@ -198,10 +198,10 @@ static bool take_local_step(struct ow_client *client, const struct ow_transactio
 	if (!open) {
 		refuse_ended(client, info->id, status);
 		return status->code != STATUS_INVALID &&
-		       ow_answer(client, &info->base, OW_ABOUT_COMMIT, commits ? status : NULL);
+		       ow_respond(client, &info->base, OW_OP_COMMIT, commits ? status : NULL);
 	}
 	(commits ? client->ops->commit : client->ops->rollback)(
-		client->session, open->local, ow_request(client, &info->base, OW_ABOUT_COMMIT));
+		client->session, open->local, ow_request(client, &info->base, OW_OP_COMMIT));
 	forget(open);
 	return true;
 }
@@ -222,8 +222,8 @@ static void begin_branch(struct ow_client *client, const struct ow_transaction_i
 	buffer_add(&open->branch, xid.branch);
 }
 
-static bool take_xa_step(struct ow_client *client, const struct ow_transaction_info *info,
-			 struct status *status)
+static bool handle_xa_step(struct ow_client *client, const struct ow_transaction_info *info,
+			   struct status *status)
 {
 	struct session *session = client->session;
 	struct xid xid = xid_of(info->id);
@@ -233,8 +233,8 @@ static bool take_xa_step(struct ow_client *client, const struct ow_transaction_i
 				   "An XA branch has no step %d; use a stock ActiveMQ client.",
 				   info->step);
 
-	struct ow_reply *reply = ow_reply(
-		client, &info->base, info->step == OW_PREPARE ? OW_ABOUT_XA_PREPARE : OW_ABOUT_XA);
+	struct ow_reply *reply = ow_reply(client, &info->base,
+					  info->step == OW_PREPARE ? OW_OP_XA_PREPARE : OW_OP_XA);
 
 	/* Acknowledgements come before the XA end, so a later gap cannot hide one. */
 	forget(find(client, info->id));
@@ -254,19 +254,19 @@ static bool take_xa_step(struct ow_client *client, const struct ow_transaction_i
 	return true;
 }
 
-bool ow_take_transaction_step(struct ow_client *client, const struct ow_object *command,
-			      struct status *status)
+bool ow_handle_transaction_info(struct ow_client *client, const struct ow_object *command,
+				struct status *status)
 {
 	const struct ow_transaction_info *info = (const void *)command;
 
 	if (info->step == OW_RECOVER) {
 		client->ops->xa_collect(client->options->broker, client->session,
-					&ow_reply(client, command, OW_ABOUT_XA_RECOVER)->request);
+					&ow_reply(client, command, OW_OP_XA_RECOVER)->request);
 		return true;
 	}
 	if (!info->id)
 		return status_fail(status, STATUS_INVALID,
 				   "A TransactionInfo lacks its id; name the transaction.");
-	return info->id->type == OW_XA_TRANSACTION_ID ? take_xa_step(client, info, status)
-						      : take_local_step(client, info, status);
+	return info->id->type == OW_XA_TRANSACTION_ID ? handle_xa_step(client, info, status)
+						      : handle_local_step(client, info, status);
 }

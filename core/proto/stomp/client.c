@@ -16,7 +16,7 @@
 
 enum {
 	/* A heart-beat may be late by its own interval plus this margin. */
-	BEAT_GRACE_MS = 250,
+	HEART_BEAT_GRACE_MS = 250,
 };
 
 static const char *const version_names[] = {"1.0", "1.1", "1.2", NULL};
@@ -70,7 +70,7 @@ void stomp_fail(struct stomp_client *client, const struct status *reason, struct
 	stomp_add_header(frame, version, SLICE("message"), buffer_slice(&sentence));
 	if (receipt.data)
 		stomp_add_header(frame, version, SLICE("receipt-id"), receipt);
-	if (client->phase == STOMP_GREETING)
+	if (client->phase == STOMP_AWAITING_CONNECT)
 		buffer_add_string(frame, "version:1.0,1.1,1.2\n");
 	buffer_printf(frame,
 		      "code:%s\ncontent-type:text/plain;charset=utf-8\ncontent-length:%zu\n\n",
@@ -80,7 +80,7 @@ void stomp_fail(struct stomp_client *client, const struct status *reason, struct
 	start_closing(client);
 }
 
-static void on_answer(struct request *request, const struct status *refusal)
+static void on_result(struct request *request, const struct status *refusal)
 {
 	struct receipt *receipt = CONTAINER_OF(request, struct receipt, request);
 	struct stomp_client *client = receipt->client;
@@ -107,7 +107,7 @@ struct request *stomp_receipt(struct stomp_client *client, const struct stomp_fr
 	struct receipt *receipt = memory_allocate(sizeof(*receipt) + id.length);
 
 	*receipt =
-		(struct receipt){.request.done = on_answer, .client = client, .length = id.length};
+		(struct receipt){.request.done = on_result, .client = client, .length = id.length};
 	slice_copy(receipt->id, id);
 	list_append(&client->receipts, &receipt->link);
 	return &receipt->request;
@@ -185,8 +185,8 @@ static bool read_interval(const struct stomp_client *client, struct slice text,
 	return true;
 }
 
-static bool agree_heart_beats(struct stomp_client *client, struct slice header,
-			      struct status *status)
+static bool negotiate_heart_beats(struct stomp_client *client, struct slice header,
+				  struct status *status)
 {
 	struct slice shown = text_excerpt(header);
 	struct slice sends;
@@ -195,8 +195,8 @@ static bool agree_heart_beats(struct stomp_client *client, struct slice header,
 	if (!header.data || client->parser.version == STOMP_1_0)
 		return true;
 	slice_cut(header, ',', &sends, &wants);
-	if (read_interval(client, sends, &client->beats_every_ms) &&
-	    read_interval(client, wants, &client->wants_beats_every_ms))
+	if (read_interval(client, sends, &client->client_heart_beat_ms) &&
+	    read_interval(client, wants, &client->server_heart_beat_ms))
 		return true;
 	return status_fail(
 		status, STATUS_INVALID,
@@ -204,8 +204,8 @@ static bool agree_heart_beats(struct stomp_client *client, struct slice header,
 		SLICE_ARGS(shown));
 }
 
-static bool greet(struct stomp_client *client, const struct stomp_frame *frame,
-		  struct status *status)
+static bool handle_connect(struct stomp_client *client, const struct stomp_frame *frame,
+			   struct status *status)
 {
 	struct slice login = stomp_header(frame, "login");
 	struct slice passcode = stomp_header(frame, "passcode");
@@ -214,7 +214,7 @@ static bool greet(struct stomp_client *client, const struct stomp_frame *frame,
 		return status_fail(status, STATUS_INVALID, "%s came first; start with CONNECT.",
 				   stomp_command_names[frame->command]);
 	if (!choose_version(client, stomp_header(frame, "accept-version"), status) ||
-	    !agree_heart_beats(client, stomp_header(frame, "heart-beat"), status))
+	    !negotiate_heart_beats(client, stomp_header(frame, "heart-beat"), status))
 		return false;
 	client->client_id = slice_to_string(stomp_header(frame, "client-id"));
 	client->phase = STOMP_LOGGING_IN;
@@ -226,7 +226,7 @@ static bool greet(struct stomp_client *client, const struct stomp_frame *frame,
 	return true;
 }
 
-static void welcome(struct stomp_client *client)
+static void send_connected(struct stomp_client *client)
 {
 	uint64_t id = client->ops->id(client->session);
 
@@ -240,12 +240,14 @@ static void welcome(struct stomp_client *client)
 	buffer_printf(&client->out,
 		      "CONNECTED\nversion:%s\nserver:Penstock/" PENSTOCK_VERSION
 		      "\nsession:%" PRIu64 "\nheart-beat:%" PRId64 ",%" PRId64 "\n\n",
-		      version_names[client->parser.version], id, client->wants_beats_every_ms,
-		      client->beats_every_ms);
+		      version_names[client->parser.version], id, client->server_heart_beat_ms,
+		      client->client_heart_beat_ms);
 	stomp_flush(client);
-	client->transport->keep_alive(
-		client->transport, client->wants_beats_every_ms,
-		client->beats_every_ms ? 2 * client->beats_every_ms + BEAT_GRACE_MS : 0);
+	client->transport->keep_alive(client->transport, client->server_heart_beat_ms,
+				      client->client_heart_beat_ms
+					      ? 2 * client->client_heart_beat_ms +
+							HEART_BEAT_GRACE_MS
+					      : 0);
 	client->transport->wake(client->transport);
 }
 
@@ -269,51 +271,51 @@ static void logged_in(void *state, struct principal *principal, const struct sta
 		client->session = client->ops->open(client->options->broker, &spec, &status);
 	}
 	if (client->session)
-		welcome(client);
+		send_connected(client);
 	else
 		stomp_fail(client, refusal ? refusal : &status, (struct slice){0});
 }
 
-static void on_farewell(struct request *request, const struct status *refusal)
+static void on_drain(struct request *request, const struct status *refusal)
 {
-	struct stomp_client *client = CONTAINER_OF(request, struct stomp_client, farewell);
+	struct stomp_client *client = CONTAINER_OF(request, struct stomp_client, drain);
 
-	if (refusal || client->phase != STOMP_LEAVING)
+	if (refusal || client->phase != STOMP_DRAINING)
 		return;
-	if (client->farewell_receipt)
+	if (client->disconnect_receipt)
 		add_receipt(&client->last_frame, client->parser.version,
-			    slice_of(client->farewell_receipt));
+			    slice_of(client->disconnect_receipt));
 	start_closing(client);
 }
 
-static void leave(struct stomp_client *client, const struct stomp_frame *frame)
+static void handle_disconnect(struct stomp_client *client, const struct stomp_frame *frame)
 {
 	struct slice receipt = stomp_header(frame, "receipt");
 
-	client->phase = STOMP_LEAVING;
+	client->phase = STOMP_DRAINING;
 	if (receipt.data)
-		client->farewell_receipt = slice_to_string(receipt);
+		client->disconnect_receipt = slice_to_string(receipt);
 	list_each(open, &client->transactions, struct stomp_transaction, link) {
 		client->ops->rollback(client->session, open->transaction, NULL);
 		stomp_forget_transaction(open);
 	}
 	list_each(subscription, &client->subscriptions, struct stomp_subscription, link)
 		stomp_close_subscription(subscription, NULL);
-	client->farewell.done = on_farewell;
-	client->ops->drain(client->session, &client->farewell);
+	client->drain.done = on_drain;
+	client->ops->drain(client->session, &client->drain);
 }
 
 static bool handle(struct stomp_client *client, const struct stomp_frame *frame,
 		   struct status *status)
 {
-	if (client->phase == STOMP_GREETING)
-		return greet(client, frame, status);
+	if (client->phase == STOMP_AWAITING_CONNECT)
+		return handle_connect(client, frame, status);
 	if (frame->command >= STOMP_CONNECT)
 		return status_fail(status, STATUS_INVALID,
 				   "The connection is open; send CONNECT only once.");
 	if (frame->command != STOMP_DISCONNECT)
-		return stomp_obey(client, frame, status);
-	leave(client, frame);
+		return stomp_handle_frame(client, frame, status);
+	handle_disconnect(client, frame);
 	return true;
 }
 
@@ -351,7 +353,8 @@ static struct receive_result receive(void *state, struct slice input)
 	struct status fault;
 	bool pause_reading = false;
 
-	while (!pause_reading && (client->phase == STOMP_GREETING || client->phase == STOMP_OPEN)) {
+	while (!pause_reading &&
+	       (client->phase == STOMP_AWAITING_CONNECT || client->phase == STOMP_OPEN)) {
 		struct slice after = rest;
 		enum stomp_parsed parsed = stomp_parse(&client->parser, &after, &frame, &fault);
 
@@ -369,7 +372,7 @@ static struct receive_result receive(void *state, struct slice input)
 	stomp_continue_browsers(client);
 	if (client->phase == STOMP_CLOSING)
 		close_when_settled(client);
-	pause_reading |= client->phase != STOMP_GREETING && client->phase != STOMP_OPEN;
+	pause_reading |= client->phase != STOMP_AWAITING_CONNECT && client->phase != STOMP_OPEN;
 	return (struct receive_result){input.length - rest.length, .pause_reading = pause_reading,
 				       .confirms_pending = !list_empty(&client->receipts)};
 }
@@ -423,18 +426,18 @@ static void closed(void *state)
 	client->phase = STOMP_CLOSED;
 	end_session(client);
 	client->ops->free(client->session);
-	request_abandon(&client->farewell);
+	request_abandon(&client->drain);
 	list_each(receipt, &client->receipts, struct receipt, link) {
 		request_abandon(&receipt->request);
 		free(receipt);
 	}
 	stomp_parser_free(&client->parser);
 	buffer_free(&client->out);
-	buffer_free(&client->scratch);
+	buffer_free(&client->value_buffer);
 	buffer_free(&client->last_frame);
 	free(client->client_id);
 	free(client->user);
-	free(client->farewell_receipt);
+	free(client->disconnect_receipt);
 	free(client);
 }
 

@@ -8,11 +8,11 @@
 #include "proto/stomp/frame.h"
 
 enum stomp_phase {
-	STOMP_GREETING,
+	STOMP_AWAITING_CONNECT,
 	STOMP_LOGGING_IN,
 	STOMP_OPEN,
-	STOMP_LEAVING, /* after DISCONNECT, until the session has drained */
-	STOMP_CLOSING, /* until the pending receipts have been sent */
+	STOMP_DRAINING, /* after DISCONNECT, until the session has drained */
+	STOMP_CLOSING,  /* until the pending receipts have been sent */
 	STOMP_CLOSED,
 };
 
@@ -41,13 +41,13 @@ struct stomp_client {
 	const struct session_ops *ops;
 	enum stomp_phase phase;
 	struct stomp_parser parser;
-	struct buffer out;     /* the frame being written */
-	struct buffer scratch; /* the header value or properties being built */
+	struct buffer out;          /* the frame being written */
+	struct buffer value_buffer; /* the header value or properties being built */
 
 	/* Values from CONNECT, kept until the login completes. */
 	char *client_id;
-	int64_t beats_every_ms;
-	int64_t wants_beats_every_ms;
+	int64_t client_heart_beat_ms;
+	int64_t server_heart_beat_ms;
 
 	struct session *session;
 	char *user;
@@ -57,8 +57,8 @@ struct stomp_client {
 	bool backed_up;
 	struct list transactions;
 	struct list receipts;
-	struct request farewell;
-	char *farewell_receipt;
+	struct request drain;
+	char *disconnect_receipt;
 
 	enum ending ending;
 	struct buffer last_frame; /* an ERROR, or the receipt for DISCONNECT */
@@ -81,8 +81,8 @@ struct request *stomp_receipt(struct stomp_client *client, const struct stomp_fr
  * Handles a frame of an open connection. False, with a status, if the frame is invalid. A refusal
  * by the broker arrives later, through the receipt's request or the `refused` event.
  */
-bool stomp_obey(struct stomp_client *client, const struct stomp_frame *frame,
-		struct status *status);
+bool stomp_handle_frame(struct stomp_client *client, const struct stomp_frame *frame,
+			struct status *status);
 void stomp_forget_subscription(struct stomp_subscription *subscription);
 void stomp_forget_transaction(struct stomp_transaction *transaction);
 
@@ -114,7 +114,7 @@ struct message *stomp_read_message(struct stomp_client *client, const struct sto
 				   struct status *status);
 
 /* These readers leave the result unchanged if the header is absent. */
-bool stomp_read_bool(const struct stomp_frame *frame, const char *name, bool *truth,
+bool stomp_read_bool(const struct stomp_frame *frame, const char *name, bool *value,
 		     struct status *status);
 bool stomp_read_number(const struct stomp_frame *frame, const char *name, int64_t lowest,
 		       int64_t highest, int64_t *number, struct status *status);

@@ -117,8 +117,8 @@ static bool end_transaction(struct stomp_client *client, const struct stomp_fram
 	return true;
 }
 
-static bool read_sequence(const struct stomp_frame *frame, struct buffer *name,
-			  struct send_spec *spec, struct status *status)
+static bool read_send_id(const struct stomp_frame *frame, struct buffer *name,
+			 struct send_spec *spec, struct status *status)
 {
 	struct slice key = either_header(frame, "Idempotency-Key", "idempotency-key");
 
@@ -139,7 +139,7 @@ static bool send_message(struct stomp_client *client, const struct stomp_frame *
 	if (require_header(frame, "destination", &destination, status) &&
 	    read_transaction(client, frame, &spec.transaction, status) &&
 	    stomp_read_address(client, destination, &name, &spec.address, status) &&
-	    read_sequence(frame, &key, &spec, status) &&
+	    read_send_id(frame, &key, &spec, status) &&
 	    (spec.message = stomp_read_message(client, frame, status)))
 		client->ops->send(client->session, &spec, stomp_receipt(client, frame));
 
@@ -371,7 +371,8 @@ static bool unsubscribe(struct stomp_client *client, const struct stomp_frame *f
 	return true;
 }
 
-bool stomp_obey(struct stomp_client *client, const struct stomp_frame *frame, struct status *status)
+bool stomp_handle_frame(struct stomp_client *client, const struct stomp_frame *frame,
+			struct status *status)
 {
 	static bool (*const handlers[])(struct stomp_client *, const struct stomp_frame *,
 					struct status *) = {

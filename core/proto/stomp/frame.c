@@ -153,12 +153,12 @@ static void add_unless_repeated(struct stomp_frame *frame, struct stomp_header h
 
 	bool is_reserved = header.reserved != STOMP_NOT_RESERVED;
 
-	if (is_reserved ? frame->places[header.reserved]
+	if (is_reserved ? frame->reserved_index[header.reserved]
 			: stomp_find_header(frame, header.name).data != NULL)
 		return;
 	frame->headers[frame->header_count++] = header;
 	if (is_reserved)
-		frame->places[header.reserved] = (uint16_t)frame->header_count;
+		frame->reserved_index[header.reserved] = (uint16_t)frame->header_count;
 }
 
 static bool read_header(struct stomp_parser *parser, struct slice line, bool has_escapes,
@@ -262,7 +262,7 @@ enum stomp_parsed stomp_parse(struct stomp_parser *parser, struct slice *input,
 	enum stomp_parsed parsed;
 
 	frame->header_count = 0;
-	memset(frame->places, 0, sizeof(frame->places));
+	memset(frame->reserved_index, 0, sizeof(frame->reserved_index));
 	while (input->length && (input->data[0] == '\n' || input->data[0] == '\r'))
 		*input = slice_skip(*input, 1);
 	/* Do not parse the headers again while the body is still arriving. */

@@ -99,7 +99,7 @@ struct stomp_frame {
 	enum stomp_command command;
 	struct slice body;
 	size_t header_count;
-	uint16_t places[STOMP_NOT_RESERVED]; /* 1-based index in `headers`; 0 if absent */
+	uint16_t reserved_index[STOMP_NOT_RESERVED]; /* 1-based index in `headers`; 0 if absent */
 	/* Unescaped; of a repeated header, only the first. */
 	struct stomp_header headers[STOMP_MAX_HEADERS];
 };
@@ -135,8 +135,9 @@ struct slice stomp_find_header(const struct stomp_frame *frame, struct slice nam
 static inline struct slice stomp_reserved_header(const struct stomp_frame *frame,
 						 enum stomp_reserved reserved)
 {
-	return frame->places[reserved] ? frame->headers[frame->places[reserved] - 1].value
-				       : (struct slice){0};
+	return frame->reserved_index[reserved]
+		       ? frame->headers[frame->reserved_index[reserved] - 1].value
+		       : (struct slice){0};
 }
 
 ALWAYS_INLINE struct slice stomp_header(const struct stomp_frame *frame, const char *name)

@@ -10,24 +10,24 @@
 #include "format/timestamp.h"
 #include "proto/stomp/client.h"
 
-enum reach {
-	REACH_LASTING,
-	REACH_OWN_TEMPORARY,
-	REACH_OTHERS_TEMPORARY, /* another connection's, as it appears in reply-to */
-	REACH_COUNT,
+enum prefix_kind {
+	PREFIX_PERMANENT,
+	PREFIX_OWN_TEMPORARY,
+	PREFIX_REMOTE_TEMPORARY, /* another connection's, as it appears in reply-to */
+	PREFIX_KIND_COUNT,
 };
 
-static const char *const prefixes[REACH_COUNT][2] = {
-	[REACH_LASTING] = {"/queue/", "/topic/"},
-	[REACH_OWN_TEMPORARY] = {"/temp-queue/", "/temp-topic/"},
-	[REACH_OTHERS_TEMPORARY] = {"/remote-temp-queue/", "/remote-temp-topic/"},
+static const char *const prefixes[PREFIX_KIND_COUNT][2] = {
+	[PREFIX_PERMANENT] = {"/queue/", "/topic/"},
+	[PREFIX_OWN_TEMPORARY] = {"/temp-queue/", "/temp-topic/"},
+	[PREFIX_REMOTE_TEMPORARY] = {"/remote-temp-queue/", "/remote-temp-topic/"},
 };
 
-static bool take_prefix(struct slice *text, enum reach *reach, enum destination_type *type)
+static bool take_prefix(struct slice *text, enum prefix_kind *kind, enum destination_type *type)
 {
-	for (*reach = 0; *reach < REACH_COUNT; ++*reach)
+	for (*kind = 0; *kind < PREFIX_KIND_COUNT; ++*kind)
 		for (*type = DESTINATION_QUEUE; *type <= DESTINATION_TOPIC; ++*type)
-			if (slice_take_prefix(text, prefixes[*reach][*type]))
+			if (slice_take_prefix(text, prefixes[*kind][*type]))
 				return true;
 	return false;
 }
@@ -36,16 +36,16 @@ bool stomp_read_address(struct stomp_client *client, struct slice text, struct b
 			struct address *address, struct status *status)
 {
 	struct slice shown = text_excerpt(text);
-	enum reach reach;
+	enum prefix_kind kind;
 
-	if (!take_prefix(&text, &reach, &address->type))
+	if (!take_prefix(&text, &kind, &address->type))
 		return status_fail(status, STATUS_INVALID,
 				   "\"%.*s\" is not a destination; write /queue/NAME, /topic/NAME, "
 				   "/temp-queue/NAME or /temp-topic/NAME.",
 				   SLICE_ARGS(shown));
-	address->temporary = reach != REACH_LASTING;
+	address->temporary = kind != PREFIX_PERMANENT;
 	address->name = text;
-	if (reach != REACH_OWN_TEMPORARY)
+	if (kind != PREFIX_OWN_TEMPORARY)
 		return true;
 	buffer_add_string(name, client->temporary_prefix);
 	buffer_add(name, text);
@@ -55,17 +55,17 @@ bool stomp_read_address(struct stomp_client *client, struct slice text, struct b
 
 static void add_address(struct stomp_client *client, struct slice header, struct address address)
 {
-	enum reach reach = REACH_LASTING;
+	enum prefix_kind kind = PREFIX_PERMANENT;
 
 	if (address.temporary)
-		reach = slice_take_prefix(&address.name, client->temporary_prefix)
-				? REACH_OWN_TEMPORARY
-				: REACH_OTHERS_TEMPORARY;
-	client->scratch.length = 0;
-	buffer_add_string(&client->scratch, prefixes[reach][address.type]);
-	buffer_add(&client->scratch, address.name);
+		kind = slice_take_prefix(&address.name, client->temporary_prefix)
+			       ? PREFIX_OWN_TEMPORARY
+			       : PREFIX_REMOTE_TEMPORARY;
+	client->value_buffer.length = 0;
+	buffer_add_string(&client->value_buffer, prefixes[kind][address.type]);
+	buffer_add(&client->value_buffer, address.name);
 	stomp_add_header(&client->out, client->parser.version, header,
-			 buffer_slice(&client->scratch));
+			 buffer_slice(&client->value_buffer));
 }
 
 bool stomp_read_number(const struct stomp_frame *frame, const char *name, int64_t lowest,
@@ -81,12 +81,12 @@ bool stomp_read_number(const struct stomp_frame *frame, const char *name, int64_
 			   name, SLICE_ARGS(text_excerpt(text)), lowest, highest);
 }
 
-bool stomp_read_bool(const struct stomp_frame *frame, const char *name, bool *truth,
+bool stomp_read_bool(const struct stomp_frame *frame, const char *name, bool *value,
 		     struct status *status)
 {
 	struct slice text = stomp_header(frame, name);
 
-	return !text.data || quantity_read_bool(slice_trim(text), truth) ||
+	return !text.data || quantity_read_bool(slice_trim(text), value) ||
 	       status_fail(status, STATUS_INVALID, "%s is \"%.*s\"; give true or false.", name,
 			   SLICE_ARGS(text_excerpt(text)));
 }
@@ -161,16 +161,16 @@ struct message *stomp_read_message(struct stomp_client *client, const struct sto
 	struct message *message = NULL;
 	struct buffer reply_name = {0};
 
-	client->scratch.length = 0;
-	headers.timestamp_ms = read_timestamp(frame, &client->scratch);
+	client->value_buffer.length = 0;
+	headers.timestamp_ms = read_timestamp(frame, &client->value_buffer);
 	if (stomp_read_number(frame, "priority", 0, PRIORITY_COUNT - 1, &priority, status) &&
 	    stomp_read_number(frame, "expires", 0, INT64_MAX, &headers.expires_ms, status) &&
 	    stomp_read_bool(frame, "persistent", &headers.persistent, status) &&
 	    read_reply_to(client, stomp_header(frame, "reply-to"), &reply_name, &headers.reply_to,
 			  status) &&
-	    read_properties(frame, &client->scratch, status)) {
+	    read_properties(frame, &client->value_buffer, status)) {
 		headers.priority = (uint8_t)priority;
-		headers.properties = buffer_slice(&client->scratch);
+		headers.properties = buffer_slice(&client->value_buffer);
 		message = message_create(&headers, frame->body,
 					 client->ops->now_ms(client->session), status);
 	}
@@ -197,10 +197,10 @@ static void add_properties(const struct stomp_subscription *subscription,
 		if (stomp_reserved_of(property.name) != STOMP_NOT_RESERVED ||
 		    (subscription->browser && slice_is(property.name, "browser")))
 			buffer_add_string(&client->out, STOMP_PROPERTY_PREFIX);
-		client->scratch.length = 0;
-		value_add_text(&client->scratch, property.value);
+		client->value_buffer.length = 0;
+		value_add_text(&client->value_buffer, property.value);
 		stomp_add_header(&client->out, client->parser.version, property.name,
-				 buffer_slice(&client->scratch));
+				 buffer_slice(&client->value_buffer));
 	}
 }
 

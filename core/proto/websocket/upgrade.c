@@ -23,7 +23,7 @@ static struct slice header_of(struct slice head, const char *wanted)
 	return (struct slice){0};
 }
 
-static bool lists(struct slice list, const char *word)
+static bool list_has_token(struct slice list, const char *word)
 {
 	for (struct slice part; slice_next_part(&list, ',', &part);)
 		if (slice_is_any_case(slice_trim(part), word))
@@ -36,7 +36,7 @@ static const char *choose_subprotocol(struct slice offered)
 	static const char *const names[] = {"v12.stomp", "v11.stomp", "v10.stomp", "stomp"};
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (lists(offered, names[i]))
+		if (list_has_token(offered, names[i]))
 			return names[i];
 	return NULL;
 }
@@ -66,7 +66,7 @@ static const char *add_response(struct buffer *out, struct slice head)
 	struct slice offered = header_of(head, "Sec-WebSocket-Protocol");
 	const char *subprotocol = choose_subprotocol(offered);
 
-	if (!lists(header_of(head, "Upgrade"), "websocket")) {
+	if (!list_has_token(header_of(head, "Upgrade"), "websocket")) {
 		buffer_add_string(out, HTTP_REFUSAL("400 Bad Request", NOT_THE_CONSOLE));
 		return "It speaks HTTP, and this is the messaging port.";
 	}
@@ -84,7 +84,7 @@ static const char *add_response(struct buffer *out, struct slice head)
 	return NULL;
 }
 
-struct upgrade upgrade_answer(struct slice input, struct buffer *out)
+struct upgrade upgrade_respond(struct slice input, struct buffer *out)
 {
 	struct slice head = slice_prefix(input, LIMIT_HANDSHAKE_BYTES);
 	const char *end = head.length ? memmem(head.data, head.length, "\r\n\r\n", 4) : NULL;

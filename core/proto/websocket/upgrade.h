@@ -20,4 +20,4 @@ struct upgrade {
 };
 
 /* Parses the request and, once it is complete, appends the 101 or error response to `out`. */
-struct upgrade upgrade_answer(struct slice input, struct buffer *out);
+struct upgrade upgrade_respond(struct slice input, struct buffer *out);

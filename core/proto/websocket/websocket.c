@@ -14,9 +14,10 @@ enum opcode {
 };
 
 enum {
-	FINAL = 0x80,
+	FIN = 0x80,
 	MASKED = 0x80,
-	SHORT_BYTES = 125, /* the longest payload with a 7-bit length, and of any control frame */
+	MAX_SHORT_PAYLOAD_BYTES =
+		125, /* the longest payload with a 7-bit length, and of any control frame */
 	MASK_BYTES = 4,
 	CLOSE_NORMAL = 1000,
 	CLOSE_PROTOCOL_ERROR = 1002,
@@ -46,9 +47,12 @@ static struct websocket *socket_of(struct transport *inner)
 
 static bool send_frame(struct websocket *socket, enum opcode opcode, struct slice payload)
 {
-	size_t width = payload.length <= SHORT_BYTES ? 0 : payload.length <= UINT16_MAX ? 2 : 8;
-	char head[2 + 8] = {(char)(FINAL | opcode),
-			    (char)(width ? SHORT_BYTES + 1 + width / 8 : payload.length)};
+	size_t width = payload.length <= MAX_SHORT_PAYLOAD_BYTES ? 0
+		       : payload.length <= UINT16_MAX            ? 2
+								 : 8;
+	char head[2 + 8] = {
+		(char)(FIN | opcode),
+		(char)(width ? MAX_SHORT_PAYLOAD_BYTES + 1 + width / 8 : payload.length)};
 
 	if (socket->closed)
 		return false;
@@ -70,7 +74,7 @@ static void close_with(struct websocket *socket, unsigned code, const char *reas
 	socket->closed = true;
 }
 
-static bool gather(struct transport *inner, struct message *message, struct slice part)
+static bool write_part(struct transport *inner, struct message *message, struct slice part)
 {
 	(void)message;
 	buffer_add(&socket_of(inner)->output, part);
@@ -84,10 +88,10 @@ static bool gather(struct transport *inner, struct message *message, struct slic
 static bool write_bytes(struct transport *inner, struct slice bytes)
 {
 	struct websocket *socket = socket_of(inner);
-	bool is_beat = !socket->output.length && slice_is(bytes, "\n");
+	bool is_heart_beat = !socket->output.length && slice_is(bytes, "\n");
 
 	buffer_add(&socket->output, bytes);
-	if (!is_beat && (!bytes.length || bytes.data[bytes.length - 1]))
+	if (!is_heart_beat && (!bytes.length || bytes.data[bytes.length - 1]))
 		return true;
 
 	struct slice frame = buffer_slice(&socket->output);
@@ -146,10 +150,10 @@ static void log_refusal(const struct websocket *socket, const char *reason)
 		  socket->outer->peer, reason);
 }
 
-static void take_upgrade(struct websocket *socket, struct slice *input)
+static void handle_upgrade(struct websocket *socket, struct slice *input)
 {
 	struct buffer response = {0};
-	struct upgrade upgrade = upgrade_answer(*input, &response);
+	struct upgrade upgrade = upgrade_respond(*input, &response);
 
 	if (!upgrade.used_bytes)
 		return;
@@ -182,7 +186,7 @@ static void unmask(struct websocket *socket, struct slice *input, struct buffer 
 	*input = slice_skip(*input, masked.length);
 }
 
-static void take_control(struct websocket *socket, enum opcode opcode, struct slice *input)
+static void handle_control_frame(struct websocket *socket, enum opcode opcode, struct slice *input)
 {
 	struct buffer payload = {0};
 
@@ -196,26 +200,26 @@ static void take_control(struct websocket *socket, enum opcode opcode, struct sl
 
 static bool is_in_order(const struct websocket *socket, uint8_t first, uint64_t length)
 {
-	enum opcode opcode = first & ~FINAL;
+	enum opcode opcode = first & ~FIN;
 
 	if (opcode >= OP_CLOSE)
-		return opcode <= OP_PONG && first & FINAL && length <= SHORT_BYTES;
+		return opcode <= OP_PONG && first & FIN && length <= MAX_SHORT_PAYLOAD_BYTES;
 	return opcode <= OP_BINARY && (opcode == OP_CONTINUATION) == socket->in_message;
 }
 
 /* Parses a frame header, and handles a control frame. False if input is missing or malformed. */
-static bool take_head(struct websocket *socket, struct slice *input)
+static bool read_frame_header(struct websocket *socket, struct slice *input)
 {
 	static const char *const malformed =
 		"A WebSocket frame is malformed, unmasked or out of turn; check the library.";
 	struct reader reader = reader_of(*input);
 	uint8_t first = reader_byte(&reader);
 	uint8_t second = reader_byte(&reader);
-	enum opcode opcode = first & ~FINAL;
+	enum opcode opcode = first & ~FIN;
 	uint64_t length = second % MASKED;
 
-	if (length > SHORT_BYTES)
-		length = reader_big_endian(&reader, length == SHORT_BYTES + 1 ? 2 : 8);
+	if (length > MAX_SHORT_PAYLOAD_BYTES)
+		length = reader_big_endian(&reader, length == MAX_SHORT_PAYLOAD_BYTES + 1 ? 2 : 8);
 	if (reader.failed)
 		return false;
 	if (!(second & MASKED) || !is_in_order(socket, first, length)) {
@@ -229,13 +233,13 @@ static bool take_head(struct websocket *socket, struct slice *input)
 	*input = reader.rest;
 	socket->payload_left = length;
 	if (opcode >= OP_CLOSE)
-		take_control(socket, opcode, input);
+		handle_control_frame(socket, opcode, input);
 	else
-		socket->in_message = !(first & FINAL);
+		socket->in_message = !(first & FIN);
 	return true;
 }
 
-static struct receive_result pass_on(struct websocket *socket)
+static struct receive_result feed_stomp(struct websocket *socket)
 {
 	struct receive_result received =
 		stomp_protocol.receive(socket->stomp, buffer_slice(&socket->input));
@@ -253,15 +257,15 @@ static struct receive_result receive(void *state, struct slice input)
 
 	socket->inner.peer_closed = socket->outer->peer_closed;
 	if (!socket->stomp && !socket->closed)
-		take_upgrade(socket, &rest);
+		handle_upgrade(socket, &rest);
 
 	struct receive_result received =
-		socket->stomp ? pass_on(socket) : (struct receive_result){0};
+		socket->stomp ? feed_stomp(socket) : (struct receive_result){0};
 
 	while (socket->stomp && !socket->closed && !received.pause_reading && rest.length &&
-	       (socket->payload_left || take_head(socket, &rest))) {
+	       (socket->payload_left || read_frame_header(socket, &rest))) {
 		unmask(socket, &rest, &socket->input);
-		received = pass_on(socket);
+		received = feed_stomp(socket);
 	}
 	received.used_bytes = input.length - rest.length;
 	received.has_partial_message = socket->input.length;
@@ -274,9 +278,13 @@ static void *open_socket(struct transport *transport, const struct protocol_opti
 
 	socket->outer = transport;
 	socket->options = options;
-	socket->inner = (struct transport){
-		transport->peer,        write_bytes, gather, wake, log_in, .keep_alive = keep_alive,
-		.close = close_normally};
+	socket->inner = (struct transport){transport->peer,
+					   write_bytes,
+					   write_part,
+					   wake,
+					   log_in,
+					   .keep_alive = keep_alive,
+					   .close = close_normally};
 	return socket;
 }
 

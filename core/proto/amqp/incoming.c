@@ -6,11 +6,11 @@
 #include "proto/amqp/client.h"
 
 enum {
-	WINDOW = 1000,        /* unsettled messages on one link */
+	WINDOW = 1000, /* unsettled messages on one link */
 	/*
 	 * Partial messages of the maximum size on one connection, whose transfers can interleave.
 	 */
-	LARGEST_AT_ONCE = 4,
+	MAX_PARTIAL_MESSAGES = 4,
 	KEPT_BYTES = 8 * KIB, /* the most buffer that a link keeps between messages */
 };
 
@@ -55,10 +55,10 @@ void amqp_reject(struct amqp_link *link, pn_delivery_t *delivery, const char *co
 	amqp_confirm(link, delivery, PN_REJECTED);
 }
 
-void amqp_drop_arriving(struct amqp_link *link)
+void amqp_drop_incoming(struct amqp_link *link)
 {
-	link->client->arriving_bytes -= link->arriving.length;
-	buffer_free(&link->arriving);
+	link->client->incoming_bytes -= link->incoming.length;
+	buffer_free(&link->incoming);
 }
 
 static void check_limits(struct amqp_link *link, size_t more_bytes)
@@ -69,40 +69,40 @@ static void check_limits(struct amqp_link *link, size_t more_bytes)
 	if (pn_link_credit(link->proton) <= 0)
 		(void)amqp_fault(&fault, "amqp:link:transfer-limit-exceeded", STATUS_INVALID,
 				 "A message came without credit; wait for the link's flow.");
-	else if (link->arriving.length + more_bytes > max_bytes)
+	else if (link->incoming.length + more_bytes > max_bytes)
 		(void)amqp_fault(&fault, "amqp:link:message-size-exceeded", STATUS_TOO_LARGE,
 				 "The message has more than %zu bytes; send less, or raise "
 				 "limits.message_bytes.",
 				 link->client->options->message_bytes);
-	else if (link->client->arriving_bytes + more_bytes > LARGEST_AT_ONCE * max_bytes)
+	else if (link->client->incoming_bytes + more_bytes > MAX_PARTIAL_MESSAGES * max_bytes)
 		(void)amqp_fault(&fault, NULL, STATUS_TOO_LARGE,
 				 "The connection's unfinished messages have more than %zu bytes; "
 				 "finish one before the next.",
-				 LARGEST_AT_ONCE * max_bytes);
+				 MAX_PARTIAL_MESSAGES * max_bytes);
 	if (fault.status.code)
 		amqp_refuse_link(link, fault.condition, &fault.status);
 }
 
 void amqp_on_transfer(struct amqp_link *link, pn_delivery_t *delivery)
 {
-	struct buffer *arriving = &link->arriving;
-	size_t before = arriving->length;
+	struct buffer *incoming = &link->incoming;
+	size_t before = incoming->length;
 
 	check_limits(link, pn_delivery_pending(delivery));
-	engine_collect(delivery, arriving);
-	link->client->arriving_bytes += arriving->length - before;
+	engine_receive(delivery, incoming);
+	link->client->incoming_bytes += incoming->length - before;
 	if (!link->attached || pn_delivery_aborted(delivery))
-		amqp_drop_arriving(link);
+		amqp_drop_incoming(link);
 	if (pn_delivery_partial(delivery))
 		return;
 	pn_link_advance(link->proton);
 	link->unconfirmed++;
 	if (link->attached && !pn_delivery_aborted(delivery))
-		link->role->message(link, delivery, buffer_slice(arriving));
+		link->handler->message(link, delivery, buffer_slice(incoming));
 	else
 		amqp_confirm(link, delivery, 0);
-	link->client->arriving_bytes -= arriving->length;
-	arriving->length = 0;
-	if (arriving->capacity > KEPT_BYTES)
-		buffer_free(arriving);
+	link->client->incoming_bytes -= incoming->length;
+	incoming->length = 0;
+	if (incoming->capacity > KEPT_BYTES)
+		buffer_free(incoming);
 }

@@ -1,4 +1,4 @@
-#include "proto/amqp/outline.h"
+#include "proto/amqp/encoding.h"
 
 #include "base/limits.h"
 
@@ -22,8 +22,8 @@ enum {
 
 /* The format codes with one-byte sizes. */
 static const uint8_t formats[] = {
-	[OUTLINE_BINARY] = 0xa0, [OUTLINE_STRING] = 0xa1, [OUTLINE_SYMBOL] = 0xa3,
-	[OUTLINE_LIST] = 0xc0,   [OUTLINE_MAP] = 0xc1,    [OUTLINE_ARRAY] = 0xe0,
+	[ENCODING_BINARY] = 0xa0, [ENCODING_STRING] = 0xa1, [ENCODING_SYMBOL] = 0xa3,
+	[ENCODING_LIST] = 0xc0,   [ENCODING_MAP] = 0xc1,    [ENCODING_ARRAY] = 0xe0,
 };
 
 static size_t width_of(uint8_t format)
@@ -64,7 +64,7 @@ static uint8_t take_format(struct reader *reader, uint64_t *values)
 	return format;
 }
 
-struct slice outline_take(struct reader *reader)
+struct slice encoding_take(struct reader *reader)
 {
 	struct slice start = reader->rest;
 	uint64_t unused = 0;
@@ -77,7 +77,7 @@ struct slice outline_take(struct reader *reader)
 
 /* A list, map or array that encoding_count() has entered. */
 struct level {
-	struct reader members;
+	struct reader elements;
 	uint64_t left;
 	/* Shared by an array's elements; FORMAT_DESCRIBED (0) in a list or map. */
 	uint8_t format;
@@ -87,19 +87,19 @@ static struct level enter(struct slice contents, uint8_t format, uint64_t *value
 {
 	struct level level = {reader_of(contents), .format = FORMAT_DESCRIBED};
 
-	level.left = reader_big_endian(&level.members, width_of(format));
+	level.left = reader_big_endian(&level.elements, width_of(format));
 	*values += level.left;
 	if (format >= FORMAT_FIRST_ARRAY)
-		level.format = take_format(&level.members, values);
-	if ((format & ~FORMAT_WIDE) == formats[OUTLINE_MAP] && level.left % 2)
-		reader_fail(&level.members);
+		level.format = take_format(&level.elements, values);
+	if ((format & ~FORMAT_WIDE) == formats[ENCODING_MAP] && level.left % 2)
+		reader_fail(&level.elements);
 	/* Zero-width elements cost the sender nothing, so they must not be walked one by one. */
 	if ((level.format & 0xf0) == FORMAT_NULL)
 		level.left = 0;
 	return level;
 }
 
-uint64_t outline_count(struct slice value)
+uint64_t encoding_count(struct slice value)
 {
 	struct level levels[LIMIT_VALUE_NESTING + 1];
 	size_t depth = 0;
@@ -109,7 +109,7 @@ uint64_t outline_count(struct slice value)
 	for (;;) {
 		struct level *level = &levels[depth];
 
-		if (level->members.failed || (!level->left && reader_has_more(&level->members)))
+		if (level->elements.failed || (!level->left && reader_has_more(&level->elements)))
 			return 0;
 		if (!level->left && !depth)
 			return values;
@@ -118,8 +118,8 @@ uint64_t outline_count(struct slice value)
 			continue;
 		}
 		uint8_t format =
-			level->format ? level->format : take_format(&level->members, &values);
-		struct slice contents = take_contents(&level->members, format);
+			level->format ? level->format : take_format(&level->elements, &values);
+		struct slice contents = take_contents(&level->elements, format);
 
 		if (format < FORMAT_FIRST_COMPOUND)
 			continue;
@@ -129,28 +129,28 @@ uint64_t outline_count(struct slice value)
 	}
 }
 
-bool outline_is_sound(struct slice value)
+bool encoding_is_decodable(struct slice value)
 {
-	uint64_t count = outline_count(value);
+	uint64_t count = encoding_count(value);
 
 	return count && count <= PROTON_MAX_VALUES;
 }
 
-enum outline_kind outline_kind(struct slice value)
+enum encoding_kind encoding_kind(struct slice value)
 {
 	uint8_t format = value.length ? (uint8_t)value.data[0] : FORMAT_NULL;
 
 	if (format == FORMAT_NULL)
-		return OUTLINE_NULL;
+		return ENCODING_NULL;
 	if (format == FORMAT_DESCRIBED)
-		return OUTLINE_DESCRIBED;
+		return ENCODING_DESCRIBED;
 	if (format == FORMAT_LIST0)
-		return OUTLINE_LIST;
-	for (enum outline_kind kind = OUTLINE_BINARY;
-	     format >= FORMAT_FIRST_SIZED && kind <= OUTLINE_ARRAY; kind++)
+		return ENCODING_LIST;
+	for (enum encoding_kind kind = ENCODING_BINARY;
+	     format >= FORMAT_FIRST_SIZED && kind <= ENCODING_ARRAY; kind++)
 		if (formats[kind] == (format & ~FORMAT_WIDE))
 			return kind;
-	return OUTLINE_FIXED;
+	return ENCODING_FIXED;
 }
 
 static struct slice contents_of(struct slice value)
@@ -161,15 +161,15 @@ static struct slice contents_of(struct slice value)
 	return take_contents(&reader, format);
 }
 
-struct slice outline_payload(struct slice value)
+struct slice encoding_payload(struct slice value)
 {
-	enum outline_kind kind = outline_kind(value);
+	enum encoding_kind kind = encoding_kind(value);
 
-	return kind >= OUTLINE_BINARY && kind <= OUTLINE_SYMBOL ? contents_of(value)
-								: (struct slice){0};
+	return kind >= ENCODING_BINARY && kind <= ENCODING_SYMBOL ? contents_of(value)
+								  : (struct slice){0};
 }
 
-bool outline_number(struct slice value, uint64_t *number)
+bool encoding_number(struct slice value, uint64_t *number)
 {
 	/* true, false, uint0, ulong0, ubyte, smalluint, smallulong, boolean, ushort, uint, ulong */
 	if (!value.length ||
@@ -182,35 +182,35 @@ bool outline_number(struct slice value, uint64_t *number)
 	return true;
 }
 
-bool outline_is_true(struct slice value)
+bool encoding_is_true(struct slice value)
 {
 	uint64_t number;
 
-	return outline_number(value, &number) && number;
+	return encoding_number(value, &number) && number;
 }
 
-struct reader outline_members(struct slice value)
+struct reader encoding_elements(struct slice value)
 {
-	enum outline_kind kind = outline_kind(value);
+	enum encoding_kind kind = encoding_kind(value);
 
-	if (kind != OUTLINE_LIST && kind != OUTLINE_MAP)
+	if (kind != ENCODING_LIST && kind != ENCODING_MAP)
 		return reader_of((struct slice){0});
 	return reader_of(slice_skip(contents_of(value), width_of((uint8_t)value.data[0])));
 }
 
-void outline_fields(struct slice list, struct slice *fields, size_t count)
+void encoding_fields(struct slice list, struct slice *fields, size_t count)
 {
-	struct reader members = outline_members(list);
+	struct reader elements = encoding_elements(list);
 
 	for (size_t i = 0; i < count; i++)
-		fields[i] = outline_take(&members);
+		fields[i] = encoding_take(&elements);
 }
 
-struct slice outline_find(struct slice map, const char *key)
+struct slice encoding_find(struct slice map, const char *key)
 {
-	for (struct reader members = outline_members(map); reader_has_more(&members);) {
-		struct slice name = outline_payload(outline_take(&members));
-		struct slice value = outline_take(&members);
+	for (struct reader elements = encoding_elements(map); reader_has_more(&elements);) {
+		struct slice name = encoding_payload(encoding_take(&elements));
+		struct slice value = encoding_take(&elements);
 
 		if (slice_is(name, key))
 			return value;
@@ -244,28 +244,28 @@ static enum amqp_code code_named(struct slice name)
 	return AMQP_UNKNOWN;
 }
 
-struct described outline_described(struct slice value)
+struct described encoding_described(struct slice value)
 {
-	if (outline_kind(value) != OUTLINE_DESCRIBED)
+	if (encoding_kind(value) != ENCODING_DESCRIBED)
 		return (struct described){AMQP_UNKNOWN, value};
 
 	struct reader reader = reader_of(slice_skip(value, 1));
-	struct slice descriptor = outline_take(&reader);
+	struct slice descriptor = encoding_take(&reader);
 	uint64_t code;
 
-	if (!outline_number(descriptor, &code))
-		code = code_named(outline_payload(descriptor));
+	if (!encoding_number(descriptor, &code))
+		code = code_named(encoding_payload(descriptor));
 	return (struct described){code <= AMQP_FOOTER ? (enum amqp_code)code : AMQP_UNKNOWN,
 				  reader.rest};
 }
 
-void outline_add_code(struct buffer *out, enum amqp_code code)
+void encoding_add_descriptor(struct buffer *out, enum amqp_code code)
 {
 	buffer_add(out,
 		   (struct slice){(char[]){FORMAT_DESCRIBED, FORMAT_SMALL_ULONG, (char)code}, 3});
 }
 
-void outline_add_lead(struct buffer *out, enum outline_kind kind, size_t bytes)
+void encoding_add_size_prefix(struct buffer *out, enum encoding_kind kind, size_t bytes)
 {
 	uint8_t format = (uint8_t)(formats[kind] | (bytes > UINT8_MAX ? FORMAT_WIDE : 0));
 
@@ -273,43 +273,43 @@ void outline_add_lead(struct buffer *out, enum outline_kind kind, size_t bytes)
 	buffer_add_big_endian(out, bytes, width_of(format));
 }
 
-void outline_add_text(struct buffer *out, enum outline_kind kind, struct slice text)
+void encoding_add_text(struct buffer *out, enum encoding_kind kind, struct slice text)
 {
-	outline_add_lead(out, kind, text.length);
+	encoding_add_size_prefix(out, kind, text.length);
 	buffer_add(out, text);
 }
 
-void outline_add_null(struct buffer *out)
+void encoding_add_null(struct buffer *out)
 {
 	buffer_add_byte(out, FORMAT_NULL);
 }
 
-void outline_add_others(struct buffer *out, struct slice map, const char *key)
+void encoding_add_pairs_except(struct buffer *out, struct slice map, const char *key)
 {
-	for (struct reader members = outline_members(map); reader_has_more(&members);) {
-		struct slice name = outline_take(&members);
-		struct slice value = outline_take(&members);
+	for (struct reader elements = encoding_elements(map); reader_has_more(&elements);) {
+		struct slice name = encoding_take(&elements);
+		struct slice value = encoding_take(&elements);
 
-		if (slice_is(outline_payload(name), key))
+		if (slice_is(encoding_payload(name), key))
 			continue;
 		buffer_add(out, name);
 		buffer_add(out, value);
 	}
 }
 
-size_t outline_open(struct buffer *out, enum outline_kind kind)
+size_t encoding_open(struct buffer *out, enum encoding_kind kind)
 {
 	buffer_add_byte(out, (uint8_t)(formats[kind] | FORMAT_WIDE));
 	buffer_add_big_endian(out, 0, 8);
 	return out->length;
 }
 
-void outline_close(struct buffer *out, size_t opened)
+void encoding_close(struct buffer *out, size_t opened)
 {
-	struct reader members = reader_of(slice_skip(buffer_slice(out), opened));
+	struct reader elements = reader_of(slice_skip(buffer_slice(out), opened));
 	size_t count = 0;
 
-	while (outline_take(&members).length)
+	while (encoding_take(&elements).length)
 		count++;
 	buffer_set_big_endian(out, opened - 8, 4 + out->length - opened, 4);
 	buffer_set_big_endian(out, opened - 4, count, 4);

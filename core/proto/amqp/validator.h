@@ -9,26 +9,26 @@
 #include "base/id_map.h"
 #include "base/list.h"
 #include "base/status.h"
-#include "proto/amqp/outline.h"
+#include "proto/amqp/encoding.h"
 
 #define AMQP_PLAIN_HEADER "AMQP\0\1\0\0"
 #define AMQP_SASL_HEADER "AMQP\3\1\0\0"
 #define AMQP_EMPTY_FRAME "\0\0\0\10\2\0\0\0"
 
 /* What the peer may send next. A server's SASL code moves on from EXPECT_LOGIN_RESULT. */
-enum gate_stage {
-	GATE_ANY_HEADER,
-	GATE_SASL_FRAME,
-	GATE_SASL_WAIT, /* no input is read until the login has been decided */
-	GATE_PLAIN_HEADER,
-	GATE_OPEN,
-	GATE_FRAMES,
-	GATE_SHUT,
+enum validator_stage {
+	EXPECT_ANY_HEADER,
+	EXPECT_SASL_FRAME,
+	EXPECT_LOGIN_RESULT, /* no input is read until the login has been decided */
+	EXPECT_AMQP_HEADER,
+	EXPECT_OPEN,
+	EXPECT_FRAMES,
+	EXPECT_NOTHING,
 };
 
-struct gate {
+struct frame_validator {
 	bool is_client;
-	enum gate_stage stage;
+	enum validator_stage stage;
 	enum amqp_code sasl_frame; /* the SASL frame that a server expects next */
 	struct id_map channels;
 	struct list all_channels;
@@ -44,19 +44,20 @@ struct amqp_fault {
 #define amqp_fault(fault, name, ...) \
 	((fault)->condition = (name), status_fail(&(fault)->status, __VA_ARGS__))
 
-void gate_init(struct gate *gate, bool is_client);
-void gate_free(struct gate *gate);
+void validator_init(struct frame_validator *validator, bool is_client);
+void validator_free(struct frame_validator *validator);
 
 /* A frame, or a protocol header. */
-struct unit {
+struct amqp_frame {
 	struct slice bytes; /* empty if the input is incomplete */
 	enum amqp_code code;
 	struct slice fields; /* the performative's list of fields */
 };
 
 /* Finds the next frame in the input, without changing any state. False if it is malformed. */
-bool gate_peek(const struct gate *gate, struct slice input, struct unit *unit,
-	       struct amqp_fault *fault);
+bool validator_peek(const struct frame_validator *validator, struct slice input,
+		    struct amqp_frame *frame, struct amqp_fault *fault);
 
 /* Checks that the frame is legal now, and records it. After true, it must be fed to Proton. */
-bool gate_pass(struct gate *gate, const struct unit *unit, struct amqp_fault *fault);
+bool validator_check(struct frame_validator *validator, const struct amqp_frame *frame,
+		     struct amqp_fault *fault);

@@ -13,8 +13,8 @@ enum {
 };
 
 struct jms_session {
-	struct ow_member member;
-	struct list members;
+	struct ow_resource resource;
+	struct list resources;
 	int64_t highest_producer;
 	int64_t highest_consumer;
 };
@@ -37,9 +37,9 @@ static struct slice name_of(const struct ow_key *key)
 	return (struct slice){(const char *)key, sizeof(*key)};
 }
 
-static struct ow_member *find(const struct ow_client *client, struct ow_key key)
+static struct ow_resource *find(const struct ow_client *client, struct ow_key key)
 {
-	return name_map_find(&client->members, name_of(&key), struct ow_member);
+	return name_map_find(&client->resources, name_of(&key), struct ow_resource);
 }
 
 static struct jms_session *find_session(const struct ow_client *client, int64_t number)
@@ -72,32 +72,32 @@ static bool refuse_unopened(struct ow_key key, struct status *status)
 			   ow_type_name((uint8_t)key.type), key.session, key.value);
 }
 
-bool ow_find_member(const struct ow_client *client, const struct ow_object *id,
-		    struct ow_member **member, struct status *status)
+bool ow_find_resource(const struct ow_client *client, const struct ow_object *id,
+		      struct ow_resource **resource, struct status *status)
 {
 	struct ow_key key = ow_key_of(id);
 
-	*member = find(client, key);
-	return *member || was_opened(client, key) || refuse_unopened(key, status);
+	*resource = find(client, key);
+	return *resource || was_opened(client, key) || refuse_unopened(key, status);
 }
 
-static struct ow_member *create(struct ow_client *client, struct ow_key key, size_t bytes,
-				struct list *list)
+static struct ow_resource *create(struct ow_client *client, struct ow_key key, size_t bytes,
+				  struct list *list)
 {
-	struct ow_member *member = memory_zeroed(1, bytes);
+	struct ow_resource *resource = memory_zeroed(1, bytes);
 
-	member->key = key;
-	member->named.name = name_of(&member->key);
-	name_map_put(&client->members, &member->named);
-	list_append(list, &member->link);
-	return member;
+	resource->key = key;
+	resource->named.name = name_of(&resource->key);
+	name_map_put(&client->resources, &resource->named);
+	list_append(list, &resource->link);
+	return resource;
 }
 
-void ow_free_member(struct ow_client *client, struct ow_member *member)
+void ow_free_resource(struct ow_client *client, struct ow_resource *resource)
 {
-	name_map_remove(&client->members, &member->named);
-	link_remove(&member->link);
-	free(member);
+	name_map_remove(&client->resources, &resource->named);
+	link_remove(&resource->link);
+	free(resource);
 }
 
 static struct jms_session *create_session(struct ow_client *client, int64_t number)
@@ -106,13 +106,13 @@ static struct jms_session *create_session(struct ow_client *client, int64_t numb
 		(void *)create(client, (struct ow_key){OW_SESSION_ID, number, 0}, sizeof(*session),
 			       &client->jms_sessions);
 
-	list_init(&session->members);
+	list_init(&session->resources);
 	return session;
 }
 
 static bool check_room(const struct ow_client *client, struct status *status)
 {
-	return client->members.count < LIMIT_CONNECTION_OBJECTS ||
+	return client->resources.count < LIMIT_CONNECTION_OBJECTS ||
 	       status_fail(status, STATUS_TOO_LARGE,
 			   "The connection has %d sessions, producers and consumers, which is the "
 			   "limit; close those that are done with.",
@@ -126,32 +126,32 @@ bool ow_open_session(struct ow_client *client, const struct ow_object *command,
 
 	client->highest_session = MAX(client->highest_session, number);
 	if (find_session(client, number))
-		return ow_answer(client, command, OW_ABOUT_ANYTHING, NULL);
+		return ow_respond(client, command, OW_OP_OTHER, NULL);
 	if (!check_room(client, status))
-		return ow_answer(client, command, OW_ABOUT_ANYTHING, status);
+		return ow_respond(client, command, OW_OP_OTHER, status);
 	create_session(client, number);
-	return ow_answer(client, command, OW_ABOUT_ANYTHING, NULL);
+	return ow_respond(client, command, OW_OP_OTHER, NULL);
 }
 
-bool ow_add_member(struct ow_client *client, const struct ow_object *command,
-		   const struct ow_object *id, size_t bytes, struct ow_member **member,
-		   struct status *status)
+bool ow_add_resource(struct ow_client *client, const struct ow_object *command,
+		     const struct ow_object *id, size_t bytes, struct ow_resource **resource,
+		     struct status *status)
 {
 	struct ow_key key = ow_key_of(id);
 	struct jms_session *session = find_session(client, key.session);
 
-	*member = NULL;
+	*resource = NULL;
 	/* A failover client replays the producers of a transaction, even of a closed session. */
 	if (!session && key.session != UNANNOUNCED_SESSION && !was_opened(client, key))
 		return refuse_unopened((struct ow_key){OW_SESSION_ID, key.session, 0}, status);
 	if (find(client, key))
-		return ow_answer(client, command, OW_ABOUT_ANYTHING, NULL);
+		return ow_respond(client, command, OW_OP_OTHER, NULL);
 	if (!check_room(client, status))
-		return ow_answer(client, command, OW_ABOUT_ANYTHING, status);
+		return ow_respond(client, command, OW_OP_OTHER, status);
 	if (!session)
 		session = create_session(client, key.session);
 	*highest_of(session, key) = MAX(*highest_of(session, key), key.value);
-	*member = create(client, key, bytes, &session->members);
+	*resource = create(client, key, bytes, &session->resources);
 	return true;
 }
 
@@ -159,55 +159,55 @@ static size_t count_consumers(const struct jms_session *session)
 {
 	size_t count = 0;
 
-	list_each(member, &session->members, struct ow_member, link)
-		count += member->key.type == OW_CONSUMER_ID &&
-			 ((const struct ow_consumer *)(void *)member)->consumer;
+	list_each(resource, &session->resources, struct ow_resource, link)
+		count += resource->key.type == OW_CONSUMER_ID &&
+			 ((const struct ow_consumer *)(void *)resource)->consumer;
 	return count;
 }
 
-static void close_member(struct ow_client *client, struct ow_member *member, int64_t last_seen,
-			 bool exact)
+static void close_resource(struct ow_client *client, struct ow_resource *resource,
+			   int64_t last_seen, bool exact)
 {
-	if (member->key.type == OW_CONSUMER_ID)
-		ow_close_consumer((void *)member, last_seen, exact);
+	if (resource->key.type == OW_CONSUMER_ID)
+		ow_close_consumer((void *)resource, last_seen, exact);
 	else
-		ow_free_member(client, member);
+		ow_free_resource(client, resource);
 }
 
 /* `last_seen` is the highest over the session's consumers, so it is exact only if there is one. */
 static void close_session(struct ow_client *client, struct jms_session *session, int64_t last_seen,
 			  bool exact)
 {
-	list_each(member, &session->members, struct ow_member, link)
-		close_member(client, member, last_seen, exact);
-	ow_free_member(client, &session->member);
+	list_each(resource, &session->resources, struct ow_resource, link)
+		close_resource(client, resource, last_seen, exact);
+	ow_free_resource(client, &session->resource);
 }
 
-void ow_close_members(struct ow_client *client, int64_t last_seen)
+void ow_close_resources(struct ow_client *client, int64_t last_seen)
 {
 	bool exact = client->consumer_count == 1;
 
 	/* A ConnectionConsumer's messages went through sessions that may be closed already. */
-	list_each(member, &client->jms_sessions, struct ow_member, link)
-		close_session(client, (void *)member,
-			      member->key.session == UNANNOUNCED_SESSION ? OW_SAW_UNKNOWN
-									 : last_seen,
+	list_each(resource, &client->jms_sessions, struct ow_resource, link)
+		close_session(client, (void *)resource,
+			      resource->key.session == UNANNOUNCED_SESSION ? OW_SAW_UNKNOWN
+									   : last_seen,
 			      exact);
 }
 
 bool ow_remove(struct ow_client *client, const struct ow_remove_info *info, struct status *status)
 {
-	struct ow_member *member;
+	struct ow_resource *resource;
 
-	if (!ow_find_member(client, info->id, &member, status))
+	if (!ow_find_resource(client, info->id, &resource, status))
 		return false;
-	if (member && info->id->type == OW_SESSION_ID)
-		close_session(client, (void *)member, info->last_seen,
-			      count_consumers((void *)member) == 1);
-	else if (member)
-		close_member(client, member, info->last_seen, true);
+	if (resource && info->id->type == OW_SESSION_ID)
+		close_session(client, (void *)resource, info->last_seen,
+			      count_consumers((void *)resource) == 1);
+	else if (resource)
+		close_resource(client, resource, info->last_seen, true);
 	if (info->base.response_required)
 		client->ops->sync(client->options->broker, client->session,
-				  ow_request(client, &info->base, OW_ABOUT_ANYTHING));
+				  ow_request(client, &info->base, OW_OP_OTHER));
 	return true;
 }

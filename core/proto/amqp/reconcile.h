@@ -9,5 +9,5 @@
 #include "message/message.h"
 
 /* Appends the native form that matches these headers and body. False if `native` is malformed. */
-bool amqp_revise_native(struct buffer *out, struct slice native, const struct headers *headers,
-			struct slice body, struct status *status);
+bool amqp_reconcile_native(struct buffer *out, struct slice native, const struct headers *headers,
+			   struct slice body, struct status *status);

@@ -13,26 +13,27 @@ enum {
 static bool is_filter(struct slice filter, uint64_t code, const char *name)
 {
 	struct reader reader = reader_of(slice_skip(filter, 1));
-	struct slice descriptor = outline_take(&reader);
+	struct slice descriptor = encoding_take(&reader);
 	uint64_t number;
 
-	return outline_kind(filter) == OUTLINE_DESCRIBED &&
-	       (outline_number(descriptor, &number) ? number == code
-						    : slice_is(outline_payload(descriptor), name));
+	return encoding_kind(filter) == ENCODING_DESCRIBED &&
+	       (encoding_number(descriptor, &number)
+			? number == code
+			: slice_is(encoding_payload(descriptor), name));
 }
 
 void amqp_read_filters(struct amqp_link *link, struct buffer *text, struct consumer_spec *spec)
 {
 	pn_data_t *filters = pn_terminus_filter(pn_link_source(link->proton));
 	struct buffer applied = {0};
-	size_t opened = outline_open(&applied, OUTLINE_MAP);
+	size_t opened = encoding_open(&applied, ENCODING_MAP);
 
 	amqp_add_data(text, filters);
-	for (struct reader members = outline_members(buffer_slice(text));
-	     reader_has_more(&members);) {
-		struct slice key = outline_take(&members);
-		struct slice filter = outline_take(&members);
-		struct slice selector = outline_payload(outline_described(filter).value);
+	for (struct reader elements = encoding_elements(buffer_slice(text));
+	     reader_has_more(&elements);) {
+		struct slice key = encoding_take(&elements);
+		struct slice filter = encoding_take(&elements);
+		struct slice selector = encoding_payload(encoding_described(filter).value);
 
 		if (selector.data && !spec->selector.data &&
 		    is_filter(filter, AMQP_SELECTOR_CODE, AMQP_SELECTOR_NAME))
@@ -44,7 +45,7 @@ void amqp_read_filters(struct amqp_link *link, struct buffer *text, struct consu
 		buffer_add(&applied, key);
 		buffer_add(&applied, filter);
 	}
-	outline_close(&applied, opened);
+	encoding_close(&applied, opened);
 	pn_data_clear(filters);
 	if (applied.length > opened)
 		amqp_put_encoded(filters, buffer_slice(&applied));
@@ -65,10 +66,10 @@ uint32_t amqp_credit(const struct amqp_link *link)
 
 void amqp_schedule_flow(struct amqp_link *link)
 {
-	list_append_once(&link->client->delivering, &link->among_delivering);
+	list_append_once(&link->client->flow_pending, &link->in_flow_pending);
 }
 
-void amqp_review_deliveries(struct amqp_client *client)
+void amqp_resume_deliveries(struct amqp_client *client)
 {
 	client->stalled = client->stalled && engine_backlog_bytes(&client->engine) > BACKLOG_BYTES;
 
@@ -77,8 +78,8 @@ void amqp_review_deliveries(struct amqp_client *client)
 	client->ops->set_writable(client->session, writable);
 	for (struct amqp_link *link;
 	     writable &&
-	     (link = list_take(&client->delivering, struct amqp_link, among_delivering));)
-		link->role->flow(link);
+	     (link = list_take(&client->flow_pending, struct amqp_link, in_flow_pending));)
+		link->handler->flow(link);
 }
 
 void amqp_deliver(void *context, const struct envelope *envelope, struct delivery_info info)
@@ -87,9 +88,8 @@ void amqp_deliver(void *context, const struct envelope *envelope, struct deliver
 	struct amqp_client *client = link->client;
 	struct engine *engine = &client->engine;
 	bool may_settle = pn_link_snd_settle_mode(link->proton) != PN_SND_UNSETTLED;
-	struct amqp_encoded message =
-		amqp_write_message(&client->out, engine->scratch, envelope,
-				   client->ops->now_ms(client->session), NULL);
+	struct amqp_encoded message = amqp_write_message(
+		&client->out, engine->codec, envelope, client->ops->now_ms(client->session), NULL);
 
 	if (amqp_admit_delivery(link, &message, &info) &&
 	    engine_send(engine, link->proton, message, info.tag, info.settled && may_settle))

@@ -40,63 +40,63 @@ enum amqp_code {
 	AMQP_FOOTER,
 };
 
-enum outline_kind {
-	OUTLINE_NULL, /* or absent */
-	OUTLINE_BINARY,
-	OUTLINE_STRING,
-	OUTLINE_SYMBOL,
-	OUTLINE_LIST,
-	OUTLINE_MAP,
-	OUTLINE_ARRAY,
-	OUTLINE_DESCRIBED,
-	OUTLINE_FIXED, /* a number, timestamp, boolean, char or UUID */
+enum encoding_kind {
+	ENCODING_NULL, /* or absent */
+	ENCODING_BINARY,
+	ENCODING_STRING,
+	ENCODING_SYMBOL,
+	ENCODING_LIST,
+	ENCODING_MAP,
+	ENCODING_ARRAY,
+	ENCODING_DESCRIBED,
+	ENCODING_FIXED, /* a number, timestamp, boolean, char or UUID */
 };
 
 /* Returns the next encoded value, trusting its declared size. Empty at the end or on an error. */
-struct slice outline_take(struct reader *reader);
+struct slice encoding_take(struct reader *reader);
 
 /* Counts the value and all values nested in it. 0 if it is malformed or nested too deeply. */
-uint64_t outline_count(struct slice value);
+uint64_t encoding_count(struct slice value);
 
 /* Whether Proton can safely decode the value: it is well formed, and fits in a pn_data_t. */
-bool outline_is_sound(struct slice value);
+bool encoding_is_decodable(struct slice value);
 
-enum outline_kind outline_kind(struct slice value);
+enum encoding_kind encoding_kind(struct slice value);
 
 /* Returns the bytes of a binary, string or symbol, and the zero slice for any other type. */
-struct slice outline_payload(struct slice value);
+struct slice encoding_payload(struct slice value);
 
 /* Reads an unsigned integer or a boolean. False for any other type. */
-bool outline_number(struct slice value, uint64_t *number);
-bool outline_is_true(struct slice value);
+bool encoding_number(struct slice value, uint64_t *number);
+bool encoding_is_true(struct slice value);
 
 /* Returns a reader of the elements of a list or map. Any other type has none. */
-struct reader outline_members(struct slice value);
+struct reader encoding_elements(struct slice value);
 
 /* Splits off the first `count` elements of a list. Missing ones are empty. */
-void outline_fields(struct slice list, struct slice *fields, size_t count);
+void encoding_fields(struct slice list, struct slice *fields, size_t count);
 
 /* Returns the map's value for a string or symbol key, or the zero slice. */
-struct slice outline_find(struct slice map, const char *key);
+struct slice encoding_find(struct slice map, const char *key);
 
 struct described {
 	enum amqp_code code;
 	struct slice value;
 };
 
-struct described outline_described(struct slice value);
+struct described encoding_described(struct slice value);
 
 /* Appends the descriptor that starts a described value. */
-void outline_add_code(struct buffer *out, enum amqp_code code);
+void encoding_add_descriptor(struct buffer *out, enum amqp_code code);
 
 /* Appends the format code and size of a binary, string or symbol. */
-void outline_add_lead(struct buffer *out, enum outline_kind kind, size_t bytes);
-void outline_add_text(struct buffer *out, enum outline_kind kind, struct slice text);
-void outline_add_null(struct buffer *out);
+void encoding_add_size_prefix(struct buffer *out, enum encoding_kind kind, size_t bytes);
+void encoding_add_text(struct buffer *out, enum encoding_kind kind, struct slice text);
+void encoding_add_null(struct buffer *out);
 
 /* Appends the keys and values of a map, except for the pair with that key. */
-void outline_add_others(struct buffer *out, struct slice map, const char *key);
+void encoding_add_pairs_except(struct buffer *out, struct slice map, const char *key);
 
 /* Starts a list or map. Pass the result to encoding_close() after appending the elements. */
-size_t outline_open(struct buffer *out, enum outline_kind kind);
-void outline_close(struct buffer *out, size_t opened);
+size_t encoding_open(struct buffer *out, enum encoding_kind kind);
+void encoding_close(struct buffer *out, size_t opened);
