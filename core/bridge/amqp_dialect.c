@@ -8,7 +8,7 @@
 #include "base/quick_hash.h"
 #include "bridge/remote.h"
 #include "broker/broker.h"
-#include "proto/amqp/engine.h"
+#include "proto/amqp/engine/engine.h"
 
 struct amqp_remote {
 	struct remote remote;

@@ -9,7 +9,7 @@
 #include "bridge/remote.h"
 #include "broker/broker.h"
 #include "format/timestamp.h"
-#include "proto/stomp/frame.h"
+#include "proto/stomp/codec/frame.h"
 
 /* The producer's message id in RabbitMQ, whose own `message-id` changes with each delivery. */
 #define RABBIT_ID "amqp-message-id"

@@ -15,7 +15,7 @@
 #include "client/penstock.h"
 #include "format/endpoint.h"
 #include "message/java_values.h"
-#include "proto/openwire/codec.h"
+#include "proto/openwire/codec/codec.h"
 
 #define NO_DEADLINE INT64_MAX
 

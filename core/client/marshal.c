@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "client/client.h"
 #include "format/java_text.h"
-#include "proto/openwire/content.h"
+#include "proto/openwire/codec/content.h"
 
 enum {
 	/* A limit on received fields, each of which takes far more memory than wire bytes. */

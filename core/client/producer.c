@@ -5,7 +5,7 @@
 #include "client/client.h"
 #include "format/timestamp.h"
 #include "os/clock.h"
-#include "proto/openwire/content.h"
+#include "proto/openwire/codec/content.h"
 
 static struct ow_producer_id id_of(const penstock_producer *producer)
 {

@@ -5,7 +5,7 @@
 #include "http/json/body_text.h"
 #include "http/json/property_json.h"
 #include "message/user_id.h"
-#include "proto/amqp/reconcile.h"
+#include "proto/amqp/codec/reconcile.h"
 
 #define IMPORT_STATE_FIELDS                                                         \
 	" sent_at expires_at delivery_count redelivered history kind origin cause " \

@@ -4,7 +4,7 @@
  */
 #include "broker/session/branch.h"
 #include "broker/session/delete_checks.h"
-#include "proto/openwire/codec.h"
+#include "proto/openwire/codec/codec.h"
 #include "proto/openwire/openwire.h"
 #include "support/rig.h"
 #include "support/unit.h"

@@ -6,7 +6,7 @@
 
 #include "format/java_text.h"
 #include "message/java_values.h"
-#include "proto/openwire/codec.h"
+#include "proto/openwire/codec/codec.h"
 #include "support/unit.h"
 
 static const struct ow_format formats[] = {

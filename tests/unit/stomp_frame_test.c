@@ -1,5 +1,5 @@
 /* The STOMP parser gives the same frames however its input is split. */
-#include "proto/stomp/frame.h"
+#include "proto/stomp/codec/frame.h"
 #include "support/unit.h"
 
 static const char stream[] = "\nSEND\r\nk\\c:a\\nb\r\ncontent-length:3\r\n\r\nx\0y\0\n\n"

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/id_set.h"
-#include "proto/amqp/engine.h"
+#include "proto/amqp/engine/engine.h"
 
 enum amqp_phase {
 	AMQP_AWAITING_LOGIN,

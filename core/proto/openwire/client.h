@@ -9,7 +9,7 @@
 #include "base/name_map.h"
 #include "broker/api/xa.h"
 #include "message/java_values.h"
-#include "proto/openwire/codec.h"
+#include "proto/openwire/codec/codec.h"
 #include "proto/protocol.h"
 
 enum ow_phase {

@@ -6,7 +6,7 @@
 #include "message/java_values.h"
 #include "message/user_id.h"
 #include "proto/openwire/client.h"
-#include "proto/openwire/content.h"
+#include "proto/openwire/codec/content.h"
 
 /* The buffers that the headers point into, until the message is created. */
 struct inbound_buffers {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "proto/protocol.h"
-#include "proto/stomp/frame.h"
+#include "proto/stomp/codec/frame.h"
 
 enum stomp_phase {
 	STOMP_AWAITING_CONNECT,

@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "format/timestamp.h"
 #include "message/user_id.h"
-#include "proto/amqp/mapping.h"
-#include "proto/amqp/reconcile.h"
+#include "proto/amqp/codec/mapping.h"
+#include "proto/amqp/codec/reconcile.h"
 
 enum {
 	HEADER_DURABLE,

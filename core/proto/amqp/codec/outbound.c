@@ -5,7 +5,7 @@
 #include "base/fields.h"
 #include "base/text.h"
 #include "message/user_id.h"
-#include "proto/amqp/mapping.h"
+#include "proto/amqp/codec/mapping.h"
 
 struct writer {
 	struct buffer *out;

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "format/java_text.h"
 #include "message/java_values.h"
-#include "proto/amqp/mapping.h"
+#include "proto/amqp/codec/mapping.h"
 
 /* The content type that other protocols see for a body that JMS cannot express. */
 #define SECTIONS_TYPE "application/x-amqp-sections"

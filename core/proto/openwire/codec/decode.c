@@ -4,7 +4,7 @@
 #include "base/limits.h"
 #include "base/reader.h"
 #include "format/java_text.h"
-#include "proto/openwire/codec.h"
+#include "proto/openwire/codec/codec.h"
 
 enum {
 	MAX_DEPTH = 8

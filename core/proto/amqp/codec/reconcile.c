@@ -1,9 +1,9 @@
-#include "proto/amqp/reconcile.h"
+#include "proto/amqp/codec/reconcile.h"
 
 #include "base/fields.h"
 #include "base/text.h"
 #include "message/user_id.h"
-#include "proto/amqp/mapping.h"
+#include "proto/amqp/codec/mapping.h"
 
 struct reconciler {
 	pn_data_t *codec;

@@ -1,4 +1,4 @@
-#include "proto/amqp/engine.h"
+#include "proto/amqp/engine/engine.h"
 
 #include <proton/logger.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "format/java_text.h"
-#include "proto/openwire/codec.h"
+#include "proto/openwire/codec/codec.h"
 
 enum {
 	/*

@@ -1,4 +1,4 @@
-#include "proto/openwire/commands.h"
+#include "proto/openwire/codec/commands.h"
 
 #define FAMILY_BOUNDS(family, layout, lowest, highest) \
 	LOWEST_##family = (lowest), HIGHEST_##family = (highest),

@@ -1,4 +1,4 @@
-#include "proto/stomp/frame.h"
+#include "proto/stomp/codec/frame.h"
 
 #include <string.h>
 

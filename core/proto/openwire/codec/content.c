@@ -1,4 +1,4 @@
-#include "proto/openwire/content.h"
+#include "proto/openwire/codec/content.h"
 
 #define ZLIB_CONST
 #include <inttypes.h>

@@ -1,10 +1,10 @@
-#include "proto/amqp/values.h"
+#include "proto/amqp/codec/values.h"
 
 #include "base/limits.h"
 #include "base/text.h"
 #include "format/java_text.h"
 #include "message/java_values.h"
-#include "proto/amqp/encoding.h"
+#include "proto/amqp/codec/encoding.h"
 
 enum {
 	UUID_BYTES = 16,

@@ -1,4 +1,4 @@
-#include "proto/amqp/mapping.h"
+#include "proto/amqp/codec/mapping.h"
 
 /* For output, the first prefix that matches the kind of destination is used. */
 static const struct {

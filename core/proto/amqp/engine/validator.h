@@ -9,7 +9,7 @@
 #include "base/id_map.h"
 #include "base/list.h"
 #include "base/status.h"
-#include "proto/amqp/encoding.h"
+#include "proto/amqp/codec/encoding.h"
 
 #define AMQP_PLAIN_HEADER "AMQP\0\1\0\0"
 #define AMQP_SASL_HEADER "AMQP\3\1\0\0"

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "message/envelope.h"
-#include "proto/amqp/encoding.h"
-#include "proto/amqp/values.h"
+#include "proto/amqp/codec/encoding.h"
+#include "proto/amqp/codec/values.h"
 
 #define AMQP_TOPIC_PREFIX "topic://"
 

@@ -12,8 +12,8 @@
 #include <proton/session.h>
 #include <proton/transport.h>
 
-#include "proto/amqp/mapping.h"
-#include "proto/amqp/validator.h"
+#include "proto/amqp/codec/mapping.h"
+#include "proto/amqp/engine/validator.h"
 #include "proto/protocol.h"
 
 #define SOLE_CONNECTION "sole-connection-for-container"

@@ -6,7 +6,7 @@
 
 #include "message/java_values.h"
 #include "message/message.h"
-#include "proto/openwire/commands.h"
+#include "proto/openwire/codec/commands.h"
 
 /* Starts zeroed. `body` points into the message or into the buffers. */
 struct ow_content {

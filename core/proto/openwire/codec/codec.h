@@ -10,7 +10,7 @@
 #include "base/array.h"
 #include "base/buffer.h"
 #include "base/status.h"
-#include "proto/openwire/commands.h"
+#include "proto/openwire/codec/commands.h"
 
 enum {
 	OW_VERSION = 12,

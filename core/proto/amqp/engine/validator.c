@@ -1,4 +1,4 @@
-#include "proto/amqp/validator.h"
+#include "proto/amqp/engine/validator.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "proto/amqp/encoding.h"
+#include "proto/amqp/codec/encoding.h"
 
 #include "base/limits.h"
 
