@@ -449,6 +449,7 @@ void branches_release(struct broker *broker, slot_set slots)
 {
 	list_each(branch, &broker->branches->all, struct branch, link) {
 		if (slots & slot_bit(branch->slot)) {
+			branch_save_non_durable_held(branch);
 			unpin_queues(branch);
 			branch_free(branch);
 		}

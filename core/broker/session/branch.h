@@ -165,7 +165,7 @@ void branches_leave(struct session *session, const char *cause);
 
 void branches_init(struct broker *broker);
 
-/* Releasing and freeing drop branches from memory, and change nothing that is stored. */
+/* Releasing and freeing drop branches from memory, and leave their records in the store. */
 void branches_release(struct broker *broker, slot_set slots);
 void branches_free(struct broker *broker);
 
@@ -174,6 +174,12 @@ void branches_free(struct broker *broker);
 /* An active branch is stored as aborted, which is what a restart would make of it. */
 void branch_save(struct branch *branch);
 void branch_save_sends(struct branch *branch);
+
+/*
+ * A prepared branch's record names only the durable entries that it holds. Call this before the
+ * others are stored for their queue's new owner, which would otherwise deliver them again.
+ */
+void branch_save_non_durable_held(struct branch *branch);
 
 /*
  * Each restore skips a record that belongs to none of `slots`, and returns false if the record is

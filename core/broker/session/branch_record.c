@@ -104,6 +104,26 @@ void branch_save(struct branch *branch)
 	buffer_free(&held);
 }
 
+void branch_save_non_durable_held(struct branch *branch)
+{
+	bool has_stored = false;
+
+	if (!branch->transaction || branch->state != BRANCH_PREPARED)
+		return;
+	array_each(held, &branch->transaction->held) {
+		struct queue *queue;
+		struct entry *entry = delivery_entry(branch->broker, *held, &queue);
+
+		if (!entry || !queue->durable || entry->flags & ENTRY_DURABLE)
+			continue;
+		cache_export(&branch->broker->cache, entry);
+		queue_save(queue, entry);
+		has_stored = true;
+	}
+	if (has_stored)
+		branch_save(branch);
+}
+
 static void save_send(struct branch *branch, const struct enqueue *enqueue)
 {
 	struct journal *journal = &branch->broker->journal;
