@@ -55,7 +55,7 @@ CLUSTER_SIMULATION_OBJECTS := $(patsubst %.c,%.o,$(wildcard tests/sim/cluster/*.
 	$(BROKER_OBJECTS) $(filter core/cluster/%,$(OBJECTS))
 CLIENT_OBJECTS := $(patsubst %.c,%.o,$(wildcard core/client/*.c))
 LIBRARY_OBJECTS := $(CLIENT_OBJECTS) core/message/java_values.o core/message/property.o \
-	$(patsubst %,core/proto/openwire/%.o,commands content decode encode) \
+	$(patsubst %.c,%.o,$(wildcard core/proto/openwire/codec/*.c)) \
 	$(patsubst %,core/base/%.o,buffer fields memory reader slice status template text) \
 	$(patsubst %,core/format/%.o,endpoint java_text keywords url) core/os/clock.o core/os/tls_client.o
 FUZZ_OBJECTS := $(patsubst %.c,%.o,$(wildcard tests/fuzz/*.c)) tests/sim/memory_disk.o $(CLIENT_OBJECTS) \

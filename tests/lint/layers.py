@@ -30,8 +30,17 @@ LAYERS = {
     "core/broker": "core/broker/partition",
     # Protocols, and those who speak them.
     "core/proto": "core/broker/api",
-    "core/client": "core/proto core/os",
-    "core/bridge": "core/proto core/broker",
+    "core/proto/amqp/codec": "core/message",
+    "core/proto/amqp/engine": "core/proto/amqp/codec core/proto",
+    "core/proto/amqp": "core/proto/amqp/engine",
+    "core/proto/openwire/codec": "core/message",
+    "core/proto/openwire": "core/proto/openwire/codec core/proto",
+    "core/proto/stomp/codec": "core/base",
+    "core/proto/stomp": "core/proto/stomp/codec core/proto",
+    "core/proto/websocket": "core/proto/stomp",
+    "core/proto/detect": "core/proto/amqp core/proto/openwire core/proto/websocket",
+    "core/client": "core/proto/openwire/codec core/os",
+    "core/bridge": "core/proto/amqp/engine core/proto/stomp/codec core/broker",
     # The cluster.
     "core/cluster/membership": "core/broker",
     "core/cluster/link": "core/cluster/membership core/proto",
@@ -54,7 +63,7 @@ LAYERS = {
     "core/auth/directory": "core/auth/tls core/message",
     "core/auth/users": "core/auth/directory core/broker/runtime",
     "core/auth": "core/auth/users",
-    "core/net": "core/auth core/proto",
+    "core/net": "core/auth core/proto/detect",
     "core/admin/state": "core/auth core/bridge core/cluster",
     "core/admin/audit": "core/admin/state",
     "core/admin/operation": "core/admin/audit",
@@ -133,7 +142,7 @@ def impurities(code: dict[pathlib.Path, str]) -> Iterator[str]:
         if "core/os" in reach[layer] or "core/message" not in reach[layer]:
             continue
         for header in re.findall(r"^#include <(.*)\.h>", text, re.M):
-            is_codec = "core/proto" in reach[layer] and header.split("/")[0] in CODECS
+            is_codec = layer.startswith("core/proto") and header.split("/")[0] in CODECS
             if header not in PURE_SYSTEM.split() and not is_codec:
                 yield f"{source}: {layer} does no I/O, so it may not include <{header}.h>"
         for name in IMPURE_CALL.findall(text):
