@@ -7,7 +7,7 @@
 #include "broker/broker.h"
 
 enum {
-	WIND_DOWN_MS = 5000
+	DRAIN_TIMEOUT_MS = 5000
 };
 
 const char *const bridge_state_names[] = {"connecting", "running", "waiting",
@@ -17,7 +17,7 @@ enum bridge_state bridge_state(const struct bridge *bridge)
 {
 	if (bridge->paused)
 		return BRIDGE_PAUSED;
-	if (bridge->remote && bridge->remote->ready)
+	if (bridge->client && bridge->client->ready)
 		return bridge->blocked || bridge->stalled ? BRIDGE_WAITING : BRIDGE_RUNNING;
 	return bridge->failing_since_ms ? BRIDGE_RETRYING : BRIDGE_CONNECTING;
 }
@@ -44,7 +44,7 @@ void bridge_save_totals(struct bridge *bridge)
 bool bridge_restore_progress(struct bridge *bridge, const struct record *record)
 {
 	if (record->kind == RECORD_BRIDGE_SEEN)
-		return seen_restore(&bridge->seen, record);
+		return id_cache_restore(&bridge->id_cache, record);
 	if (!bridge_totals_restore(&bridge->totals, record))
 		return false;
 	bridge->stored_totals = bridge->totals;
@@ -53,8 +53,8 @@ bool bridge_restore_progress(struct bridge *bridge, const struct record *record)
 
 void bridge_unload_progress(struct bridge *bridge)
 {
-	seen_free(&bridge->seen);
-	seen_init(&bridge->seen, bridge->id);
+	id_cache_free(&bridge->id_cache);
+	id_cache_init(&bridge->id_cache, bridge->id);
 	bridge->totals = bridge->stored_totals = (struct bridge_totals){0};
 }
 
@@ -62,7 +62,7 @@ void bridge_delete_progress(struct bridge *bridge)
 {
 	struct journal *journal = &bridge->broker->journal;
 
-	seen_save(&bridge->seen, journal, 0);
+	id_cache_save(&bridge->id_cache, journal, 0);
 	if (!totals_equal(&bridge->stored_totals, &(struct bridge_totals){0}))
 		journal_delete_record(journal, RECORD_BRIDGE_TOTALS, bridge->id);
 	bridge_unload_progress(bridge);
@@ -70,19 +70,19 @@ void bridge_delete_progress(struct bridge *bridge)
 
 static void wake(struct bridge *bridge)
 {
-	scheduler_wake(&bridge->broker->scheduler, &bridge->tend);
+	scheduler_wake(&bridge->broker->scheduler, &bridge->supervise);
 }
 
-static void disconnect(struct bridge *bridge, const char *objection)
+static void disconnect(struct bridge *bridge, const char *remote_error)
 {
-	if (bridge->remote)
-		remote_drop(bridge->remote);
-	bridge->remote = NULL;
+	if (bridge->client)
+		bridge_client_close(bridge->client);
+	bridge->client = NULL;
 	pull_stop(bridge);
-	push_stop(bridge, objection);
+	push_stop(bridge, remote_error);
 	bridge_save_totals(bridge);
 	bridge->in_flight = 0;
-	bridge->drop_at_ms = 0;
+	bridge->drain_deadline_ms = 0;
 }
 
 void bridge_note_discard(struct bridge *bridge, enum discard_reason reason)
@@ -104,7 +104,7 @@ void bridge_note_error(struct bridge *bridge, const char *detail)
 		bridge->failing_since_ms = broker_steady_ms(bridge->broker);
 }
 
-static void back_off(struct bridge *bridge, const struct status *reason, bool objected)
+static void back_off(struct bridge *bridge, const struct status *reason, bool is_remote_error)
 {
 	const struct bridge_attributes *attributes = &bridge->attributes;
 
@@ -112,7 +112,7 @@ static void back_off(struct bridge *bridge, const struct status *reason, bool ob
 	bridge->delay_ms = MIN(MAX(2 * bridge->delay_ms, attributes->reconnect_delay_ms),
 			       attributes->reconnect_max_delay_ms);
 	bridge->connect_at_ms = broker_steady_ms(bridge->broker) + bridge->delay_ms;
-	disconnect(bridge, objected ? reason->detail : NULL);
+	disconnect(bridge, is_remote_error ? reason->detail : NULL);
 	wake(bridge);
 }
 
@@ -121,7 +121,7 @@ void bridge_fail(struct bridge *bridge, const struct status *reason)
 	back_off(bridge, reason, false);
 }
 
-void bridge_succeed(struct bridge *bridge)
+void bridge_reset_back_off(struct bridge *bridge)
 {
 	bridge->delay_ms = 0;
 	bridge->failing_since_ms = 0;
@@ -132,7 +132,7 @@ static void on_ready(void *owner)
 	struct bridge *bridge = owner;
 	struct status refusal;
 
-	if (!remote_pulls(bridge->remote) && !push_start(bridge, &refusal)) {
+	if (!bridge_client_pulls(bridge->client) && !push_start(bridge, &refusal)) {
 		bridge_fail(bridge, &refusal);
 		return;
 	}
@@ -147,13 +147,13 @@ static void on_progress(void *owner)
 	struct bridge *bridge = owner;
 
 	pull_save(bridge);
-	push_go_on(bridge);
+	push_resume(bridge);
 	bridge_save_totals(bridge);
-	if (bridge->drop_at_ms)
+	if (bridge->drain_deadline_ms)
 		wake(bridge);
 }
 
-static void on_lost(void *owner, const struct status *reason, bool objected)
+static void on_lost(void *owner, const struct status *reason, bool is_remote_error)
 {
 	struct bridge *bridge = owner;
 
@@ -162,8 +162,8 @@ static void on_lost(void *owner, const struct status *reason, bool objected)
 		    bridge->attributes.reconnect_max_delay_ms &&
 	    !bridge->failing_since_ms)
 		bridge->delay_ms = 0;
-	bridge->remote = NULL;
-	back_off(bridge, reason, objected);
+	bridge->client = NULL;
+	back_off(bridge, reason, is_remote_error);
 }
 
 bool bridge_check_password(const struct bridge *bridge, struct status *status)
@@ -177,30 +177,32 @@ bool bridge_check_password(const struct bridge *bridge, struct status *status)
 
 static void connect_now(struct bridge *bridge)
 {
-	static const struct remote_events events = {on_ready,      pull_may_take, pull_take,
-						    push_answered, on_progress,   on_lost};
+	static const struct bridge_client_events events = {
+		on_ready, pull_may_receive, pull_on_message, push_on_outcome, on_progress, on_lost};
 	struct address local = bridge_local_address(&bridge->attributes);
-	struct remote_spec spec = {bridge->broker, bridge->connector, bridge->id,
-				   false,          &events,           bridge};
+	struct bridge_client_spec spec = {bridge->broker, bridge->connector, bridge->id,
+					  false,          &events,           bridge};
 
-	bridge->local_stamp = stamp_of(slice_of(broker_identity(bridge->broker)),
-				       local.type == DESTINATION_TOPIC, local.name);
-	bridge->remote = remote_open(&spec, &bridge->attributes);
+	bridge->local_fingerprint =
+		destination_fingerprint_of(slice_of(broker_identity(bridge->broker)),
+					   local.type == DESTINATION_TOPIC, local.name);
+	bridge->client = bridge_client_open(&spec, &bridge->attributes);
 }
 
-static size_t tend(struct task *task)
+static size_t supervise(struct task *task)
 {
-	struct bridge *bridge = CONTAINER_OF(task, struct bridge, tend);
+	struct bridge *bridge = CONTAINER_OF(task, struct bridge, supervise);
 	struct scheduler *scheduler = &bridge->broker->scheduler;
 	struct status refusal;
 
-	if (bridge->drop_at_ms && bridge->in_flight && scheduler->now_ms < bridge->drop_at_ms) {
-		scheduler_wake_at(scheduler, task, bridge->drop_at_ms);
+	if (bridge->drain_deadline_ms && bridge->in_flight &&
+	    scheduler->now_ms < bridge->drain_deadline_ms) {
+		scheduler_wake_at(scheduler, task, bridge->drain_deadline_ms);
 		return 0;
 	}
-	if (bridge->drop_at_ms)
+	if (bridge->drain_deadline_ms)
 		disconnect(bridge, NULL);
-	if (bridge->remote || bridge->paused || bridge->stopped || bridge->elsewhere)
+	if (bridge->client || bridge->paused || bridge->stopped || bridge->elsewhere)
 		return 0;
 	if (scheduler->now_ms < bridge->connect_at_ms)
 		scheduler_wake_at(scheduler, task, bridge->connect_at_ms);
@@ -215,13 +217,13 @@ void bridge_restart(struct bridge *bridge)
 {
 	int64_t now_ms = broker_steady_ms(bridge->broker);
 
-	bridge_succeed(bridge);
+	bridge_reset_back_off(bridge);
 	bridge->connect_at_ms = now_ms;
-	if (bridge->remote && !bridge->drop_at_ms)
-		bridge->drop_at_ms = now_ms + WIND_DOWN_MS;
+	if (bridge->client && !bridge->drain_deadline_ms)
+		bridge->drain_deadline_ms = now_ms + DRAIN_TIMEOUT_MS;
 	if (!bridge->in_flight || bridge->blocked || bridge->stalled)
 		disconnect(bridge, NULL);
-	push_go_on(bridge);
+	push_resume(bridge);
 	wake(bridge);
 }
 
@@ -251,7 +253,7 @@ struct bridge *bridge_create(struct broker *broker, struct connector *connector,
 	schema_init(&bridge_schema, &bridge->attributes);
 	bridge->broker = broker;
 	bridge->connector = connector;
-	bridge->tend.run = tend;
+	bridge->supervise.run = supervise;
 	pull_init(bridge);
 	push_init(bridge);
 	return bridge;
@@ -260,8 +262,8 @@ struct bridge *bridge_create(struct broker *broker, struct connector *connector,
 void bridge_free(struct bridge *bridge)
 {
 	disconnect(bridge, NULL);
-	scheduler_cancel(&bridge->broker->scheduler, &bridge->tend);
-	seen_free(&bridge->seen);
+	scheduler_cancel(&bridge->broker->scheduler, &bridge->supervise);
+	id_cache_free(&bridge->id_cache);
 	blob_release(bridge->encrypted_password);
 	free(bridge);
 }

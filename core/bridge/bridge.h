@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "bridge/remote.h"
-#include "bridge/seen.h"
+#include "bridge/client.h"
+#include "bridge/id_cache.h"
 #include "bridge/totals.h"
 #include "broker/queue/discards.h"
 
@@ -20,7 +20,7 @@ enum bridge_state {
 extern const char *const bridge_state_names[];
 
 /* A pulled message that has not been acknowledged to the remote broker yet. */
-struct landing;
+struct pulled_message;
 
 struct bridge {
 	uint64_t id;
@@ -32,12 +32,12 @@ struct bridge {
 	struct broker *broker;
 	struct connector *connector;
 
-	struct remote *remote;
-	struct stamp local_stamp;
-	struct task tend;
+	struct bridge_client *client;
+	struct destination_fingerprint local_fingerprint;
+	struct task supervise;
 	int64_t connect_at_ms; /* steady clock */
 	/* Steady clock; 0 unless messages in flight are being drained. */
-	int64_t drop_at_ms;
+	int64_t drain_deadline_ms;
 	int64_t delay_ms; /* the current reconnect back-off */
 	bool stopped;     /* the broker is stopping */
 	bool elsewhere;   /* another node of the cluster runs the bridge */
@@ -50,27 +50,27 @@ struct bridge {
 	int64_t failing_since_ms; /* steady clock; 0 while the bridge is healthy */
 
 	/* See pull.c. */
-	struct seen seen;
-	struct list landings;
-	struct landing *blocked;
-	struct task land_again;
-	int64_t pulled_ms;     /* steady clock: when the last message was stored */
-	int64_t pulled_age_ms; /* the age of that message when it was stored */
+	struct id_cache id_cache;
+	struct list unacknowledged;
+	struct pulled_message *blocked;
+	struct task retry;
+	int64_t stored_at_ms;  /* steady clock: when the last message was stored */
+	int64_t stored_age_ms; /* the age of that message when it was stored */
 
 	/* See push.c. */
 	struct session *session;
 	struct consumer *consumer;
 	/* The tags of messages that the remote broker has not confirmed. */
-	struct id_map shipped;
+	struct id_map unconfirmed_tags;
 	uint64_t last_tag;
 	ARRAY_OF(uint64_t) looped;
 	/* How many more messages go one at a time, to find a poison message. */
-	uint32_t singly;
-	uint64_t suspect;
-	unsigned strikes;
+	uint32_t isolate_count;
+	uint64_t suspect_tag;
+	unsigned suspect_failures;
 	/* Steady clock: since when a confirm or credit is awaited, or 0. */
 	int64_t awaiting_since_ms;
-	struct task notice_stall;
+	struct task check_stall;
 	bool stalled; /* the wait has been so long that the target must be full or paused */
 };
 
@@ -119,37 +119,37 @@ void bridge_note_discard(struct bridge *bridge, enum discard_reason reason);
 void bridge_save_totals(struct bridge *bridge);
 
 /* Resets the back-off and the failing state, as after a message has crossed. */
-void bridge_succeed(struct bridge *bridge);
+void bridge_reset_back_off(struct bridge *bridge);
 
 #define BRIDGE_LOOP_CAUSE "It has been here before, so the bridges form a loop."
 
 /* pull.c */
 
 void pull_init(struct bridge *bridge);
-bool pull_may_take(void *owner);
-void pull_take(void *owner, const struct parcel *parcel);
+bool pull_may_receive(void *owner);
+void pull_on_message(void *owner, const struct incoming_message *incoming);
 void pull_save(struct bridge *bridge);
 void pull_stop(struct bridge *bridge);
 
 /* Returns the age of the messages now arriving: 0 if there are none, and -1 if not connected. */
-int64_t pull_lag_ms(const struct bridge *bridge);
+int64_t bridge_pull_lag_ms(const struct bridge *bridge);
 
 /* push.c */
 
 void push_init(struct bridge *bridge);
 
 /* The queue or subscription that it pushes from. NULL if that does not exist, or if it pulls. */
-struct queue *push_source(const struct bridge *bridge);
+struct queue *bridge_source_queue(const struct bridge *bridge);
 
 /* The messages at the source, less those that its selector has turned down. */
-uint64_t push_backlog(const struct bridge *bridge);
+uint64_t bridge_push_backlog(const struct bridge *bridge);
 
 /* How long the oldest of those has been due. */
-int64_t push_lag_ms(const struct bridge *bridge);
+int64_t bridge_push_lag_ms(const struct bridge *bridge);
 
 bool push_start(struct bridge *bridge, struct status *status);
-void push_answered(void *owner, uint64_t tag, const char *refusal);
-void push_go_on(struct bridge *bridge);
+void push_on_outcome(void *owner, uint64_t tag, const char *refusal);
+void push_resume(struct bridge *bridge);
 
 /* `remote_error` is the error with which the remote broker ended the connection, or NULL. */
-void push_stop(struct bridge *bridge, const char *objection);
+void push_stop(struct bridge *bridge, const char *remote_error);

@@ -13,7 +13,7 @@ enum {
 	IDLE_MS = 1000, /* after this long without a message, the source counts as empty */
 };
 
-struct landing {
+struct pulled_message {
 	struct request request;
 	struct link link;
 	struct bridge *bridge;
@@ -24,41 +24,41 @@ struct landing {
 	char token[];
 };
 
-static void landing_free(struct landing *landing)
+static void pulled_message_free(struct pulled_message *pulled)
 {
-	request_abandon(&landing->request);
-	link_remove(&landing->link);
-	message_release(landing->message);
-	free(landing->fault);
-	free(landing);
+	request_abandon(&pulled->request);
+	link_remove(&pulled->link);
+	message_release(pulled->message);
+	free(pulled->fault);
+	free(pulled);
 }
 
 static void on_durable(struct request *request, const struct status *refusal)
 {
-	struct landing *landing = CONTAINER_OF(request, struct landing, request);
-	struct bridge *bridge = landing->bridge;
+	struct pulled_message *pulled = CONTAINER_OF(request, struct pulled_message, request);
+	struct bridge *bridge = pulled->bridge;
 
 	(void)refusal;
-	bridge->remote->dialect->accept(bridge->remote,
-					(struct slice){landing->token, landing->token_bytes});
+	bridge->client->ops->accept(bridge->client,
+				    (struct slice){pulled->token, pulled->token_bytes});
 	bridge->in_flight--;
-	if (bridge->drop_at_ms)
-		remote_wake(bridge->remote);
-	landing_free(landing);
+	if (bridge->drain_deadline_ms)
+		bridge_client_wake(bridge->client);
+	pulled_message_free(pulled);
 }
 
-static void finish(struct landing *landing)
+static void finish(struct pulled_message *pulled)
 {
-	struct bridge *bridge = landing->bridge;
+	struct bridge *bridge = pulled->bridge;
 	struct journal *journal = &bridge->broker->journal;
 
-	if (landing->hash)
-		seen_add(&bridge->seen, journal, landing->hash);
-	message_release(landing->message);
-	landing->message = NULL;
+	if (pulled->hash)
+		id_cache_add(&bridge->id_cache, journal, pulled->hash);
+	message_release(pulled->message);
+	pulled->message = NULL;
 	bridge->blocked = NULL;
-	bridge_succeed(bridge);
-	journal_await(journal, &landing->request);
+	bridge_reset_back_off(bridge);
+	journal_await(journal, &pulled->request);
 }
 
 static int64_t age_ms(const struct bridge *bridge, const struct message *message)
@@ -66,22 +66,23 @@ static int64_t age_ms(const struct bridge *bridge, const struct message *message
 	return MAX(broker_now_ms(bridge->broker) - message->headers.timestamp_ms, 0);
 }
 
-int64_t pull_lag_ms(const struct bridge *bridge)
+int64_t bridge_pull_lag_ms(const struct bridge *bridge)
 {
-	if (!bridge->remote || !bridge->remote->ready)
+	if (!bridge->client || !bridge->client->ready)
 		return -1;
 	if (bridge->blocked)
 		return age_ms(bridge, bridge->blocked->message);
-	if (!bridge->in_flight && broker_steady_ms(bridge->broker) - bridge->pulled_ms >= IDLE_MS)
+	if (!bridge->in_flight &&
+	    broker_steady_ms(bridge->broker) - bridge->stored_at_ms >= IDLE_MS)
 		return 0;
-	return bridge->pulled_age_ms;
+	return bridge->stored_age_ms;
 }
 
 /* Enqueues or dead-letters the message. False if it was refused and should be retried. */
-static bool post(struct bridge *bridge, struct message *message, const char *fault,
-		 struct status *status)
+static bool try_store(struct bridge *bridge, struct message *message, const char *fault,
+		      struct status *status)
 {
-	struct address address = bridge_local_address(&bridge->remote->attributes);
+	struct address address = bridge_local_address(&bridge->client->attributes);
 	struct destination *destination = destination_obtain(bridge->broker, address, status);
 	const uint64_t *unrouted = &bridge->broker->queues->discards.counts[DISCARD_UNROUTED];
 	uint64_t unrouted_before = *unrouted;
@@ -94,8 +95,8 @@ static bool post(struct bridge *bridge, struct message *message, const char *fau
 			     status)) {
 		bridge->totals.carried++;
 		bridge->totals.unrouted += *unrouted - unrouted_before;
-		bridge->pulled_ms = broker_steady_ms(bridge->broker);
-		bridge->pulled_age_ms = age_ms(bridge, message);
+		bridge->stored_at_ms = broker_steady_ms(bridge->broker);
+		bridge->stored_age_ms = age_ms(bridge, message);
 		return true;
 	}
 	if (!fault && status->code != STATUS_TOO_LARGE)
@@ -105,28 +106,28 @@ static bool post(struct bridge *bridge, struct message *message, const char *fau
 	return true;
 }
 
-static void land(struct landing *landing)
+static void store_or_block(struct pulled_message *pulled)
 {
-	struct bridge *bridge = landing->bridge;
+	struct bridge *bridge = pulled->bridge;
 	struct status refusal;
 
-	if (post(bridge, landing->message, landing->fault, &refusal)) {
-		finish(landing);
+	if (try_store(bridge, pulled->message, pulled->fault, &refusal)) {
+		finish(pulled);
 		return;
 	}
 	bridge_note_error(bridge, refusal.detail);
-	bridge->blocked = landing;
-	scheduler_wake_at(&bridge->broker->scheduler, &bridge->land_again,
+	bridge->blocked = pulled;
+	scheduler_wake_at(&bridge->broker->scheduler, &bridge->retry,
 			  broker_steady_ms(bridge->broker) + RETRY_MS);
 }
 
 /* The hash covers the body too, because some producers reuse an id for different messages. */
-static uint64_t hash_of(const struct parcel *parcel, uint64_t headers_hash)
+static uint64_t hash_of(const struct incoming_message *incoming, uint64_t headers_hash)
 {
-	if (!parcel->source_id.length)
+	if (!incoming->source_id.length)
 		return 0;
 	uint64_t hash =
-		quick_hash(parcel->message->body, quick_hash(parcel->source_id, headers_hash));
+		quick_hash(incoming->message->body, quick_hash(incoming->source_id, headers_hash));
 
 	return MAX(hash, 1);
 }
@@ -134,94 +135,97 @@ static uint64_t hash_of(const struct parcel *parcel, uint64_t headers_hash)
 /*
  * A store written by the first release holds hashes without the headers, so both forms are tried.
  */
-static bool is_repeat(struct bridge *bridge, const struct parcel *parcel, uint64_t hash)
+static bool is_duplicate(struct bridge *bridge, const struct incoming_message *incoming,
+			 uint64_t hash)
 {
-	return !parcel->is_new && (seen_take_repeat(&bridge->seen, hash) ||
-				   seen_take_repeat(&bridge->seen, hash_of(parcel, 0)));
+	return !incoming->is_new &&
+	       (id_cache_take_duplicate(&bridge->id_cache, hash) ||
+		id_cache_take_duplicate(&bridge->id_cache, hash_of(incoming, 0)));
 }
 
-void pull_take(void *owner, const struct parcel *parcel)
+void pull_on_message(void *owner, const struct incoming_message *incoming)
 {
 	struct bridge *bridge = owner;
-	struct landing *landing = memory_zeroed(1, sizeof(*landing) + parcel->token.length);
-	bool loops = path_loops(parcel->path, &bridge->remote->stamp, &bridge->local_stamp);
+	struct pulled_message *pulled = memory_zeroed(1, sizeof(*pulled) + incoming->token.length);
+	bool loops = visited_forms_loop(incoming->visited, &bridge->client->fingerprint,
+					&bridge->local_fingerprint);
 
-	landing->request.done = on_durable;
-	landing->bridge = bridge;
-	landing->message = message_retain(parcel->message);
-	landing->hash = hash_of(parcel, parcel->headers_hash);
-	landing->token_bytes = parcel->token.length;
-	slice_copy(landing->token, parcel->token);
-	list_append(&bridge->landings, &landing->link);
+	pulled->request.done = on_durable;
+	pulled->bridge = bridge;
+	pulled->message = message_retain(incoming->message);
+	pulled->hash = hash_of(incoming, incoming->headers_hash);
+	pulled->token_bytes = incoming->token.length;
+	slice_copy(pulled->token, incoming->token);
+	list_append(&bridge->unacknowledged, &pulled->link);
 	bridge->in_flight++;
-	if (is_repeat(bridge, parcel, landing->hash)) {
+	if (is_duplicate(bridge, incoming, pulled->hash)) {
 		bridge->totals.repeats++;
 		bridge_note_discard(bridge, DISCARD_DUPLICATE);
-		landing->hash = 0;
-		finish(landing);
+		pulled->hash = 0;
+		finish(pulled);
 		return;
 	}
 	bridge->totals.loops += loops;
 	/*
 	 * A looping topic message is a copy and is dropped. A queue's is the only one, and is kept.
 	 */
-	if (loops && bridge->remote->attributes.remote_type == DESTINATION_TOPIC) {
+	if (loops && bridge->client->attributes.remote_type == DESTINATION_TOPIC) {
 		bridge_note_discard(bridge, DISCARD_ECHO);
-		finish(landing);
+		finish(pulled);
 		return;
 	}
-	if (loops || parcel->fault)
-		landing->fault =
-			slice_to_string(slice_of(loops ? BRIDGE_LOOP_CAUSE : parcel->fault));
-	land(landing);
+	if (loops || incoming->fault)
+		pulled->fault =
+			slice_to_string(slice_of(loops ? BRIDGE_LOOP_CAUSE : incoming->fault));
+	store_or_block(pulled);
 }
 
-bool pull_may_take(void *owner)
+bool pull_may_receive(void *owner)
 {
 	struct bridge *bridge = owner;
 	struct journal *journal = &bridge->broker->journal;
 
-	if (bridge->blocked || bridge->drop_at_ms)
+	if (bridge->blocked || bridge->drain_deadline_ms)
 		return false;
 	if (!journal_is_congested(journal))
 		return true;
-	journal_wake_at_commit(journal, &bridge->land_again);
+	journal_wake_at_commit(journal, &bridge->retry);
 	return false;
 }
 
 void pull_save(struct bridge *bridge)
 {
-	seen_save(&bridge->seen, &bridge->broker->journal,
-		  (size_t)bridge->attributes.remembered_ids);
+	id_cache_save(&bridge->id_cache, &bridge->broker->journal,
+		      (size_t)bridge->attributes.remembered_ids);
 }
 
-static size_t land_again(struct task *task)
+static size_t retry(struct task *task)
 {
-	struct bridge *bridge = CONTAINER_OF(task, struct bridge, land_again);
+	struct bridge *bridge = CONTAINER_OF(task, struct bridge, retry);
 
 	if (bridge->blocked)
-		land(bridge->blocked);
+		store_or_block(bridge->blocked);
 	pull_save(bridge);
 	bridge_save_totals(bridge);
 	if (!bridge->blocked)
-		remote_wake(bridge->remote);
+		bridge_client_wake(bridge->client);
 	return 1;
 }
 
 void pull_init(struct bridge *bridge)
 {
-	seen_init(&bridge->seen, bridge->id);
-	list_init(&bridge->landings);
-	bridge->land_again.run = land_again;
+	id_cache_init(&bridge->id_cache, bridge->id);
+	list_init(&bridge->unacknowledged);
+	bridge->retry.run = retry;
 }
 
 void pull_stop(struct bridge *bridge)
 {
-	if (bridge->seen.unsaved)
+	if (bridge->id_cache.unsaved)
 		pull_save(bridge);
-	list_each(landing, &bridge->landings, struct landing, link)
-		landing_free(landing);
+	list_each(pulled, &bridge->unacknowledged, struct pulled_message, link)
+		pulled_message_free(pulled);
 	bridge->blocked = NULL;
-	seen_end_link(&bridge->seen);
-	scheduler_cancel(&bridge->broker->scheduler, &bridge->land_again);
+	id_cache_end_connection(&bridge->id_cache);
+	scheduler_cancel(&bridge->broker->scheduler, &bridge->retry);
 }

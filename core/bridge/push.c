@@ -13,10 +13,10 @@
 
 enum {
 	/* A message is dead-lettered once it has made this many connections in a row fail. */
-	STRIKES = 3
+	MAX_POISON_FAILURES = 3
 };
 
-struct queue *push_source(const struct bridge *bridge)
+struct queue *bridge_source_queue(const struct bridge *bridge)
 {
 	struct address local = bridge_local_address(&bridge->attributes);
 	struct buffer name = {0};
@@ -46,9 +46,9 @@ static uint64_t first_wanted(const struct bridge *bridge, const struct queue *so
 		       : 0;
 }
 
-uint64_t push_backlog(const struct bridge *bridge)
+uint64_t bridge_push_backlog(const struct bridge *bridge)
 {
-	const struct queue *source = push_source(bridge);
+	const struct queue *source = bridge_source_queue(bridge);
 	uint64_t count = source ? source->load.messages : 0;
 
 	for (unsigned priority = 0; source && priority < PRIORITY_COUNT; priority++)
@@ -62,9 +62,9 @@ static int64_t due_for_ms(const struct bridge *bridge, const struct entry *entry
 	return entry ? broker_now_ms(bridge->broker) - entry_due_since_ms(entry) : 0;
 }
 
-int64_t push_lag_ms(const struct bridge *bridge)
+int64_t bridge_push_lag_ms(const struct bridge *bridge)
 {
-	const struct queue *source = push_source(bridge);
+	const struct queue *source = bridge_source_queue(bridge);
 	const struct delivery *unconfirmed =
 		bridge->consumer ? list_first(&bridge->consumer->deliveries, struct delivery, link)
 				 : NULL;
@@ -84,9 +84,9 @@ int64_t push_lag_ms(const struct bridge *bridge)
 }
 
 /* Neither protocol reports a full destination: the remote broker withholds confirms or credit. */
-static size_t notice_stall(struct task *task)
+static size_t check_stall(struct task *task)
 {
-	struct bridge *bridge = CONTAINER_OF(task, struct bridge, notice_stall);
+	struct bridge *bridge = CONTAINER_OF(task, struct bridge, check_stall);
 
 	if (!bridge->awaiting_since_ms)
 		return 0;
@@ -106,7 +106,7 @@ static void start_awaiting(struct bridge *bridge)
 	if (bridge->awaiting_since_ms)
 		return;
 	bridge->awaiting_since_ms = broker_steady_ms(bridge->broker);
-	scheduler_wake_at(&bridge->broker->scheduler, &bridge->notice_stall,
+	scheduler_wake_at(&bridge->broker->scheduler, &bridge->check_stall,
 			  bridge->awaiting_since_ms + NOTABLE_WAIT_MS);
 }
 
@@ -118,7 +118,7 @@ static void stop_awaiting(struct bridge *bridge)
 
 void push_init(struct bridge *bridge)
 {
-	bridge->notice_stall.run = notice_stall;
+	bridge->check_stall.run = check_stall;
 }
 
 static void settle(struct bridge *bridge, uint64_t tag, const char *cause)
@@ -130,39 +130,39 @@ static void settle(struct bridge *bridge, uint64_t tag, const char *cause)
 	session_settle(bridge->session, settlement, NULL);
 }
 
-static void ship(struct bridge *bridge, const struct envelope *envelope, uint64_t tag,
-		 struct slice path)
+static void forward(struct bridge *bridge, const struct envelope *envelope, uint64_t tag,
+		    struct slice visited)
 {
 	struct buffer stable_id = {0};
-	struct buffer longer = {0};
+	struct buffer extended = {0};
 
 	buffer_printf(&stable_id, "ID:penstock-%s:%" PRIu64, broker_identity(bridge->broker), tag);
-	path_extend(&longer, path, &bridge->local_stamp);
-	bridge->remote->dialect->send(
-		bridge->remote,
-		&(struct shipment){envelope, tag, buffer_slice(&stable_id), buffer_slice(&longer)});
-	id_map_put(&bridge->shipped, tag, bridge);
+	visited_append(&extended, visited, &bridge->local_fingerprint);
+	bridge->client->ops->send(
+		bridge->client, &(struct outgoing_message){envelope, tag, buffer_slice(&stable_id),
+							   buffer_slice(&extended)});
+	id_map_put(&bridge->unconfirmed_tags, tag, bridge);
 	bridge->last_tag = tag;
 	bridge->in_flight++;
 	start_awaiting(bridge);
 	buffer_free(&stable_id);
-	buffer_free(&longer);
+	buffer_free(&extended);
 }
 
 static void on_delivery(void *context, const struct envelope *envelope, struct delivery_info info)
 {
 	struct bridge *bridge = context;
-	struct value stamps =
-		properties_find(envelope->message->headers.properties, SLICE(PATH_PROPERTY));
-	struct slice path = stamps.type == VALUE_STRING ? stamps.text : (struct slice){0};
+	struct value property =
+		properties_find(envelope->message->headers.properties, SLICE(VISITED_PROPERTY));
+	struct slice visited = property.type == VALUE_STRING ? property.text : (struct slice){0};
 
-	if (path_loops(path, &bridge->local_stamp, &bridge->remote->stamp)) {
+	if (visited_forms_loop(visited, &bridge->local_fingerprint, &bridge->client->fingerprint)) {
 		array_push(&bridge->looped, info.tag);
-		remote_wake(bridge->remote);
+		bridge_client_wake(bridge->client);
 	} else {
-		ship(bridge, envelope, info.tag, path);
+		forward(bridge, envelope, info.tag, visited);
 	}
-	if (bridge->remote->backed_up)
+	if (bridge->client->backed_up)
 		session_set_writable(bridge->session, false);
 }
 
@@ -173,7 +173,7 @@ static void on_cancelled(void *context, const struct status *reason)
 
 	bridge->consumer = NULL;
 	bridge_note_error(bridge, reason->detail);
-	remote_wake(bridge->remote);
+	bridge_client_wake(bridge->client);
 }
 
 static void on_resumed(void *context)
@@ -188,7 +188,7 @@ bool push_start(struct bridge *bridge, struct status *status)
 						     .refused = on_cancelled,
 						     .resumed = on_resumed,
 						     .terminated = on_cancelled};
-	const struct bridge_attributes *attributes = &bridge->remote->attributes;
+	const struct bridge_attributes *attributes = &bridge->client->attributes;
 	struct buffer name = {0};
 
 	bridge_add_subscription_name(&name, slice_of(bridge->name));
@@ -196,16 +196,16 @@ bool push_start(struct bridge *bridge, struct status *status)
 	struct principal *principal = principal_create(buffer_slice(&name), ROLE_APP);
 	struct session_spec spec = {"bridge", slice_of(attributes->url), principal,
 				    .events = &events, .context = bridge};
-	struct consumer_spec wish = {bridge_local_address(attributes),
-				     slice_of(attributes->selector), .ack_mode = ACK_INDIVIDUAL,
-				     .redelivery_delay_ms = -1, .context = bridge};
+	struct consumer_spec consumer_spec = {
+		bridge_local_address(attributes), slice_of(attributes->selector),
+		.ack_mode = ACK_INDIVIDUAL, .redelivery_delay_ms = -1, .context = bridge};
 
-	if (wish.address.type == DESTINATION_TOPIC)
-		wish.durable_name = buffer_slice(&name);
+	if (consumer_spec.address.type == DESTINATION_TOPIC)
+		consumer_spec.durable_name = buffer_slice(&name);
 	bridge->session = session_open(bridge->broker, &spec, status);
 	if (bridge->session) {
 		bridge->session->client.bridge = bridge->name;
-		bridge->consumer = session_subscribe(bridge->session, &wish, NULL);
+		bridge->consumer = session_subscribe(bridge->session, &consumer_spec, NULL);
 	}
 	if (bridge->session && !bridge->consumer)
 		status_set(status, STATUS_UNAVAILABLE, "%s", bridge->last_error);
@@ -214,18 +214,18 @@ bool push_start(struct bridge *bridge, struct status *status)
 	return bridge->consumer;
 }
 
-void push_answered(void *owner, uint64_t tag, const char *refusal)
+void push_on_outcome(void *owner, uint64_t tag, const char *refusal)
 {
 	struct bridge *bridge = owner;
 	struct status cause;
 
-	if (!id_map_remove(&bridge->shipped, tag))
+	if (!id_map_remove(&bridge->unconfirmed_tags, tag))
 		return;
 	bridge->in_flight--;
-	bridge->singly -= bridge->singly > 0;
+	bridge->isolate_count -= bridge->isolate_count > 0;
 	bridge->totals.carried += !refusal;
 	stop_awaiting(bridge);
-	bridge_succeed(bridge);
+	bridge_reset_back_off(bridge);
 	if (refusal)
 		status_set(&cause, STATUS_INVALID,
 			   "The other broker of bridge \"%s\" refused it. %s", bridge->name,
@@ -234,9 +234,9 @@ void push_answered(void *owner, uint64_t tag, const char *refusal)
 		settle(bridge, tag, refusal ? cause.detail : NULL);
 }
 
-void push_go_on(struct bridge *bridge)
+void push_resume(struct bridge *bridge)
 {
-	struct remote *remote = bridge->remote;
+	struct bridge_client *remote = bridge->client;
 	struct status reason;
 
 	if (!bridge->session)
@@ -259,19 +259,19 @@ void push_go_on(struct bridge *bridge)
 	bridge->totals.loops += bridge->looped.count;
 	bridge->looped.count = 0;
 
-	uint32_t window = bridge->drop_at_ms ? 0
-			  : bridge->singly   ? 1
-					     : (uint32_t)remote->attributes.window;
-	uint32_t room = remote->dialect->room(remote);
+	uint32_t window = bridge->drain_deadline_ms ? 0
+			  : bridge->isolate_count   ? 1
+						    : (uint32_t)remote->attributes.window;
+	uint32_t credit = remote->ops->credit(remote);
 
-	if (bridge->in_flight || !room) {
+	if (bridge->in_flight || !credit) {
 		start_awaiting(bridge);
 	} else {
 		if (bridge->stalled)
-			bridge_succeed(bridge);
+			bridge_reset_back_off(bridge);
 		stop_awaiting(bridge);
 	}
-	consumer_set_credit(bridge->consumer, MIN(window - MIN(bridge->in_flight, window), room),
+	consumer_set_credit(bridge->consumer, MIN(window - MIN(bridge->in_flight, window), credit),
 			    false);
 	session_set_writable(bridge->session, !remote->backed_up);
 }
@@ -280,31 +280,32 @@ void push_go_on(struct bridge *bridge)
  * A connection error does not name the message that caused it, so messages are sent one at a time
  * until the same one has failed MAX_POISON_FAILURES times.
  */
-static void blame(struct bridge *bridge, const char *objection)
+static void isolate_poison_message(struct bridge *bridge, const char *remote_error)
 {
-	bridge->singly = MAX(bridge->singly, bridge->in_flight);
-	if (bridge->in_flight != 1 || !id_map_get(&bridge->shipped, bridge->last_tag))
+	bridge->isolate_count = MAX(bridge->isolate_count, bridge->in_flight);
+	if (bridge->in_flight != 1 || !id_map_get(&bridge->unconfirmed_tags, bridge->last_tag))
 		return;
-	bridge->strikes = bridge->suspect == bridge->last_tag ? bridge->strikes + 1 : 1;
-	bridge->suspect = bridge->last_tag;
-	if (bridge->strikes < STRIKES)
+	bridge->suspect_failures =
+		bridge->suspect_tag == bridge->last_tag ? bridge->suspect_failures + 1 : 1;
+	bridge->suspect_tag = bridge->last_tag;
+	if (bridge->suspect_failures < MAX_POISON_FAILURES)
 		return;
-	bridge->strikes = 0;
-	push_answered(bridge, bridge->last_tag, objection);
+	bridge->suspect_failures = 0;
+	push_on_outcome(bridge, bridge->last_tag, remote_error);
 }
 
-void push_stop(struct bridge *bridge, const char *objection)
+void push_stop(struct bridge *bridge, const char *remote_error)
 {
 	if (!bridge->session)
 		return;
-	if (objection)
-		blame(bridge, objection);
+	if (remote_error)
+		isolate_poison_message(bridge, remote_error);
 	stop_awaiting(bridge);
-	scheduler_cancel(&bridge->broker->scheduler, &bridge->notice_stall);
+	scheduler_cancel(&bridge->broker->scheduler, &bridge->check_stall);
 	session_end(bridge->session, ENDING_CLEAN);
 	session_free(bridge->session);
 	bridge->session = NULL;
 	bridge->consumer = NULL;
-	id_map_free(&bridge->shipped);
+	id_map_free(&bridge->unconfirmed_tags);
 	array_free(&bridge->looped);
 }

@@ -35,7 +35,7 @@ static json_t *remote_subscription_json(const struct bridge *bridge)
 		return json_null();
 	return json_pack("{s:o, s:o, s:s, s:s}", "url", output_text(slice_of(attributes->url)),
 			 "topic", output_text(slice_of(attributes->remote)), "client_id",
-			 remote_client_id(bridge->broker, bridge->id).text, "name",
+			 bridge_client_id(bridge->broker, bridge->id).text, "name",
 			 REMOTE_SUBSCRIPTION_NAME);
 }
 
@@ -47,7 +47,7 @@ static json_t *bridge_json(struct bridge_view view)
 		output_text(slice_of(bridge->name)), "state",
 		bridge_state_names[bridge_state(bridge)], "has_password",
 		*bridge->attributes.password != '\0', "product",
-		output_text_or_null(slice_of(bridge->remote ? bridge->remote->product : "")),
+		output_text_or_null(slice_of(bridge->client ? bridge->client->product : "")),
 		"waiting", count_or_null(view.waiting), "in_flight",
 		output_count(bridge->in_flight), "lag_ms", count_or_null(view.lag_ms), "totals",
 		totals_json(&bridge->totals), "remote_subscription",

@@ -1,14 +1,14 @@
 /* Fuzzes what a remote broker sends to a bridge. The first byte picks protocol and direction. */
 #include "bridge/bridge.h"
 #include "broker/ingress/send_batch.h"
-#include "fuzz/line.h"
-#include "fuzz/stage.h"
+#include "fuzz/fixture.h"
+#include "fuzz/null_transport.h"
 
 enum {
 	PIECE_BYTES = 48
 };
 
-struct line {
+struct fake_remote {
 	struct connector connector;
 	struct transport transport;
 	struct connect_request *connect_request;
@@ -17,7 +17,7 @@ struct line {
 
 static void start(struct connector *connector, struct connect_request *connect_request)
 {
-	CONTAINER_OF(connector, struct line, connector)->connect_request = connect_request;
+	CONTAINER_OF(connector, struct fake_remote, connector)->connect_request = connect_request;
 }
 
 static void cancel(struct connect_request *connect_request)
@@ -27,10 +27,10 @@ static void cancel(struct connect_request *connect_request)
 
 static void note_close(struct transport *transport)
 {
-	CONTAINER_OF(transport, struct line, transport)->closed = true;
+	CONTAINER_OF(transport, struct fake_remote, transport)->closed = true;
 }
 
-static void fill(struct stage *stage)
+static void fill(struct fixture *fixture)
 {
 	struct status status;
 	struct message *message =
@@ -38,7 +38,7 @@ static void fill(struct stage *stage)
 	struct message *messages[] = {message, message, message};
 	uint64_t ids[COUNT_OF(messages)];
 
-	send_batch_apply(stage->broker,
+	send_batch_apply(fixture->broker,
 			 &(struct send_batch){
 				 {.name = SLICE("q")}, messages, COUNT_OF(messages), .ids = ids},
 			 &status);
@@ -47,15 +47,15 @@ static void fill(struct stage *stage)
 
 void fuzz_bridge(struct slice input)
 {
-	struct line line = {{start, cancel}, .transport = line_create()};
+	struct fake_remote remote = {{start, cancel}, .transport = null_transport_create()};
 	uint8_t choice = input.length ? (uint8_t)input.data[0] : 0;
-	struct stage stage;
+	struct fixture fixture;
 
-	line.transport.close = note_close;
-	stage_open(&stage);
-	fill(&stage);
+	remote.transport.close = note_close;
+	fixture_open(&fixture);
+	fill(&fixture);
 
-	struct bridge *bridge = bridge_create(stage.broker, &line.connector, 1, SLICE("b"));
+	struct bridge *bridge = bridge_create(fixture.broker, &remote.connector, 1, SLICE("b"));
 
 	slice_copy(bridge->attributes.url,
 		   choice & 1 ? SLICE("stomp://fuzz") : SLICE("amqp://fuzz"));
@@ -64,18 +64,18 @@ void fuzz_bridge(struct slice input)
 	bridge->attributes.direction = choice & 2 ? DIRECTION_PUSH : DIRECTION_PULL;
 	bridge->attributes.remembered_ids = 0;
 	bridge_restart(bridge);
-	stage_run(&stage, 1);
+	fixture_run(&fixture, 1);
 
-	const struct protocol *protocol = line.connect_request->protocol;
-	void *state = line.connect_request->connected(line.connect_request, &line.transport);
+	const struct protocol *protocol = remote.connect_request->protocol;
+	void *state = remote.connect_request->connected(remote.connect_request, &remote.transport);
 
-	for (size_t from = 1, to = 1; to < input.length + 2 * PIECE_BYTES && !line.closed;
+	for (size_t from = 1, to = 1; to < input.length + 2 * PIECE_BYTES && !remote.closed;
 	     to += PIECE_BYTES) {
-		from += line_offer(protocol, state,
-				   slice_skip(slice_prefix(input, to + PIECE_BYTES), from));
-		stage_run(&stage, 1);
+		from += null_transport_feed(
+			protocol, state, slice_skip(slice_prefix(input, to + PIECE_BYTES), from));
+		fixture_run(&fixture, 1);
 	}
 	protocol->closed(state);
 	bridge_free(bridge);
-	stage_close(&stage);
+	fixture_close(&fixture);
 }

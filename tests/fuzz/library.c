@@ -1,6 +1,6 @@
 /* Fuzzes what a broker sends to libpenstock, with a consumer in each mode and no reader thread. */
 #include "client/client.h"
-#include "fuzz/stage.h"
+#include "fuzz/fixture.h"
 
 static void take_all(penstock_session *session)
 {

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "format/keywords.h"
-#include "fuzz/stage.h"
+#include "fuzz/fixture.h"
 #include "sim/fail.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

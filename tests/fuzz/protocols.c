@@ -1,8 +1,8 @@
 /* Fuzzes the server side of each protocol. The first byte sets the size of the reads. */
 #include "auth/crypto/scram.h"
 #include "base/limits.h"
-#include "fuzz/line.h"
-#include "fuzz/stage.h"
+#include "fuzz/fixture.h"
+#include "fuzz/null_transport.h"
 #include "proto/amqp/amqp.h"
 #include "proto/detect/detect.h"
 #include "proto/openwire/openwire.h"
@@ -16,7 +16,7 @@ struct peer {
 	bool closed;
 };
 
-static void let_in(struct transport *transport, struct slice name, struct slice password)
+static void accept_login(struct transport *transport, struct slice name, struct slice password)
 {
 	struct peer *peer = CONTAINER_OF(transport, struct peer, transport);
 	struct principal *principal = principal_create(SLICE("fuzz"), ROLE_APP);
@@ -34,7 +34,7 @@ static void continue_scram(struct transport *transport, struct slice message, st
 	scram_free(scram_start(message, &unused));
 	buffer_add(reply, message);
 	if (slice_has(message, 'p'))
-		let_in(transport, message, message);
+		accept_login(transport, message, message);
 }
 
 static struct auth_methods auth_methods(struct transport *transport)
@@ -48,23 +48,23 @@ static void note_close(struct transport *transport)
 	CONTAINER_OF(transport, struct peer, transport)->closed = true;
 }
 
-static void speak(const struct protocol *protocol, struct slice input)
+static void fuzz_protocol(const struct protocol *protocol, struct slice input)
 {
-	struct peer peer = {line_create(), .protocol = protocol};
+	struct peer peer = {null_transport_create(), .protocol = protocol};
 	size_t piece = input.length ? 16 + 2 * (size_t)(uint8_t)input.data[0] : 0;
-	struct stage stage;
+	struct fixture fixture;
 
 	if (protocol_detect(slice_skip(input, 1)).protocol != protocol)
 		return;
-	peer.transport.log_in = let_in;
+	peer.transport.log_in = accept_login;
 	peer.transport.continue_scram = continue_scram;
 	peer.transport.auth_methods = auth_methods;
 	peer.transport.close = note_close;
-	stage_open(&stage);
+	fixture_open(&fixture);
 
-	struct protocol_options options = {.broker = stage.broker,
-					   .session_ops = session_ops_of(stage.broker),
-					   .log = &stage.log,
+	struct protocol_options options = {.broker = fixture.broker,
+					   .session_ops = session_ops_of(fixture.broker),
+					   .log = &fixture.log,
 					   .message_bytes = 64 * KIB,
 					   .stomp_heart_beat_ms = 500,
 					   .amqp_idle_ms = 60000,
@@ -72,30 +72,30 @@ static void speak(const struct protocol *protocol, struct slice input)
 
 	peer.state = protocol->open(&peer.transport, &options);
 	for (size_t from = 1, to = 1; to < input.length + 2 * piece && !peer.closed; to += piece) {
-		from += line_offer(protocol, peer.state,
-				   slice_skip(slice_prefix(input, to + piece), from));
-		stage_run(&stage, 100);
+		from += null_transport_feed(protocol, peer.state,
+					    slice_skip(slice_prefix(input, to + piece), from));
+		fixture_run(&fixture, 100);
 	}
 	protocol->closed(peer.state);
-	stage_close(&stage);
+	fixture_close(&fixture);
 }
 
 void fuzz_stomp(struct slice input)
 {
-	speak(&stomp_protocol, input);
+	fuzz_protocol(&stomp_protocol, input);
 }
 
 void fuzz_openwire(struct slice input)
 {
-	speak(&openwire_protocol, input);
+	fuzz_protocol(&openwire_protocol, input);
 }
 
 void fuzz_amqp(struct slice input)
 {
-	speak(&amqp_protocol, input);
+	fuzz_protocol(&amqp_protocol, input);
 }
 
 void fuzz_websocket(struct slice input)
 {
-	speak(&websocket_protocol, input);
+	fuzz_protocol(&websocket_protocol, input);
 }

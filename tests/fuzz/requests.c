@@ -8,18 +8,18 @@
 #include "admin/bridges/bridge_list.h"
 #include "admin/factories/factories.h"
 #include "auth/crypto/keyring.h"
-#include "fuzz/stage.h"
+#include "fuzz/fixture.h"
 #include "http/api/resources.h"
 #include "http/service.h"
 #include "os/file.h"
 #include "sim/fail.h"
 
 enum {
-	MOST_TURNS = 12
+	MAX_TURNS = 12
 };
 
 struct service {
-	struct stage stage;
+	struct fixture fixture;
 	struct admin admin;
 	struct http_service *http;
 };
@@ -31,7 +31,7 @@ static struct {
 	struct auth *auth;
 } shared;
 
-static void never_answer(struct connector *connector, struct connect_request *connect_request)
+static void never_connect(struct connector *connector, struct connect_request *connect_request)
 {
 	(void)connector;
 	(void)connect_request;
@@ -44,21 +44,21 @@ static void forget(struct connect_request *connect_request)
 
 static void open_service(struct service *service)
 {
-	static struct connector connector = {never_answer, forget};
+	static struct connector connector = {never_connect, forget};
 	struct status status;
 
-	stage_open(&service->stage);
+	fixture_open(&service->fixture);
 	if (!shared.events) {
 		settings_init(&shared.settings);
 		shared.events = event_base_new();
 		shared.auth =
 			auth_create(eventfd(0, EFD_NONBLOCK), &shared.settings, NULL, &status);
 	}
-	service->admin = (struct admin){.broker = service->stage.broker,
+	service->admin = (struct admin){.broker = service->fixture.broker,
 					.auth = shared.auth,
 					.login_sessions = login_sessions_create(),
 					.local = principal_create(SLICE("local"), ROLE_ADMIN),
-					.log = &service->stage.log,
+					.log = &service->fixture.log,
 					.settings = &shared.settings,
 					.connector = &connector,
 					.node_name = "fuzz",
@@ -73,8 +73,8 @@ static void open_service(struct service *service)
 
 static void close_service(struct service *service)
 {
-	broker_stop(service->stage.broker);
-	stage_run(&service->stage, 0);
+	broker_stop(service->fixture.broker);
+	fixture_run(&service->fixture, 0);
 	http_service_free(service->http);
 	login_sessions_free(service->admin.login_sessions);
 	principal_release(service->admin.local);
@@ -84,11 +84,11 @@ static void close_service(struct service *service)
 	audit_logins_free(service->admin.audit_logins);
 	audit_free(service->admin.audit);
 	id_map_free(&service->admin.receive_leases);
-	stage_close(&service->stage);
+	fixture_close(&service->fixture);
 }
 
 /* Returns the HTTP status, or 0 if the request is still waiting. */
-static unsigned ask(struct service *service, const char *line, struct slice body)
+static unsigned send_request(struct service *service, const char *line, struct slice body)
 {
 	struct sockaddr_un local = {.sun_family = AF_UNIX};
 	char answer[sizeof("HTTP/1.1 200")] = "";
@@ -102,11 +102,11 @@ static unsigned ask(struct service *service, const char *line, struct slice body
 	file_write_all(pair[0], buffer_slice(&request));
 	http_service_accept(service->http, (struct http_arrival){pair[1], (struct sockaddr *)&local,
 								 .peer_length = sizeof(local)});
-	for (int turn = 0; turn < MOST_TURNS && (!*answer || http_service_has_work(service->http));
+	for (int turn = 0; turn < MAX_TURNS && (!*answer || http_service_has_work(service->http));
 	     turn++) {
 		event_base_loop(shared.events, EVLOOP_ONCE | EVLOOP_NONBLOCK);
 		http_service_run(service->http);
-		stage_run(&service->stage, 10);
+		fixture_run(&service->fixture, 10);
 		if (!*answer)
 			(void)!read(pair[0], answer, sizeof(answer) - 1);
 	}
@@ -124,16 +124,17 @@ void fuzz_import(struct slice input)
 	struct service service;
 
 	open_service(&service);
-	if (ask(&service,
-		input.length % 2 ? "POST /api/v1/queues/q/import"
+	if (send_request(&service,
+			 input.length % 2
+				 ? "POST /api/v1/queues/q/import"
 				 : "POST /api/v1/queues/q/import?skip_bad=true&in_batches=true",
-		input) == 200)
-		ask(&service, "GET /api/v1/queues/q/export", SLICE(""));
+			 input) == 200)
+		send_request(&service, "GET /api/v1/queues/q/export", SLICE(""));
 	close_service(&service);
 }
 
 /* These routes would let the fuzzer name files and servers, or change the shared state. */
-static bool is_left_out(const struct http_route *route)
+static bool is_excluded(const struct http_route *route)
 {
 	return strstr(route->path, "settings") || strstr(route->path, "reload") ||
 	       strstr(route->path, "backup") || strstr(route->path, "users");
@@ -171,7 +172,7 @@ void fuzz_request(struct slice input)
 	struct slice query;
 	struct slice body;
 
-	if (is_left_out(route))
+	if (is_excluded(route))
 		return;
 	slice_cut(slice_skip(input, 2), '\n', &query, &body);
 	add_path(&line, route, input.data[1] & 1);
@@ -180,11 +181,12 @@ void fuzz_request(struct slice input)
 		buffer_printf(&line, (uint8_t)query.data[i] <= ' ' ? "%%%02x" : "%c",
 			      (uint8_t)query.data[i]);
 	open_service(&service);
-	ask(&service, "POST /api/v1/queues/x/messages",
-	    SLICE("[{\"body\": \"a\", \"properties\": {\"i\": 1}}, {\"body\": \"b\", \"delay_ms\": "
-		  "900}]"));
-	ask(&service, "PUT /api/v1/topics/x/subscriptions/x", SLICE(""));
-	ask(&service, buffer_string(&line), body);
+	send_request(&service, "POST /api/v1/queues/x/messages",
+		     SLICE("[{\"body\": \"a\", \"properties\": {\"i\": 1}}, {\"body\": \"b\", "
+			   "\"delay_ms\": "
+			   "900}]"));
+	send_request(&service, "PUT /api/v1/topics/x/subscriptions/x", SLICE(""));
+	send_request(&service, buffer_string(&line), body);
 	close_service(&service);
 	buffer_free(&line);
 }

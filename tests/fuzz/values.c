@@ -1,12 +1,12 @@
 /* Fuzzes the parsers that need no broker: selectors, and stored entries and messages. */
 #include "base/limits.h"
-#include "fuzz/stage.h"
+#include "fuzz/fixture.h"
 #include "http/json/message_json.h"
 #include "message/selector/selector.h"
 #include "sim/fail.h"
 #include "store/common/codec.h"
 
-static const struct address home = {DESTINATION_QUEUE, .name = {"q", 1}};
+static const struct address queue_address = {DESTINATION_QUEUE, .name = {"q", 1}};
 
 static struct message *sample_message(void)
 {
@@ -40,7 +40,7 @@ void fuzz_selector(struct slice input)
 	struct entry entry = {.id = 1};
 	struct selector *again;
 
-	envelope_init(&envelope, &entry, message, home);
+	envelope_init(&envelope, &entry, message, queue_address);
 	/*
 	 * A durable subscription stores the selector's text, which must parse to the same meaning.
 	 */
@@ -63,7 +63,7 @@ static void use_stored(struct entry *entry, struct message *message)
 	struct envelope envelope;
 	struct buffer text = {0};
 
-	envelope_init(&envelope, entry, message, home);
+	envelope_init(&envelope, entry, message, queue_address);
 	json_decref(message_json(&envelope, SIZE_MAX));
 	message_add_json(&text, message, MIB);
 	message_group(message);

@@ -45,7 +45,7 @@ bool bridges_push_from(const struct admin *admin, const struct queue *subscripti
 					      ? bridges_find(admin, name)
 					      : NULL;
 
-	return bridge && push_source(bridge) == subscription;
+	return bridge && bridge_source_queue(bridge) == subscription;
 }
 
 struct bridge *bridges_require(const struct admin *admin, struct slice name, struct status *status)
@@ -104,8 +104,9 @@ bool bridges_restore_record(struct admin *admin, const struct record *record, sl
 {
 	struct field field[TAG_COUNT];
 	struct status unused;
-	struct bridge *bridge = find_by_id(
-		admin, record->kind == RECORD_BRIDGE_SEEN ? seen_owner(record) : record->id);
+	struct bridge *bridge = find_by_id(admin, record->kind == RECORD_BRIDGE_SEEN
+							  ? id_cache_record_bridge_id(record)
+							  : record->id);
 
 	/* After a salvage, a progress record's bridge may be missing. */
 	if (record->kind != RECORD_BRIDGE)
@@ -203,7 +204,7 @@ void bridges_stop(struct admin *admin)
 bool bridges_any_connected(const struct admin *admin)
 {
 	array_each(bridge, &admin->bridges)
-		if ((*bridge)->stopped && (*bridge)->remote)
+		if ((*bridge)->stopped && (*bridge)->client)
 			return true;
 	return false;
 }

@@ -79,7 +79,7 @@ static void audit_deletion(const struct admin_op *op, const struct bridge *bridg
 		admin_op_audit(
 			op, "delete", subject,
 			"%s was deleted, and the durable subscription of client %s stays on %s",
-			label.text, remote_client_id(bridge->broker, bridge->id).text,
+			label.text, bridge_client_id(bridge->broker, bridge->id).text,
 			bridge->attributes.url);
 	else
 		admin_op_audit(op, "delete", subject, "%s was deleted", label.text);
@@ -92,7 +92,7 @@ void admin_delete_bridge(struct admin_op *op, struct slice name, bool force,
 	struct status status;
 	struct bridge *bridge = bridges_require(admin, name, &status);
 	struct queue *subscription = bridge && bridge_pushes_from_topic(&bridge->attributes)
-					     ? push_source(bridge)
+					     ? bridge_source_queue(bridge)
 					     : NULL;
 
 	if (!bridge ||
@@ -114,7 +114,7 @@ void admin_pause_bridge(struct admin_op *op, struct slice name, bool paused)
 	struct bridge *bridge = bridges_require(op->admin, name, &status);
 
 	/* Resuming a bridge that waits to reconnect makes it try at once. */
-	if (bridge && (paused != bridge->paused || (!paused && !bridge->remote))) {
+	if (bridge && (paused != bridge->paused || (!paused && !bridge->client))) {
 		bridge->paused = paused;
 		bridges_save(bridge);
 		bridge_restart(bridge);
@@ -126,16 +126,16 @@ void admin_pause_bridge(struct admin_op *op, struct slice name, bool paused)
 
 void bridge_test_abandon(struct bridge_test *test)
 {
-	if (test->remote)
-		remote_drop(test->remote);
-	test->remote = NULL;
+	if (test->client)
+		bridge_client_close(test->client);
+	test->client = NULL;
 }
 
 static void on_test_ready(void *owner)
 {
 	struct bridge_test *test = owner;
 
-	memcpy(test->product, test->remote->product, sizeof(test->product));
+	memcpy(test->product, test->client->product, sizeof(test->product));
 	bridge_test_abandon(test);
 	test->op->request.done(&test->op->request, NULL);
 }
@@ -145,7 +145,7 @@ static void on_test_lost(void *owner, const struct status *reason, bool objected
 	struct bridge_test *test = owner;
 
 	(void)objected;
-	test->remote = NULL;
+	test->client = NULL;
 	test->failure = *reason;
 	test->op->request.done(&test->op->request, NULL);
 }
@@ -153,14 +153,15 @@ static void on_test_lost(void *owner, const struct status *reason, bool objected
 void admin_test_bridge(struct admin_op *op, struct slice name, struct slice attributes,
 		       struct bridge_test *test)
 {
-	static const struct remote_events events = {.ready = on_test_ready, .lost = on_test_lost};
+	static const struct bridge_client_events events = {.ready = on_test_ready,
+							   .lost = on_test_lost};
 	struct admin *admin = op->admin;
-	struct remote_spec spec = {.broker = admin->broker,
-				   .connector = admin->connector,
-				   .bridge_id = 0,
-				   .probing = true,
-				   .events = &events,
-				   .owner = test};
+	struct bridge_client_spec spec = {.broker = admin->broker,
+					  .connector = admin->connector,
+					  .bridge_id = 0,
+					  .is_test = true,
+					  .events = &events,
+					  .owner = test};
 	struct bridge_attributes wanted;
 	struct status status;
 	const struct bridge *bridge = bridges_require(admin, name, &status);
@@ -173,17 +174,17 @@ void admin_test_bridge(struct admin_op *op, struct slice name, struct slice attr
 		return;
 	}
 	test->op = op;
-	test->remote = remote_open(&spec, &wanted);
+	test->client = bridge_client_open(&spec, &wanted);
 }
 
 struct bridge_view bridge_view_of(const struct bridge *bridge)
 {
 	if (bridge->attributes.direction == DIRECTION_PULL)
 		return (struct bridge_view){
-			.bridge = bridge, .waiting = -1, .lag_ms = pull_lag_ms(bridge)};
+			.bridge = bridge, .waiting = -1, .lag_ms = bridge_pull_lag_ms(bridge)};
 	return (struct bridge_view){.bridge = bridge,
-				    .waiting = (int64_t)push_backlog(bridge),
-				    .lag_ms = push_lag_ms(bridge)};
+				    .waiting = (int64_t)bridge_push_backlog(bridge),
+				    .lag_ms = bridge_push_lag_ms(bridge)};
 }
 
 bool admin_view_bridge(const struct admin *admin, struct slice name, struct bridge_view *view,

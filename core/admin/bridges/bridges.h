@@ -21,10 +21,10 @@ void admin_pause_bridge(struct admin_op *op, struct slice name, bool paused);
 /* A trial connection. The caller owns it, and calls bridge_test_abandon() to cancel it. */
 struct bridge_test {
 	struct admin_op *op;
-	struct remote *remote;
+	struct bridge_client *client;
 
 	/* Results. */
-	char product[sizeof(((struct remote *)0)->product)];
+	char product[sizeof(((struct bridge_client *)0)->product)];
 	struct status failure;
 };
 

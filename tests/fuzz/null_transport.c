@@ -1,4 +1,4 @@
-#include "fuzz/line.h"
+#include "fuzz/null_transport.h"
 
 #include "message/message.h"
 #include "sim/fail.h"
@@ -31,12 +31,12 @@ static void keep_alive(struct transport *transport, int64_t send_every_ms, int64
 	expect(send_every_ms >= 0 && idle_timeout_ms >= 0, "a heart-beat's interval is negative");
 }
 
-struct transport line_create(void)
+struct transport null_transport_create(void)
 {
 	return (struct transport){"fuzz", take_bytes, take_part, wake, .keep_alive = keep_alive};
 }
 
-size_t line_offer(const struct protocol *protocol, void *state, struct slice bytes)
+size_t null_transport_feed(const struct protocol *protocol, void *state, struct slice bytes)
 {
 	struct blob *exact = blob_create(bytes);
 	size_t used = protocol->receive(state, blob_slice(exact)).used_bytes;

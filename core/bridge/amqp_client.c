@@ -6,21 +6,21 @@
 #include <proton/sasl.h>
 
 #include "base/quick_hash.h"
-#include "bridge/remote.h"
+#include "bridge/client.h"
 #include "broker/broker.h"
 #include "proto/amqp/engine/engine.h"
 
-struct amqp_remote {
-	struct remote remote;
+struct amqp_bridge_client {
+	struct bridge_client remote;
 	struct engine engine;
 	pn_link_t *link;
 	struct buffer bytes; /* the message being received or sent */
 	int unaccepted;
 };
 
-static struct amqp_remote *amqp_of(struct remote *remote)
+static struct amqp_bridge_client *amqp_of(struct bridge_client *remote)
 {
-	return CONTAINER_OF(remote, struct amqp_remote, remote);
+	return CONTAINER_OF(remote, struct amqp_bridge_client, remote);
 }
 
 static void put_selector(pn_data_t *filters, const char *selector)
@@ -34,11 +34,11 @@ static void put_selector(pn_data_t *filters, const char *selector)
 	pn_data_put_string(filters, bytes_of_slice(slice_of(selector)));
 }
 
-static void open_link(struct amqp_remote *self, pn_session_t *session)
+static void open_link(struct amqp_bridge_client *self, pn_session_t *session)
 {
-	const struct remote *remote = &self->remote;
+	const struct bridge_client *remote = &self->remote;
 	const struct bridge_attributes *attributes = &remote->attributes;
-	bool pulls = remote_pulls(remote);
+	bool pulls = bridge_client_pulls(remote);
 	pn_link_t *link = memory_require(pulls ? pn_receiver(session, REMOTE_SUBSCRIPTION_NAME)
 					       : pn_sender(session, REMOTE_SUBSCRIPTION_NAME));
 	pn_terminus_t *node = pulls ? pn_link_source(link) : pn_link_target(link);
@@ -48,7 +48,7 @@ static void open_link(struct amqp_remote *self, pn_session_t *session)
 				attributes->local);
 	amqp_put_symbols(pn_terminus_capabilities(node),
 			 destination_type_names[attributes->remote_type]);
-	if (pulls && attributes->remote_type == DESTINATION_TOPIC && !remote->spec.probing) {
+	if (pulls && attributes->remote_type == DESTINATION_TOPIC && !remote->spec.is_test) {
 		pn_terminus_set_durability(node, PN_DELIVERIES);
 		pn_terminus_set_expiry_policy(node, PN_EXPIRE_NEVER);
 	}
@@ -59,10 +59,10 @@ static void open_link(struct amqp_remote *self, pn_session_t *session)
 	self->link = link;
 }
 
-static void greet(struct remote *remote)
+static void start(struct bridge_client *remote)
 {
 	const struct bridge_attributes *attributes = &remote->attributes;
-	struct amqp_remote *self = amqp_of(remote);
+	struct amqp_bridge_client *self = amqp_of(remote);
 	struct engine *engine = &self->engine;
 
 	engine_init(engine, remote->transport, true, 3 * attributes->heart_beat_ms);
@@ -81,7 +81,7 @@ static void greet(struct remote *remote)
 		pn_connection_set_password(connection, attributes->password);
 	}
 	pn_connection_set_container(connection, remote->client_id);
-	if (remote_pulls(remote))
+	if (bridge_client_pulls(remote))
 		amqp_put_symbols(pn_connection_desired_capabilities(connection), SOLE_CONNECTION);
 	pn_connection_set_hostname(connection, *attributes->virtual_host
 						       ? attributes->virtual_host
@@ -95,46 +95,46 @@ static void greet(struct remote *remote)
 	engine_flush(engine);
 }
 
-static void fail_with(struct amqp_remote *self, bool objected, const char *what,
+static void fail_with(struct amqp_bridge_client *self, bool is_remote_error, const char *what,
 		      pn_condition_t *condition)
 {
 	struct buffer text = {0};
 
 	amqp_add_condition(&text, condition);
-	remote_fail(&self->remote, objected && pn_condition_is_set(condition),
-		    "The other broker %s: %s", what, buffer_string(&text));
+	bridge_client_fail(&self->remote, is_remote_error && pn_condition_is_set(condition),
+			   "The other broker %s: %s", what, buffer_string(&text));
 	buffer_free(&text);
 }
 
-static void on_open(struct amqp_remote *self)
+static void on_open(struct amqp_bridge_client *self)
 {
 	struct buffer properties = {0};
 
 	amqp_add_data(&properties, pn_connection_remote_properties(self->engine.driver.connection));
-	remote_name_product(&self->remote,
-			    encoding_payload(encoding_find(buffer_slice(&properties), "product")));
+	bridge_client_set_product(&self->remote, encoding_payload(encoding_find(
+							 buffer_slice(&properties), "product")));
 	buffer_free(&properties);
 	engine_start_heart_beats(&self->engine);
 }
 
-static bool is_penstock(const struct amqp_remote *self)
+static bool is_penstock(const struct amqp_bridge_client *self)
 {
-	return remote_product_is(&self->remote, "Penstock");
+	return bridge_client_product_is(&self->remote, "Penstock");
 }
 
-static void grant_credit(struct amqp_remote *self)
+static void grant_credit(struct amqp_bridge_client *self)
 {
 	int window = (int)self->remote.attributes.window;
-	int room = window - self->unaccepted - pn_link_credit(self->link);
+	int credit = window - self->unaccepted - pn_link_credit(self->link);
 
-	if (room > window / 4)
-		pn_link_flow(self->link, room);
+	if (credit > window / 4)
+		pn_link_flow(self->link, credit);
 }
 
-static void on_attach(struct amqp_remote *self)
+static void on_attach(struct amqp_bridge_client *self)
 {
-	struct remote *remote = &self->remote;
-	bool pulls = remote_pulls(remote);
+	struct bridge_client *remote = &self->remote;
+	bool pulls = bridge_client_pulls(remote);
 	pn_terminus_t *node =
 		pulls ? pn_link_remote_source(self->link) : pn_link_remote_target(self->link);
 	const char *container = pn_connection_remote_container(self->engine.driver.connection);
@@ -143,13 +143,13 @@ static void on_attach(struct amqp_remote *self)
 	if (pn_terminus_get_type(node) == PN_UNSPECIFIED || remote->ready)
 		return;
 	if (pulls && *remote->attributes.selector && pn_data_size(pn_terminus_filter(node)) <= 1) {
-		remote_fail(remote, false,
-			    "The other broker does not apply the selector; remove it.");
+		bridge_client_fail(remote, false,
+				   "The other broker does not apply the selector; remove it.");
 		return;
 	}
-	if (pulls && !remote->spec.probing)
+	if (pulls && !remote->spec.is_test)
 		grant_credit(self);
-	remote_become_ready(
+	bridge_client_set_ready(
 		remote, slice_of(is_penstock(self) ? container : ""),
 		amqp_read_address(slice_of(remote->attributes.remote), (struct address){0}).name);
 }
@@ -167,84 +167,87 @@ static bool is_redelivered(const struct amqp_sections *sections)
 	return encoding_number(fields[HEADER_DELIVERY_COUNT], &count) && count;
 }
 
-static void take_message(struct amqp_remote *self, pn_delivery_t *delivery)
+static void handle_message(struct amqp_bridge_client *self, pn_delivery_t *delivery)
 {
-	struct remote *remote = &self->remote;
-	struct parcel parcel = {.token = {(const char *)&delivery, sizeof(delivery)}};
+	struct bridge_client *remote = &self->remote;
+	struct incoming_message incoming = {.token = {(const char *)&delivery, sizeof(delivery)}};
 	struct slice encoded = buffer_slice(&self->bytes);
 	struct amqp_sections sections;
 	struct buffer properties = {0};
-	struct buffer path = {0};
+	struct buffer visited = {0};
 	struct status fault;
 
 	if (amqp_read_sections(encoded, &sections, &fault)) {
 		/* These two sections include the message-id, and are the same at every delivery. */
-		parcel.headers_hash = is_penstock(self)
-					      ? 0
-					      : quick_hash(sections.application_properties,
-							   quick_hash(sections.properties, 0));
-		parcel.is_new = is_penstock(self) && !is_redelivered(&sections);
-		parcel.path = encoding_payload(encoding_find(
-			encoding_described(sections.application_properties).value, PATH_PROPERTY));
-		path_extend(&path, parcel.path, &remote->stamp);
-		amqp_set_property(&properties, &sections, PATH_PROPERTY, buffer_slice(&path));
-		parcel.message = amqp_read_message(self->engine.codec, &sections,
-						   broker_now_ms(remote->spec.broker), &fault);
+		incoming.headers_hash = is_penstock(self)
+						? 0
+						: quick_hash(sections.application_properties,
+							     quick_hash(sections.properties, 0));
+		incoming.is_new = is_penstock(self) && !is_redelivered(&sections);
+		incoming.visited = encoding_payload(
+			encoding_find(encoding_described(sections.application_properties).value,
+				      VISITED_PROPERTY));
+		visited_append(&visited, incoming.visited, &remote->fingerprint);
+		amqp_set_property(&properties, &sections, VISITED_PROPERTY, buffer_slice(&visited));
+		incoming.message = amqp_read_message(self->engine.codec, &sections,
+						     broker_now_ms(remote->spec.broker), &fault);
 	}
 	/* Penstock's delivery tag is the entry id, which even a message without an id has. */
 	if (is_penstock(self))
-		parcel.source_id = slice_of_bytes(pn_delivery_tag(delivery));
-	else if (parcel.message)
-		parcel.source_id = parcel.message->headers.message_id;
+		incoming.source_id = slice_of_bytes(pn_delivery_tag(delivery));
+	else if (incoming.message)
+		incoming.source_id = incoming.message->headers.message_id;
 	self->unaccepted++;
-	remote_hand_over(remote, &parcel, encoded, &fault);
+	bridge_client_deliver(remote, &incoming, encoded, &fault);
 	buffer_free(&properties);
-	buffer_free(&path);
+	buffer_free(&visited);
 }
 
-static void on_transfer(struct amqp_remote *self, pn_delivery_t *delivery)
+static void on_transfer(struct amqp_bridge_client *self, pn_delivery_t *delivery)
 {
-	struct remote *remote = &self->remote;
+	struct bridge_client *remote = &self->remote;
 
 	engine_receive(delivery, &self->bytes);
 	if (self->bytes.length > remote->message_bytes + LIMIT_HEAD_BYTES)
-		remote_fail(remote, false,
-			    "A message there has more than %zu bytes; raise limits.message_bytes, "
-			    "or remove it.",
-			    remote->message_bytes);
-	if (pn_delivery_partial(delivery) || remote_is_dropped(remote))
+		bridge_client_fail(
+			remote, false,
+			"A message there has more than %zu bytes; raise limits.message_bytes, "
+			"or remove it.",
+			remote->message_bytes);
+	if (pn_delivery_partial(delivery) || bridge_client_is_closed(remote))
 		return;
 	pn_link_advance(self->link);
 	if (pn_delivery_aborted(delivery))
 		pn_delivery_settle(delivery);
 	else
-		take_message(self, delivery);
+		handle_message(self, delivery);
 	buffer_free(&self->bytes);
 }
 
-static void on_outcome(struct amqp_remote *self, pn_delivery_t *delivery)
+static void on_outcome(struct amqp_bridge_client *self, pn_delivery_t *delivery)
 {
-	struct remote *remote = &self->remote;
+	struct bridge_client *remote = &self->remote;
 	uint64_t state = pn_delivery_remote_state(delivery);
 	uint64_t tag = engine_tag(delivery);
 	struct buffer refusal = {0};
 
 	if (state != PN_ACCEPTED && state != PN_REJECTED) {
 		if (pn_delivery_settled(delivery) || state == PN_RELEASED || state == PN_MODIFIED)
-			remote_fail(remote, false,
-				    "The other broker gave a message back without a reason.");
+			bridge_client_fail(
+				remote, false,
+				"The other broker gave a message back without a reason.");
 		return;
 	}
 	if (state == PN_REJECTED)
 		amqp_add_condition(&refusal,
 				   pn_disposition_condition(pn_delivery_remote(delivery)));
 	pn_delivery_settle(delivery);
-	remote->spec.events->answered(remote->spec.owner, tag,
-				      refusal.length ? buffer_string(&refusal) : NULL);
+	remote->spec.events->on_outcome(remote->spec.owner, tag,
+					refusal.length ? buffer_string(&refusal) : NULL);
 	buffer_free(&refusal);
 }
 
-static void on_event(struct amqp_remote *self, pn_event_t *event)
+static void on_event(struct amqp_bridge_client *self, pn_event_t *event)
 {
 	pn_event_type_t type = pn_event_type(event);
 	pn_link_t *link = pn_event_link(event);
@@ -258,59 +261,59 @@ static void on_event(struct amqp_remote *self, pn_event_t *event)
 		fail_with(self, true, "ended the session",
 			  pn_session_remote_condition(pn_event_session(event)));
 	else if (link && link != self->link)
-		remote_fail(&self->remote, false,
-			    "The other broker attached a link that was not asked for.");
+		bridge_client_fail(&self->remote, false,
+				   "The other broker attached a link that was not asked for.");
 	else if (type == PN_LINK_REMOTE_CLOSE || type == PN_LINK_REMOTE_DETACH)
 		fail_with(self, true, "closed the link", pn_link_remote_condition(link));
 	else if (type == PN_LINK_REMOTE_OPEN)
 		on_attach(self);
 	else if (type == PN_DELIVERY && !self->remote.ready)
-		remote_fail(&self->remote, false,
-			    "The other broker sent a message without a source.");
+		bridge_client_fail(&self->remote, false,
+				   "The other broker sent a message without a source.");
 	else if (type == PN_DELIVERY && pn_delivery_readable(pn_event_delivery(event)))
 		on_transfer(self, pn_event_delivery(event));
 	else if (type == PN_DELIVERY && pn_link_is_sender(link))
 		on_outcome(self, pn_event_delivery(event));
 }
 
-static void take_events(struct amqp_remote *self)
+static void handle_events(struct amqp_bridge_client *self)
 {
-	for (pn_event_t *event; !remote_is_dropped(&self->remote) &&
+	for (pn_event_t *event; !bridge_client_is_closed(&self->remote) &&
 				(event = pn_connection_driver_next_event(&self->engine.driver));)
 		on_event(self, event);
 }
 
-static void check_login(struct amqp_remote *self)
+static void check_login(struct amqp_bridge_client *self)
 {
 	pn_sasl_outcome_t outcome = pn_sasl_outcome(pn_sasl(self->engine.driver.transport));
 
 	if (outcome != PN_SASL_NONE && outcome != PN_SASL_OK)
-		remote_fail(&self->remote, false,
-			    "The other broker refused the login; check user and password.");
+		bridge_client_fail(&self->remote, false,
+				   "The other broker refused the login; check user and password.");
 	engine_flush(&self->engine);
 }
 
-static struct receive_result receive(struct remote *remote, struct slice input)
+static struct receive_result receive(struct bridge_client *remote, struct slice input)
 {
-	struct amqp_remote *self = amqp_of(remote);
+	struct amqp_bridge_client *self = amqp_of(remote);
 	struct slice rest = input;
 	struct amqp_fault fault;
 	bool pause_reading = false;
 
 	self->engine.backed_up = remote->backed_up;
 	engine_flush(&self->engine);
-	for (struct amqp_frame frame; !remote_is_dropped(remote);
+	for (struct amqp_frame frame; !bridge_client_is_closed(remote);
 	     rest = slice_skip(rest, frame.bytes.length)) {
 		bool valid = validator_peek(&self->engine.validator, rest, &frame, &fault);
 
 		pause_reading = valid && frame.code == AMQP_TRANSFER && remote->ready &&
-				!remote->spec.events->may_take(remote->spec.owner);
+				!remote->spec.events->may_receive(remote->spec.owner);
 		if (pause_reading || (valid && !frame.bytes.length))
 			break;
 		if (!valid || !engine_feed(&self->engine, &frame, &fault))
-			remote_fail(remote, false, "The other broker is at fault. %s",
-				    fault.status.detail);
-		take_events(self);
+			bridge_client_fail(remote, false, "The other broker is at fault. %s",
+					   fault.status.detail);
+		handle_events(self);
 		if (!remote->ready)
 			check_login(self);
 	}
@@ -319,25 +322,25 @@ static struct receive_result receive(struct remote *remote, struct slice input)
 	return (struct receive_result){input.length - rest.length, .pause_reading = pause_reading};
 }
 
-static void send_heart_beat(struct remote *remote)
+static void send_heart_beat(struct bridge_client *remote)
 {
 	engine_send_heart_beat(&amqp_of(remote)->engine);
 }
 
 /* Closes only the connection, because closing the link would delete a durable subscription. */
-static void take_leave(struct remote *remote)
+static void disconnect(struct bridge_client *remote)
 {
 	pn_connection_close(amqp_of(remote)->engine.driver.connection);
 	engine_flush(&amqp_of(remote)->engine);
 }
 
-static void free_state(struct remote *remote)
+static void free_state(struct bridge_client *remote)
 {
 	engine_free(&amqp_of(remote)->engine);
 	buffer_free(&amqp_of(remote)->bytes);
 }
 
-static uint32_t room(struct remote *remote)
+static uint32_t credit(struct bridge_client *remote)
 {
 	pn_link_t *link = amqp_of(remote)->link;
 	int credit = pn_link_queued(link) ? 0 : pn_link_credit(link);
@@ -345,33 +348,33 @@ static uint32_t room(struct remote *remote)
 	return (uint32_t)MAX(credit, 0);
 }
 
-static void send_message(struct remote *remote, const struct shipment *shipment)
+static void send_message(struct bridge_client *remote, const struct outgoing_message *outgoing)
 {
-	struct amqp_remote *self = amqp_of(remote);
+	struct amqp_bridge_client *self = amqp_of(remote);
 	struct engine *engine = &self->engine;
-	struct property added[] = {{SLICE(PATH_PROPERTY), value_string(shipment->path)},
-				   {SLICE("_AMQ_DUPL_ID"), value_string(shipment->stable_id)}};
+	struct property added[] = {{SLICE(VISITED_PROPERTY), value_string(outgoing->visited)},
+				   {SLICE("_AMQ_DUPL_ID"), value_string(outgoing->stable_id)}};
 	struct amqp_forwarding forwarding = {
 		.to = slice_of(remote->attributes.remote),
 		.to_type = (enum destination_type)remote->attributes.remote_type,
-		.stable_id = shipment->stable_id,
+		.stable_id = outgoing->stable_id,
 		.with_key = is_penstock(self),
 		.properties = added,
-		.property_count = remote_product_is(remote, "Artemis") ? 2 : 1,
+		.property_count = bridge_client_product_is(remote, "Artemis") ? 2 : 1,
 	};
 	struct amqp_encoded message =
-		amqp_write_message(&self->bytes, engine->codec, shipment->envelope,
+		amqp_write_message(&self->bytes, engine->codec, outgoing->envelope,
 				   broker_now_ms(remote->spec.broker), &forwarding);
 
-	if (engine_send(engine, self->link, message, shipment->tag, false))
+	if (engine_send(engine, self->link, message, outgoing->tag, false))
 		remote->backed_up |= engine->backed_up;
 	buffer_free(&self->bytes);
-	remote_wake(remote);
+	bridge_client_wake(remote);
 }
 
-static void accept_message(struct remote *remote, struct slice token)
+static void accept_message(struct bridge_client *remote, struct slice token)
 {
-	struct amqp_remote *self = amqp_of(remote);
+	struct amqp_bridge_client *self = amqp_of(remote);
 	pn_delivery_t *delivery;
 
 	slice_copy((char *)&delivery, token);
@@ -379,17 +382,17 @@ static void accept_message(struct remote *remote, struct slice token)
 	pn_delivery_settle(delivery);
 	self->unaccepted--;
 	grant_credit(self);
-	remote_wake(remote);
+	bridge_client_wake(remote);
 }
 
-const struct dialect amqp_dialect = {
-	sizeof(struct amqp_remote),
-	greet,
+const struct bridge_client_ops amqp_bridge_client_ops = {
+	sizeof(struct amqp_bridge_client),
+	start,
 	receive,
 	send_heart_beat,
-	take_leave,
+	disconnect,
 	free_state,
-	room,
+	credit,
 	send_message,
 	accept_message,
 };

@@ -4,7 +4,7 @@
 #include "broker/broker.h"
 #include "sim/disk.h"
 
-struct stage {
+struct fixture {
 	struct store_port port;
 	struct disk *disk;
 	struct list batches;
@@ -14,13 +14,13 @@ struct stage {
 	int64_t now_ms;
 };
 
-void stage_open(struct stage *stage);
+void fixture_open(struct fixture *fixture);
 
 /* Advances the clock, and runs until the broker is idle. */
-void stage_run(struct stage *stage, int64_t ms);
+void fixture_run(struct fixture *fixture, int64_t ms);
 
 /* Stops the broker, and checks that its store loads again. Every session must have been freed. */
-void stage_close(struct stage *stage);
+void fixture_close(struct fixture *fixture);
 
 typedef void fuzz_target(struct slice input);
 

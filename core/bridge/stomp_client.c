@@ -6,7 +6,7 @@
 
 #include "base/quick_hash.h"
 #include "base/text.h"
-#include "bridge/remote.h"
+#include "bridge/client.h"
 #include "broker/broker.h"
 #include "format/timestamp.h"
 #include "proto/stomp/codec/frame.h"
@@ -14,30 +14,31 @@
 /* The producer's message id in RabbitMQ, whose own `message-id` changes with each delivery. */
 #define RABBIT_ID "amqp-message-id"
 
-struct stomp_remote {
-	struct remote remote;
+struct stomp_bridge_client {
+	struct bridge_client remote;
 	struct stomp_parser parser;
 	struct buffer out;
 	bool connected;
 };
 
-static struct stomp_remote *stomp_of(struct remote *remote)
+static struct stomp_bridge_client *stomp_of(struct bridge_client *remote)
 {
-	return CONTAINER_OF(remote, struct stomp_remote, remote);
+	return CONTAINER_OF(remote, struct stomp_bridge_client, remote);
 }
 
-static bool is_rabbit(const struct stomp_remote *self)
+static bool is_rabbit(const struct stomp_bridge_client *self)
 {
-	return remote_product_is(&self->remote, "RabbitMQ");
+	return bridge_client_product_is(&self->remote, "RabbitMQ");
 }
 
-static void add_header(struct stomp_remote *self, const char *name, struct slice value)
+static void add_header(struct stomp_bridge_client *self, const char *name, struct slice value)
 {
 	if (value.length)
 		stomp_add_header(&self->out, STOMP_1_2, slice_of(name), value);
 }
 
-static void finish_frame(struct stomp_remote *self, struct message *message, struct slice body)
+static void finish_frame(struct stomp_bridge_client *self, struct message *message,
+			 struct slice body)
 {
 	struct transport *transport = self->remote.transport;
 
@@ -51,10 +52,10 @@ static void finish_frame(struct stomp_remote *self, struct message *message, str
 	self->out.length = 0;
 }
 
-static void greet(struct remote *remote)
+static void start(struct bridge_client *remote)
 {
 	const struct bridge_attributes *attributes = &remote->attributes;
-	struct stomp_remote *self = stomp_of(remote);
+	struct stomp_bridge_client *self = stomp_of(remote);
 
 	self->parser = (struct stomp_parser){STOMP_1_2, 2 * LIMIT_HEAD_BYTES, remote->message_bytes,
 					     .from_server = true};
@@ -65,12 +66,12 @@ static void greet(struct remote *remote)
 	if (*attributes->user)
 		buffer_printf(&self->out, "login:%s\npasscode:%s\n", attributes->user,
 			      attributes->password);
-	if (remote_pulls(remote))
+	if (bridge_client_pulls(remote))
 		buffer_printf(&self->out, "client-id:%s\n", remote->client_id);
 	finish_frame(self, NULL, SLICE(""));
 }
 
-static void agree_heart_beats(struct remote *remote, struct slice header)
+static void negotiate_heart_beats(struct bridge_client *remote, struct slice header)
 {
 	int64_t own_ms = remote->attributes.heart_beat_ms;
 	struct slice sends;
@@ -86,7 +87,7 @@ static void agree_heart_beats(struct remote *remote, struct slice header)
 		sends_ms ? 3 * MAX((int64_t)MIN(sends_ms, DAY_MS), own_ms) : 0);
 }
 
-static void subscribe(struct stomp_remote *self)
+static void subscribe(struct stomp_bridge_client *self)
 {
 	const struct bridge_attributes *attributes = &self->remote.attributes;
 
@@ -105,28 +106,29 @@ static void subscribe(struct stomp_remote *self)
 	finish_frame(self, NULL, SLICE(""));
 }
 
-static void become_ready(struct remote *remote)
+static void become_ready(struct bridge_client *remote)
 {
 	struct slice name = slice_of(remote->attributes.remote);
 
 	/* In RabbitMQ, /queue/NAME and /amq/queue/NAME are one queue, and need one fingerprint. */
 	slice_take_prefix(&name, "/amq");
 	if (!remote->ready)
-		remote_become_ready(remote, SLICE(""), name);
+		bridge_client_set_ready(remote, SLICE(""), name);
 }
 
-static void on_connected(struct stomp_remote *self, const struct stomp_frame *frame)
+static void on_connected(struct stomp_bridge_client *self, const struct stomp_frame *frame)
 {
-	struct remote *remote = &self->remote;
+	struct bridge_client *remote = &self->remote;
 
 	self->connected = true;
-	remote_name_product(remote, stomp_header(frame, "server"));
-	agree_heart_beats(remote, stomp_header(frame, "heart-beat"));
+	bridge_client_set_product(remote, stomp_header(frame, "server"));
+	negotiate_heart_beats(remote, stomp_header(frame, "heart-beat"));
 	if (!slice_is(stomp_header(frame, "version"), "1.2"))
-		remote_fail(remote, false, "The other broker does not speak STOMP 1.2; use AMQP.");
-	else if (remote_pulls(remote) && *remote->attributes.selector && is_rabbit(self))
-		remote_fail(remote, false, "RabbitMQ has no selectors; remove it.");
-	else if (remote_pulls(remote) && !remote->spec.probing)
+		bridge_client_fail(remote, false,
+				   "The other broker does not speak STOMP 1.2; use AMQP.");
+	else if (bridge_client_pulls(remote) && *remote->attributes.selector && is_rabbit(self))
+		bridge_client_fail(remote, false, "RabbitMQ has no selectors; remove it.");
+	else if (bridge_client_pulls(remote) && !remote->spec.is_test)
 		subscribe(self);
 	else
 		become_ready(remote);
@@ -150,8 +152,8 @@ static struct address reply_address_of(struct slice text)
 	return (struct address){DESTINATION_QUEUE, .name = text_prefix(text, LIMIT_NAME_BYTES)};
 }
 
-static struct headers headers_of(const struct stomp_remote *self, const struct stomp_frame *frame,
-				 int64_t now_ms)
+static struct headers headers_of(const struct stomp_bridge_client *self,
+				 const struct stomp_frame *frame, int64_t now_ms)
 {
 	struct slice content_type = stomp_header(frame, "content-type");
 	bool is_text = (!stomp_header(frame, "content-length").data ||
@@ -190,12 +192,12 @@ static bool changes_with_each_delivery(struct slice name)
 }
 
 /* A redelivery may reorder the headers, so their hashes are summed. */
-static uint64_t hash_headers(const struct remote *remote, const struct stomp_frame *frame)
+static uint64_t hash_headers(const struct bridge_client *remote, const struct stomp_frame *frame)
 {
 	uint64_t hash = 0;
 
 	/* Penstock's message-id is the entry id, which is unique by itself. */
-	if (remote_product_is(remote, "Penstock"))
+	if (bridge_client_product_is(remote, "Penstock"))
 		return hash;
 	for (const struct stomp_header *header = frame->headers;
 	     header < frame->headers + frame->header_count; header++)
@@ -205,48 +207,48 @@ static uint64_t hash_headers(const struct remote *remote, const struct stomp_fra
 }
 
 /* RabbitMQ and Penstock always flag a redelivery. ActiveMQ and Artemis may not, after a crash. */
-static bool is_new(const struct stomp_remote *self, const struct stomp_frame *frame)
+static bool is_new(const struct stomp_bridge_client *self, const struct stomp_frame *frame)
 {
-	return (is_rabbit(self) || remote_product_is(&self->remote, "Penstock")) &&
+	return (is_rabbit(self) || bridge_client_product_is(&self->remote, "Penstock")) &&
 	       !slice_is(stomp_header(frame, "redelivered"), "true");
 }
 
-static void on_message(struct stomp_remote *self, const struct stomp_frame *frame)
+static void on_message(struct stomp_bridge_client *self, const struct stomp_frame *frame)
 {
-	struct remote *remote = &self->remote;
+	struct bridge_client *remote = &self->remote;
 	int64_t now_ms = broker_now_ms(remote->spec.broker);
 	struct headers headers = headers_of(self, frame, now_ms);
-	struct parcel parcel = {.source_id = headers.message_id,
-				.headers_hash = hash_headers(remote, frame),
-				.is_new = is_new(self, frame),
-				.path = stomp_header(frame, PATH_PROPERTY),
-				.token = stomp_header(frame, "ack")};
+	struct incoming_message incoming = {.source_id = headers.message_id,
+					    .headers_hash = hash_headers(remote, frame),
+					    .is_new = is_new(self, frame),
+					    .visited = stomp_header(frame, VISITED_PROPERTY),
+					    .token = stomp_header(frame, "ack")};
 	struct buffer properties = {0};
 	struct buffer text = {0};
 	struct slice producers_id = stomp_header(frame, "penstock.messageId");
 	struct status fault;
 
-	if (producers_id.length && remote_product_is(remote, "Penstock"))
+	if (producers_id.length && bridge_client_product_is(remote, "Penstock"))
 		headers.message_id = producers_id;
-	path_extend(&text, parcel.path, &remote->stamp);
-	properties_add(&properties, SLICE(PATH_PROPERTY), value_string(buffer_slice(&text)));
+	visited_append(&text, incoming.visited, &remote->fingerprint);
+	properties_add(&properties, SLICE(VISITED_PROPERTY), value_string(buffer_slice(&text)));
 	for (const struct stomp_header *header = frame->headers;
 	     header < frame->headers + frame->header_count; header++) {
 		if (header->reserved != STOMP_NOT_RESERVED ||
-		    slice_is(header->name, PATH_PROPERTY) || slice_is(header->name, RABBIT_ID))
+		    slice_is(header->name, VISITED_PROPERTY) || slice_is(header->name, RABBIT_ID))
 			continue;
 		text.length = 0;
 		text_add_repaired(&text, header->value);
 		properties_add(&properties, header->name, value_string(buffer_slice(&text)));
 	}
 	headers.properties = buffer_slice(&properties);
-	parcel.message = message_create(&headers, frame->body, now_ms, &fault);
-	remote_hand_over(remote, &parcel, frame->body, &fault);
+	incoming.message = message_create(&headers, frame->body, now_ms, &fault);
+	bridge_client_deliver(remote, &incoming, frame->body, &fault);
 	buffer_free(&properties);
 	buffer_free(&text);
 }
 
-static void on_error(struct remote *remote, const struct stomp_frame *frame)
+static void on_error(struct bridge_client *remote, const struct stomp_frame *frame)
 {
 	struct slice message = text_prefix(stomp_header(frame, "message"), LIMIT_REASON_BYTES / 4);
 	struct slice body = frame->body;
@@ -259,104 +261,105 @@ static void on_error(struct remote *remote, const struct stomp_frame *frame)
 		buffer_add_string(&text, ": ");
 		text_add_printable(&text, text_prefix(detail, LIMIT_REASON_BYTES / 4));
 	}
-	remote_fail(remote, true, "The other broker sent an error: %s", buffer_string(&text));
+	bridge_client_fail(remote, true, "The other broker sent an error: %s",
+			   buffer_string(&text));
 	buffer_free(&text);
 }
 
-static void on_frame(struct stomp_remote *self, const struct stomp_frame *frame)
+static void on_frame(struct stomp_bridge_client *self, const struct stomp_frame *frame)
 {
-	struct remote *remote = &self->remote;
+	struct bridge_client *remote = &self->remote;
 	uint64_t tag;
 
 	if (frame->command == STOMP_ERROR)
 		on_error(remote, frame);
 	else if (frame->command == STOMP_CONNECTED && !self->connected)
 		on_connected(self, frame);
-	else if (frame->command == STOMP_MESSAGE && remote->ready && remote_pulls(remote))
+	else if (frame->command == STOMP_MESSAGE && remote->ready && bridge_client_pulls(remote))
 		on_message(self, frame);
 	else if (frame->command != STOMP_RECEIPT || !self->connected ||
 		 !slice_to_u64(stomp_header(frame, "receipt-id"), &tag))
-		remote_fail(remote, false, "The other broker sent %s out of turn.",
-			    stomp_command_names[frame->command]);
-	else if (remote_pulls(remote))
+		bridge_client_fail(remote, false, "The other broker sent %s out of turn.",
+				   stomp_command_names[frame->command]);
+	else if (bridge_client_pulls(remote))
 		become_ready(remote);
 	else
-		remote->spec.events->answered(remote->spec.owner, tag, NULL);
+		remote->spec.events->on_outcome(remote->spec.owner, tag, NULL);
 }
 
-static struct receive_result receive(struct remote *remote, struct slice input)
+static struct receive_result receive(struct bridge_client *remote, struct slice input)
 {
-	struct stomp_remote *self = stomp_of(remote);
+	struct stomp_bridge_client *self = stomp_of(remote);
 	struct slice rest = input;
 	struct stomp_frame frame;
 	struct status fault;
 	bool pause_reading = false;
 
-	while (!remote_is_dropped(remote)) {
+	while (!bridge_client_is_closed(remote)) {
 		struct slice after = rest;
 		enum stomp_parsed parsed = stomp_parse(&self->parser, &after, &frame, &fault);
 		bool is_message = parsed == STOMP_PARSED_FRAME && frame.command == STOMP_MESSAGE &&
-				  self->connected && remote_pulls(remote);
+				  self->connected && bridge_client_pulls(remote);
 
 		/* Messages can arrive before the receipt for the SUBSCRIBE. */
 		if (is_message)
 			become_ready(remote);
-		pause_reading = is_message && !remote_is_dropped(remote) &&
-				!remote->spec.events->may_take(remote->spec.owner);
-		if (pause_reading || remote_is_dropped(remote))
+		pause_reading = is_message && !bridge_client_is_closed(remote) &&
+				!remote->spec.events->may_receive(remote->spec.owner);
+		if (pause_reading || bridge_client_is_closed(remote))
 			break;
 		rest = after;
 		if (parsed == STOMP_PARSED_NEEDS_MORE)
 			break;
 		if (parsed == STOMP_PARSED_FAULT)
-			remote_fail(remote, false, "The other broker is at fault. %s",
-				    fault.detail);
+			bridge_client_fail(remote, false, "The other broker is at fault. %s",
+					   fault.detail);
 		else
 			on_frame(self, &frame);
 	}
 	return (struct receive_result){input.length - rest.length, .pause_reading = pause_reading};
 }
 
-static void send_heart_beat(struct remote *remote)
+static void send_heart_beat(struct bridge_client *remote)
 {
 	remote->transport->write(remote->transport, SLICE("\n"));
 }
 
-static void take_leave(struct remote *remote)
+static void disconnect(struct bridge_client *remote)
 {
 	if (stomp_of(remote)->connected)
 		remote->transport->write(remote->transport, SLICE("DISCONNECT\n\n\0"));
 }
 
-static void free_state(struct remote *remote)
+static void free_state(struct bridge_client *remote)
 {
 	stomp_parser_free(&stomp_of(remote)->parser);
 	buffer_free(&stomp_of(remote)->out);
 }
 
-static uint32_t room(struct remote *remote)
+static uint32_t credit(struct bridge_client *remote)
 {
 	(void)remote;
 	return UINT32_MAX;
 }
 
 /* The first of a repeated header wins, so these must precede the message's own properties. */
-static void add_ids(struct stomp_remote *self, const struct shipment *shipment)
+static void add_ids(struct stomp_bridge_client *self, const struct outgoing_message *outgoing)
 {
-	struct slice own = shipment->envelope->message->headers.message_id;
+	struct slice own = outgoing->envelope->message->headers.message_id;
 
-	add_header(self, PATH_PROPERTY, shipment->path);
+	add_header(self, VISITED_PROPERTY, outgoing->visited);
 	if (is_rabbit(self)) {
-		add_header(self, RABBIT_ID, own.length ? own : shipment->stable_id);
-	} else if (remote_product_is(&self->remote, "Penstock")) {
+		add_header(self, RABBIT_ID, own.length ? own : outgoing->stable_id);
+	} else if (bridge_client_product_is(&self->remote, "Penstock")) {
 		add_header(self, "message-id", own);
-		add_header(self, "Idempotency-Key", shipment->stable_id);
-	} else if (remote_product_is(&self->remote, "Artemis")) {
-		add_header(self, "_AMQ_DUPL_ID", shipment->stable_id);
+		add_header(self, "Idempotency-Key", outgoing->stable_id);
+	} else if (bridge_client_product_is(&self->remote, "Artemis")) {
+		add_header(self, "_AMQ_DUPL_ID", outgoing->stable_id);
 	}
 }
 
-static void add_message_headers(struct stomp_remote *self, const struct envelope *envelope)
+static void add_message_headers(struct stomp_bridge_client *self, const struct envelope *envelope)
 {
 	const struct headers *headers = &envelope->message->headers;
 	struct envelope_properties properties = envelope_properties(envelope);
@@ -379,7 +382,7 @@ static void add_message_headers(struct stomp_remote *self, const struct envelope
 			      SLICE_ARGS(headers->reply_to.name));
 	add_header(self, "reply-to", buffer_slice(&text));
 	for (struct property property; envelope_next_property(&properties, &property);) {
-		if (property.value.type == VALUE_NULL || slice_is(property.name, PATH_PROPERTY))
+		if (property.value.type == VALUE_NULL || slice_is(property.name, VISITED_PROPERTY))
 			continue;
 		if (stomp_reserved_of(property.name) != STOMP_NOT_RESERVED)
 			buffer_add_string(&self->out, STOMP_PROPERTY_PREFIX);
@@ -390,45 +393,45 @@ static void add_message_headers(struct stomp_remote *self, const struct envelope
 	buffer_free(&text);
 }
 
-static void send_message(struct remote *remote, const struct shipment *shipment)
+static void send_message(struct bridge_client *remote, const struct outgoing_message *outgoing)
 {
-	struct stomp_remote *self = stomp_of(remote);
-	struct message *message = shipment->envelope->message;
+	struct stomp_bridge_client *self = stomp_of(remote);
+	struct message *message = outgoing->envelope->message;
 	struct buffer json = {0};
 	bool converted = message_add_json(&json, message, SIZE_MAX);
 	struct slice body = converted ? buffer_slice(&json) : message->body;
 
 	buffer_add_string(&self->out, "SEND\n");
 	add_header(self, "destination", slice_of(remote->attributes.remote));
-	stomp_add_number(&self->out, SLICE("receipt:"), shipment->tag);
+	stomp_add_number(&self->out, SLICE("receipt:"), outgoing->tag);
 	/* ActiveMQ and Penstock treat a body without content-length as text. */
 	if (message->headers.body_type != BODY_TEXT || slice_has(body, '\0'))
 		stomp_add_number(&self->out, SLICE("content-length:"), body.length);
 	add_header(self, "content-type",
 		   converted ? SLICE("application/json") : message->headers.content_type);
-	add_ids(self, shipment);
-	add_message_headers(self, shipment->envelope);
+	add_ids(self, outgoing);
+	add_message_headers(self, outgoing->envelope);
 	finish_frame(self, converted ? NULL : message, body);
 	buffer_free(&json);
 }
 
-static void accept_message(struct remote *remote, struct slice token)
+static void accept_message(struct bridge_client *remote, struct slice token)
 {
-	struct stomp_remote *self = stomp_of(remote);
+	struct stomp_bridge_client *self = stomp_of(remote);
 
 	buffer_add_string(&self->out, "ACK\n");
 	add_header(self, "id", token);
 	finish_frame(self, NULL, SLICE(""));
 }
 
-const struct dialect stomp_dialect = {
-	sizeof(struct stomp_remote),
-	greet,
+const struct bridge_client_ops stomp_bridge_client_ops = {
+	sizeof(struct stomp_bridge_client),
+	start,
 	receive,
 	send_heart_beat,
-	take_leave,
+	disconnect,
 	free_state,
-	room,
+	credit,
 	send_message,
 	accept_message,
 };
