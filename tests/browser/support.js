@@ -130,8 +130,10 @@ export class Broker {
 	}
 }
 
+/** Uses the headless shell, since the full browser spends half of its time on its own windows. */
 export function launchChromium(options) {
-	const executablePath = execFileSync("sh", ["-c", "command -v chromium"]).toString().trim();
+	const lookup = ["-c", "command -v chromium-headless-shell"];
+	const executablePath = execFileSync("sh", lookup).toString().trim();
 	return chromium.launch({ executablePath, ...options });
 }
 
@@ -191,8 +193,11 @@ export function chooseFile(dialog, text) {
 }
 
 export async function accessibilityFaults(page) {
-	await page.evaluate(axe.source);
-	const { violations } = await page.evaluate("axe.run()");
+	if (!(await page.evaluate("'axe' in globalThis"))) await page.evaluate(axe.source);
+	// Every rule runs, but the elements that pass are neither described nor sent back.
+	const violations = await page.evaluate(
+		async () => (await globalThis.axe.run({ resultTypes: ["violations"] })).violations,
+	);
 	return violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
 }
 
