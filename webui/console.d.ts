@@ -1,4 +1,4 @@
-/** The types that only the console has, for its JSDoc. Those of the REST API are in api.d.ts. */
+/** The console's own types, for its JSDoc. The REST API's types are in api.d.ts. */
 
 type Scalar = string | number | boolean | null;
 type AttributeValue = Scalar | Forward[];
@@ -6,7 +6,7 @@ type AttributeValue = Scalar | Forward[];
 /** The attributes of a destination, a factory or a bridge, by name. */
 type AttributeValues = Record<string, AttributeValue>;
 
-/** Whatever has attributes: a destination, a policy or a factory. */
+/** Names a REST resource, such as a queue, a policy, a factory, a bridge or a user. */
 interface AttributeSubject {
 	type: string;
 	name: string;
@@ -19,12 +19,12 @@ interface Page<Item> {
 	total?: number;
 }
 
-/** What the console shows alike of a queue, a topic and a subscription. */
+/** The state and statistics that a queue, a topic and a subscription have in common. */
 type DestinationStatus = DestinationStats &
 	Partial<Pick<Destination, "node" | "attribute_sources">> &
 	Partial<Pick<Subscription, "selector">> & { attributes?: AttributeValues };
 
-/** A message to send, or the changes to one. */
+/** A message to send, or the changes to a stored message. */
 type MessageDraft = NewMessage & { retry?: boolean };
 
 /** The body of a request that starts a job. */
@@ -39,20 +39,21 @@ interface JobFields {
 	mark?: string;
 }
 
-/** What a user and a token both have. */
+/** The role and grants of a user or a token. */
 type Rights = Pick<User, "role" | "grants">;
 
-/** One thing to do, as a REST request and as a command. */
+/** An operation, described both as a REST request and as a `penstock` command. */
 interface Action {
 	method: string;
 	path: string;
 	body?: object;
-	/** Joins the body when it is sent, and is never shown. */
+	/** Added to the body when the request is sent. It is masked in the curl line. */
 	password?: string;
 	/** The Idempotency-Keys of the button or form that performs it, from `useAction`. */
 	keys?: Map<string, string>;
-	/** The name of a file that is the body, and of one that gets the answer. */
+	/** The name of the file that is sent as the body. */
 	file?: string;
+	/** The name of the file that the response is saved to. */
 	output?: string;
 	command: string;
 	operands?: string[];

@@ -1,4 +1,4 @@
-/** The session as it ends or changes, the form of rights, and the buttons that rights bring. */
+/** Sessions that end or change, the form that edits rights, and the buttons that rights allow. */
 
 import assert from "node:assert/strict";
 import {
@@ -14,7 +14,7 @@ import {
 
 const ORDERS = [{ pattern: "orders.>", type: "both", rights: ["send", "browse", "manage"] }];
 
-consoleTest("the console follows its session, and owns up to a failed logout", async (test) => {
+consoleTest("the console follows its session, and reports a failed logout", async (test) => {
 	const { broker, page, visit } = test;
 	await broker.rest("PUT", "users/ann", { role: "admin", password: PASSWORD });
 	await visit("users");

@@ -1,4 +1,4 @@
-/** The one form that edits attributes sends what was changed, and nothing else. */
+/** The dialog that edits attributes sends what was changed, and nothing else. */
 
 import assert from "node:assert/strict";
 import { confirm, consoleTest, press, sees } from "./support.js";

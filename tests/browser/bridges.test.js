@@ -1,4 +1,4 @@
-/** The page of bridges, with one from the broker to itself. */
+/** The Bridges page, with a bridge from the broker to itself. */
 
 import assert from "node:assert/strict";
 import { confirm, consoleTest, follow, PASSWORD, press, sees } from "./support.js";

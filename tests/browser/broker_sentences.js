@@ -1,6 +1,6 @@
 /**
  * Finds the sentences in the broker's source that can reach the console, and compares them with the
- * Japanese catalogues. As a program, it lists what is missing or left over.
+ * Japanese catalogues. Run as a program, it lists the missing and the unused translations.
  */
 
 import { readdirSync, readFileSync } from "node:fs";
@@ -20,7 +20,7 @@ const ROOT = new URL("../../", import.meta.url);
 const STRING = String.raw`"(?:[^"\\\n]|\\.)*"`;
 const TOKEN = new RegExp(String.raw`/\*[^]*?\*/|'(?:[^'\\]|\\.)+'|${STRING}|\w+|[^\s\\]`, "g");
 const STRING_MACRO = new RegExp(String.raw`^#define (\w+)((?:[\s\\]+${STRING})+)$`, "gm");
-/** Includes, and the tables of attributes, whose help texts are translated by name. */
+/** Skipped source: includes, and the attribute tables, whose help texts are translated by name. */
 const NOT_CODE = /^#include.*|struct attribute \w+\[\] = \{[^]*?^\};/gm;
 const CONVERSION = /%%|%[\d.*]*[lz]*[cdfgsuxX]/g;
 
@@ -40,7 +40,7 @@ const AUDIT_CALLS = ["call_record", "audit_add"];
 const OTHER_CALLS =
 	/^(log_\w+|\w*assert|fputs|input_allow|merge_add|pg_\w+|reply_\w+|report_fault|strstr|sizeof|X)$/;
 
-/** SQL, headers of HTTP, and lists of the names of fields. */
+/** SQL, HTTP headers, and lists of field names. */
 const NOT_PROSE =
 	/\b(SELECT|INSERT|UPDATE|DELETE|PRAGMA|CREATE|SET|ORDER BY) |charset=|\n|^[a-z ]*_[a-z_ \d]*$/;
 
@@ -89,14 +89,19 @@ function* stringsOf(code, macros) {
 	}
 }
 
-/** As the broker makes it. A string that ends in a space is a prefix, and the rest is a blank. */
+/**
+ * Turns a format string into a template, as the broker does. A string that ends in a space is a
+ * prefix, and gets a placeholder for the text that follows it.
+ */
 function templateOf(format, isPrefix) {
 	let count = 0;
 	const template = format.replace(CONVERSION, (it) => (it === "%%" ? "%" : `{${++count}}`));
 	return isPrefix || format.endsWith(" ") ? `${template}{${count + 1}}` : template;
 }
 
-/** Says where a string belongs: "audit", "any" for either catalogue, or null for neither. */
+/**
+ * Returns the catalogue that a string belongs in: "audit", "any" for either, or null for neither.
+ */
 function catalogueFor(text, calls) {
 	const call = calls.findLast(({ name }) => FORMAT_POSITIONS.has(name));
 	const hasWord = /[a-z]{2}/.test(text.replace(CONVERSION, ""));
@@ -107,7 +112,7 @@ function catalogueFor(text, calls) {
 	return AUDIT_CALLS.includes(call.name) ? "audit" : "any";
 }
 
-/** Gives the templates that need a translation, and all that the source has. */
+/** Returns the templates that need a translation, and the set of all templates in the source. */
 function extract() {
 	const sources = readSources();
 	const macros = stringMacros(sources);
@@ -133,7 +138,7 @@ function blanksOf(text) {
 	return String([...text.matchAll(/\{\+?(\d+)\}/g)].map(([, number]) => number).sort());
 }
 
-/** Gives a line for each template that lacks Japanese, has other blanks in it, or is left over. */
+/** Returns a line for each translation that is missing, unused, or has the wrong placeholders. */
 export function catalogueFaults() {
 	const { needed, present } = extract();
 	const catalogues = { audit: JAPANESE_AUDIT, any: { ...JAPANESE_AUDIT, ...JAPANESE_MESSAGES } };
@@ -144,7 +149,7 @@ export function catalogueFaults() {
 	}
 	for (const [template, japanese] of [JAPANESE_AUDIT, JAPANESE_MESSAGES].flatMap(Object.entries)) {
 		if (!present.has(template)) faults.set(template, "left over");
-		if (blanksOf(template) !== blanksOf(japanese)) faults.set(template, "other blanks");
+		if (blanksOf(template) !== blanksOf(japanese)) faults.set(template, "different placeholders");
 	}
 	return [...faults].map(([template, fault]) => `${fault}: ${JSON.stringify(template)}`);
 }

@@ -5,7 +5,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import { Relay } from "./relay.js";
 import { consoleTest, press, sees } from "./support.js";
 
-/** Two clicks on one spot, between which the page has taken in the result of the first. */
+/** Clicks twice on one spot, and lets the page show the first click's result in between. */
 async function clickTwice(page, name, secondCount) {
 	const box = await page.getByRole("button", { name, exact: true }).first().boundingBox();
 	await page.mouse.click(box.x + box.width / 2, box.y + box.height / 2);
@@ -65,7 +65,7 @@ consoleTest("a button without a dialog says that its change is in doubt", async 
 	await broker.rest("POST", "queues/q/pause");
 	const relay = await Relay.open(broker, page);
 	await page.goto(`${relay.url}/#/queues/q`);
-	// Without a fresh reading, the page goes on showing the queue as paused.
+	// Block the queue's reload, so that the page keeps showing it as paused.
 	await sees(page, "Resume");
 	await page.route(/\/api\/v1\/queues\/q$/, (route) => route.abort());
 

@@ -1,4 +1,4 @@
-/** What the console says of consumers, and of the XA branches that hold messages. */
+/** How the console shows consumers, and the XA branches that hold messages. */
 
 import assert from "node:assert/strict";
 import { connect } from "node:net";
@@ -14,7 +14,7 @@ function subscriber(broker, clientId) {
 }
 
 consoleTest(
-	"each place lists its own consumers, and names the messages that none of them takes",
+	"each destination lists its own consumers, and names the messages that none of them takes",
 	async ({ broker, page, visit }) => {
 		const from = (region) => ({ body: region, properties: { region } });
 		await broker.send("orders", ...["west", "west", "west", "east", "east"].map(from));

@@ -1,4 +1,6 @@
-/** What the console offers to copy is run in a real shell, and does what its button would. */
+/**
+ * Each command and curl line that the console offers does, in a real shell, what its button does.
+ */
 
 import assert from "node:assert/strict";
 import { consoleTest, follow, PASSWORD, press } from "./support.js";
@@ -69,7 +71,7 @@ for (const form of ["Copy as a command", "Copy as curl"]) {
 	);
 }
 
-consoleTest("the API page's curl lines log in as the reader", async ({ broker, page, visit }) => {
+consoleTest("the API page's curl lines log in as the current user", async ({ broker, page, visit }) => {
 	await visit("api?q=GET /api/v1/policies");
 	await page.locator(".entry summary").first().click();
 	const line = await page.locator(".snippet pre").textContent();

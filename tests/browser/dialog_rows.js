@@ -1,13 +1,15 @@
 /**
- * A row for each dialog that changes something. `arrange` gets a queue that holds one message, and
- * gives the page that has the `button`, perhaps `inRow`. `fill` completes the form. A dialog that
- * stays open after the second press shows `afterRepeat`.
+ * A test case for each dialog that changes something.
+ *
+ * `arrange` gets a queue that holds one message, and returns the path of the page with the
+ * `button`; `inRow` picks the button's table row. `fill` completes the form. `afterRepeat` is the
+ * text of a dialog that stays open after the retry, and `check` makes further assertions.
  */
 
 import assert from "node:assert/strict";
 import { chooseFile, PASSWORD } from "./support.js";
 
-/** Dialogs that change nothing, and those that only others are built on. */
+/** The dialogs that change nothing, or are only the base of other dialogs. */
 export const WITHOUT_ROW = [
 	"ConfirmDialog",
 	"CopyDialog",
@@ -16,7 +18,7 @@ export const WITHOUT_ROW = [
 	"JobDialog",
 	"LoginDialog",
 	"TestBridgeDialog",
-	// This one needs a cluster; see nodes.test.js.
+	// Draining or forgetting a node needs a cluster; see nodes.test.js.
 	"pages/nodes.js 1",
 ];
 
@@ -28,7 +30,7 @@ const ownRow = (queue) => queue;
 const field = (dialog, label) => dialog.getByLabel(label, { exact: true });
 const typeName = (label) => (dialog, queue) => field(dialog, label).fill(`${queue}.new`);
 
-/** Creates a member of that collection, named after the queue. */
+/** Returns an `arrange` that creates a resource in the collection, named after the queue. */
 const member = (collection, body) => async (broker, queue) => {
 	await broker.rest("PUT", `${collection}/${queue}`, body);
 	return collection;
@@ -45,7 +47,7 @@ async function typePassword(dialog) {
 	await field(dialog, "Once more").fill(`${PASSWORD} 2`);
 }
 
-/** The message that came while the dialog was open is all that is left. */
+/** Asserts that only the message that arrived while the dialog was open is left. */
 async function sparesLateMessage(broker, queue) {
 	assert.deepEqual(await broker.bodies(queue), ["late"]);
 }

@@ -1,4 +1,7 @@
-/** Whatever happens around it, each dialog makes its change once. */
+/**
+ * Each dialog makes its change exactly once, despite Back, traffic, double clicks and a lost
+ * response. PENSTOCK_DIALOGS is a regular expression that selects dialogs by name.
+ */
 
 import assert from "node:assert/strict";
 import { readdir, readFile } from "node:fs/promises";
@@ -9,7 +12,7 @@ import { consoleTest, sees } from "./support.js";
 
 const SOURCES = new URL("../../webui/src/", import.meta.url);
 
-/** Names each dialog that a button opens. One that only confirms is named by where it is used. */
+/** Lists the console's dialogs. A ConfirmDialog is named by its file and its position there. */
 async function dialogsInSources() {
 	const names = new Set();
 	for (const file of await readdir(SOURCES, { recursive: true })) {
@@ -21,12 +24,12 @@ async function dialogsInSources() {
 	return [...names];
 }
 
-test("each dialog has a row", async () => {
+test("each dialog has a test case", async () => {
 	const listed = new Set([...ROWS.map((row) => row.dialog), ...WITHOUT_ROW]);
 	assert.deepEqual([...listed].sort(), (await dialogsInSources()).sort());
 });
 
-/** The audit trail, once every job has ended. */
+/** Returns the audit trail's details, once the latest job has ended. */
 async function trail(broker) {
 	const { items: jobs } = await broker.rest("GET", "jobs?limit=1");
 	for (const job of jobs) await broker.rest("GET", `jobs/${job.id}?wait=20`);

@@ -15,7 +15,7 @@ async function addProperty(dialog, name, value, type) {
 	if (type) await last("Type").selectOption(type);
 }
 
-/** The messages with nothing left out, as an export gives them. */
+/** Returns a queue's messages with every field, from an export. */
 async function exported(broker, queue) {
 	const { stdout } = await broker.shell(`penstock message export ${queue}`);
 	return stdout.trim().split("\n").map(JSON.parse);

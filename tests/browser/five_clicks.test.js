@@ -1,4 +1,4 @@
-/** From the overview, each cause is read and cured by what the page offers. */
+/** The overview explains each cause of a stuck queue, and its remedy takes at most five clicks. */
 
 import assert from "node:assert/strict";
 import { consoleTest, sees } from "./support.js";
@@ -10,7 +10,7 @@ const spare = (broker) => broker.rest("PUT", "queues/spare");
 const depthOf = async (broker, queue) => (await broker.rest("GET", `queues/${queue}`)).counts.ready;
 const moveToSpare = ["Move them…", { field: "Target", text: "spare" }, "Move"];
 
-/** A string is a button or a link to click. A field costs a click too. */
+/** In `clicks`, a string names a button or a link. Filling in a field counts as a click. */
 const CAUSES = [
 	{
 		says: /Paused by admin, .* ago. Reason: release/,

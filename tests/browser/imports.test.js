@@ -1,4 +1,4 @@
-/** Files that the console sends: imports and definitions. */
+/** The dialogs that upload a file: importing messages and applying definitions. */
 
 import assert from "node:assert/strict";
 import { utimes, writeFile } from "node:fs/promises";
@@ -60,7 +60,7 @@ consoleTest("an import follows a pause, and says how many were kept", async (wor
 	await sees(dialog, "Other messages removed to make room: 1");
 });
 
-consoleTest("definitions that are many, empty or edited since are told as such", async (world) => {
+consoleTest("definitions that are many, empty or edited since are reported as such", async (world) => {
 	const { broker, page, visit, dialog } = world;
 	const queues = (length) =>
 		JSON.stringify({ destinations: Array.from({ length }, (_, n) => ({ name: `q${n}` })) });

@@ -1,3 +1,5 @@
+/** The broker's own sentences in Japanese: the catalogues, the audit trail and errors. */
+
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Catalogue, literalsOf } from "../../webui/src/lib/templates.js";
@@ -8,11 +10,11 @@ import { columnIs, consoleTest, sees } from "./support.js";
 
 const DETAIL_COLUMN = 4;
 
-test("each sentence of the broker has Japanese with the same blanks, and none is left over", () => {
+test("each sentence of the broker has Japanese with the same placeholders, and none is left over", () => {
 	assert.deepEqual(catalogueFaults(), []);
 });
 
-test("each sentence is recognised by its text as the one that it is", () => {
+test("each sentence is matched to its own template by its text", () => {
 	const catalogue = new Catalogue({ ...JAPANESE_AUDIT, ...JAPANESE_MESSAGES });
 	const mistaken = Object.keys(JAPANESE_MESSAGES).filter((template) => {
 		const values = literalsOf(template).map((_, index) => `X${index}`);
@@ -23,7 +25,7 @@ test("each sentence is recognised by its text as the one that it is", () => {
 	assert.deepEqual(mistaken, []);
 });
 
-test("an audit entry that has only its English is worded too, and names stay as they are", () => {
+test("an audit entry that has only its English is translated too, and names stay as they are", () => {
 	const catalogue = new Catalogue(JAPANESE_AUDIT);
 	for (const [english, japanese] of [
 		['Queue "x was paused" was created', 'キュー "x was paused" を作成しました'],
@@ -83,7 +85,7 @@ consoleTest(
 );
 
 consoleTest(
-	"refusals and causes are in Japanese, whose catalogue a reader of English does not load",
+	"refusals and causes are in Japanese, whose catalogue is not loaded for English",
 	async ({ broker, page, visit }) => {
 		await broker.send("orders", "a");
 		await visit("queues/orders?selector=a%20%3D%20%27b");

@@ -1,4 +1,4 @@
-/** The console by keyboard alone. */
+/** The console can be used by keyboard alone. */
 
 import assert from "node:assert/strict";
 import { columnIs, consoleTest, sees } from "./support.js";
@@ -16,13 +16,14 @@ async function type(page, ...keys) {
 }
 
 /**
- * Runs in the page. Notes what Tab has to reach in the scope, in the order of reading, and from
- * then on where the focus arrives and whether it can be seen there.
+ * Runs in the page. Lists the elements that Tab must reach in the scope, in reading order, then
+ * records where the focus lands and whether it is visible there. Returns a function that reports
+ * the elements not yet reached and the faults.
  */
 function watchStops(scope) {
 	const scrolls = (it) =>
 		/auto|scroll/.test(getComputedStyle(it).overflowY) && it.scrollHeight > it.clientHeight;
-	// Preact keeps an element's listeners in its property `l`. A form hears its controls' clicks.
+	// Preact keeps an element's listeners in its property `l`. A form's are for bubbled clicks.
 	const listens = (it) =>
 		!it.matches("form") && Object.keys(it.l ?? {}).some((name) => /^click/i.test(name));
 	const isControl = (it) => it.matches("a, button, input, select, textarea, summary");
@@ -35,7 +36,7 @@ function watchStops(scope) {
 	const noteStop = () => {
 		const it = document.activeElement;
 		while (stops[next]?.isConnected === false) next++;
-		// A field for a time has a stop for each of its parts, and a control may have come since.
+		// A date field has a stop for each of its parts, and a control may have been added since.
 		if (it === stops[next - 1] || !stops.includes(it) || next === stops.length) return;
 		if (it !== stops[next]) faults.add(`Tab passes over ${name(stops[next])}`);
 		next = Math.max(next, stops.indexOf(it)) + 1;
@@ -55,7 +56,7 @@ function watchStops(scope) {
 	};
 }
 
-/** Tabs through the scope, and returns what was wrong. */
+/** Tabs through the scope, and returns the faults. */
 async function tabThrough(scope) {
 	const { keyboard } = scope.page();
 	const progress = await scope.evaluateHandle(watchStops);
@@ -68,7 +69,7 @@ async function tabThrough(scope) {
 	}
 }
 
-/** Opens each dialog of the page whose button is not in `seen`, and returns what was wrong. */
+/** Opens and tabs through each dialog whose button is not in `seen`, and returns the faults. */
 async function tryDialogs(page, seen) {
 	const dialog = page.getByRole("dialog");
 	const openers = page.locator("[aria-haspopup=dialog]:enabled").filter({ visible: true });
@@ -132,7 +133,7 @@ consoleTest("the focus outlasts what changes under it", async ({ broker, page, v
 	await type(page, "Tab", "Enter");
 	await hasFocus(page.getByRole("heading", { name: "second" }));
 
-	// A button that is disabled while it works has the focus again after a refusal.
+	// A button that is disabled while it works has the focus again after an error.
 	await page.getByRole("button", { name: "Send a message…" }).press("Enter");
 	await broker.rest("PUT", "queues/second", { max_messages: 1 });
 	const send = dialog.getByRole("button", { name: "Send", exact: true });
@@ -141,7 +142,7 @@ consoleTest("the focus outlasts what changes under it", async ({ broker, page, v
 	await hasFocus(send);
 	await type(page, "Escape");
 
-	// A dialog that removes its opener's row leaves the focus on the next row.
+	// A dialog that removes its button's row leaves the focus on the next row.
 	for (const name of ["one", "two"]) await broker.rest("PUT", `factories/${name}`, {});
 	await visit("factories");
 	await row("one").getByRole("button", { name: "Delete…" }).last().press("Enter");

@@ -1,3 +1,5 @@
+/** The console's own text in Japanese, and the choice of language. */
+
 import assert from "node:assert/strict";
 import { readdir, readFile } from "node:fs/promises";
 import { test } from "node:test";
@@ -7,7 +9,7 @@ import { consoleTest, press, sees } from "./support.js";
 
 const SOURCE = new URL("../../webui/src/", import.meta.url);
 
-test("each sentence has a translation with the same blanks, and none is left over", async () => {
+test("each sentence has a translation with the same placeholders, and none is left over", async () => {
 	const names = (await readdir(SOURCE, { recursive: true })).filter((name) => name.endsWith(".js"));
 	const code = (await Promise.all(names.map((name) => readFile(new URL(name, SOURCE))))).join("");
 	const used = [...code.matchAll(/\bt\(\s*("(?:[^"\\]|\\.)*")/g)].map(([, text]) =>

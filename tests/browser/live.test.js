@@ -1,10 +1,10 @@
-/** Updates that come by themselves. */
+/** Pages update without a reload, and without disturbing the user. */
 
 import assert from "node:assert/strict";
 import { columnIs, consoleTest, press, sees } from "./support.js";
 
 consoleTest("an update comes by an event, with no timer", async ({ broker, page, visit }) => {
-	// The slow re-read is the console's only timer of this length.
+	// Disable polling, which is the console's only timeout of this length.
 	await page.addInitScript(() => {
 		const original = setTimeout;
 		globalThis.setTimeout = (task, ms) => (ms >= 5000 ? 0 : original(task, ms));
@@ -17,7 +17,7 @@ consoleTest("an update comes by an event, with no timer", async ({ broker, page,
 });
 
 consoleTest(
-	"the row under the pointer stays, and shows its new figures",
+	"the row under the pointer stays, and shows its new numbers",
 	async ({ broker, page, visit }) => {
 		await broker.send("big", "1", "2");
 		await broker.send("small", "1");

@@ -1,6 +1,6 @@
 /**
- * Every page in both themes and both languages, and at a phone's width: it passes axe, and nothing
- * on it is out of sight to the side. PENSTOCK_SCREENSHOTS names a folder for pictures.
+ * Every page and dialog passes axe and has no horizontal overflow, in both themes, in both
+ * languages and at a phone's width. PENSTOCK_SCREENSHOTS names a folder for screenshots.
  */
 
 import assert from "node:assert/strict";
@@ -11,7 +11,7 @@ import { assertListed, furnish, pagesOf, PHONE, SETTINGS, sidewaysFaults } from 
 const FOLDER = process.env.PENSTOCK_SCREENSHOTS;
 const SOME = "Only on some destinations";
 
-/** Each is a name, a path, a button, and what to do in its dialog. */
+/** Each dialog is a name, a path, the button that opens it, and an optional step to fill it in. */
 function dialogsOf(id, say) {
 	const move = async (dialog) => {
 		await dialog.getByLabel(say("Target"), { exact: true }).fill("orders.east");
@@ -59,7 +59,7 @@ function dialogsOf(id, say) {
 	];
 }
 
-// The first two have each language, theme and width. The others are only for pictures.
+// The first two cover each language, theme and width. The others run only for screenshots.
 const VARIANTS = [
 	["en", "light"],
 	["ja", "dark", PHONE],

@@ -1,4 +1,4 @@
-/** The console of a cluster of three. */
+/** The Nodes page, on a cluster of three. */
 
 import assert from "node:assert/strict";
 import {

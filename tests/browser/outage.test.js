@@ -1,4 +1,4 @@
-/** The console while its store is away. */
+/** The console while the store is unreachable. */
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";

@@ -1,5 +1,6 @@
-import assert from "node:assert/strict";
+/** The basics of the console: login, lists, messages, themes, search and cross-site requests. */
 
+import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import {

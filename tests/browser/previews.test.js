@@ -1,4 +1,4 @@
-/** A dialog does what it showed, whatever arrives while it is open. */
+/** A dialog does what its preview showed, whatever arrives while it is open. */
 
 import assert from "node:assert/strict";
 import { accessibilityFaults, columnIs, confirm, consoleTest, press, sees } from "./support.js";

@@ -1,4 +1,7 @@
-/** Stands between the browser and the broker, notes each change, and can lose or hold it up. */
+/**
+ * An HTTP proxy between the browser and the broker. It records each change, and can lose a response
+ * or stall an upload.
+ */
 
 import { once } from "node:events";
 import { createServer, request } from "node:http";
@@ -6,14 +9,14 @@ import { buffer } from "node:stream/consumers";
 import { logIn } from "./support.js";
 
 export class Relay {
-	/** The key of each change, in order. */
+	/** The Idempotency-Key of each change, in order. */
 	keys = [];
-	/** The next change reaches the broker, and its answer is lost. */
+	/** If set, the next change reaches the broker, but the browser gets a 502. */
 	losesAnswer = false;
-	/** Of the next change, only this many bytes reach the broker. */
+	/** Only this many bytes of the next change's body reach the broker. */
 	stallsAfter = Infinity;
 
-	/** Logs the page in through a new relay. */
+	/** Logs the page in through a new proxy. */
 	static async open(broker, page) {
 		const relay = new Relay();
 		const server = createServer((asked, answer) =>

@@ -1,3 +1,5 @@
+/** Repairing queues and subscriptions: move, copy, delete, retry, export and import. */
+
 import assert from "node:assert/strict";
 import { once } from "node:events";
 

@@ -1,4 +1,4 @@
-/** A key belongs to one button or form, and ends with the change that it was made for. */
+/** An Idempotency-Key belongs to one button or form, and is not reused for a later change. */
 
 import assert from "node:assert/strict";
 import { Relay } from "./relay.js";

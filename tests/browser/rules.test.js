@@ -1,3 +1,5 @@
+/** Managing policies, attributes, factories, subscriptions, definitions and transactions. */
+
 import assert from "node:assert/strict";
 import {
 	columnIs,

@@ -82,7 +82,7 @@ consoleTest("an app makes tokens and changes its password", async ({ broker, pag
 	await press(dialog, "Save");
 	await sees(dialog, "password is wrong");
 	await dialog.getByLabel("Old password").fill(PASSWORD);
-	// On a slow link, other requests meet the ended session before the new one is open.
+	// On a slow link, other requests get a 401 for the old session before the new one is open.
 	await page.route("**/session", async (route) => {
 		if (route.request().method() === "POST") {
 			const refused = page.waitForResponse((answer) => answer.status() === 401);

@@ -1,3 +1,5 @@
+/** The Settings page: storing and resetting settings, across a restart. */
+
 import assert from "node:assert/strict";
 import { accessibilityFaults, confirm, consoleTest, press, sees } from "./support.js";
 

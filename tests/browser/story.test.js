@@ -1,7 +1,9 @@
+/** An operator splits a queue by region from start to end, with a broker crash during the move. */
+
 import assert from "node:assert/strict";
 import { confirm, consoleTest, follow, press, sees } from "./support.js";
 
-consoleTest("the operator's story, through a crash", async ({ broker, page, visit, dialog }) => {
+consoleTest("an operator splits a queue by region, through a crash", async ({ broker, page, visit, dialog }) => {
 	const pause = async () => {
 		await press(page, "Pause…");
 		await dialog.getByLabel("Reason").fill("splitting by region");

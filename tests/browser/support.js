@@ -1,4 +1,7 @@
-/** A real broker and a real Chromium. PENSTOCK_BINARY chooses the build. */
+/**
+ * Runs a test against a real broker and a real Chromium, and has the helpers that drive the page.
+ * PENSTOCK_BINARY selects the broker's build.
+ */
 
 import assert from "node:assert/strict";
 import { execFile, execFileSync, spawn } from "node:child_process";
@@ -26,7 +29,7 @@ export class Broker {
 		this.settings = settings;
 	}
 
-	/** A restart keeps the console's port. */
+	/** Starts the broker. After a restart, the console has the same port. */
 	async start() {
 		const settings = [
 			"listen.messaging=127.0.0.1:0",
@@ -81,7 +84,7 @@ export class Broker {
 		return (await this.messages(queue)).map((message) => message.body);
 	}
 
-	/** A STOMP consumer that acknowledges nothing. */
+	/** Connects a STOMP consumer that acknowledges nothing. */
 	consumer(queue, headers = "") {
 		const socket = connect(this.port, "127.0.0.1")
 			.resume()
@@ -92,7 +95,7 @@ export class Broker {
 		return socket;
 	}
 
-	/** Sends messages and has each fail once, under those attributes. */
+	/** Sets a queue's attributes, sends messages to it, and nacks each of them once. */
 	async fail(queue, attributes, cause, ...messages) {
 		await this.rest("PUT", `queues/${queue}`, attributes);
 		const ids = await this.send(queue, ...messages);
@@ -105,7 +108,7 @@ export class Broker {
 		return this.fail(queue, { max_redeliveries: 0 }, cause, ...messages);
 	}
 
-	/** Runs a line as an operator on the broker's machine would paste it. */
+	/** Runs a shell command as an operator on the broker's machine would. */
 	shell(line) {
 		const env = {
 			...process.env,
@@ -124,7 +127,7 @@ export class Broker {
 		return promisify(execFile)(program, ["-m", module, ...words], { cwd: TESTS });
 	}
 
-	/** Runs the story's application, which is written on stomp.py. */
+	/** Runs the sample order application, which uses stomp.py. */
 	application(verb, ...rest) {
 		return this.python("interop.orders", verb, this.port, ...rest);
 	}
@@ -157,15 +160,16 @@ export function follow(scope, name) {
 	return scope.getByRole("link", { name, exact: true }).first().click();
 }
 
+/** Waits until the text is visible within the scope. */
 export function sees(scope, text) {
 	return scope.getByText(text).filter({ visible: true }).first().waitFor();
 }
 
-/** Presses a dialog's button, and waits for the dialog to go. */
+/** Presses a dialog's button, and waits for the dialog to close. */
 export async function confirm(page, name) {
 	await press(page.getByRole("dialog"), name);
 	await page.getByRole("dialog").waitFor({ state: "detached" });
-	// The pointer is left over whatever was behind the dialog.
+	// Move the pointer away, or it would pin the table row that was behind the dialog.
 	await page.mouse.move(0, 0);
 }
 
@@ -181,6 +185,7 @@ export async function columnIs(page, index, expected) {
 		.catch(async () => assert.deepEqual(await page.locator(selector).allTextContents(), expected));
 }
 
+/** Returns the contents of the file that `start` downloads. */
 export async function downloaded(page, start) {
 	const [download] = await Promise.all([page.waitForEvent("download"), start()]);
 	return readFile(await download.path());
@@ -218,7 +223,7 @@ export function consoleTest(name, body, { settings, ...options } = {}) {
 		page.setDefaultTimeout(20_000);
 		page.on("pageerror", (error) => errors.push(error.stack));
 		page.on("console", (line) => {
-			// The browser logs each refused request, and some tests provoke those.
+			// The browser logs each error response, and some tests provoke those.
 			const refusal = line.text().startsWith("Failed to load resource");
 			if (line.type() === "error" && !refusal) errors.push(line.text());
 		});

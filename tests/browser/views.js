@@ -1,4 +1,6 @@
-/** Every page of the console, and a broker that gives each something to show. */
+/**
+ * The list of every page of the console, and sample data that gives each page something to show.
+ */
 
 import assert from "node:assert/strict";
 import { PASSWORD } from "./support.js";
@@ -6,7 +8,7 @@ import { PASSWORD } from "./support.js";
 export const SETTINGS = ["listen.messaging_tls=127.0.0.1:0", "listen.https=127.0.0.1:0"];
 export const PHONE = { width: 360, height: 740 };
 
-/** A name with nowhere to break a line. */
+/** A long name that offers no line break. */
 const WORD = "WarehouseReplenishmentConfirmationsForTheNorthEasternRegion";
 const LONG = `com.example.${WORD}`;
 
@@ -30,6 +32,7 @@ async function addLongNames(broker) {
 	return id;
 }
 
+/** Fills the broker with sample data, and returns the message ids that `pagesOf` needs. */
 export async function furnish(broker) {
 	const customers = ["Acme Tools", "Birch & Sons", "Cobalt Foods", "山田商事"];
 	const orders = Array.from({ length: 1240 }, (_, n) => {
@@ -82,7 +85,7 @@ export async function furnish(broker) {
 	return { id, longId: await addLongNames(broker) };
 }
 
-/** Each is a name, a path, and the texts that show once the page is whole. */
+/** Each page is a name, a path, and the texts that are visible once it has loaded. */
 export function pagesOf({ id, longId }) {
 	return [
 		["overview", "", "payments", "to-billing"],
@@ -120,7 +123,7 @@ export function pagesOf({ id, longId }) {
 	];
 }
 
-/** Fails if the menu or the tabs on show lead to a page that is not among `pages`. */
+/** Fails if a link in the sidebar or the tabs leads to a page that is not in `pages`. */
 export async function assertListed(page, pages) {
 	const kindOf = (path) => {
 		const [, section, tab] = /^([^/?]*\/?)(?:.*[?&]tab=([^&]*))?/.exec(path);
@@ -134,7 +137,7 @@ export async function assertListed(page, pages) {
 	assert.deepEqual(missing, [], "add these to pagesOf()");
 }
 
-/** What is scrolled or cut off sideways. A text that ends in an ellipsis says so, and may be. */
+/** Lists the elements that scroll or are clipped horizontally. An ellipsis is allowed. */
 export function sidewaysFaults(page) {
 	return page.evaluate(() => {
 		const hidesSome = (element) => {

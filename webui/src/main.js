@@ -1,4 +1,4 @@
-/** Starts the console. */
+/** The console's entry point: renders the login page or, once logged in, the shell. */
 
 import { render } from "preact";
 import { keepFocus } from "./lib/focus.js";
@@ -10,7 +10,8 @@ import { restoreTheme } from "./parts/theme.js";
 import { Shell } from "./shell.js";
 
 /**
- * When a session ends, its pages are only hidden, so that the same user finds what was typed.
+ * When a session expires, the pages are hidden but stay mounted, so that the same user finds what
+ * they had typed after logging in again.
  * @returns {View}
  */
 function Console() {

@@ -1,4 +1,4 @@
-/** The frame around every page, and which page the URL names. */
+/** The header and sidebar around every page, and the router that picks a page from the URL. */
 
 import { useEffect, useState } from "preact/hooks";
 import { PasswordDialog } from "./dialogs/accounts.js";
@@ -36,7 +36,7 @@ import { Empty, ProblemNotice, StoreOutage } from "./parts/notices.js";
 import { Preferences } from "./parts/theme.js";
 
 /**
- * Each is a path, a title, a page, and the right that it needs.
+ * The sidebar's links in groups. Each is a path, a title, a page and the right that it needs.
  * @type {[string, string, Function, string][][]}
  */
 const GROUPS = [
@@ -92,7 +92,7 @@ function ForbiddenPage() {
 }
 
 /**
- * The paths follow those of the REST API.
+ * Finds the page for the segments of a URL. The console's paths mirror the REST API's.
  * @param {string[]} parts
  * @returns {{section?: string, page: Function, place?: DestinationRef, id?: string}}
  */
@@ -111,7 +111,8 @@ function resolve([first = "", name, ...rest]) {
 }
 
 /**
- * On a narrow screen, the styles hide the sections and the header's buttons until this is pressed.
+ * On a narrow screen, the style sheet hides the sidebar and the header's buttons until this button
+ * is pressed.
  * @returns {View}
  */
 function MenuButton() {

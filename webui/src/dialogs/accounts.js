@@ -1,4 +1,4 @@
-/** Creates and changes users, passwords and tokens. */
+/** The dialogs that create and change users, passwords and tokens. */
 
 import { useState } from "preact/hooks";
 import { accountActions } from "../lib/account_actions.js";
@@ -17,7 +17,10 @@ import { createOnlyNew } from "./create.js";
 
 const DAY_MS = 86_400_000;
 
-/** @returns {{fields: View, read: () => string}} `read` throws a Problem while the two differ */
+/**
+ * Two fields for a new password.
+ * @returns {{fields: View, read: () => string}} `read` throws a Problem if the fields differ
+ */
 function useNewPassword() {
 	const [password, setPassword] = useState("");
 	const [again, setAgain] = useState("");

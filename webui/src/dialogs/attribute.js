@@ -1,4 +1,4 @@
-/** Edits the attributes of a destination, a policy, a factory or a bridge, in one form. */
+/** The dialog that edits the attributes of a destination, a policy, a factory or a bridge. */
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { actions } from "../lib/actions.js";
@@ -33,7 +33,7 @@ const SPELLINGS = {
 
 /**
  * @param {AttributeSubject} owner
- * @param {any} answer to a GET of the owner
+ * @param {any} answer the resource, as a GET returns it
  * @returns {Stored}
  */
 function storedIn({ type }, answer) {
@@ -45,7 +45,7 @@ function storedIn({ type }, answer) {
 
 /**
  * @param {{attribute: Attribute, hint: string, text: string | undefined, set: (text: string) =>
- *     void}} props without `text`, the value is inherited and not known here
+ *     void}} props `text` is undefined for an inherited value that is not known
  * @returns {View}
  */
 function ValueField({ attribute, hint, text, set }) {
@@ -106,7 +106,7 @@ function AttributeRow({ attribute, hint, stored: { values, own }, edit, set }) {
 }
 
 /**
- * The broker never shows a secret, so a field that is left empty keeps it.
+ * The broker never returns a password, so an empty field leaves it unchanged.
  * @param {RowProps} props
  * @returns {View}
  */
@@ -132,10 +132,10 @@ function SecretRow({ attribute: { name }, hint, stored: { values }, edit, set })
 }
 
 /**
- * It reads the owner itself, and sends only the fields that were changed.
+ * Fetches the resource's attributes, and sends only the ones that were changed.
  * @param {{owner: AttributeSubject, name?: string, proposed?: Record<string, string>, warn?:
- *     (edits: Edits) => View, onClose: () => void}} props the attribute `name` gets the focus,
- *     `proposed` counts as typed already, and `warn` says what else the edits would bring about
+ *     (edits: Edits) => View, onClose: () => void}} props `name` is the attribute to focus,
+ *     `proposed` holds initial edits, and `warn` renders warnings about the edits
  * @returns {View}
  */
 export function AttributeDialog({ owner, name: first, proposed = {}, warn, onClose }) {

@@ -1,4 +1,4 @@
-/** Creates a bridge, and tests one. */
+/** The dialogs that create a bridge and test its connection. */
 
 import { useState } from "preact/hooks";
 import { actions, perform } from "../lib/actions.js";
@@ -14,7 +14,7 @@ import { createOnlyNew } from "./create.js";
 
 /**
  * @param {Action} test
- * @returns {Promise<BridgeTest>} a failure is thrown, so that the dialog shows it
+ * @returns {Promise<BridgeTest>} rejects if the test fails, so that the dialog shows the error
  */
 async function requireConnection(test) {
 	/** @type {BridgeTest} */

@@ -1,4 +1,4 @@
-/** Closes a connection, and decides a transaction in place of its manager. */
+/** The dialogs that close a connection and force the outcome of an XA transaction. */
 
 import { actions } from "../lib/actions.js";
 import { call } from "../lib/api.js";
@@ -64,7 +64,8 @@ function factsOf(transaction) {
 }
 
 /**
- * @param {Transaction | null} transaction null if its manager has had it forgotten meanwhile
+ * @param {Transaction | null} transaction null if the transaction manager has since ended the
+ *     branch
  * @returns {View}
  */
 function forcedOutcome(transaction) {
@@ -72,7 +73,8 @@ function forcedOutcome(transaction) {
 }
 
 /**
- * Shows the branch before the decision and, unless it is forgotten, after it.
+ * Commits, rolls back or forgets an XA branch. The branch is shown before the decision and, unless
+ * it was forgotten, after it.
  * @param {{id: string, word: string, verb: string, warning: string, onClose: () => void}} props
  * @returns {View}
  */

@@ -1,4 +1,7 @@
-/** Creates and deletes destinations, subscriptions, policies and factories. */
+/**
+ * The dialogs that create destinations, subscriptions, policies and factories, and the button that
+ * deletes a policy, a factory or a user.
+ */
 
 import { useState } from "preact/hooks";
 import { actions, perform } from "../lib/actions.js";
@@ -22,7 +25,7 @@ function exists(creation) {
 }
 
 /**
- * Leaves one that exists as it is, since a PUT would reset its attributes.
+ * Creates a resource unless it exists. A PUT of an existing one would reset its attributes.
  * @param {Action} creation
  * @returns {Promise<void>}
  */
@@ -31,6 +34,7 @@ export async function ensureExists(creation) {
 }
 
 /**
+ * Creates a resource, or rejects with a Problem if it exists.
  * @param {Action} creation
  * @returns {Promise<void>}
  */

@@ -1,4 +1,6 @@
-/** Deletes a bridge, and says what becomes of the messages that it has not carried. */
+/**
+ * The dialog that deletes a bridge, and shows what happens to the messages still waiting for it.
+ */
 
 import { useState } from "preact/hooks";
 import { actions, perform } from "../lib/actions.js";
@@ -13,7 +15,7 @@ import { Preview } from "../parts/notices.js";
 
 /**
  * @param {Bridge} bridge
- * @returns {number} the messages in the subscription that goes with the bridge
+ * @returns {number} the depth of the local subscription that is deleted with the bridge
  */
 function discardedCount({ direction, local_type: type, waiting }) {
 	return direction === "push" && type === "topic" ? (waiting ?? 0) : 0;
@@ -21,7 +23,7 @@ function discardedCount({ direction, local_type: type, waiting }) {
 
 /**
  * @param {Bridge} bridge
- * @returns {Action} which is refused if it would discard more than the bridge shows
+ * @returns {Action} a delete that the broker refuses if it would discard more than was shown
  */
 function deletionOf(bridge) {
 	const action = actions.configure({ type: "bridge", name: bridge.name }, "delete");

@@ -1,4 +1,7 @@
-/** Deletes a destination or a subscription, unless it has more than the reader was shown. */
+/**
+ * The dialog that deletes a destination or a subscription. The broker refuses if that holds more
+ * than the dialog showed.
+ */
 
 import { useState } from "preact/hooks";
 import { actions, perform } from "../lib/actions.js";

@@ -1,4 +1,4 @@
-/** Saves messages, a list, the definitions or a backup as a file. */
+/** The dialogs that download messages, a list as CSV, the definitions or a backup. */
 
 import { useState } from "preact/hooks";
 import { actions, filterQuery } from "../lib/actions.js";
@@ -15,7 +15,7 @@ const NEW_LINE = 10;
 const KEEP_URL_MS = 60_000;
 
 /**
- * Follows the pages of a list. The file is offered only once all of it has come.
+ * Fetches every page of a download, and hands the file to the browser only once it is complete.
  * @param {Action} action
  * @param {AbortSignal} signal
  * @param {(lines: number, bytes: number) => void} onProgress
@@ -41,7 +41,7 @@ async function save({ path, output = "" }, signal, onProgress) {
 
 /**
  * @param {{title: string, action: Action, total?: number, ready?: boolean, reasonHint?: string |
- *     false, onClose: () => void, children?: View}} props `total` is in lines
+ *     false, onClose: () => void, children?: View}} props `total` is the expected number of lines
  * @returns {View}
  */
 export function DownloadDialog({ action, total, children, ...rest }) {

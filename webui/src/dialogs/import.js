@@ -1,4 +1,6 @@
-/** Imports messages, after a dry run of the file. An interrupted import goes on from its line. */
+/**
+ * The dialog that imports messages after a dry run. An interrupted import resumes where it stopped.
+ */
 
 import { useRef, useState } from "preact/hooks";
 import { actions } from "../lib/actions.js";
@@ -89,7 +91,8 @@ function outcome(report) {
 }
 
 /**
- * The broker answers once the import has ended, so the figures are final.
+ * Asks how far an import got. The broker responds once the import has ended, so the counts are
+ * final.
  * @param {DestinationRef} place
  * @param {string} key
  * @returns {Promise<ImportProgress>}
@@ -141,11 +144,11 @@ async function runImport(place, file, cancel, send) {
 }
 
 /**
- * Reads how far an interrupted import of the file came, and offers to start over instead.
+ * Fetches the progress of an interrupted import of the file, and offers to start over.
  * @param {DestinationRef} place
  * @param {File | null | undefined} file
  * @returns {import("../lib/requests.js").Live<ImportProgress> & {choice: View, beforeAttempt: () =>
- *     void, afterAttempt: () => void}} its `data` is what the next attempt will pass over
+ *     void, afterAttempt: () => void}} `data` is the part that the next attempt will skip
  */
 function useEarlierImport(place, file) {
 	const [attempts, setAttempts] = useState(0);

@@ -1,4 +1,4 @@
-/** What the dialogs of bulk operations share: which messages, a preview of the count, the start. */
+/** The base of the dialogs that start a job: the filter, a dry run as a preview, and the start. */
 
 import { useState } from "preact/hooks";
 import { perform } from "../lib/actions.js";
@@ -24,7 +24,7 @@ const START_WAIT_SECONDS = 0.3;
 
 /**
  * @param {Filter} filter
- * @returns {string[]} all but its selector
+ * @returns {string[]} a phrase for each condition of the filter except its selector
  */
 export function filterPhrases({ text, states, kinds, origin, cause, before, after }) {
 	return [
@@ -68,8 +68,8 @@ export function FilterField({ filter, problem, set }) {
 
 /**
  * @param {() => void} recount
- * @returns {(problem: import("../lib/api.js").Problem) => never} passes a refusal on, after it has
- *     asked for a new preview if the last one is out of date
+ * @returns {(problem: import("../lib/api.js").Problem) => never} an error handler that calls
+ *     `recount` if the preview is out of date, and rethrows
  */
 export function recountIfChanged(recount) {
 	return (problem) => {
@@ -99,12 +99,14 @@ function forecast(job, outcome) {
 }
 
 /**
- * The button works only once the preview has shown what it will do, and the job does no more.
+ * The submit button is enabled once a dry run has shown what the job will do. The job is started
+ * with the dry run's mark, so it spares messages that arrive later.
  * @param {{title: string, verb: string, danger?: boolean, filter?: Filter, keeps?: boolean,
  *     request: (fields: JobFields) => Action | null, outcome: (messages: string) => string,
- *     unready?: string, revision?: number, remedy?: (code: string) => View, onStart?: (job: Job)
- *     => void, onClose: () => void, children?: View}} props while `request` gives null, `unready`
- *     says what is missing; one that `keeps` has no use for messages in flight
+ *     unready?: string, revision?: number, remedy?: (code: string) => View, onStart?: (job: Job) =>
+ *     void, onClose: () => void, children?: View}} props `unready` is shown while `request` returns
+ *     null; `ignoresInFlight` hides the option to take messages back from consumers; a new
+ *     `revision` repeats the dry run
  * @returns {View}
  */
 export function JobDialog({ title, verb, danger, request, outcome, onStart, onClose, ...props }) {

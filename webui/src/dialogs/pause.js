@@ -1,4 +1,4 @@
-/** Pauses a destination, a subscription or the whole broker. */
+/** The dialog that pauses a destination, a subscription or the whole broker. */
 
 import { useState } from "preact/hooks";
 import { actions } from "../lib/actions.js";

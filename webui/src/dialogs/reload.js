@@ -1,4 +1,4 @@
-/** Has the broker read its settings and certificates again. */
+/** The dialog that makes the broker reload its settings and certificates. */
 
 import { actions } from "../lib/actions.js";
 import { html } from "../lib/html.js";

@@ -1,4 +1,4 @@
-/** Move, copy, undo, retry, reprioritize, deliver now and purge. */
+/** The dialogs of the repair jobs: move, copy, undo, retry, reprioritize, deliver now and purge. */
 
 import { useId, useState } from "preact/hooks";
 import { actions } from "../lib/actions.js";
@@ -28,7 +28,7 @@ function requestOf({ place }, verb, own) {
 }
 
 /**
- * Suggests the destinations of a type.
+ * A field that suggests the names of destinations of one type.
  * @param {{type: string, value: string, set: (name: string) => void}} props
  * @returns {View}
  */
@@ -45,7 +45,7 @@ function TargetField({ type, value, set }) {
 }
 
 /**
- * Suggests the durable subscriptions of a topic.
+ * A field that suggests the durable subscriptions of a topic.
  * @param {{topic: string, value: string, set: (id: string) => void}} props
  * @returns {View}
  */

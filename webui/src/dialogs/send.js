@@ -1,4 +1,4 @@
-/** Sends a message, and edits one that waits. */
+/** The dialogs that send a message and edit a stored one. */
 
 import { useState } from "preact/hooks";
 import { perform } from "../lib/actions.js";
@@ -138,8 +138,8 @@ export function SendDialog({ place, onClose }) {
 }
 
 /**
- * Only what was changed is sent, so all else stays exactly as it is. A new character set is a
- * change of the body too.
+ * Sends only the fields that were changed. A change of character set also sends the body, so that
+ * the broker encodes it again.
  * @param {{place: DestinationRef, message: Message, onClose: () => void}} props
  * @returns {View}
  */

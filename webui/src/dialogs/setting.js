@@ -1,4 +1,4 @@
-/** Stores a setting, or removes its stored value. */
+/** The dialogs that store a setting and remove its stored value. */
 
 import { useState } from "preact/hooks";
 import { actions } from "../lib/actions.js";
@@ -16,7 +16,9 @@ export function settingValue(value) {
 }
 
 /**
- * @param {{setting: Setting, changes?: boolean}} props whether the value in force is to change
+ * Says where and when a change of a setting takes effect.
+ * @param {{setting: Setting, changes?: boolean}} props `changes` is false if the effective value
+ *     stays the same
  * @returns {View}
  */
 function Effect({ setting: { live, shared }, changes = true }) {

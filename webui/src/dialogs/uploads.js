@@ -1,4 +1,4 @@
-/** Applies definitions, after a dry run of the file. */
+/** The dialog that applies a file of definitions, after a dry run that shows the differences. */
 
 import { useState } from "preact/hooks";
 import { actions, perform } from "../lib/actions.js";

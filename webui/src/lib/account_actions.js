@@ -1,10 +1,10 @@
-/** What the console can do to users and tokens, as REST requests and as commands. */
+/** The actions on users and tokens, each as a REST request and as a command. */
 
 import { ownerPath } from "./api.js";
 
 /**
  * @param {Grant} grant
- * @returns {string} as the command line spells it
+ * @returns {string} the value of --grant on the command line
  */
 function grantWord({ pattern, type = "both", rights = [] }) {
 	return `${rights.join()}=${type === "both" ? "" : `${type}://`}${pattern}`;
@@ -14,7 +14,7 @@ export const accountActions = {
 	/**
 	 * @param {string} name
 	 * @param {Rights} rights
-	 * @param {string | null} password null for one that has none
+	 * @param {string | null} password null for a user without a password
 	 * @returns {Action}
 	 */
 	createUser: (name, rights, password) => ({
@@ -33,7 +33,7 @@ export const accountActions = {
 
 	/**
 	 * @param {string} name
-	 * @param {Partial<Rights>} rights what is left out stays
+	 * @param {Partial<Rights>} rights a field that is left out is not changed
 	 * @returns {Action}
 	 */
 	setRights: (name, rights) => ({
@@ -50,7 +50,7 @@ export const accountActions = {
 	}),
 
 	/**
-	 * @param {string | null} name null is the reader
+	 * @param {string | null} name null for the logged-in user
 	 * @param {string} password
 	 * @returns {Action}
 	 */

@@ -1,17 +1,18 @@
-/** Each thing that the console can do, as a REST request and as the same in a command. */
+/** The console's actions, each as a REST request and as the equivalent command. */
 
 import { call, ownerPath, placePath, withQuery } from "./api.js";
 
 /**
  * @param {DestinationRef} place
- * @returns {{operands: string[], options: Options}} for a command on its messages
+ * @returns {{operands: string[], options: Options}} the arguments that name the destination in a
+ *     `penstock message` command
  */
 function source({ name, subscription }) {
 	return { operands: [name], options: { subscription } };
 }
 
 /**
- * @param {DestinationRef | null} place
+ * @param {DestinationRef | null} place null for the whole broker
  * @param {string} verb
  * @returns {{command: string, operands: string[]}}
  */
@@ -55,10 +56,10 @@ export function filterQuery({ ids, origin, states, kinds, ...rest }) {
 
 /**
  * @param {Record<string, unknown>} values
- * @returns {string[]}
+ * @returns {string[]} NAME=VALUE operands
  */
 function assignments(values) {
-	// The command asks for a password, so that it stays out of the shell's history.
+	// "-" makes the command prompt for the password, which keeps it out of the shell's history.
 	return Object.entries(values.password ? { ...values, password: "-" } : values).map(
 		([name, value]) => `${name}=${typeof value === "string" ? value : JSON.stringify(value)}`,
 	);
@@ -105,7 +106,7 @@ export const actions = {
 
 	/**
 	 * @param {DestinationRef} place
-	 * @param {DeletionPreview} [expected] the most that it may destroy
+	 * @param {DeletionPreview} [expected] the broker refuses to delete more than this
 	 * @returns {Action}
 	 */
 	remove(place, expected) {
@@ -336,6 +337,7 @@ export const actions = {
 };
 
 /**
+ * Adds the reason for the audit trail to an action.
  * @param {Action} action
  * @param {string} reason
  * @returns {Action}
@@ -350,9 +352,10 @@ export function withReason(action, reason) {
 }
 
 /**
+ * Sends an action's request.
  * @param {Action} action
  * @param {{query?: Query} & import("./api.js").Options} [more]
- * @returns {Promise<any>}
+ * @returns {Promise<any>} the parsed response; rejects with a Problem
  */
 export function perform({ method, path, body, password, keys }, { query = {}, ...more } = {}) {
 	const whole = password ? { ...body, password } : body;

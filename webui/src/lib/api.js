@@ -1,15 +1,17 @@
-/** Calls to the public REST API. */
+/**
+ * The client of the public REST API: builds paths, sends requests, and turns errors into Problems.
+ */
 
 import { t } from "./language.js";
 import { withKey } from "./request_keys.js";
 
-/** A refusal by the broker, or a failure to reach it. */
+/** An error response of the broker, a failure to reach it, or invalid input in a form. */
 export class Problem extends Error {
 	/**
 	 * @param {string} code
 	 * @param {string} detail
-	 * @param {number} [position] of a selector's fault, in characters from 1
-	 * @param {Record<string, any>} [answer] all that the broker said; empty if it said nothing
+	 * @param {number} [position] of an error in a selector, in characters from 1
+	 * @param {Record<string, any>} [answer] the broker's problem document; empty if there is none
 	 */
 	constructor(code, detail, position, answer = {}) {
 		super(detail);
@@ -19,7 +21,7 @@ export class Problem extends Error {
 	}
 }
 
-/** A change that got no answer. Its Idempotency-Key makes a repeat harmless. */
+/** A change that got no response. Its Idempotency-Key makes it safe to retry. */
 export class UnansweredChange extends Problem {
 	constructor() {
 		super(
@@ -31,7 +33,9 @@ export class UnansweredChange extends Problem {
 	}
 }
 
-/** Fires `expired` when the broker no longer knows the session. */
+/**
+ * Fires `expired` when the broker rejects the session cookie, and `change` when the login changes.
+ */
 export const session = new EventTarget();
 
 const OWN_HEADER = "X-Penstock-Console";
@@ -43,9 +47,9 @@ export function unreachable() {
 }
 
 /**
- * Leaves out what is blank.
+ * Omits parameters that are empty, false or null.
  * @param {Query} query
- * @returns {string}
+ * @returns {string} with its "?", or empty
  */
 export function queryString(query) {
 	const pairs = Object.entries(query).filter(([, value]) => value || value === 0);
@@ -63,7 +67,8 @@ export function withQuery(path, query) {
 }
 
 /**
- * A browser folds "." and ".." out of a path, so those names travel as parameters.
+ * Encodes a name as a path segment. Browsers remove the segments "." and "..", so those two names
+ * are sent as query parameters.
  * @param {string} name
  * @param {Query} query gets `parameter` if the name needs it
  * @param {string} parameter
@@ -77,7 +82,7 @@ function pathPart(name, query, parameter) {
 
 /**
  * @param {DestinationRef | null} place null is the whole broker
- * @param {string} [rest] what follows the place in the path, such as "/pause"
+ * @param {string} [rest] a suffix for the path, such as "/pause"
  * @param {Query} [query]
  * @returns {string}
  */
@@ -103,7 +108,7 @@ export function ownerPath({ type, name }, rest = "") {
 }
 
 /**
- * @param {string} path
+ * @param {string} path relative to the API's root, unless it starts with "/"
  * @returns {string}
  */
 export function urlOf(path) {
@@ -111,7 +116,7 @@ export function urlOf(path) {
 }
 
 /**
- * A long that a number would round, as a property may be, is kept as it was written.
+ * Parses JSON. A long that a Number would round, such as a message property, becomes a BigInt.
  * @param {string} text
  * @returns {any}
  */
@@ -125,6 +130,8 @@ function parse(text) {
 }
 
 /**
+ * Makes a Problem of an error response. A response that is not JSON came from a proxy, so it counts
+ * as an unreachable broker.
  * @param {number} status
  * @param {string} text
  * @param {string} path
@@ -146,15 +153,15 @@ function refusalOf(status, text, path) {
  * @property {AbortSignal} [signal]
  * @property {Record<string, string>} [headers]
  * @property {import("./request_keys.js").Keys} [keys]
- * @property {() => Promise<void>} [check] may refuse a change before it is first sent; a repeat is
- *     not checked, since it would find the work of the first
+ * @property {() => Promise<void>} [check] may reject a change before its first attempt; a retry is
+ *     not checked, since the check would see the first attempt's result
  */
 
 /**
  * @param {string} method
  * @param {string} path
  * @param {Options} [options]
- * @returns {Promise<Response>} with its body unread; a refusal is thrown as a Problem
+ * @returns {Promise<Response>} with its body unread; rejects with a Problem
  */
 export async function openAnswer(method, path, { body, signal, headers } = {}) {
 	const response = await fetch(urlOf(path), {
@@ -171,7 +178,7 @@ export async function openAnswer(method, path, { body, signal, headers } = {}) {
  * @param {string} method
  * @param {string} path
  * @param {Options} [options]
- * @returns {Promise<any>} the answer; a refusal is thrown as a Problem
+ * @returns {Promise<any>} the parsed response; rejects with a Problem
  */
 async function readAnswer(method, path, options) {
 	const response = await openAnswer(method, path, options);
@@ -192,11 +199,11 @@ function isChange(path, body) {
 }
 
 /**
- * A request that may change something goes with an Idempotency-Key.
+ * Sends a request. Every method but GET gets an Idempotency-Key.
  * @param {string} method
  * @param {string} path
  * @param {Options} [options]
- * @returns {Promise<any>} the answer; a refusal is thrown as a Problem
+ * @returns {Promise<any>} the parsed response; rejects with a Problem
  */
 export function call(method, path, options = {}) {
 	if (method === "GET") return readAnswer(method, path, options);
@@ -210,9 +217,10 @@ export function call(method, path, options = {}) {
 }
 
 /**
+ * Streams a response's body to a callback.
  * @param {Response} response
  * @param {(part: Uint8Array<ArrayBuffer>) => void} take
- * @returns {Promise<void>} it fails if the body is cut short
+ * @returns {Promise<void>} rejects if the body is cut short
  */
 export async function readParts(response, take) {
 	const reader = response.body?.getReader();
@@ -224,7 +232,7 @@ export async function readParts(response, take) {
 }
 
 /**
- * Posts a file. Unlike fetch(), this can tell how far it has come.
+ * Posts a file with XMLHttpRequest, because fetch() cannot report the progress of an upload.
  * @param {string} path
  * @param {Blob} file
  * @param {{signal: AbortSignal, key?: string, onProgress: (bytes: number) => void}} options

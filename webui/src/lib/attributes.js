@@ -1,18 +1,18 @@
-/** The values of attributes as text that a person can edit, and back. */
+/** Converts the values of attributes to editable text, and edits back to a PATCH body. */
 
 import { Problem } from "./api.js";
 import { t } from "./language.js";
 import { checkedName } from "./names.js";
 
-/** The attribute that the broker never shows. */
+/** The attribute whose value the broker never returns. */
 export const SECRET = "password";
 
 /** @type {Record<string, string>} */
 const ONLY_FOR = { ordered: "queue", forward_to: "topic" };
 
 /**
- * An owner's attributes as the broker has them. If the owner can inherit, `own` names those that
- * it sets itself.
+ * A resource's attributes as the broker returned them. If the resource can inherit attributes,
+ * `own` lists the ones that it sets itself.
  * @typedef {{values: AttributeValues, own?: string[]}} Stored
  */
 
@@ -23,7 +23,7 @@ const ONLY_FOR = { ordered: "queue", forward_to: "topic" };
 
 /**
  * @param {string} name of an attribute
- * @param {string} type of its owner
+ * @param {string} type of the resource, such as "queue"
  * @returns {boolean}
  */
 export function appliesTo(name, type) {
@@ -44,7 +44,8 @@ export function attributeText(value) {
 }
 
 /**
- * A line cannot show every forward exactly, so one that is untouched gives the stored forward.
+ * Parses one forward from each line. A line cannot represent every forward exactly, so an unedited
+ * line yields the stored forward.
  * @param {string} text
  * @param {AttributeValue | undefined} before
  * @returns {AttributeValue}
@@ -61,7 +62,8 @@ function forwardsOf(text, before) {
 }
 
 /**
- * Numbers and sizes stay text, since the broker reads them and explains what it refuses.
+ * Converts typed text to a value. Numbers and sizes stay text, because the broker parses them and
+ * explains any error.
  * @param {Attribute} attribute
  * @param {string} text
  * @param {AttributeValue | undefined} before
@@ -81,7 +83,7 @@ function attributeValue({ name, type }, text, before) {
  * @param {Attribute[]} attributes
  * @param {Stored} stored
  * @param {Edits} edits
- * @returns {Record<string, unknown>} the body of a PATCH; a fault is thrown as a Problem
+ * @returns {Record<string, unknown>} the body of a PATCH; throws a Problem for invalid input
  */
 export function changedAttributes(attributes, { values }, edits) {
 	const inherit = Object.keys(edits).filter((name) => edits[name] === null);

@@ -1,4 +1,7 @@
-/** Turns what is typed into a search of the audit trail, which is stored in English. */
+/**
+ * Turns the search box's text into a query of the audit trail. The trail is stored in English, so
+ * Japanese words are mapped back to the English phrases that they translate.
+ */
 
 import { JAPANESE_WORDS } from "../words/ja_api.js";
 import { catalogues } from "./broker_text.js";
@@ -11,7 +14,7 @@ const SEPARATORS = /[\s"():、。・「」（）]+/;
 /**
  * @param {Iterable<[string, string]>} translations
  * @param {string} word
- * @returns {string[]} the English of those that have the word
+ * @returns {string[]} the English text of each translation that contains the word
  */
 function englishFor(translations, word) {
 	return [...translations]

@@ -1,8 +1,8 @@
-/** A message's body as text: decoded, indented, or in hex. */
+/** Formats a message body for display and editing: decoded, indented, or as a hex dump. */
 
 const DEEPEST_INDENT = 32;
 
-/** The console reads no more of a body than this, so it cannot edit a longer one. */
+/** The most of a body that the console fetches. A longer body cannot be edited. */
 export const SHOWN_BODY_BYTES = 256 * 1024;
 
 export const CHARSETS = [
@@ -29,7 +29,7 @@ export function bytesOf({ body, body_base64: base64 }) {
 
 /**
  * @param {Message} message
- * @returns {string | undefined} its whole body as text, if an edit can replace that
+ * @returns {string | undefined} the whole body as text, or undefined if it cannot be edited
  */
 export function editableText({ body, body_text: text, body_type: type, body_truncated: cut }) {
 	return !cut && /^(text|bytes|none)$/.test(type ?? "") ? (text ?? body) : undefined;
@@ -37,7 +37,7 @@ export function editableText({ body, body_text: text, body_type: type, body_trun
 
 /**
  * @param {string} contentType
- * @returns {string | undefined} the character set that it names, in lower case
+ * @returns {string | undefined} its charset parameter, in lower case
  */
 export function labelledCharset(contentType) {
 	return /;\s*charset\s*=\s*["']?([\w.:-]+)/i.exec(contentType)?.[1].toLowerCase();
@@ -45,15 +45,15 @@ export function labelledCharset(contentType) {
 
 /**
  * @param {string} text
- * @returns {string | undefined} the character set that its XML declaration names, unless UTF-8
+ * @returns {string | undefined} the encoding in its XML declaration, unless that is UTF-8
  */
 export function xmlCharset(text) {
 	return /^<\?xml[^>]*\sencoding\s*=\s*["'](?!utf-8["'])([\w.:-]+)/i.exec(text)?.[1];
 }
 
 /**
- * A text area turns every line break into a line feed. This gives an untouched line the break that
- * it had, and any other line the break that was in its place.
+ * Restores the line breaks that a text area has normalised to line feeds. An unedited line gets its
+ * own break back, and an edited line the break that its line number had.
  * @param {string} before
  * @param {string} typed
  * @returns {string}
@@ -81,9 +81,9 @@ function newLine(depth) {
 }
 
 /**
- * Indents JSON without parsing its values, since parsing would round a long number.
+ * Indents JSON token by token, because JSON.parse() would round long numbers.
  * @param {string} text
- * @returns {string | null} null if it is no JSON object or list
+ * @returns {string | null} null unless the text is a JSON object or array
  */
 function indentedJson(text) {
 	try {
@@ -102,10 +102,10 @@ function indentedJson(text) {
 }
 
 /**
- * Goes by the tags alone. The browser's parser would expand entities, and report a fault in markup
- * that the page's policy forbids.
+ * Indents XML by its tags. DOMParser is not used: it expands entities, and reports errors in markup
+ * that the Content-Security-Policy forbids.
  * @param {string} text
- * @returns {string | null} null unless it starts with a tag and its tags balance
+ * @returns {string | null} null unless the text starts with a tag and its tags balance
  */
 function indentedXml(text) {
 	const token =
@@ -127,7 +127,7 @@ function indentedXml(text) {
 
 /**
  * @param {string} text
- * @returns {string | null} null if it is neither JSON nor XML
+ * @returns {string | null} null if the text is neither JSON nor XML
  */
 export function indented(text) {
 	return indentedJson(text) ?? indentedXml(text);

@@ -1,4 +1,7 @@
-/** What the broker says, in the reader's language. Only Japanese loads the catalogues. */
+/**
+ * Translates text that comes from the broker: errors, causes and audit entries. The catalogues are
+ * loaded only when the language is Japanese.
+ */
 
 import { JAPANESE_PROBLEMS, JAPANESE_WORDS } from "../words/ja_api.js";
 import { language } from "./language.js";
@@ -16,11 +19,12 @@ async function loadJapanese() {
 	};
 }
 
-/** Null in English. */
+/** The Japanese catalogues, or null if the language is English. */
 export const catalogues = language === "ja" ? await loadJapanese() : null;
 
 /**
- * A refusal that the catalogue lacks, as one from a newer node may be, gets the gist of its code.
+ * An error's text in the user's language. An error that the catalogue lacks, such as one from a
+ * newer node, stays in English after a Japanese summary of its code.
  * @param {import("./api.js").Problem} problem
  * @returns {string}
  */
@@ -39,7 +43,7 @@ export function brokerText(text) {
 }
 
 /**
- * @param {string} text the broker's or a user's, as the cause of a dead letter may be
+ * @param {string} text a dead letter's cause or a pause's reason, which the broker or a user wrote
  * @returns {string}
  */
 export function causeText(text) {

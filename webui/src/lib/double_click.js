@@ -4,8 +4,8 @@
 export const DOUBLE_CLICK_MS = 500;
 
 /**
- * Drops the rest of a double click that has just begun. Its first click may open or close a dialog,
- * or replace a button, so the second could land on anything.
+ * Swallows the rest of the current double click. Its first click may open or close a dialog, or
+ * replace a button, so the second could hit anything.
  * @returns {void}
  */
 export function dropSecondClick() {

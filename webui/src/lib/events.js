@@ -1,16 +1,22 @@
-/** The broker's events, read with fetch(): EventSource cannot mark a request as ours. */
+/**
+ * The console's event bus, and the reader of the broker's event stream that feeds it. The stream is
+ * read with fetch(), because EventSource cannot send the console's request header.
+ */
 
 import { openAnswer, readParts } from "./api.js";
 
 const RECONNECT_MS = 1000;
 
-/** Fires each of the broker's events with its data as `detail`, and `away` when they stop. */
+/**
+ * Carries the broker's events, with their data as `detail`, and the console's own: `disconnected`
+ * (the stream broke), `refresh`, `dialog` and `theme`.
+ */
 const events = new EventTarget();
 
 /**
  * @param {string} name
  * @param {(data: any) => void} listener
- * @returns {() => void} what stops it
+ * @returns {() => void} removes the listener
  */
 export function listen(name, listener) {
 	/** @param {Event} event */
@@ -58,9 +64,9 @@ async function keepReading(signal) {
 }
 
 /**
- * Follows the events while the tab is visible. A browser allows only six connections to a host, so
- * hidden tabs must give theirs up.
- * @returns {() => void} what stops it
+ * Reads the event stream while the tab is visible. A browser allows only six connections to a host,
+ * so a hidden tab closes its stream.
+ * @returns {() => void} stops reading
  */
 export function followEvents() {
 	let reading = new AbortController();

@@ -1,19 +1,22 @@
 /**
- * Keeps the keyboard's place. A browser drops the focus when its element is removed, disabled or
- * moved, which a live page does all the time.
+ * Restores the keyboard focus. A browser drops the focus when its element is removed, disabled or
+ * moved, which happens all the time on a live page.
  */
 
-/** What takes the focus when a control inside it has gone. Enter does nothing on these. */
+/**
+ * The containers that take the focus when a control inside them is removed. Enter does nothing on a
+ * container, so a late key press is harmless.
+ */
 const REGIONS = "tr, .notice, .card";
 
 /**
- * For the body and for each open dialog, where the focus belongs in it, best first.
+ * For the body and for each open dialog, the elements that should get the focus, best first.
  * @type {WeakMap<Element, HTMLElement[]>}
  */
 const targets = new WeakMap();
 
 /**
- * The element that has the focus in place of a better target.
+ * The element that holds the focus only because the best target cannot take it.
  * @type {HTMLElement | undefined}
  */
 let substitute;
@@ -38,7 +41,7 @@ function targetsFrom(element) {
 }
 
 /**
- * Focuses an element without scrolling, even one that is no control.
+ * Focuses an element without scrolling, even if the element is not a control.
  * @param {HTMLElement} element
  * @returns {void}
  */
@@ -55,8 +58,8 @@ export function focusHeading() {
 }
 
 /**
- * Gives a lost focus to the best target that can take it. A control that was disabled only for a
- * while gets it back, unless the reader has moved on.
+ * Moves a lost focus to the best target that can take it. A control that was briefly disabled gets
+ * the focus back, unless the user has moved it.
  * @returns {void}
  */
 function restoreFocus() {
@@ -77,7 +80,7 @@ function restoreFocus() {
  * @returns {void}
  */
 export function keepFocus() {
-	// The reader is about to move the focus, perhaps out of the document.
+	// The user is about to move the focus, perhaps out of the document.
 	const forget = () => {
 		targets.delete(activeScope());
 		substitute = undefined;

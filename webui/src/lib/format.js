@@ -1,4 +1,4 @@
-/** Values as people read them. */
+/** Formats numbers, sizes, times and names for display, in the user's language. */
 
 import { language, t } from "./language.js";
 import { visibleName } from "./names.js";
@@ -71,7 +71,7 @@ export function age(text) {
 
 /**
  * @param {string | number} when in RFC 3339, or milliseconds since 1970
- * @returns {string} in the reader's own zone
+ * @returns {string} in the browser's time zone
  */
 export function time(when) {
 	return moment.format(new Date(when));
@@ -105,7 +105,7 @@ export function firstLine(text) {
 
 /**
  * @param {DestinationRef} place
- * @returns {string} the same for the same place, and for no other
+ * @returns {string} a key that is unique to the destination or subscription
  */
 export function placeKey({ type, name, subscription }) {
 	return JSON.stringify([type, name, subscription]);

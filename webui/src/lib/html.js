@@ -1,4 +1,4 @@
-/** Markup as tagged templates. Whatever is put into one stays text. */
+/** The `html` template tag. Interpolated values are rendered as text, never as markup. */
 
 import htm from "htm";
 import { h } from "preact";

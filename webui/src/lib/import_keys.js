@@ -1,13 +1,14 @@
 /**
- * The Idempotency-Key of each import that has not finished. The browser stores it, so the import
- * can go on after the dialog or the page was closed.
+ * Keeps the Idempotency-Key of each unfinished import in localStorage, so that the import can
+ * resume after the dialog or the page was closed.
  */
 
 import { placeKey } from "./format.js";
 import { randomKey } from "./request_keys.js";
 
 /**
- * A file keeps its key when it is edited, since a line that stopped the import may need that.
+ * The key is stored by destination and file name, so it survives an edit of the file: the user may
+ * have to correct the line that stopped the import.
  * @param {DestinationRef} place
  * @param {File} file
  * @returns {{find: () => string | null, obtain: () => string, forget: () => void}}

@@ -1,4 +1,7 @@
-/** English or Japanese: the browser's choice, until the reader makes one. */
+/**
+ * Picks English or Japanese, and translates the console's own text. The browser's preference
+ * applies until the user chooses a language.
+ */
 
 import { JAPANESE_HELP, JAPANESE_WORDS } from "../words/ja_api.js";
 import { JAPANESE_TEXT } from "../words/ja_text.js";
@@ -11,7 +14,7 @@ const preferred = navigator.languages
 export const language = (localStorage.getItem(KEY) ?? preferred) === "ja" ? "ja" : "en";
 
 /**
- * The view is in the URL, so loading the page again loses nothing.
+ * Switches the language and reloads the page. The view is in the URL, so it is kept.
  * @returns {void}
  */
 export function switchLanguage() {
@@ -30,8 +33,8 @@ function choose(japanese, key, english) {
 }
 
 /**
- * Translates a sentence, and fills in each {name}. It takes only literals, so that a test can find
- * them all.
+ * Translates a sentence, and fills in each {name}. Pass the sentence as a string literal, so that
+ * the test of translations can find it.
  * @param {string} text
  * @param {Record<string, View>} [values]
  * @returns {any} a string, or a list of views if a value is a view
@@ -44,7 +47,7 @@ export function t(text, values = {}) {
 }
 
 /**
- * @param {string} word one of the API's, such as "in_flight"
+ * @param {string} word an enum value of the API, such as "in_flight"
  * @returns {string} such as "In flight"
  */
 export function label(word) {

@@ -1,4 +1,4 @@
-/** Sending and editing a message, as a REST request and as the same in a command. */
+/** The actions that send and edit a message, each as a REST request and as a command. */
 
 import { placePath } from "./api.js";
 

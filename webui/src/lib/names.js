@@ -1,11 +1,14 @@
-/** Names with a space at an end: forms refuse them, and pages show those that clients made. */
+/**
+ * Handles names with leading or trailing spaces. Forms reject them, but clients can create them, so
+ * pages make the spaces visible.
+ */
 
 import { Problem } from "./api.js";
 import { t } from "./language.js";
 
 /**
  * @param {string} name
- * @returns {string} with a sign for each space that would not be seen: at an end, or beside another
+ * @returns {string} with ␣ for each leading, trailing or repeated space
  */
 export function visibleName(name) {
 	return name.replace(/\s+/g, (spaces, at) =>
@@ -15,7 +18,7 @@ export function visibleName(name) {
 
 /**
  * @param {string} name as it was typed
- * @returns {string} the same; a fault is thrown as a Problem
+ * @returns {string} the name; throws a Problem if it starts or ends with a space
  */
 export function checkedName(name) {
 	if (name === name.trim()) return name;

@@ -1,4 +1,4 @@
-/** A message's properties as rows that a person can edit, each with its JMS type, and back. */
+/** Converts a message's properties to editable rows with JMS types, and edited rows back. */
 
 import { Problem } from "./api.js";
 import { t } from "./language.js";
@@ -8,11 +8,11 @@ import { checkedName } from "./names.js";
  * @typedef {object} PropertyRow
  * @property {string} name
  * @property {string} text
- * @property {string} [type] until the user chooses one, it follows from the text
- * @property {{text: string, type: string}} [stored] as the message has it
+ * @property {string} [type] inferred from the text until the user chooses one
+ * @property {{text: string, type: string}} [stored] the property's value before the edit
  */
 
-/** The types that can be chosen. A message may also have null and nested values. */
+/** The types that a user can choose. A stored message may also have null and nested values. */
 export const PROPERTY_TYPES = [
 	"string",
 	"boolean",
@@ -46,7 +46,7 @@ function fits(text, type) {
 }
 
 /**
- * Digits with a leading zero, such as 007, are a code and so a string.
+ * A row's chosen or inferred type. Digits with a leading zero, such as 007, are a string.
  * @param {PropertyRow} row
  * @returns {string}
  */
@@ -81,9 +81,10 @@ export function propertyRows(message) {
 }
 
 /**
- * A value whose type JSON cannot tell stays text, so that no digit of it is rounded.
+ * Converts a row to JSON. A value of a type that JSON cannot express is sent as text with its type,
+ * so that no digit is rounded.
  * @param {PropertyRow} row
- * @returns {{name: string, value: Scalar, type?: string}} a fault is thrown as a Problem
+ * @returns {{name: string, value: Scalar, type?: string}} throws a Problem for invalid input
  */
 function propertyOf(row) {
 	const { name, text } = row;
@@ -104,8 +105,8 @@ function propertyOf(row) {
 /**
  * @param {PropertyRow[]} before
  * @param {PropertyRow[]} after
- * @returns {MessageDraft} only the properties that differ, with null for one that is gone; a fault
- *     is thrown as a Problem
+ * @returns {MessageDraft} only the changed properties, with null for a removed one; throws a
+ *     Problem for invalid input
  */
 export function changedProperties(before, after) {
 	const rows = after.filter(({ name, text, stored }) => stored || name || text);

@@ -1,10 +1,10 @@
 /**
- * Gives each change its Idempotency-Key. A request keeps its key until it has succeeded, so sending
- * it again after a lost answer changes nothing more. Any other request has another key.
+ * Assigns Idempotency-Keys. A request keeps its key until it succeeds, so a retry after a lost
+ * response is applied only once. A different request gets a different key.
  */
 
 /**
- * The keys of the requests of one button or form that have not succeeded, by what they ask.
+ * The keys of one button's or form's requests that have not succeeded, by method, URL and body.
  * @typedef {Map<string, string>} Keys
  */
 
@@ -15,7 +15,7 @@ export function randomKey() {
 
 /**
  * @param {File} file
- * @returns {string} the same for the same file, until it is edited
+ * @returns {string} an identity that changes when the file is edited
  */
 export function fileIdentity({ name, size, lastModified }) {
 	return JSON.stringify([name, size, lastModified]);
@@ -23,14 +23,14 @@ export function fileIdentity({ name, size, lastModified }) {
 
 /**
  * @template Answer
- * @param {{method: string, url: string, body?: object, keys?: Keys, check?: () =>
- *     Promise<void>}} request without `keys`, it is never taken for a repeat
+ * @param {{method: string, url: string, body?: object, keys?: Keys, check?: () => Promise<void>}}
+ *     request without `keys`, every attempt gets a new key
  * @param {(key: string) => Promise<Answer>} send
  * @returns {Promise<Answer>}
  */
 export async function withKey({ method, url, body, keys = new Map(), check }, send) {
 	const { pathname, searchParams } = new URL(url, location.href);
-	// As for the broker, a request with another reason is still the same change.
+	// The broker ignores the reason when it compares a retry with the first attempt.
 	searchParams.delete("reason");
 	const content = body instanceof File ? fileIdentity(body) : body;
 	const identity = JSON.stringify([method, pathname, String(searchParams), content]);

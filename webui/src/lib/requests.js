@@ -1,4 +1,4 @@
-/** Hooks that keep a component in step with the broker. */
+/** The hooks through which components read from the broker and change it. */
 
 import { useEffect, useRef, useState } from "preact/hooks";
 import { call } from "./api.js";
@@ -13,14 +13,17 @@ import { may } from "./rights.js";
  * @typedef {{data?: Answer, problem?: Problem, stale?: boolean}} Live
  */
 
-/** Ages and rates change with no event to tell of it. */
+/** How often a view polls without an event. Ages and rates change without events. */
 const QUIET_MS = 5000;
-/** A costly search is repeated so seldom that it takes at most a fifth of the time. */
+/**
+ * The pause after a read, as a multiple of its duration, so that a slow query keeps the broker busy
+ * for at most a fifth of the time.
+ */
 const REST_PER_WORK = 4;
 export const TYPING_PAUSE_MS = 250;
 
 /**
- * Has every live view read again at once.
+ * Makes every live view reload at once.
  * @returns {void}
  */
 export function refresh() {
@@ -28,7 +31,8 @@ export function refresh() {
 }
 
 /**
- * Reads again and again: soon after `hurry()`, and otherwise now and then.
+ * Calls `read` every POLL_MS while the tab is visible. `hurry()` brings the next read forward to
+ * the end of the cooldown, and `now()` reads at once.
  * @param {(signal: AbortSignal) => Promise<void>} read
  * @returns {{now: () => void, hurry: () => void, stop: () => void}}
  */
@@ -62,12 +66,13 @@ function repeat(read) {
 }
 
 /**
- * Reads a route, and again when an event may have changed it. The last answer stays on show until
- * the next has come, and while the broker is away.
+ * Fetches a path, and fetches it again when an event may have changed it. The last result is kept
+ * until the next arrives, and while the broker is unreachable. `stale` is true while the result is
+ * that of an earlier path.
  * @template Answer
  * @param {string} path
- * @param {DestinationRef | boolean} [follows] the destination whose traffic changes it, or true for
- *     any
+ * @param {DestinationRef | boolean} [follows] the destination whose traffic changes the result, or
+ *     true for any destination
  * @returns {Live<Answer>}
  */
 export function useLive(path, follows = false) {
@@ -103,7 +108,7 @@ export function useLive(path, follows = false) {
 }
 
 /**
- * The broker's own figures, as the events bring them.
+ * The broker's status, kept current by the event stream, which this hook opens.
  * @returns {Live<Broker>}
  */
 export function useBroker() {
@@ -124,9 +129,10 @@ export function useBroker() {
 }
 
 /**
- * The answer to exactly this question, asked once typing pauses; nothing until it has come.
+ * A debounced request. Unlike `useLive`, it returns nothing until the result for the current key
+ * has arrived.
  * @template Answer
- * @param {unknown} key what the question depends on; null asks nothing
+ * @param {unknown} key the request's inputs; null sends no request
  * @param {(signal: AbortSignal) => Promise<Answer>} ask
  * @returns {Live<Answer>}
  */
@@ -151,9 +157,8 @@ export function usePreview(key, ask) {
 }
 
 /**
- * Runs something that changes the broker, one run at a time, and keeps its refusal to show. A run
- * after a failure repeats the same requests, if they are made with `keys`. Those last until a run
- * succeeds, or the component goes.
+ * Runs changes one at a time, and keeps the last error for display. Requests made with `keys` reuse
+ * their Idempotency-Keys after a failure, until a run succeeds or the component unmounts.
  * @returns {{run: (action: () => Promise<unknown>) => Promise<void>, keys: Keys, busy: boolean,
  *     problem?: Problem}}
  */

@@ -1,4 +1,7 @@
-/** What the reader may do, so that the console offers only that. The broker does the refusing. */
+/**
+ * Checks the logged-in user's rights, so that the console offers only what is allowed. The broker
+ * enforces them.
+ */
 
 /** @type {Session | undefined} */
 let reader;
@@ -33,16 +36,16 @@ function matches(pattern, name) {
 
 /**
  * @param {Grant} grant
- * @returns {string[]} with those that they bring
+ * @returns {string[]} the grant's rights and the rights that they imply
  */
 function rightsOf({ rights = [] }) {
 	return ["observe", ...rights, ...(rights.includes("manage") ? ["send", "browse"] : [])];
 }
 
 /**
- * @param {string} need a right such as "manage", with " all" if it has to hold on every
- *     destination; "" is none
- * @param {AttributeSubject | null} [subject] for a queue or a topic, the right must hold there
+ * @param {string} need a right such as "manage", followed by " all" if it must hold on every
+ *     destination; "" always passes
+ * @param {AttributeSubject | null} [subject] if a queue or a topic, the right must hold on it
  * @returns {boolean}
  */
 export function may(need, subject) {
@@ -58,7 +61,7 @@ export function may(need, subject) {
 
 /**
  * @param {Action} [action]
- * @returns {AttributeSubject | null} the queue or topic that its path names
+ * @returns {AttributeSubject | null} the queue or topic in the action's path
  */
 export function subjectOf(action) {
 	const [, type, name, query] = /^(queue|topic)s\/([^/?]+)[^?]*(.*)/.exec(action?.path ?? "") ?? [];

@@ -1,4 +1,7 @@
-/** The view lives in the URL's fragment, so every one can be bookmarked, shared and reloaded. */
+/**
+ * Reads and changes the URL's fragment. It holds the whole view, so every view can be bookmarked,
+ * shared and reloaded.
+ */
 
 import { useEffect, useState } from "preact/hooks";
 import { queryString } from "./api.js";
@@ -7,7 +10,7 @@ import { queryString } from "./api.js";
 
 /**
  * @param {string} part
- * @returns {string} as it is, if it was typed with a bare percent sign
+ * @returns {string} unchanged if it is not valid percent-encoding
  */
 function decode(part) {
 	try {
@@ -48,7 +51,7 @@ export function placeLink({ type, name, subscription }) {
 }
 
 /**
- * A link to this view with some parameters changed. Any change starts again at the first page.
+ * A link to the current view with some parameters changed. It drops the paging cursor.
  * @param {Query} changes
  * @returns {string}
  */
@@ -57,13 +60,13 @@ export function linkWith(changes) {
 	return path + queryString({ ...currentRoute().query, cursor: null, ...changes });
 }
 
-/** Where the console itself last went with `changeQuery`. */
+/** The URL that `changeQuery` set last, which `onNavigation` ignores. */
 let replacement = "";
 
 /**
- * Tells when the reader goes to another view, as by Back. A `changeQuery` does not count.
+ * Calls the listener when the user navigates, as by a link or Back, but not for `changeQuery`.
  * @param {() => void} listener
- * @returns {() => void} what stops it
+ * @returns {() => void} removes the listener
  */
 export function onNavigation(listener) {
 	const onChange = () => {
@@ -76,7 +79,7 @@ export function onNavigation(listener) {
 }
 
 /**
- * Goes there without a step in the browser's history.
+ * Changes parameters of the current view without adding to the browser's history.
  * @param {Query} changes
  * @returns {void}
  */

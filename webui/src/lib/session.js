@@ -1,4 +1,6 @@
-/** Who is logged in. The tabs of a browser share one session, which can end or change any time. */
+/**
+ * Tracks who is logged in. A browser's tabs share one session, which can end or change at any time.
+ */
 
 import { useEffect, useState } from "preact/hooks";
 import { call, logIn, session } from "./api.js";
@@ -6,18 +8,18 @@ import { listen } from "./events.js";
 import { refresh } from "./requests.js";
 
 /**
- * Without a reader, nobody is logged in. With `ended`, the reader was.
+ * Without `session`, nobody is logged in. With `ended`, that session has expired.
  * @typedef {{reader?: Session, ended?: boolean}} Login
  */
 
-/** A change of role comes with no event that every reader gets. */
+/** How often the session is polled. No event tells every user that their role has changed. */
 const CHECK_MS = 5000;
 
 const otherTabs = new BroadcastChannel("penstock-session");
 
 /** @type {Login | null} */
 let login = null;
-/** Rises with each change of the cookie, so that an answer to the old one is not believed. */
+/** Counts changes of the cookie, so that a response to a request with an old cookie is ignored. */
 let cookieVersion = 0;
 let isRenewing = false;
 
@@ -56,7 +58,7 @@ export async function openSession(user, password) {
 	otherTabs.postMessage("opened");
 }
 
-/** @returns {Promise<void>} it fails unless the session is known to be over */
+/** @returns {Promise<void>} rejects unless the session is known to have ended */
 export async function closeSession() {
 	await call("DELETE", "session").catch((problem) => {
 		if (problem.code !== "unauthorized") throw problem;
@@ -67,11 +69,11 @@ export async function closeSession() {
 }
 
 /**
- * A new password ends its user's sessions, so this logs the reader in again with it. Should that
- * fail, the password has changed all the same, and the reader is asked to log in.
+ * Changes the user's own password and logs in with the new one, since the change ends all their
+ * sessions. If that login fails, the password has still changed, and the login dialog opens.
  * @param {() => Promise<unknown>} changePassword
  * @param {string} user
- * @param {string} password the new one
+ * @param {string} password the new password
  * @returns {Promise<void>}
  */
 export async function renewSession(changePassword, user, password) {
@@ -84,7 +86,7 @@ export async function renewSession(changePassword, user, password) {
 	}
 }
 
-/** @returns {() => void} what stops it */
+/** @returns {() => void} stops following the session */
 function followSession() {
 	const checkReader = () => void (login?.reader && !login.ended && !document.hidden && check());
 	const timer = setInterval(checkReader, CHECK_MS);
@@ -104,7 +106,7 @@ function followSession() {
 	};
 }
 
-/** @returns {Login | null} null until the broker has been asked */
+/** @returns {Login | null} null until the first check has finished */
 export function useLogin() {
 	const [shown, setShown] = useState(login);
 	useEffect(() => {

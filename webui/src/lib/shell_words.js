@@ -1,4 +1,4 @@
-/** An action as a line for a POSIX shell. Whatever users typed stays one word there. */
+/** Renders an action as a curl line or a `penstock` command, quoted for a POSIX shell. */
 
 import { urlOf } from "./api.js";
 
@@ -9,7 +9,7 @@ import { urlOf } from "./api.js";
 function quoted(word) {
 	if (/^[\w.:/@,+-][\w.:/@,+=-]*$/.test(word)) return word;
 	if (!/\p{Cc}/u.test(word)) return `'${word.replaceAll("'", "'\\''")}'`;
-	// A terminal would act on a pasted control, so each is spelled out.
+	// A terminal would act on pasted control characters, so they are written as octal escapes.
 	const bytes = (/** @type {string} */ sign) =>
 		[...new TextEncoder().encode(sign)]
 			.map((byte) => `\\${byte.toString(8).padStart(3, "0")}`)
@@ -18,7 +18,8 @@ function quoted(word) {
 }
 
 /**
- * The blank that stands for a password is no JSON, so a line that is pasted as it is gets refused.
+ * Masks the password with a placeholder that is invalid JSON, so that the broker rejects a line
+ * that is pasted unedited.
  * @param {{password?: unknown}} body
  * @returns {string}
  */

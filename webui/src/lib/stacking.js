@@ -1,10 +1,10 @@
-/** Shows a table that is too wide for its place as a stack of labelled rows. */
+/** Shows a table that is too wide for its container as a stack of labelled rows. */
 
 import { useLayoutEffect, useRef } from "preact/hooks";
 
 /**
  * Gives the table's container the class `stacked` when the table overflows it. The class stays
- * until the window's width changes, so that changing figures cannot switch it to and fro.
+ * until the window's width changes, so that changing numbers cannot make the layout flicker.
  * @returns {import("preact").RefObject<HTMLElement>} for the container
  */
 export function useStacking() {

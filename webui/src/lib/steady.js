@@ -1,14 +1,14 @@
-/** Keeps the rows of a table still while someone points at them. */
+/** Keeps the rows of a live table from moving while the pointer is over them. */
 
 import { createContext } from "preact";
 import { useRef } from "preact/hooks";
 
-/** True within a row that is shown though it has gone. Its buttons are disabled. */
+/** True inside a row that is still shown although its item is gone. Buttons there are disabled. */
 export const RowGone = createContext(false);
 
 /**
- * While `held`, the rows keep their order: each shows its latest figures, one that has gone is
- * marked, and new ones wait.
+ * The rows to render. While `held`, their order is frozen: each row shows its latest data, removed
+ * items are marked as `gone`, and new items are left out.
  * @template Item
  * @param {Item[]} items
  * @param {(item: Item) => string} keyOf
@@ -27,10 +27,10 @@ export function useSteadyRows(items, keyOf, held) {
 }
 
 /**
- * Makes up for whatever grows or shrinks above the row: by scrolling, and where the page cannot
- * scroll that way, by padding it.
+ * Holds a row at its position on screen when content above it grows or shrinks: by scrolling, or by
+ * padding the page where it cannot scroll.
  * @param {Element} row
- * @returns {() => void} what lets go
+ * @returns {() => void} releases the row
  */
 export function pinRow(row) {
 	const { style } = document.body;
@@ -49,7 +49,10 @@ export function pinRow(row) {
 	return () => observer.disconnect();
 }
 
-/** @returns {void} */
+/**
+ * Removes the padding that `pinRow` added.
+ * @returns {void}
+ */
 export function unpadPage() {
 	document.body.style.paddingTop = document.body.style.minHeight = "";
 }

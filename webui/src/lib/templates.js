@@ -1,30 +1,30 @@
 /**
- * Words the broker's sentences in another language.
+ * Translates the broker's sentences by their templates.
  *
- * A template is a sentence with {1}, {2} and so on in place of its arguments. In a translation, {1}
- * shows the argument as it is, and {+1} translates it too, because it is a phrase of the broker's,
- * such as `Queue "orders"`. Such a phrase, and a sentence that was stored as text, comes without
- * its template, which is then found by the text.
+ * A template is a sentence with the placeholders {1}, {2} and so on for its arguments. In a
+ * translation, {1} inserts the argument unchanged. {+1} translates it too, because it is itself a
+ * phrase of the broker's, such as `Queue "orders"`. Such phrases, and sentences that were stored as
+ * plain text, arrive without a template, so the catalogue finds one by matching the text.
  */
 
 const BLANK = /\{(\+?)(\d+)\}/g;
 
-/** The least text around the blanks of a sentence, with a full stop and without one. */
+/** The least literal text that makes a template a sentence, with and without a full stop. */
 const SENTENCE_LENGTH = 10;
 const UNENDED_SENTENCE_LENGTH = 24;
 
 /**
  * @typedef {object} Entry
- * @property {string[]} literals the template's text around its blanks
- * @property {number} length of all of those
+ * @property {string[]} literals the template's text around its placeholders
+ * @property {number} length the total length of the literals
  * @property {string} translation
- * @property {boolean} isSentence its text is distinctive enough to identify it, whatever the blanks
- *     hold. Otherwise it is a fragment.
+ * @property {boolean} isSentence whether the literals alone identify the template; if not, it is a
+ *     fragment
  */
 
 /**
  * @param {string} template
- * @returns {string[]} its text around the blanks
+ * @returns {string[]} the text around its placeholders
  */
 export function literalsOf(template) {
 	return template.split(/\{\+?\d+\}/);
@@ -45,7 +45,7 @@ function entryOf([template, translation]) {
  * @param {string} text
  * @param {string} literal
  * @param {number} from
- * @returns {number} where the literal next stands outside double quotes, or -1
+ * @returns {number} the next index of the literal outside double quotes, or -1
  */
 function indexOutsideQuotes(text, literal, from) {
 	for (let at = from, quoted = false; at < text.length; at++) {
@@ -56,11 +56,11 @@ function indexOutsideQuotes(text, literal, from) {
 }
 
 /**
- * Each blank takes as little as it can, and the first of two that touch takes one word. A fragment
- * never matches within a quoted name.
+ * Matches text against a template. Each placeholder takes as little as it can, and the first of two
+ * adjacent ones takes one word. A fragment never matches inside a quoted name.
  * @param {Entry} entry
  * @param {string} text
- * @returns {string[] | null} what the blanks hold, if the text fits the template
+ * @returns {string[] | null} the arguments, or null if the text does not match
  */
 function argumentsIn({ literals, isSentence }, text) {
 	const [first, last] = [literals[0], literals[literals.length - 1]];
@@ -102,7 +102,7 @@ export class Catalogue {
 	/** @param {Record<string, string>} translations by template */
 	constructor(translations) {
 		this.translations = new Map(Object.entries(translations));
-		/** Those with blanks, the most specific first. */
+		/** The templates that have placeholders, the most specific first. */
 		this.entries = [...this.translations]
 			.map(entryOf)
 			.filter(({ literals, length }) => literals.length > 1 && length > 0)
@@ -110,8 +110,9 @@ export class Catalogue {
 	}
 
 	/**
+	 * Translates a sentence whose template is known.
 	 * @param {string} template
-	 * @param {string[]} values its arguments
+	 * @param {string[]} values the template's arguments
 	 * @returns {string | null} null if the template has no translation
 	 */
 	word(template, values) {
@@ -121,8 +122,9 @@ export class Catalogue {
 	}
 
 	/**
+	 * Translates a sentence or phrase by finding its template.
 	 * @param {string} text
-	 * @returns {string | null} its translation, or null if it fits no template
+	 * @returns {string | null} null if the text matches no template
 	 */
 	recognise(text) {
 		if (this.translations.has(text) && literalsOf(text).length === 1) return this.word(text, []);
@@ -130,7 +132,7 @@ export class Catalogue {
 	}
 
 	/**
-	 * For text that may be a user's: only a whole sentence of the broker's is translated.
+	 * Like `recognise`, but matches only whole sentences, for text that a user may have written.
 	 * @param {string} text
 	 * @returns {string | null}
 	 */
@@ -143,7 +145,8 @@ export class Catalogue {
 	}
 
 	/**
-	 * A fragment fits only if its own phrases do, and one without a phrase fits no whole sentence.
+	 * Translates by the first template that matches. A fragment matches only if its nested phrases
+	 * can be translated, and a fragment without nested phrases never matches a whole sentence.
 	 * @param {Entry[]} entries
 	 * @param {string} text
 	 * @returns {string | null}

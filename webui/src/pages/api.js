@@ -1,4 +1,4 @@
-/** The REST API, from the broker's own OpenAPI document. */
+/** The API reference page, generated from the broker's OpenAPI document. */
 
 import { useState } from "preact/hooks";
 import { call, urlOf } from "../lib/api.js";
@@ -14,7 +14,7 @@ import { ProblemNotice } from "../parts/notices.js";
 
 /** @typedef {Record<string, any>} Schema */
 
-/** The other tags have only a route or two each. */
+/** The tags that get their own card. The rest have a route or two each, and go under "broker". */
 const GROUPED =
 	/^(queues|topics|policies|jobs|connections|transactions|factories|bridges|nodes|session)$/;
 
@@ -86,7 +86,7 @@ function fieldsOf(holder, shapes) {
 }
 
 /**
- * Its contents are made only once it is opened.
+ * A collapsed entry, whose contents are rendered only once it is opened.
  * @param {{summary: View, children: () => View}} props
  * @returns {View}
  */

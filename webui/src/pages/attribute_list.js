@@ -1,4 +1,4 @@
-/** A destination's attributes, and where each comes from. */
+/** The Attributes tab of a destination: each value, and where it comes from. */
 
 import { AttributeDialog } from "../dialogs/attribute.js";
 import { appliesTo, attributeText } from "../lib/attributes.js";

@@ -1,4 +1,4 @@
-/** Who did what, newest first. */
+/** The Audit trail page: who changed what, newest first. */
 
 import { CsvButton } from "../dialogs/downloads.js";
 import { actions } from "../lib/actions.js";

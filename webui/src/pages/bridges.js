@@ -1,4 +1,4 @@
-/** Bridges to other brokers. */
+/** The Bridges page: the state and progress of each bridge to another broker. */
 
 import { AttributeDialog } from "../dialogs/attribute.js";
 import { CreateBridgeDialog, TestBridgeDialog } from "../dialogs/bridge.js";

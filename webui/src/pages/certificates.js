@@ -1,4 +1,4 @@
-/** The certificates in force, and what clients have to trust. */
+/** The Certificates page: the TLS certificates in use, and the authority for clients to trust. */
 
 import { ReloadButton } from "../dialogs/reload.js";
 import { urlOf } from "../lib/api.js";

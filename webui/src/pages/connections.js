@@ -1,4 +1,4 @@
-/** Messaging clients and what they consume. */
+/** The Connections page and a destination's Consumers tab: clients and what they consume. */
 
 import { CloseConnection } from "../dialogs/clients.js";
 import { CsvButton } from "../dialogs/downloads.js";

@@ -1,4 +1,4 @@
-/** Dead letters by origin and cause. */
+/** The Dead letters page and tab, which group dead letters by origin and cause. */
 
 import { CsvButton } from "../dialogs/downloads.js";
 import { actions, filterQuery } from "../lib/actions.js";
@@ -77,7 +77,8 @@ const COLUMNS = [
 ];
 
 /**
- * @param {{place?: DestinationRef}} props without a place, those of the whole broker
+ * @param {{place?: DestinationRef}} props without a destination, the whole broker's dead letters
+ *     are shown
  * @returns {View}
  */
 export function DeadLetterGroups({ place }) {

@@ -1,4 +1,4 @@
-/** The list of queues and topics. */
+/** The Destinations page: the list of queues and topics. */
 
 import { CreateDialog } from "../dialogs/create.js";
 import { CsvButton } from "../dialogs/downloads.js";

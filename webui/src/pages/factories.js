@@ -1,4 +1,4 @@
-/** Connection factories for JMS clients. */
+/** The Factories page: connection factories for JMS clients. */
 
 import { AttributeDialog } from "../dialogs/attribute.js";
 import { CreateFactoryDialog, DeleteOwner } from "../dialogs/create.js";

@@ -1,4 +1,4 @@
-/** Finds a message in every destination. */
+/** The Find a message page, which searches every destination for an id. */
 
 import { useEffect, useState } from "preact/hooks";
 import { call, queryString } from "../lib/api.js";
@@ -36,9 +36,9 @@ const COLUMNS = [
 ];
 
 /**
- * The broker answers a part at a time, so what is found early shows early.
+ * Follows the search's pages, and returns the matches found so far.
  * @param {string} id
- * @param {number} attempt a new one searches again
+ * @param {number} attempt a change of this value repeats the search
  * @returns {{items: Found[], next?: string | null, searching?: boolean, problem?: Error}}
  */
 function useSearch(id, attempt) {

@@ -1,4 +1,4 @@
-/** Bulk operations, newest first. */
+/** The Jobs page: bulk operations, newest first. */
 
 import { CsvButton } from "../dialogs/downloads.js";
 import { actions } from "../lib/actions.js";

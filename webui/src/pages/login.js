@@ -1,4 +1,4 @@
-/** The login: a page at first, and a dialog once a session has ended. */
+/** The login form: a page at first, and a dialog once a session has expired. */
 
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { html } from "../lib/html.js";
@@ -62,7 +62,7 @@ export function LoginPage() {
 }
 
 /**
- * It is modal so that it gets above a dialog that is open, and only a login closes it.
+ * The dialog is modal so that it covers any other open dialog. Only a login closes it.
  * @param {{user: string}} props
  * @returns {View}
  */

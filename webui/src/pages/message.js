@@ -1,4 +1,4 @@
-/** One message: its body, headers, properties and history. */
+/** The page of one message: its body, headers, properties and history. */
 
 import { useMemo, useState } from "preact/hooks";
 import { RepairButtons } from "../dialogs/repairs.js";

@@ -1,4 +1,7 @@
-/** The messages of a queue or a subscription, in delivery order, with the repairs. */
+/**
+ * The Messages tab of a queue or a subscription, in delivery order, with filters and repair
+ * buttons.
+ */
 
 import { useState } from "preact/hooks";
 import { CsvButton } from "../dialogs/downloads.js";
@@ -191,8 +194,8 @@ function NoMessages({ place, filtered }) {
 }
 
 /**
- * The buttons go by what is on screen: the text in the search boxes, even before the list has
- * followed it, and only those ticks whose rows are shown.
+ * The repair buttons act on what is on screen: the text in the search boxes, even before the list
+ * has reloaded, and only those selected messages whose rows are shown.
  * @param {{place: DestinationRef, holder: DestinationStatus, query: Record<string, string>}} props
  * @returns {View}
  */

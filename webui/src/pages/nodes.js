@@ -1,4 +1,4 @@
-/** The nodes of a cluster, each with its share of the work. */
+/** The Nodes page: the state and load of each node of a cluster. */
 
 import { actions } from "../lib/actions.js";
 import { count, size, time } from "../lib/format.js";

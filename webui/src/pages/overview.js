@@ -1,4 +1,4 @@
-/** What needs attention, and then how the broker is doing. */
+/** The Overview page: the destinations that need attention, then the broker's statistics. */
 
 import { PauseDialog } from "../dialogs/pause.js";
 import { queryString } from "../lib/api.js";

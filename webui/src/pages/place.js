@@ -1,4 +1,4 @@
-/** A queue, a topic or a subscription. */
+/** The page of a queue, a topic or a subscription: its status, its buttons and its tabs. */
 
 import { DeletePlace } from "../dialogs/delete_place.js";
 import { PauseDialog } from "../dialogs/pause.js";
@@ -26,7 +26,7 @@ import { SubscriptionList } from "./subscription_list.js";
 
 /**
  * @param {DestinationRef} place
- * @returns {View[]} links to what stands above it
+ * @returns {View[]} the breadcrumb links to its ancestors
  */
 export function crumbsOf({ type, name, subscription }) {
 	const all = html`<a href="#/destinations">${t("Destinations")}</a>`;

@@ -1,4 +1,4 @@
-/** Attributes by name pattern, most specific first. */
+/** The Policies page: attributes by name pattern, most specific first. */
 
 import { AttributeDialog } from "../dialogs/attribute.js";
 import { CreatePolicyDialog, DeleteOwner, POLICY_SCOPES } from "../dialogs/create.js";

@@ -1,4 +1,4 @@
-/** The broker itself: what it runs with, its log level, its definitions and backups. */
+/** The Settings page: the broker's settings and log level, definitions and backups. */
 
 import { DownloadDialog } from "../dialogs/downloads.js";
 import { OverriddenNotice, ReloadButton } from "../dialogs/reload.js";

@@ -1,4 +1,4 @@
-/** The subscriptions of a topic. */
+/** The Subscriptions tab of a topic. */
 
 import { CreateSubscriptionDialog } from "../dialogs/create.js";
 import { CsvButton } from "../dialogs/downloads.js";

@@ -1,4 +1,4 @@
-/** API tokens. */
+/** The Tokens page: API tokens and their effective rights. */
 
 import { CreateTokenDialog } from "../dialogs/accounts.js";
 import { accountActions } from "../lib/account_actions.js";

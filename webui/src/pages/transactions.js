@@ -1,4 +1,4 @@
-/** XA branches, and forcing one whose manager is gone. */
+/** The Transactions page: XA branches, which can be forced when their manager is gone. */
 
 import { Decisions, destinationsOf, xidOf } from "../dialogs/clients.js";
 import { age, count } from "../lib/format.js";

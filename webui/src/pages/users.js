@@ -1,4 +1,4 @@
-/** The stored users, with their roles and grants. */
+/** The Users page: the stored users, with their roles and grants. */
 
 import { CreateUserDialog, PasswordDialog, RightsDialog } from "../dialogs/accounts.js";
 import { DeleteOwner } from "../dialogs/create.js";

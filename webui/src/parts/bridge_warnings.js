@@ -1,4 +1,6 @@
-/** What creating, changing or deleting a bridge does to messages, said before it is done. */
+/**
+ * Warnings about messages that creating, changing or deleting a bridge would lose or leave behind.
+ */
 
 import { call, placePath } from "../lib/api.js";
 import { html } from "../lib/html.js";
@@ -9,7 +11,7 @@ import { Facts } from "./layout.js";
 /**
  * @param {string} name of a topic
  * @param {AbortSignal} signal
- * @returns {Promise<boolean>} whether it has a subscription, or forwards to a queue
+ * @returns {Promise<boolean>} whether the topic has a subscription or forwards to a queue
  */
 function keepsMessages(name, signal) {
 	return call("GET", placePath({ type: "topic", name }), { signal }).then(
@@ -19,9 +21,9 @@ function keepsMessages(name, signal) {
 }
 
 /**
- * The check of a bridge's target, for a form that creates or changes the bridge.
+ * Checks whether a bridge would pull into a topic that discards everything.
  * @param {{direction?: string, local?: string, local_type?: string}} attributes
- * @returns {{known: boolean, warning: View}} the warning is about a topic that keeps nothing
+ * @returns {{known: boolean, warning: View}} `known` is false until the check has finished
  */
 export function useTargetCheck({ direction, local = "", local_type: type }) {
 	const name = direction === "pull" && type === "topic" && local ? local : null;
@@ -37,6 +39,7 @@ export function useTargetCheck({ direction, local = "", local_type: type }) {
 }
 
 /**
+ * Warns that a bridge's durable subscription stays on the remote broker.
  * @param {{subscription: RemoteSubscription}} props
  * @returns {View}
  */
@@ -82,7 +85,7 @@ export function EditWarnings({ bridge, edits }) {
 		subscription && replaces && html`<p class="notice warn">${replacement}</p>`,
 	].filter(Boolean);
 	if (!warnings.length) return null;
-	// The form is long, so the required box also brings the warnings into view before it is saved.
+	// The form is long, so a required checkbox scrolls the warnings into view before it is saved.
 	return html`
 		${warnings}
 		<label class="row"><input type="checkbox" required />${t("Change it all the same")}</label>

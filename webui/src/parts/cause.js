@@ -1,11 +1,11 @@
-/** The cause of a dead letter, which may be a whole stack trace. */
+/** Shows the cause of a dead letter, which may be a whole stack trace. */
 
 import { causeText } from "../lib/broker_text.js";
 import { firstLine } from "../lib/format.js";
 import { html } from "../lib/html.js";
 
 /**
- * A long one shows its first line, and opens to show the rest.
+ * A long cause is collapsed to its first line.
  * @param {{cause?: string}} props
  * @returns {View}
  */

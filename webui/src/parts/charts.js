@@ -1,4 +1,4 @@
-/** Depth and rates over time. */
+/** Sparklines, and the charts of depth and message rates over time. */
 
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { placePath } from "../lib/api.js";
@@ -39,7 +39,8 @@ export function Sparkline({ values }) {
 }
 
 /**
- * A canvas cannot read a variable of the style sheet, so an element is asked what it comes to.
+ * Resolves a CSS colour variable through an element's computed style, because a canvas cannot use
+ * variables.
  * @param {HTMLElement} element
  * @param {string} variable
  * @returns {() => string}
@@ -157,8 +158,8 @@ function Chart({ title, times, spanMs, lines, format }) {
 }
 
 /**
- * @param {{place: DestinationRef | null, query: Record<string, string>}} props null is the whole
- *     broker
+ * @param {{place: DestinationRef | null, query: Record<string, string>}} props a null destination
+ *     is the whole broker
  * @returns {View}
  */
 export function Charts({ place, query }) {

@@ -1,4 +1,4 @@
-/** The file that a dialog sends to the broker. */
+/** The file field of the dialogs that upload a file. */
 
 import { useState } from "preact/hooks";
 import { Problem } from "../lib/api.js";
@@ -7,8 +7,8 @@ import { t } from "../lib/language.js";
 import { FileField } from "./fields.js";
 
 /**
- * A browser will not read a file that was edited after it was chosen, and reports that as a fault
- * of the network. `explain` takes the failure of a request, and throws its real cause.
+ * A browser refuses to read a file that was edited after it was chosen, and reports a network
+ * error. `explain` takes a failed upload's Problem and throws the real cause.
  * @param {string} hint
  * @returns {{file?: File, field: View, explain: (problem: Problem) => Promise<never>}}
  */
@@ -17,7 +17,7 @@ export function useChosenFile(hint) {
 	const [emptied, setEmptied] = useState(0);
 	/** @returns {never} */
 	const refuseFile = () => {
-		// Only an empty field reports that the same file is chosen again.
+		// Reset the field, since choosing the same file again fires no event otherwise.
 		setEmptied((times) => times + 1);
 		throw new Problem(
 			"file_changed",

@@ -1,4 +1,4 @@
-/** Shows an action as curl and as a command, to copy. */
+/** Shows an action as a curl line and as a command, each with a button that copies it. */
 
 import { useRef, useState } from "preact/hooks";
 import { html } from "../lib/html.js";
@@ -13,7 +13,7 @@ import { asCommand, asCurl } from "../lib/shell_words.js";
 export function Snippet({ title, text }) {
 	const [copied, setCopied] = useState("");
 	const shown = useRef(/** @type {HTMLElement | null} */ (null));
-	// The clipboard's own API is there only over HTTPS and on loopback.
+	// navigator.clipboard exists only over HTTPS and on loopback, so execCommand() is tried first.
 	const copy = async () => {
 		if (shown.current) getSelection()?.selectAllChildren(shown.current);
 		if (!document.execCommand("copy")) await navigator.clipboard.writeText(text);

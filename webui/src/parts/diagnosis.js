@@ -1,4 +1,4 @@
-/** Why a destination is not moving, in one sentence, with the remedy as a button. */
+/** Shows why a destination's messages are not flowing, with a button for the remedy. */
 
 import { AttributeDialog } from "../dialogs/attribute.js";
 import { CloseConnection, Decisions } from "../dialogs/clients.js";
@@ -89,9 +89,10 @@ function sentenceOf(finding) {
 }
 
 /**
+ * The buttons for a remedy that acts on one destination.
  * @param {Finding} finding
  * @param {DestinationRef} place
- * @param {number} ready how many messages are ready there
+ * @param {number} ready the number of its ready messages
  * @returns {View}
  */
 function placeRemedy(finding, place, ready) {
@@ -104,7 +105,7 @@ function placeRemedy(finding, place, ready) {
 	const waiting = { states: [cause === "scheduled" ? "scheduled" : "retrying"] };
 	switch (remedy) {
 		case "move":
-			// A move of all that is ready would also take what a consumer is about to get.
+			// Offer a move only if every ready message is stuck, since it would take them all.
 			return html`
 				${messages >= ready &&
 				html`
@@ -200,8 +201,9 @@ function toneOf({ cause, attention }) {
 }
 
 /**
- * @param {{finding: Finding, own?: DestinationRef, ready?: number}} props a finding about another
- *     place than `own` names it, and `ready` counts the ready messages of `own`
+ * @param {{finding: Finding, own?: DestinationRef, ready?: number}} props `own` is the destination
+ *     on display, and `ready` the number of its ready messages; a finding about another destination
+ *     links to it
  * @returns {View}
  */
 function Line({ finding, own, ready = 0 }) {
@@ -245,7 +247,7 @@ export function DiagnosisNotice(props) {
 }
 
 /**
- * Its state, unless something other than a pause needs attention.
+ * Shows a destination's state or, if it is running but needs attention, the cause.
  * @param {{holder: DestinationStatus}} props
  * @returns {View}
  */
@@ -260,7 +262,7 @@ export function StandingBadge({ holder: { state, diagnosis } }) {
 }
 
 /**
- * What stops every destination at once.
+ * Notices for the conditions that stop every destination: a full disk and a broker-wide pause.
  * @param {{broker: Broker}} props
  * @returns {View}
  */

@@ -1,4 +1,7 @@
-/** Modal forms, and the buttons that act. The browser keeps the focus inside a dialog. */
+/**
+ * Modal dialogs, the buttons that open them, and buttons that act without a dialog. The browser
+ * keeps the focus inside an open <dialog>.
+ */
 
 import { useContext, useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { perform, withReason } from "../lib/actions.js";
@@ -31,8 +34,8 @@ function Modal({ title, onClose, children }) {
 }
 
 /**
- * @param {() => Action | null} build which may throw a Problem about what has been typed
- * @returns {Action | null}
+ * @param {() => Action | null} build throws a Problem if the form's input is invalid
+ * @returns {Action | null} null while the form is incomplete or invalid
  */
 function actionSoFar(build) {
 	try {
@@ -42,14 +45,14 @@ function actionSoFar(build) {
 	}
 }
 
-/** After these refusals, the change may or may not have been made. */
+/** The error codes after which a change may or may not have been made. */
 const IN_DOUBT = ["unreachable", "unavailable"];
 
 /**
- * Keeps an action whose answer was lost, so that the next press repeats exactly that, whatever the
- * form has since read from the broker. It is dropped when the reader edits more than the reason.
+ * Remembers an action whose response was lost, so that the next submit retries exactly that action,
+ * even if the form has reloaded its data since. Editing any field but the reason forgets it.
  * @returns {{lost: Action | null, note: (action: Action, problem: {code: string}) => void,
- *     listeners: object}} the listeners are for the form
+ *     listeners: object}} spread the listeners on the form
  */
 function useLostAction() {
 	const [lost, setLost] = useState(/** @type {Action | null} */ (null));
@@ -85,21 +88,22 @@ function Outcome({ result, close }) {
 /**
  * @typedef {object} DialogProps
  * @property {string} title
- * @property {string} verb
- * @property {() => Action | null} action null while something is missing
- * @property {(action: Action, signal: AbortSignal) => Promise<unknown>} [submit] in place of
- *     performing the action as it is; the signal says that the dialog was closed
- * @property {() => void} [interrupt] what Cancel does during `submit`, in place of closing
- * @property {(answer: any) => View} [outcome] keeps the dialog open, to show this
- * @property {string | false} [reasonHint] false asks for no reason
+ * @property {string} verb the text of the submit button
+ * @property {() => Action | null} action returns null while the form is incomplete
+ * @property {(action: Action, signal: AbortSignal) => Promise<unknown>} [submit] replaces
+ *     `perform`; the signal aborts when the dialog closes
+ * @property {() => void} [interrupt] called by Cancel during `submit`, instead of closing
+ * @property {(answer: any) => View} [outcome] keeps the dialog open after a success, to show the
+ *     result
+ * @property {string | false} [reasonHint] false hides the reason field
  * @property {boolean} [danger]
- * @property {boolean} [ready]
+ * @property {boolean} [ready] false disables the submit button
  * @property {() => void} onClose
  * @property {View} [children]
  */
 
 /**
- * It closes once the action has succeeded, and shows a refusal otherwise.
+ * A form that performs an action. It closes on success, and shows the error otherwise.
  * @param {DialogProps} props
  * @returns {View}
  */
@@ -172,10 +176,10 @@ export function Dialog({
 }
 
 /**
- * A button that opens `dialog`, which gets the other properties. The dialog stands outside the
- * page, so it stays when the row or notice that opened it goes.
+ * A button that opens `dialog` with the remaining props. `DialogHost` renders the dialog outside
+ * the page, so it stays open when the button's row or notice disappears.
  * @param {{dialog: Function, needs?: string, style?: string, disabled?: boolean, hint?: string,
- *     children?: View}} props without the right that it `needs`, there is no button
+ *     children?: View}} props nothing is rendered unless the user has the right `needs`
  * @returns {View}
  */
 export function Opener({ dialog, needs = "manage", style, disabled, hint, children, ...props }) {
@@ -202,7 +206,7 @@ export function Opener({ dialog, needs = "manage", style, disabled, hint, childr
 }
 
 /**
- * Shows the dialog that was last opened, until the reader goes to another view.
+ * Renders the dialog that was opened last, and closes it when the user navigates.
  * @returns {View}
  */
 export function DialogHost() {
@@ -212,7 +216,7 @@ export function DialogHost() {
 	useLayoutEffect(() => listen("dialog", setOpened), []);
 	useLayoutEffect(() => onNavigation(() => setOpened(null)), []);
 	if (!opened) return null;
-	// The browser reports a close late, perhaps after another has been opened.
+	// The close event is asynchronous, so another dialog may be open by the time it fires.
 	const onClose = () => setOpened((latest) => (latest === opened ? null : latest));
 	return html`<${opened.dialog} key=${opened.key} ...${opened.props} onClose=${onClose} />`;
 }
@@ -233,7 +237,7 @@ function CopyDialog({ title, action, onClose }) {
 }
 
 /**
- * Acts on one click. Its small neighbour shows the same as curl and as a command.
+ * Performs an action on one click. A small button beside it shows the curl line and the command.
  * @param {{action: Action, style?: string, disabled?: boolean, onDone?: (answer: any) => void,
  *     children: string}} props
  * @returns {View}
@@ -243,7 +247,7 @@ export function ActionButton({ action, style, disabled, onDone, children }) {
 	const gone = useContext(RowGone);
 	// Once Pause has turned into Resume, the next Pause is a new change.
 	useLayoutEffect(() => keys.clear(), [action.path]);
-	// The button stays disabled for the length of a double click, however soon the answer comes.
+	// The button stays disabled for the length of a double click, however fast the response is.
 	const act = () =>
 		run(() =>
 			Promise.all([
@@ -273,7 +277,7 @@ export function ActionButton({ action, style, disabled, onDone, children }) {
 }
 
 /**
- * Asks before an action that needs no form.
+ * Asks for confirmation of an action that needs no input.
  * @param {{title: string, verb: string, action: Action, warning: View, then?: () => void, onClose:
  *     () => void}} props
  * @returns {View}

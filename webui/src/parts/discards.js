@@ -1,4 +1,4 @@
-/** The messages that the broker accepted and then dropped, by reason. */
+/** Shows how many messages the broker accepted and then discarded, by reason. */
 
 import { count } from "../lib/format.js";
 import { html } from "../lib/html.js";
@@ -19,7 +19,7 @@ const REASONS = {
 };
 
 /**
- * Shows nothing while there are none.
+ * Renders nothing if no message has been discarded.
  * @param {{broker?: Broker}} props
  * @returns {View}
  */

@@ -1,4 +1,4 @@
-/** Labelled form fields. */
+/** Labelled form fields, and the filter controls that keep their value in the URL. */
 
 import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { html } from "../lib/html.js";
@@ -15,7 +15,7 @@ export function inputOf(event) {
 }
 
 /**
- * An input, a text area, or with `options` a select. Other properties go to the control.
+ * An input, a text area, or with `options` a select. The remaining props go to the control.
  * @param {{label: string, hint?: View, tag?: string | Function, options?: [string, string][], set:
  *     (value: string) => void}} props
  * @returns {View}
@@ -76,8 +76,8 @@ export function Choice({ label: name, hint, group, checked, set }) {
 }
 
 /**
- * An input that underlines the word at which the broker refused a selector. An input cannot style
- * a part of its text, so an unseen copy lies over it and carries the line.
+ * An input that underlines the position of a selector's syntax error. An input cannot style part of
+ * its text, so a transparent copy of the text lies over it and carries the underline.
  * @param {{value: string, problem?: import("../lib/api.js").Problem, children?: View}} props
  * @returns {View}
  */
@@ -114,10 +114,10 @@ export function SelectorInput({ value, problem, children, ...rest }) {
 }
 
 /**
- * A search box for one parameter of the URL, which it changes when the typing pauses.
+ * A search box that sets one URL parameter, debounced.
  * @param {{label: string, name: string, query: Record<string, string>, tag?: string | Function,
- *     problem?: Error, onText?: (text: string) => void}} props `onText` gets what the box shows,
- *     without waiting for a pause
+ *     problem?: Error, onText?: (text: string) => void}} props `onText` gets the text at once, on
+ *     every keystroke
  * @returns {View}
  */
 export function Search({ label: title, name, query, tag = "input", problem, onText, ...rest }) {
@@ -168,7 +168,7 @@ export function Select({ label: title, value, options, set }) {
 }
 
 /**
- * A select for one parameter of the URL.
+ * A select that sets one URL parameter.
  * @param {{label: string, name: string, query: Record<string, string>, options: [string,
  *     string][]}} props
  * @returns {View}
@@ -179,7 +179,7 @@ export function Picker({ name, query, ...rest }) {
 }
 
 /**
- * The parameters `after` and `before`, typed in the reader's zone and kept in UTC.
+ * Fields for the URL parameters `after` and `before`, shown in local time and stored in UTC.
  * @param {{query: Record<string, string>}} props
  * @returns {View}
  */
@@ -206,8 +206,8 @@ export function Period({ query }) {
 }
 
 /**
- * @param {string[]} words of the API
- * @returns {[string, string][]}
+ * @param {string[]} words enum values of the API
+ * @returns {[string, string][]} each value with its label
  */
 export function optionsOf(words) {
 	return words.map((word) => [word, label(word)]);

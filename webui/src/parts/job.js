@@ -1,4 +1,4 @@
-/** A job in words, its progress, and what can be done about it. */
+/** Shows a job's progress and result, with the buttons that cancel or undo it. */
 
 import { useEffect, useState } from "preact/hooks";
 import { UndoDialog } from "../dialogs/repairs.js";
@@ -12,7 +12,9 @@ import { refresh, useLive } from "../lib/requests.js";
 import { changeQuery, placeLink } from "../lib/route.js";
 import { ActionButton, Opener } from "./dialog.js";
 
-/** A job that runs deals with at least one message a second. */
+/**
+ * A running job handles at least one message a second, so this long without progress is a stall.
+ */
 const STALLED_AFTER_MS = 3000;
 
 /** @type {Record<string, (n: string) => string>} */
@@ -65,7 +67,7 @@ function outcomeText(job) {
 }
 
 /**
- * Goes to the place, unless it is on show, and has the job's notice shown there.
+ * Navigates to a destination's page, unless it is open, and shows the job's notice there.
  * @param {DestinationRef} place
  * @param {Job} job
  * @returns {void}
@@ -93,15 +95,15 @@ export function JobButtons({ job, onUndo }) {
 
 /**
  * @param {Job} job
- * @returns {number} how many of its messages it has done or skipped
+ * @returns {number} the number of messages that the job has processed or skipped
  */
 function progressOf(job) {
 	return Object.values(job.skipped).reduce((sum, n) => sum + n, job.done);
 }
 
 /**
- * A job as it was last read or, if that is further on, as the events last told of it. The events go
- * on while a read waits for a lost node.
+ * A job's latest state, from a fetch or from an event, whichever is further on. Events keep
+ * arriving while a fetch waits for a failed node.
  * @param {string} id
  * @returns {Job | undefined}
  */
@@ -116,7 +118,7 @@ function useJob(id) {
 }
 
 /**
- * A bar while the job advances. Figures that stand still, as when its node is lost, get a warning.
+ * A progress bar, or a warning if the job has stalled, as when its node has failed.
  * @param {{job: Job}} props
  * @returns {View}
  */
@@ -175,8 +177,8 @@ export function JobNotice({ id, onDismiss }) {
 }
 
 /**
- * The job that is using a place, or else the one that the URL names. A job that was seen running
- * stays on show when it ends, so that its result can be read.
+ * Shows the job that is running on a destination, or else the job in the URL. A job that was shown
+ * running stays when it ends, so that its result can be read.
  * @param {{running: string | null, named?: string}} props
  * @returns {View}
  */

@@ -1,4 +1,4 @@
-/** Pieces that pages are made of. */
+/** The building blocks of pages: headings, cards, statistics, key-value lists and tabs. */
 
 import { useEffect } from "preact/hooks";
 import { placeName } from "../lib/format.js";
@@ -48,7 +48,7 @@ export function Card({ title, tools, children }) {
 }
 
 /**
- * @param {{items: [string, View][], bare?: boolean}} props a bare one goes inside a card
+ * @param {{items: [string, View][], bare?: boolean}} props `bare` omits the card around them
  * @returns {View}
  */
 export function Figures({ items, bare }) {
@@ -67,7 +67,7 @@ export function Figures({ items, bare }) {
 }
 
 /**
- * Leaves out a fact that has no value.
+ * A description list. Items whose value is null or undefined are left out.
  * @param {{items: [View, View][]}} props
  * @returns {View}
  */
@@ -94,7 +94,7 @@ export function PlaceLink({ place }) {
 }
 
 /**
- * Links that choose a part of the page. The first is shown unless the URL names another.
+ * Links that set the URL's `tab` parameter. The first tab is the default.
  * @param {{tabs: [string, string][], current: string}} props
  * @returns {View}
  */

@@ -1,4 +1,4 @@
-/** A page that is one list of the API, with its CSV. */
+/** A page that shows one list of the API as a table, with a CSV download. */
 
 import { CsvButton } from "../dialogs/downloads.js";
 import { actions } from "../lib/actions.js";
@@ -9,13 +9,13 @@ import { Heading } from "./layout.js";
 import { Table } from "./table.js";
 
 /**
- * Its other properties, and its children, are the table's.
+ * The remaining props and the children go to the Table.
  * @param {object} props
  * @param {string} props.title
  * @param {string} props.path of the list
- * @param {string} props.command that prints the same
+ * @param {string} props.command the command that prints the same list
  * @param {Record<string, string>} props.query
- * @param {boolean} [props.follows] whether traffic changes it
+ * @param {boolean} [props.follows] whether message traffic changes the list
  * @param {View} [props.button] beside the title
  * @param {View} [props.notice] above the list
  * @returns {View}

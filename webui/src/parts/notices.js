@@ -1,4 +1,4 @@
-/** Ways to say how things stand. */
+/** Badges, error notices, empty states and the broker's warnings. */
 
 import { UnansweredChange } from "../lib/api.js";
 import { brokerText, problemText } from "../lib/broker_text.js";
@@ -32,8 +32,8 @@ export function Badge({ state, tone = TONES[state] ?? "" }) {
 }
 
 /**
- * That the broker is away is said once, at the top of the page; `always` says it here too.
- * That a change is in doubt is always said.
+ * Shows an error. An unreachable broker is reported once, at the top of the page, so that error is
+ * hidden here unless `always` is set or a change is in doubt.
  * @param {{problem?: import("../lib/api.js").Problem, always?: boolean}} props
  * @returns {View}
  */
@@ -57,7 +57,7 @@ export function Empty({ title, children }) {
 }
 
 /**
- * What a dialog will do, once that has been counted.
+ * Shows the result of a dialog's dry run, its error, or that it is still counting.
  * @template Answer
  * @param {{preview: import("../lib/requests.js").Live<Answer>, show: (answer: Answer) => View,
  *     remedy?: View}} props
@@ -85,7 +85,7 @@ export function Preview({ preview: { data, problem }, show, remedy }) {
 const OUTAGES = ["store_away", "store_slow"];
 
 /**
- * Says that the store is away or slow. Every page has this, since it holds up every change.
+ * Reports an unreachable or slow store. Every page shows this, since it blocks every change.
  * @param {{broker: Broker}} props
  * @returns {View}
  */
@@ -105,7 +105,7 @@ export function StoreOutage({ broker }) {
 }
 
 /**
- * What else an administrator should know of the broker itself.
+ * The broker's warnings, except for the outages that `StoreOutage` shows.
  * @param {{broker?: Broker}} props
  * @returns {View}
  */

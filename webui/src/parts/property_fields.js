@@ -1,4 +1,4 @@
-/** The properties of a message in a form: a name, a value and a type in each row. */
+/** The form fields for a message's properties: a name, a value and a type in each row. */
 
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { html } from "../lib/html.js";
@@ -9,7 +9,8 @@ import { inputOf, Select } from "./fields.js";
 /** @typedef {import("../lib/properties.js").PropertyRow} PropertyRow */
 
 /**
- * A stored property keeps its name, and one of a type that cannot be chosen can only be removed.
+ * A stored property cannot be renamed. If its type is not in PROPERTY_TYPES, it can only be
+ * removed.
  * @param {{row: PropertyRow, n: number, set: (row: PropertyRow) => void, remove: () => void}} props
  * @returns {View}
  */
@@ -62,7 +63,7 @@ function Property({ row, n, set, remove }) {
 export function PropertyFields({ rows, set }) {
 	const group = useRef(/** @type {HTMLElement | null} */ (null));
 	const lastCount = useRef(rows.length);
-	// The focus goes to a row that was added, and from one that was removed to the button below.
+	// Focus a row that was just added, or the Add button after a row was removed.
 	useLayoutEffect(() => {
 		if (rows.length === lastCount.current) return;
 		const added = rows.length > lastCount.current;

@@ -1,4 +1,4 @@
-/** A role and its grants: showing them, and the fields that edit them. */
+/** Shows and edits a role and its grants. */
 
 import { useState } from "preact/hooks";
 import { html } from "../lib/html.js";
@@ -20,8 +20,8 @@ const ROLES = {
 const GRANTABLE = ["send", "consume", "browse", "manage"];
 
 /**
- * A grant as it is edited. It has every right that the role can be granted but those `withheld`, so
- * that passing through another role loses none, and a new grant has all of the role that is chosen.
+ * A grant in the form. It records the rights that were unchecked, not the checked ones, so that
+ * switching roles and back loses none, and a new grant has every right of its role.
  * @typedef {{pattern: string, type: PolicyType, withheld: string[]}} GrantDraft
  */
 
@@ -124,6 +124,7 @@ function GrantList({ drafts, role, set }) {
 }
 
 /**
+ * The form fields for a role and its grants, and their current value.
  * @param {Rights} initial
  * @returns {{fields: View, rights: Rights}}
  */
@@ -167,7 +168,7 @@ export function useRights(initial) {
 
 /**
  * @param {Token} token
- * @returns {string} what both it and its owner may do
+ * @returns {string} the rights that both the token and its owner have
  */
 export function effectiveRightsText({ effective }) {
 	return effective.rights.map(label).join(t(", ")) || t("none");

@@ -1,4 +1,4 @@
-/** A page of a list. Its order and its cursor are in the URL. */
+/** A table for one page of a list. The sort order and the paging cursor are in the URL. */
 
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { listen } from "../lib/events.js";
@@ -15,12 +15,12 @@ import { ProblemNotice } from "./notices.js";
  * @typedef {object} Column
  * @property {View} title
  * @property {(item: Item) => View} cell
- * @property {string} [style] a class
+ * @property {string} [style] CSS classes for the column's cells
  * @property {string} [sort] the field that orders the list by this column
  */
 
 /**
- * A first click puts the largest number first, and names in the order of the alphabet.
+ * The first click on a header sorts numbers in descending order, and names in ascending order.
  * @param {{column: Column<never>, sort: string}} props
  * @returns {View}
  */
@@ -52,10 +52,10 @@ function cellOf({ title, style, cell }, item) {
 }
 
 /**
- * Whether the pointer rests on the rows. A click on a row's button keeps them still. A key or a
- * dialog lets go, since the reader's attention has left the pointer.
- * @param {unknown} view a new one lets go too
- * @returns {[boolean, object]} that, and the listeners for the rows
+ * Tracks whether the pointer is over a row, and pins that row. A key press or a dialog releases it,
+ * since the user's attention has left the pointer; a click does not.
+ * @param {unknown} view a change of this value also releases the row
+ * @returns {[boolean, object]} whether a row is pinned, and the listeners for the rows
  */
 function usePointer(view) {
 	const [row, setRow] = useState(/** @type {Element | null} */ (null));
@@ -82,9 +82,9 @@ function usePointer(view) {
  * @param {object} props
  * @param {import("../lib/requests.js").Live<Page<Item>> & {path?: string}} props.live
  * @param {Column<Item>[]} props.columns
- * @param {(item: Item) => string} [props.keyOf] unless it has an id
+ * @param {(item: Item) => string} [props.keyOf] defaults to the item's id
  * @param {Record<string, string>} [props.query]
- * @param {View} props.children what stands in for an empty list
+ * @param {View} props.children shown instead of an empty table
  * @returns {View}
  */
 export function Table({
@@ -153,7 +153,7 @@ export function Table({
 /**
  * @template Item
  * @param {(item: Item) => View} cell
- * @returns {Column<Item>} the last one, for buttons
+ * @returns {Column<Item>} the column of buttons at the end of a row
  */
 export function actionsColumn(cell) {
 	return {

@@ -1,4 +1,4 @@
-/** The reader's choices: light or dark, and the language. */
+/** The user's preferences: the light or dark theme, and the language. */
 
 import { useState } from "preact/hooks";
 import { announce } from "../lib/events.js";
@@ -16,7 +16,7 @@ export function restoreTheme() {
 }
 
 /**
- * The theme is the system's, until the reader chooses one.
+ * The buttons that switch theme and language. The system's theme applies until one is chosen.
  * @returns {View}
  */
 export function Preferences() {

@@ -1,7 +1,7 @@
-/** What the broker says, in Japanese. */
+/** Japanese for the API's enum values, error codes and help texts. */
 
 /**
- * States, kinds, causes and actions.
+ * Labels for the API's states, kinds, causes and actions.
  * @type {Record<string, string>}
  */
 export const JAPANESE_WORDS = {
@@ -97,7 +97,7 @@ export const JAPANESE_WORDS = {
 };
 
 /**
- * The gist of a refusal whose sentence has no translation, by its code.
+ * A summary of each error code, shown before an error whose sentence has no translation.
  * @type {Record<string, string>}
  */
 export const JAPANESE_PROBLEMS = {
@@ -129,7 +129,7 @@ export const JAPANESE_PROBLEMS = {
 };
 
 /**
- * Settings and attributes.
+ * The help texts of settings and attributes.
  * @type {Record<string, string>}
  */
 export const JAPANESE_HELP = {

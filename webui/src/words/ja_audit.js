@@ -1,7 +1,7 @@
 /**
- * The details of audit entries in Japanese, by their templates; see lib/templates.js.
- * A search looks for each word within one entry, so a space or a sign must part a blank from the
- * text beside it.
+ * The details of audit entries in Japanese, by their templates; see lib/templates.js. A search
+ * looks for each word within one translation, so separate each placeholder from the text beside it
+ * with a space or a punctuation mark.
  * @type {Record<string, string>}
  */
 export const JAPANESE_AUDIT = {

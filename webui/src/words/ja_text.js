@@ -1,5 +1,5 @@
 /**
- * The console's own sentences in Japanese, by their English.
+ * The console's own sentences in Japanese, keyed by the English that is passed to `t()`.
  * @type {Record<string, string>}
  */
 export const JAPANESE_TEXT = {
