@@ -114,7 +114,7 @@ static void wind_down(struct connection *connection)
 	struct client *client = connection->client;
 	struct sim *sim = client->sim;
 	bool gives_up =
-		sim->profile.has_limits && sim->now_ms > sim->phase_ms + FLOW_CONTROL_PATIENCE_MS;
+		sim->history.has_limits && sim->now_ms > sim->phase_ms + FLOW_CONTROL_PATIENCE_MS;
 
 	if (gives_up ||
 	    (!connection->tx && !connection->consumer && list_empty(&connection->requests))) {

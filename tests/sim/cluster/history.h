@@ -23,7 +23,7 @@ struct copy_history {
 	enum sim_place stored_in; /* the queue of its row, or NOWHERE */
 	uint64_t outbox_id;       /* of the outbox record that holds it, or 0 */
 	bool is_removed;
-	uint64_t first_position; /* of its first row, if that was in `origin`; else 0 */
+	bool was_enqueued; /* it has had a row in `origin` */
 
 	/* Turns, which are 0 until there is such a delivery. */
 	uint64_t first_delivery;
@@ -62,6 +62,7 @@ struct history {
 	struct id_map copies_by_entry_id;
 	ARRAY_OF(struct known_queue) queues;
 	uint64_t paused_since[QUEUE_COUNT]; /* the turn of a confirmed pause of consumers, or 0 */
+	bool has_limits;                    /* destinations may have `max_messages` */
 	uint64_t turn;
 	unsigned nodes_lost; /* each may have taken non-persistent messages with it */
 };

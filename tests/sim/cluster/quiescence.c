@@ -1,4 +1,6 @@
 /* Liveness: the state that a cluster must reach once its faults have stopped. */
+#include <inttypes.h>
+
 #include "broker/queue/queues.h"
 #include "broker/queue/registry.h"
 #include "broker/repair/job/job.h"
@@ -28,6 +30,17 @@ static bool has_pause(const struct broker *broker)
 	return false;
 }
 
+static bool has_branch(const struct node *node)
+{
+	list_each(branch, &node->broker->branches->all, struct branch, link)
+		sim_trace("%s has branch %" PRIu64 " of XA %d in slot %u, part of %" PRIu64
+			  ", %s%s",
+			  node->name, branch->id, branch->xid.format, branch->slot,
+			  branch->distributed_id, branch_state_names[branch->state],
+			  branch->stored ? ", stored" : "");
+	return !list_empty(&node->broker->branches->all);
+}
+
 static const char *unfinished_on_node(const struct node *node)
 {
 	const struct broker *broker = node->broker;
@@ -41,7 +54,7 @@ static const char *unfinished_on_node(const struct node *node)
 		return "a job still runs";
 	if (has_pause(broker))
 		return "a destination is still paused";
-	if (!list_empty(&broker->branches->all))
+	if (has_branch(node))
 		return "a branch or a participant is left";
 	if (broker->queues->entry_count)
 		return "a message is left in a queue";

@@ -55,7 +55,7 @@ static void roll_profile(struct sim *sim)
 	profile->client_pace_ms = 10 + sim_roll(sim, 30);
 	profile->link_delay_ms = 1U << sim_roll(sim, 5);
 	profile->store_delay_ms = 1U << sim_roll(sim, 5);
-	profile->has_limits = !sim_roll(sim, 3);
+	sim->history.has_limits = !sim_roll(sim, 3);
 	for (unsigned count = 2 + sim_roll(sim, 4); count--;)
 		profile->favourites |= place_bit(sim_pick_destination(sim));
 	profile->broker_options = (struct broker_options){
@@ -156,7 +156,7 @@ static void form_cluster(struct sim *sim)
 	setup_run(&(struct setup){.broker = first->broker,
 				  .model = &sim->history.model,
 				  .dice = &sim->dice,
-				  .may_limit = sim->profile.has_limits});
+				  .may_limit = sim->history.has_limits});
 	while (!journal_is_durable(&first->broker->journal))
 		wait_out(sim, "the destinations are not stored");
 	sim_each_node(node, sim)

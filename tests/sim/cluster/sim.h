@@ -35,7 +35,6 @@ struct run_profile {
 	unsigned client_pace_ms;
 	unsigned link_delay_ms;
 	unsigned store_delay_ms;
-	bool has_limits; /* destinations may have `max_messages` */
 	place_set favourites;
 	struct broker_options broker_options;
 };

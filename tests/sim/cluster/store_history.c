@@ -70,19 +70,37 @@ static bool may_be_forwarded(const struct history *history, const struct copy_hi
 }
 
 /*
+ * A client sends on after a refusal, and does not see those that come after it has reconnected. A
+ * limit can cause such a refusal, and so can a lost link in the transaction of a send to a list.
+ */
+static bool may_have_been_refused(const struct history *history, unsigned number)
+{
+	const struct message_history *message = &history->messages[number];
+
+	return message->is_refused ||
+	       (message->attempts > 1 &&
+		(history->has_limits ||
+		 place_set_is_list(history->model.sends[number].destinations)));
+}
+
+/*
  * Whether the first copy must be enqueued before the second. A forwarded copy takes longer than one
- * that is sent directly, and a client goes on after a refusal although an earlier attempt is in
- * doubt.
+ * that is sent directly, and a wildcard subscription keeps an order only within each topic.
  */
 static bool must_precede(const struct history *history, const struct copy_history *first,
 			 const struct copy_history *second)
 {
+	const struct send_model *sends = history->model.sends;
+	place_set destinations =
+		sends[first->number].destinations | sends[second->number].destinations;
 	bool are_direct = !may_be_forwarded(history, first) && !may_be_forwarded(history, second);
 	bool are_forwarded = !is_named(history, first) && !is_named(history, second);
+	bool mixes_topics = first->origin == TAKES_WILDCARD && place_is_in(TOPIC_X, destinations) &&
+			    place_is_in(TOPIC_Y, destinations);
 
-	return first->origin == second->origin && (are_direct || are_forwarded) &&
+	return first->origin == second->origin && (are_direct || are_forwarded) && !mixes_topics &&
 	       sends_are_ordered(&history->model, first->number, second->number) &&
-	       !history->messages[first->number].is_refused;
+	       !may_have_been_refused(history, first->number);
 }
 
 /* Call for a persistent message's first row. */
@@ -90,7 +108,7 @@ static void check_order(const struct history *history, const struct copy_history
 {
 	for (unsigned later = copy->number + 1; later <= MAX_MESSAGES; later++)
 		array_each(other, &history->messages[later].copies)
-			expect(!(*other)->first_position || !must_precede(history, copy, *other),
+			expect(!(*other)->was_enqueued || !must_precede(history, copy, *other),
 			       "message %u overtook %u in %s", later, copy->number,
 			       place_label(copy->origin));
 }
@@ -124,9 +142,9 @@ static void put_entry(struct commit_check *check, const struct entry_row *row)
 	check_owner(check, copy, copy->stored_in);
 	check_owner(check, copy, place);
 	copy->stored_in = place;
-	if (!copy->first_position && !provenance.hop_count &&
+	if (!copy->was_enqueued && !provenance.hop_count &&
 	    history->model.sends[copy->number].persistent) {
-		copy->first_position = row->entry.position;
+		copy->was_enqueued = true;
 		check_order(history, copy);
 	}
 }
