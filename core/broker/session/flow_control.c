@@ -124,6 +124,12 @@ static bool share_destination(const struct send *a, const struct send *b)
 	return false;
 }
 
+static bool share_transaction(const struct send *earlier, const struct send *send)
+{
+	return earlier->transaction == send->transaction ||
+	       (!earlier->transaction && send->transaction->is_implicit);
+}
+
 struct destination *flow_control_line_of_earlier_send(const struct send *send)
 {
 	const struct link *end = &send->session->flow.parked_sends.ends;
@@ -134,7 +140,7 @@ struct destination *flow_control_line_of_earlier_send(const struct send *send)
 	for (const struct link *link = own->previous; link != end; link = link->previous) {
 		const struct send *earlier = CONTAINER_OF(link, struct send, in_session);
 
-		if (earlier->transaction == send->transaction && share_destination(earlier, send))
+		if (share_transaction(earlier, send) && share_destination(earlier, send))
 			return registry_destination(send->session->broker->registry,
 						    earlier->waits_for_id);
 	}

@@ -81,11 +81,13 @@ bool send_admit(struct send *send, struct admission *admission, struct status *s
 	return admitted;
 }
 
-/* The sends in line may be waiting for the room that this send's transaction holds. */
+/* The sends in line may be waiting for the room that this send's transaction holds. It keeps its
+ * own producer's order all the same. */
 static bool may_go_out_of_turn(const struct send *send)
 {
 	return send->transaction && list_empty(&send->transaction->parked) &&
-	       transaction_holds_room(send->transaction);
+	       transaction_holds_room(send->transaction) &&
+	       !flow_control_line_of_earlier_send(send);
 }
 
 static void set_sender(struct enqueue *enqueue, const struct session *session,

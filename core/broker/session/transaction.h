@@ -60,6 +60,10 @@ struct transaction {
 	struct session *quota_session;
 	struct branch *branch; /* NULL for a local transaction */
 
+	/* A cluster made it for one send to a list, which its client sent outside any transaction.
+	 */
+	bool is_implicit;
+
 	ARRAY_OF(struct enqueue) enqueues;
 	size_t bytes;
 	ARRAY_OF(struct delivery *) held;

@@ -109,7 +109,7 @@ enum frame_type {
 	/* Nodes. */ \
 	NUMBER(epoch) NUMBER(node_index) NUMBER(slots) \
 	/* A send. */ \
-	NUMBER(unconfirmed)
+	NUMBER(unconfirmed) NUMBER(implicit_tx)
 /* clang-format on */
 
 /* A frame borrows its slices. A signed number travels as its bits. */

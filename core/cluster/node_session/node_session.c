@@ -224,6 +224,8 @@ static void send_message(struct node_session *node_session, const struct frame *
 	node_session->session->cluster.consumes_elsewhere = frame->consumes;
 	node_session->accepted_send_bytes += flow_control_cost(frame);
 	if (node_tx_resolve(node_session, frame, &spec.transaction)) {
+		if (spec.transaction)
+			spec.transaction->is_implicit = frame->implicit_tx;
 		spec.message = memory_require(message_restore(frame->head, &frame->body));
 		session_send(node_session->session, &spec, node_reply_request(node_session, frame));
 		message_release(spec.message);

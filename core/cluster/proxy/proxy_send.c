@@ -93,7 +93,8 @@ static void send_to_members(struct proxy *proxy, struct proxy_op *op,
 	struct frame frame = op->frame;
 
 	frame.key = proxy_tx_key(tx);
-	frame.refuse_at_commit |= tx != op->tx;
+	frame.implicit_tx = tx != op->tx;
+	frame.refuse_at_commit |= frame.implicit_tx;
 	frame.refusal_fails_commit = true;
 	for (size_t i = 0; i < members->count; i++) {
 		producer.length = 0;
