@@ -14,7 +14,7 @@ import tempfile
 
 import stomp
 from demo import SETTINGS, run_traffic
-from scratch_postgres import Postgres
+from demo_postgres import ScratchServer
 
 TOUR = """
 Log in to any console as admin with the password {password}
@@ -27,7 +27,7 @@ Ctrl-C ends the demo and deletes its data.
 def start_node(
     running: contextlib.ExitStack, binary: str, url: str, number: int, free_ports: bool
 ) -> tuple[subprocess.Popen, int]:
-    """Gives its process and its messaging port."""
+    """Returns the node's process and its messaging port."""
     data = running.enter_context(tempfile.TemporaryDirectory(prefix="penstock-demo-"))
     ports = {"listen.http": 9700 + 10 * (number - 1), "listen.messaging": 61615 + number}
     settings = [f"--set={key}=127.0.0.1:{0 if free_ports else port}" for key, port in ports.items()]
@@ -50,7 +50,7 @@ def main(binary: str, *flags: str) -> None:
     password = os.environ.setdefault("PENSTOCK_ADMIN_PASSWORD", secrets.token_urlsafe(9))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as running:
-        url = running.enter_context(Postgres()).url()
+        url = running.enter_context(ScratchServer()).url()
         nodes = [start_node(running, binary, url, n, "--free-ports" in flags) for n in (1, 2, 3)]
         first, port = nodes[0]
         with contextlib.suppress(OSError, stomp.exception.NotConnectedException):

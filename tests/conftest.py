@@ -7,6 +7,8 @@ import pytest
 from support.broker import STORE, Broker
 from support.cluster import ClusterAsBroker
 
+pytest.register_assert_rewrite("support.story", "support.orders")
+
 
 def pytest_collection_modifyitems(items):
     items[:] = [i for i in items if all(STORE in mark.args for mark in i.iter_markers("only_on"))]

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from interop import test_story as story
+from support import story
 from support.broker import ROOT, Broker
 from support.rest import PASSWORD
 
@@ -129,7 +129,7 @@ def test_the_package_from_install_to_purge(package, root, tmp_path):
         first_password = root.run(*re.search("run: sudo (cat .*)", last_words)[1].split()).strip()
         assert broker.as_user("admin", first_password).call("GET", "session").role == "admin"
         broker.cli("user", "password", "admin", stdin=PASSWORD)
-        story.test_story(broker, story.WithCommandLine)
+        story.repair_stuck_queue(broker, story.WithCommandLine(broker))
         ids = broker.send("kept", *map(str, range(1000)))
         assert "Reloaded" in broker.cli("broker", "reload")
         broker.cli("store", "backup", "/root/backup")

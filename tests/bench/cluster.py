@@ -12,9 +12,10 @@ import tempfile
 import time
 
 from bench import compare
-from bench.contenders import JavaBroker, Penstock, free_port
+from bench.contenders import Penstock
 from bench.measuring import bench, load, seconds_of, show
 from support.cluster import Cluster
+from support.peer_brokers import JavaBroker, fixed_port
 from support.postgres import Postgres
 from support.waiting import until
 
@@ -135,7 +136,7 @@ if __name__ == "__main__":
     for part in [jdbc, hop, takeover]:
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             with (
-                Postgres("listen_addresses=127.0.0.1", port=free_port()) as own,
+                Postgres("listen_addresses=127.0.0.1", port=fixed_port()) as own,
                 tempfile.TemporaryDirectory() as folder,
             ):
                 part(own, folder)

@@ -10,21 +10,20 @@ import json
 import os
 import pathlib
 import resource
-import socket
 import subprocess
 import sys
 import tempfile
 import time
 
 from bench import chart, rows
-from bench.contenders import AMQP_CONTENDERS, CONTENDERS, PEERS, ask, java
+from bench.contenders import AMQP_CONTENDERS, CONTENDERS
 from bench.measuring import bench, resident_mib
 from support.broker import ROOT
+from support.peer_brokers import PEERS, ask, await_frame, java
 from support.rest import PASSWORD
 
 RUNS = int(os.environ.get("PENSTOCK_BENCH_RUNS", 5))
 SECONDS = int(os.environ.get("PENSTOCK_BENCH_SECONDS", 2))
-START_PATIENCE_SECONDS = 300
 MOVED = 100_000
 BACKLOG = 1_000_000
 BARE_BATCHES = {"lone": 1, "pipelined": 250}
@@ -65,24 +64,6 @@ def let_settle(broker):
         if cpu_seconds(broker) - before < 0.005:
             break
     os.sync()
-
-
-def await_frame(broker, wanted, frames=""):
-    """Tries until the broker is far enough up to answer so."""
-    greeting = f"CONNECT\naccept-version:1.2\nhost:/\nlogin:admin\npasscode:{PASSWORD}\n\n\0"
-    deadline = time.monotonic() + START_PATIENCE_SECONDS
-    while time.monotonic() < deadline and broker.process.poll() is None:
-        address = "127.0.0.1", broker.port
-        with contextlib.suppress(OSError), socket.create_connection(address, 30) as line:
-            line.sendall(greeting.encode())
-            heard = line.recv(4096)
-            line.sendall(frames.encode())
-            while wanted not in heard and b"ERROR" not in heard and (more := line.recv(4096)):
-                heard += more
-            if wanted in heard:
-                return
-        time.sleep(0.01)
-    sys.exit(f"{broker.name} did not start:\n{(broker.home / 'log').read_text()}")
 
 
 def stomp_load(broker, queue="bench", **fields):

@@ -38,7 +38,7 @@ consoleTest(
 consoleTest(
 	"a forced transaction shows its XID, queues and counts, before and after",
 	async ({ broker, page, visit, dialog }) => {
-		await broker.python("interop.undecided", broker.port, "orders");
+		await broker.python("support.prepare_branch", broker.port, "orders");
 		const [{ xid }] = (await broker.rest("GET", "transactions")).items;
 		const facts = [`${xid.format}:${xid.global}:${xid.branch}`, "orders", "1", "0"];
 		const shown = async () => (await dialog.getByRole("definition").allTextContents()).slice(1, 5);

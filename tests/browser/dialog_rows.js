@@ -172,7 +172,7 @@ const CLIENTS = [
 	{
 		dialog: "DecisionDialog",
 		arrange: async (broker, queue) => {
-			await broker.python("interop.undecided", broker.port, queue);
+			await broker.python("support.prepare_branch", broker.port, queue);
 			return "transactions";
 		},
 		button: "Commit…",

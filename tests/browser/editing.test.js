@@ -159,7 +159,7 @@ consoleTest("repairs leave JMS maps and objects unchanged", async (tools) => {
 		(await exported(broker, queue)).map((it) => [it.body_type, it.body_base64]);
 	await broker.rest("PUT", "queues/orders", { max_redeliveries: 0 });
 	await broker.rest("PUT", "queues/fixed");
-	await broker.python("interop.jms_bodies", broker.port);
+	await broker.python("support.jms_bodies", broker.port);
 	const sent = await bodies("orders");
 	const { lease, items } = await broker.rest("POST", "queues/orders/receive", { limit: 3 });
 	await broker.rest("POST", "queues/orders/settle", { lease, outcome: "nack" });

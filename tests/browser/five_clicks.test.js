@@ -50,7 +50,7 @@ const CAUSES = [
 	},
 	{
 		says: /Prepared transaction \d+ has held 1 message/,
-		arrange: (broker) => broker.python("interop.undecided", broker.port, "q"),
+		arrange: (broker) => broker.python("support.prepare_branch", broker.port, "q"),
 		clicks: ["Commit…", "Commit", "Close"],
 		cured: async (broker) => (await depthOf(broker, "q")) === 1,
 	},

@@ -139,7 +139,7 @@ consoleTest("the theme follows the system until one is chosen", async ({ page, v
 
 consoleTest("maps and streams are shown as JSON, and objects as bytes", async (tools) => {
 	const { broker, page, visit } = tools;
-	await broker.python("interop.jms_bodies", broker.port);
+	await broker.python("support.jms_bodies", broker.port);
 	const [map, , object] = await broker.messages("orders");
 
 	await visit("queues/orders");

@@ -178,7 +178,7 @@ consoleTest(
 );
 
 consoleTest("a transaction is rolled back and forgotten", async ({ broker, page, visit }) => {
-	await broker.python("interop.undecided", broker.port, "q");
+	await broker.python("support.prepare_branch", broker.port, "q");
 	await visit("transactions");
 	await press(page, "Roll back…");
 	await press(page.getByRole("dialog"), "Roll back");

@@ -129,7 +129,7 @@ export class Broker {
 
 	/** Runs the sample order application, which uses stomp.py. */
 	application(verb, ...rest) {
-		return this.python("interop.orders", verb, this.port, ...rest);
+		return this.python("support.orders", verb, this.port, ...rest);
 	}
 }
 

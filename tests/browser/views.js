@@ -80,7 +80,7 @@ export async function furnish(broker) {
 		reconnect_max_delay_ms: 600_000,
 		user: "billing",
 	});
-	await broker.python("interop.undecided", broker.port, "ledger");
+	await broker.python("support.prepare_branch", broker.port, "ledger");
 	broker.consumer("payments");
 	return { id, longId: await addLongNames(broker) };
 }

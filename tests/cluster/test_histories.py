@@ -7,12 +7,12 @@ import time
 
 import pytest
 
-from crash.clients import QUEUES, Clients
 from support.cluster import Node
 from support.effort import SEED, effort
 from support.postgres import kill, proxy_to, standby_of, url_of_both, url_through, wait_for_standby
 from support.proxy import Proxy
 from support.waiting import until
+from support.workload import QUEUES, Clients
 
 pytestmark = pytest.mark.slow
 LEASE_SECONDS = 1

@@ -14,8 +14,8 @@ from support.postgres import (
     server_setting,
     standby_gone,
 )
+from support.released import SCHEMA, unpack
 from support.waiting import until
-from upgrade.make_stores import SCHEMA, unpack
 
 pytestmark = [pytest.mark.slow, pytest.mark.only_on("sqlite")]
 TIMEOUTS = [

@@ -6,12 +6,8 @@ from support.postgres import fresh_url
 
 
 def setting(node, key):
-    found = next(item for item in node.items("settings") if item.key == key)
+    found = node.setting(key)
     return found.value, found.source
-
-
-def status_of(node, token):
-    return node.with_token(token).request("GET", "session").status
 
 
 def test_a_node_keeps_its_settings_and_sessions_but_follows_what_changed_meanwhile(cluster):
@@ -27,7 +23,11 @@ def test_a_node_keeps_its_settings_and_sessions_but_follows_what_changed_meanwhi
 
     b.start()
 
-    assert [status_of(b, admin), status_of(b, ann), status_of(c, admin)] == [200, 401, 401]
+    assert [
+        b.with_token(admin).session_status(),
+        b.with_token(ann).session_status(),
+        c.with_token(admin).session_status(),
+    ] == [200, 401, 401]
     assert [setting(node, "log.level")[0] for node in cluster] == ["info", "error", "info"]
     assert {setting(node, "attention.after_ms") for node in cluster} == {("30000", "default")}
 

@@ -7,9 +7,9 @@ import time
 
 import pytest
 
-from crash.clients import QUEUES, Clients
-from crash.history import History
 from support.effort import SEED, effort
+from support.history import History
+from support.workload import QUEUES, Clients
 
 pytestmark = pytest.mark.slow
 

@@ -8,7 +8,7 @@ from support.broker import WITH_TLS, Broker
 from support.certificates import Certificate, client_context, openssl
 from support.cluster import PATIENT, Cluster
 from support.directory import BASE, POLICY, Slapd, as_options, dn_of, person, standing
-from support.rest import PASSWORD
+from support.rest import PASSWORD, Rest
 from support.waiting import until
 
 pytestmark = pytest.mark.slow
@@ -47,10 +47,6 @@ USABLE = [
 @pytest.fixture
 def broker(start_broker, slapd):
     return start_broker(*as_options(slapd.settings()), QUICK_RECHECKS)
-
-
-def status_of(caller):
-    return caller.request("GET", "session").status
 
 
 def open_session(broker, user, password=PASSWORD):
@@ -92,10 +88,12 @@ def test_connections_and_sessions_end_with_an_account_that_cannot_be_used(broker
 
     for user in (user for user, state in states.items() if state in UNUSABLE):
         assert clients[user].error()["code"] == "unauthorized", states[user]
-        assert (status_of(sessions[user]), standing(broker, user)) == (401, 401), states[user]
+        assert (sessions[user].session_status(), standing(broker, user)) == (401, 401), states[user]
     for user in (user for user, state in states.items() if state in USABLE):
         clients[user].send("orders", "m")
-        assert (status_of(sessions[user]), standing(broker, user)) == (200, "app"), states[user]
+        assert (sessions[user].session_status(), standing(broker, user)) == (200, "app"), states[
+            user
+        ]
 
 
 @pytest.mark.parametrize("is_stored", [False, True])
@@ -113,11 +111,11 @@ def test_a_session_outlasts_a_restart_unless_its_account_changed_meanwhile(
 
     broker.start()
 
-    until(lambda: [status_of(each) for each in (kept, locked, renewed)] == [200, 401, 401])
+    until(lambda: [each.session_status() for each in (kept, locked, renewed)] == [200, 401, 401])
     broker.stop()
     slapd.stop()
     broker.start()
-    assert [status_of(each) for each in (kept, locked, renewed)] == [200, 401, 401]
+    assert [each.session_status() for each in (kept, locked, renewed)] == [200, 401, 401]
 
 
 def test_a_restart_gives_no_session_back_a_role_that_it_has_lost(broker, slapd):
@@ -168,7 +166,7 @@ def test_a_new_password_ends_what_the_old_one_opened(broker, slapd, is_stored):
     change_password(slapd, "shop", "another one")
 
     assert client.error()["code"] == "unauthorized"
-    assert (status_of(session), standing(broker, "shop")) == (401, 401)
+    assert (session.session_status(), standing(broker, "shop")) == (401, 401)
     client = broker.connect_as("shop", "another one")
     slapd.replace(dn_of("shop"), {"pwdLastSet": 150000000000000000})
     assert client.error()["code"] == "unauthorized"
@@ -185,8 +183,8 @@ def test_a_login_with_the_new_password_ends_the_old_ones_without_a_recheck(start
 
     new = [open_session(broker, user, "another one") for user in ["shop", "otto"]]
 
-    assert list(map(status_of, new)) == [200, 200]
-    assert list(map(status_of, old)) == [401, 401, 401]
+    assert list(map(Rest.session_status, new)) == [200, 200]
+    assert list(map(Rest.session_status, old)) == [401, 401, 401]
 
 
 def test_tokens_are_refused_while_the_account_is_locked_also_after_a_restart(broker, slapd):
@@ -196,15 +194,15 @@ def test_tokens_are_refused_while_the_account_is_locked_also_after_a_restart(bro
 
     slapd.replace(dn_of("shop"), LOCKED)
 
-    until(lambda: status_of(token) == 401)
+    until(lambda: token.session_status() == 401)
     until(lambda: any("was suspended" in entry.detail for entry in broker.items("audit")))
     slapd.stop()
     broker.restart()
-    assert (status_of(token), status_of(unrelated)) == (401, 200)
+    assert (token.session_status(), unrelated.session_status()) == (401, 200)
     slapd.start()
     slapd.replace(dn_of("shop"), UNLOCKED)
-    until(lambda: status_of(token) == 200)
-    assert status_of(unrelated) == 200
+    until(lambda: token.session_status() == 200)
+    assert unrelated.session_status() == 200
 
 
 def test_tokens_are_deleted_for_a_password_that_changed_while_the_broker_was_down(broker, slapd):
@@ -218,8 +216,8 @@ def test_tokens_are_deleted_for_a_password_that_changed_while_the_broker_was_dow
     broker.start()
 
     until(lambda: not broker.items("tokens"))
-    assert (status_of(token), standing(broker, "shop", "another one")) == (401, "app")
-    assert status_of(issue_token(broker, "shop")) == 200
+    assert (token.session_status(), standing(broker, "shop", "another one")) == (401, "app")
+    assert issue_token(broker, "shop").session_status() == 200
 
 
 def test_a_removed_account_loses_every_way_in_and_its_successor_inherits_no_token(
@@ -237,7 +235,7 @@ def test_a_removed_account_loses_every_way_in_and_its_successor_inherits_no_toke
     slapd.remove(dn_of("carl"))
 
     assert [client.error()["code"] for client in clients] == ["unauthorized"] * 2
-    assert list(map(status_of, callers)) == [401, 401]
+    assert list(map(Rest.session_status, callers)) == [401, 401]
     assert "removed" in broker.over_https(context, None).try_call("GET", "session").detail
     slapd.change(person("carl").replace("\nuid:", f"\ncreateTimestamp: {FUTURE}\nuid:"))
     until(lambda: not broker.items("tokens"))
@@ -250,7 +248,7 @@ def test_a_stored_users_logins_outlast_an_outage_but_not_the_end_of_their_source
 
     until(lambda: 'User "shop" could not be checked' in broker.log())
     client.send("orders", "m")
-    assert status_of(token) == 200
+    assert token.session_status() == 200
     broker.cli("config", "set", "auth.source=local")
     assert client.error()["code"] == "unauthorized"
 
@@ -267,9 +265,9 @@ def test_an_accounts_end_reaches_every_node_of_a_cluster(slapd, tmp_path):
         slapd.replace(dn_of("shop"), LOCKED)
 
         assert [client.error()["code"] for client in clients] == ["unauthorized"] * 2
-        assert list(map(status_of, tokens)) == [401, 401]
+        assert list(map(Rest.session_status, tokens)) == [401, 401]
         slapd.replace(dn_of("shop"), UNLOCKED)
-        until(lambda: list(map(status_of, tokens)) == [200, 200])
+        until(lambda: list(map(Rest.session_status, tokens)) == [200, 200])
         change_password(slapd, "shop", "another one")
         until(lambda: not any(node.items("tokens") for node in nodes))
 
@@ -283,7 +281,7 @@ def test_an_admin_in_the_directory_counts_only_while_it_can_log_in(broker, slapd
 
     assert broker.try_call("DELETE", "users/admin").code == "last_admin"
     slapd.replace(dn_of("carl"), UNLOCKED)
-    until(lambda: status_of(token) == 200)
+    until(lambda: token.session_status() == 200)
     until(lambda: broker.request("DELETE", "users/admin").status == 204)
 
 
@@ -346,7 +344,7 @@ def test_a_unix_accounts_logins_end_when_it_expires_or_its_password_is_locked(tm
         broker.edit_shadow("bob:", "bob:!")
 
         assert [ann.error()["code"], bob.error()["code"]] == ["unauthorized"] * 2
-        assert list(map(status_of, tokens)) == ([401, 401, 200] if is_stored else [])
+        assert list(map(Rest.session_status, tokens)) == ([401, 401, 200] if is_stored else [])
         cyd.send("orders", "m")
 
 

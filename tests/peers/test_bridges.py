@@ -6,8 +6,7 @@ import signal
 
 import pytest
 
-from bench.compare import await_frame
-from bench.contenders import ActiveMq6, ArtemisWithAmqp, RabbitClassic, WithAmqp
+from support.peer_brokers import ActiveMq6, ArtemisWithAmqp, RabbitClassic, WithAmqp, await_frame
 from support.rest import PASSWORD
 from support.waiting import until
 from support.wire import StompClient

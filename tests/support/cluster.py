@@ -3,23 +3,15 @@
 import contextlib
 import pathlib
 import signal
-import socket
 
 from support.broker import Broker
+from support.ports import free_port
 from support.postgres import fresh_url, shared_server
 from support.waiting import PATIENCE_SECONDS, until
 
 SLOTS = 64
 RECORD_SETTINGS = 107
 PATIENT = "cluster.lease_ms=12000"
-
-
-def free_port():
-    """The kernel gives no connection a port that one has just been closed on."""
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        with socket.create_connection(server.getsockname()):
-            server.accept()[0].close()
-        return server.getsockname()[1]
 
 
 class Node(Broker):

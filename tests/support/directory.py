@@ -1,10 +1,10 @@
 """A real slapd on loopback, with a few users and groups, and a password policy."""
 
-import socket
 import subprocess
 
 from support.broker import ROOT
 from support.certificates import Certificate
+from support.ports import free_port
 from support.rest import PASSWORD
 from support.waiting import PATIENCE_SECONDS, until
 
@@ -39,11 +39,6 @@ FOREIGN_SCHEMA = "".join(
 
 def dn_of(user):
     return f"uid={user},{BASE}"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def person(user):

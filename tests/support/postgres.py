@@ -14,7 +14,7 @@ import sys
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT / "packaging"))
 
-from scratch_postgres import Postgres  # noqa: E402
+from demo_postgres import ScratchServer  # noqa: E402
 
 from support.proxy import Proxy  # noqa: E402
 from support.waiting import until  # noqa: E402
@@ -22,11 +22,35 @@ from support.waiting import until  # noqa: E402
 SCHEMAS = (f"store_{number}" for number in itertools.count())
 
 
+@functools.cache
+def template_data():
+    """A data directory to copy, since a copy takes a quarter of the time of initdb."""
+    template = ScratchServer()
+    atexit.register(template.__exit__)
+    template.create_data()
+    return template.data
+
+
+class Postgres(ScratchServer):
+    def create_data(self):
+        """Keeps a directory that is there already, such as a standby's base backup."""
+        if not self.data.exists():
+            subprocess.run(["cp", "--archive", template_data(), self.data], check=True)
+
+    def url(self, schema=""):
+        return f"{super().url()}&schema={schema}" if schema else super().url()
+
+    def sql(self, statement):
+        return self.run("psql", "-XAtq", "-v", "ON_ERROR_STOP=1", "-c", statement, self.url())
+
+
 class RecentPostgres(Postgres):
     """Version 17 or later, which `make build/postgresql/.installed` gets from conda-forge."""
 
+    create_data = ScratchServer.create_data
+
     def account(self):
-        """`nobody` may have no way into the build folder, so it only seems to be another user."""
+        """`nobody` may not be able to read the build folder, so `command` maps the user instead."""
         return
 
     def command(self, program):

@@ -116,6 +116,13 @@ class Rest:
                 return found
             query["cursor"] = page.next
 
+    def setting(self, key):
+        return next(item for item in self.items("settings") if item.key == key)
+
+    def session_status(self):
+        """200 if this caller's credentials are valid, and 401 if not."""
+        return self.request("GET", "session").status
+
     def create(self, place, **attributes):
         return self.call("PUT", path_of(place), attributes)
 

@@ -40,7 +40,7 @@ void scratch_store_create_postgres(struct scratch_store *store)
 	const char *server = getenv("SCRATCH_POSTGRES");
 
 	if (!server)
-		fail_msg("Run this by packaging/scratch_postgres.py.");
+		fail_msg("In the folder tests, run this by python3 -m support.with_postgres.");
 	make_directory(store);
 	snprintf(store->url, sizeof(store->url), "%s&schema=unit_%u", server, ++count);
 	scratch_store_open(store);

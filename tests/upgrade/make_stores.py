@@ -15,12 +15,12 @@ from proton import Message, symbol, ulong
 from support import openwire
 from support.broker import Broker
 from support.postgres import shared_server
+from support.released import SCHEMA
 from support.rest import PASSWORD, grant, subscription, topic
 from support.store import connect, killed_before_folding
 from support.waiting import until
 
 KINDS = ["sqlite", "sqlite-killed", "postgresql", "cluster"]
-SCHEMA = "released"
 YEAR_MS = 365 * 86_400_000
 CENTURY_MS = 100 * YEAR_MS
 FAR_PASSWORD = "the far broker's password"
@@ -147,13 +147,6 @@ def pack(folder, archive):
         for path in sorted(folder.iterdir()):
             if path.is_file() and path.name != "penstock.reserve":
                 packed.add(path, path.name)
-
-
-def unpack(kind, home):
-    """Makes the data directory of a broker from the store of the first release, and gives it."""
-    with tarfile.open(pathlib.Path(__file__).parent / f"be88d45/{kind}.tar.xz") as packed:
-        packed.extractall(home / "data")
-    return home / "data"
 
 
 def make_store(kind, home, archive):

@@ -6,12 +6,12 @@ To make that store again, run in the folder tests:
 """
 
 import pathlib
-import tarfile
 import tempfile
 
 import pytest
 
 from support.broker import Broker
+from support.released import unpack
 from support.rest import grant
 from upgrade.make_stores import pack
 
@@ -26,8 +26,7 @@ def fail_one(broker, body):
 
 @pytest.fixture
 def broker(tmp_path):
-    with tarfile.open(ARCHIVE) as packed:
-        packed.extractall(tmp_path / "data")
+    unpack("commas", tmp_path)
     with Broker(tmp_path) as running:
         yield running
 

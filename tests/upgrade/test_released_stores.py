@@ -9,6 +9,7 @@ import datetime
 import pytest
 from proton import Message, symbol, ulong
 
+from support import released
 from support.broker import Broker
 from support.postgres import fresh_url, shared_server
 from support.rest import grant, subscription, topic
@@ -20,11 +21,11 @@ pytestmark = pytest.mark.only_on("sqlite")
 
 def broker_on(kind, home):
     """Gives a broker that has not started yet."""
-    data = make_stores.unpack(kind, home)
+    data = released.unpack(kind, home)
     settings = ["node.name=old", f"audit.max_age_ms={make_stores.CENTURY_MS}"]
     if not kind.startswith("sqlite"):
         url = fresh_url()
-        rename = f"ALTER SCHEMA {make_stores.SCHEMA} RENAME TO {url.rpartition('schema=')[2]}"
+        rename = f"ALTER SCHEMA {released.SCHEMA} RENAME TO {url.rpartition('schema=')[2]}"
         shared_server().sql((data / "dump.sql").read_text() + rename)
         settings += make_stores.settings_of(kind, url)
     return Broker(home, *settings)

@@ -8,12 +8,8 @@ from support.certificates import Certificate
 pytestmark = pytest.mark.only_on("sqlite", "postgresql")
 
 
-def setting(broker, key):
-    return next(item for item in broker.items("settings") if item.key == key)
-
-
-def standing(broker, key):
-    found = setting(broker, key)
+def value_and_source(broker, key):
+    found = broker.setting(key)
     return found.value, found.source
 
 
@@ -26,7 +22,10 @@ def file(tmp_path):
 
 def test_settings_change_all_or_none_and_outlast_a_crash(broker):
     refusal = broker.try_call("PATCH", "settings", {"log.level": "error", "listen.http": ":1"})
-    assert "restart" in refusal.detail and standing(broker, "log.level") == ("info", "default")
+    assert "restart" in refusal.detail and value_and_source(broker, "log.level") == (
+        "info",
+        "default",
+    )
 
     broker.cli("config", "set", "log.level=ERROR", "destinations.auto_create=no")
     broker.create("unlogged")
@@ -34,7 +33,7 @@ def test_settings_change_all_or_none_and_outlast_a_crash(broker):
     assert broker.try_send("new", "a").code == "not_found"
     broker.crash()
 
-    assert standing(broker, "log.level") == ("error", "stored")
+    assert value_and_source(broker, "log.level") == ("error", "stored")
     assert broker.try_send("new", "a").code == "not_found"
 
 
@@ -44,7 +43,7 @@ def test_each_setting_names_its_source(start_broker, file):
     broker.call("PATCH", "settings", {"ldap.base": "dc=x"})
 
     keys = ["ldap.url", "log.level", "pam.service", "node.aliases", "ldap.base"]
-    sources = [setting(broker, key).source for key in keys]
+    sources = [broker.setting(key).source for key in keys]
 
     assert sources == ["default", "file", "environment", "option", "stored"]
 
@@ -66,23 +65,23 @@ def test_a_stored_value_wins_over_the_file_with_a_warning_until_it_is_reset(
     assert broker.call("POST", "broker/reload").overridden == [key]
     shown = penstock(broker.home, "config", "show", "--config", file)
     assert f"{key} = {default}\n" in shown.stdout and warning in shown.stderr
-    found = setting(broker, key)
+    found = broker.setting(key)
     assert (found.value, found.overrides, found.after_reset) == (default, in_file, in_file)
 
     assert broker.cli("config", "reset", key) == f"{key} = {in_file} (file)\n"
     assert broker.items("audit")[0].detail == f"Settings were reset: {key} = {in_file}"
     broker.restart()
-    assert standing(broker, key) == (in_file, "file")
+    assert value_and_source(broker, key) == (in_file, "file")
 
 
 def test_a_setting_that_is_not_live_waits_for_the_restart(broker):
     assert "until a restart" in broker.cli("config", "set", "limits.message_bytes=1KiB")
 
-    found = setting(broker, "limits.message_bytes")
+    found = broker.setting("limits.message_bytes")
     assert (found.value, found.after_restart) == ("64 MiB", "1 KiB")
     broker.send("q", "x" * 2000)
     broker.restart()
-    assert setting(broker, "limits.message_bytes").after_restart is None
+    assert broker.setting("limits.message_bytes").after_restart is None
     assert broker.try_send("q", "x" * 2000).code == "too_large"
 
 
@@ -103,7 +102,7 @@ def test_a_value_that_the_file_cannot_hold_changes_nothing(broker):
 
     assert "too long" in broker.try_call("PATCH", "settings", change).detail
     broker.restart()
-    assert [setting(broker, key).source for key in change] == ["default", "default"]
+    assert [broker.setting(key).source for key in change] == ["default", "default"]
 
 
 def test_a_stored_certificate_that_has_gone_stops_the_start_and_is_named(start_broker, tmp_path):
@@ -131,8 +130,8 @@ def test_a_backup_has_the_shared_settings_and_not_those_of_the_machine(start_bro
     new.cli("store", "restore", tmp_path / "backup", "--force")
     new.start()
 
-    assert standing(new, "attention.after_ms") == ("5", "stored")
-    assert standing(new, "log.level") == ("info", "default")
+    assert value_and_source(new, "attention.after_ms") == ("5", "stored")
+    assert value_and_source(new, "log.level") == ("info", "default")
 
 
 def test_list_shows_the_value_that_a_restart_will_bring(broker):

@@ -11,10 +11,6 @@ def log_in(broker, name="admin"):
     return broker.as_user(name).call("POST", "session").token
 
 
-def status_of(broker, token):
-    return broker.with_token(token).request("GET", "session").status
-
-
 @pytest.mark.only_on("sqlite", "postgresql")
 def test_a_session_outlasts_a_crash_and_a_logout_does_too(broker):
     kept, closed = log_in(broker), log_in(broker)
@@ -22,7 +18,7 @@ def test_a_session_outlasts_a_crash_and_a_logout_does_too(broker):
 
     broker.crash()
 
-    assert [status_of(broker, token) for token in (kept, closed)] == [200, 401]
+    assert [broker.with_token(token).session_status() for token in (kept, closed)] == [200, 401]
 
 
 def test_a_change_of_its_account_ends_a_session_for_good(broker):
@@ -38,7 +34,7 @@ def test_a_change_of_its_account_ends_a_session_for_good(broker):
 
     broker.restart()
 
-    assert [status_of(broker, token) for token in tokens] == [200, 401, 401]
+    assert [broker.with_token(token).session_status() for token in tokens] == [200, 401, 401]
     assert broker.with_token(tokens[0]).call("GET", "session").role == "viewer"
 
 
@@ -54,9 +50,9 @@ def test_a_backup_has_no_secret_of_a_session_and_revives_none(broker, tmp_path):
 
     broker.cli("store", "restore", tmp_path / "backup", "--force")
     broker.start()
-    assert status_of(broker, token) == 401
+    assert broker.with_token(token).session_status() == 401
     broker.restart()
-    assert status_of(broker, token) == 401
+    assert broker.with_token(token).session_status() == 401
 
 
 def test_two_brokers_on_one_host_name_their_cookies_differently(start_broker):

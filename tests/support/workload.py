@@ -8,9 +8,9 @@ import subprocess
 import threading
 import time
 
-from crash.history import History
 from support.broker import ROOT
 from support.effort import SEED
+from support.history import History
 from support.proxy import Proxy
 from support.rest import PASSWORD, Rest
 from support.waiting import until
@@ -34,7 +34,7 @@ class Clients:
             "-XX:TieredStopAtLevel=1",
             "-cp",
             f"{jms}/classes:{(jms / 'classpath').read_text()}",
-            "penstock.Witness",
+            "penstock.WorkloadClient",
         ]
         self.java = subprocess.Popen(
             ["java", *words, f"tcp://127.0.0.1:{self.proxies[0].port}"],

@@ -1,7 +1,4 @@
-"""A PostgreSQL server of one's own, on a private socket, for the cluster's demo and the tests.
-
-As a program, it runs a command with the server's URL in SCRATCH_POSTGRES.
-"""
+"""A throwaway PostgreSQL server on a private socket, for `make cluster-demo`."""
 
 import contextlib
 import os
@@ -10,9 +7,9 @@ import pwd
 import shutil
 import signal
 import subprocess
-import sys
 import tempfile
 import time
+from typing import Self
 
 PATIENCE_SECONDS = 60
 
@@ -25,8 +22,8 @@ def programs() -> pathlib.Path:
     raise SystemExit("PostgreSQL's initdb is missing; on Debian, install the package postgresql.")
 
 
-class Postgres:
-    """The server refuses to run as root, so for root it runs as `nobody`."""
+class ScratchServer:
+    """Runs while entered. PostgreSQL refuses to run as root, so root runs it as `nobody`."""
 
     def __init__(self, *settings: str, port: int = 5432) -> None:
         self.settings = list(settings)
@@ -35,7 +32,8 @@ class Postgres:
         self.folder = pathlib.Path(tempfile.mkdtemp(prefix="penstock-postgres-"))
         self.data = self.folder / "data"
         self.user = self.account()
-        self.own(self.folder)
+        if self.user:
+            os.chown(self.folder, self.user.pw_uid, self.user.pw_gid)
 
     def account(self) -> pwd.struct_passwd | None:
         return pwd.getpwnam("nobody") if os.geteuid() == 0 else None
@@ -43,9 +41,8 @@ class Postgres:
     def command(self, program: str) -> list[str]:
         return [str(programs() / program)]
 
-    def __enter__(self) -> "Postgres":
-        if not self.data.exists():
-            self.run("initdb", "--no-sync", "--auth=trust", "--username=penstock", "-E", "UTF8")
+    def __enter__(self) -> Self:
+        self.create_data()
         self.start()
         return self
 
@@ -54,9 +51,8 @@ class Postgres:
             self.stop(signal.SIGQUIT)
         shutil.rmtree(self.folder)
 
-    def own(self, path: pathlib.Path) -> None:
-        if self.user:
-            os.chown(path, self.user.pw_uid, self.user.pw_gid)
+    def create_data(self) -> None:
+        self.run("initdb", "--no-sync", "--auth=trust", "--username=penstock", "-E", "UTF8")
 
     def spawn(self, program: str, *words: str, output: int) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
@@ -78,12 +74,8 @@ class Postgres:
             raise RuntimeError(f"{program}: {output}")
         return output.strip()
 
-    def sql(self, statement: str) -> str:
-        return self.run("psql", "-XAtq", "-v", "ON_ERROR_STOP=1", "-c", statement, self.url())
-
-    def url(self, schema: str = "") -> str:
-        url = f"postgresql://penstock@/postgres?host={self.folder}&port={self.port}"
-        return f"{url}&schema={schema}" if schema else url
+    def url(self) -> str:
+        return f"postgresql://penstock@/postgres?host={self.folder}&port={self.port}"
 
     def start(self) -> None:
         settings = [
@@ -98,7 +90,7 @@ class Postgres:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while self.process.poll() is None and time.monotonic() < deadline:
             with contextlib.suppress(RuntimeError):
-                self.sql("SELECT 1")
+                self.run("pg_isready", "--dbname", self.url())
                 return
             time.sleep(0.02)
         raise RuntimeError("PostgreSQL did not start:\n" + (self.folder / "log").read_text())
@@ -109,9 +101,3 @@ class Postgres:
         self.process.send_signal(how)
         self.process.wait(PATIENCE_SECONDS)
         self.process = None
-
-
-if __name__ == "__main__":
-    with Postgres("max_connections=200") as server:
-        variables = {**os.environ, "SCRATCH_POSTGRES": server.url()}
-        sys.exit(subprocess.run(sys.argv[1:], env=variables).returncode)

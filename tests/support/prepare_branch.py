@@ -1,4 +1,7 @@
-"""Leaves a prepared XA branch on a queue. Usage: undecided PORT QUEUE"""
+"""Leaves a prepared XA branch on a queue.
+
+Usage: python -m support.prepare_branch PORT QUEUE
+"""
 
 import sys
 

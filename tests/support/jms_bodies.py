@@ -1,4 +1,7 @@
-"""Sends a map, a stream and an object, for the browser tests. Usage: jms_bodies PORT"""
+"""Sends a map, a stream and an object message.
+
+Usage: python -m support.jms_bodies PORT
+"""
 
 import sys
 

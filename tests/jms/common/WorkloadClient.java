@@ -8,13 +8,13 @@ import jakarta.jms.Session;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * The JMS client of tests/crash/clients.py. It prints what it does and sees, and stops
+ * The JMS client of tests/support/workload.py. It prints what it does and sees, and stops
  * sending at the first line of its input. Its argument is the broker's URL.
  */
-final class Witness {
+final class WorkloadClient {
   private static volatile boolean sending = true;
 
-  private Witness() {}
+  private WorkloadClient() {}
 
   /**
    * The client itself sends again after a lost connection, so the broker has to know the repeat.

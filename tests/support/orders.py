@@ -1,6 +1,6 @@
 """The application of the story, on stomp.py.
 
-Usage: python -m interop.orders send PORT | consume PORT RAISED_ORDER
+Usage: python -m support.orders send PORT | consume PORT RAISED_ORDER
 """
 
 import json
