@@ -7,20 +7,19 @@
 
 #include "base/quick_hash.h"
 #include "bridge/client.h"
-#include "broker/broker.h"
 #include "proto/amqp/engine/engine.h"
 
 struct amqp_bridge_client {
-	struct bridge_client remote;
+	struct bridge_client client;
 	struct engine engine;
 	pn_link_t *link;
 	struct buffer bytes; /* the message being received or sent */
 	int unaccepted;
 };
 
-static struct amqp_bridge_client *amqp_of(struct bridge_client *remote)
+static struct amqp_bridge_client *amqp_of(struct bridge_client *client)
 {
-	return CONTAINER_OF(remote, struct amqp_bridge_client, remote);
+	return CONTAINER_OF(client, struct amqp_bridge_client, client);
 }
 
 static void put_selector(pn_data_t *filters, const char *selector)
@@ -36,9 +35,9 @@ static void put_selector(pn_data_t *filters, const char *selector)
 
 static void open_link(struct amqp_bridge_client *self, pn_session_t *session)
 {
-	const struct bridge_client *remote = &self->remote;
-	const struct bridge_attributes *attributes = &remote->attributes;
-	bool pulls = bridge_client_pulls(remote);
+	const struct bridge_client *client = &self->client;
+	const struct bridge_attributes *attributes = &client->attributes;
+	bool pulls = bridge_client_pulls(client);
 	pn_link_t *link = memory_require(pulls ? pn_receiver(session, REMOTE_SUBSCRIPTION_NAME)
 					       : pn_sender(session, REMOTE_SUBSCRIPTION_NAME));
 	pn_terminus_t *node = pulls ? pn_link_source(link) : pn_link_target(link);
@@ -48,7 +47,7 @@ static void open_link(struct amqp_bridge_client *self, pn_session_t *session)
 				attributes->local);
 	amqp_put_symbols(pn_terminus_capabilities(node),
 			 destination_type_names[attributes->remote_type]);
-	if (pulls && attributes->remote_type == DESTINATION_TOPIC && !remote->spec.is_test) {
+	if (pulls && attributes->remote_type == DESTINATION_TOPIC && !client->spec.is_test) {
 		pn_terminus_set_durability(node, PN_DELIVERIES);
 		pn_terminus_set_expiry_policy(node, PN_EXPIRE_NEVER);
 	}
@@ -59,13 +58,13 @@ static void open_link(struct amqp_bridge_client *self, pn_session_t *session)
 	self->link = link;
 }
 
-static void start(struct bridge_client *remote)
+static void start(struct bridge_client *client)
 {
-	const struct bridge_attributes *attributes = &remote->attributes;
-	struct amqp_bridge_client *self = amqp_of(remote);
+	const struct bridge_attributes *attributes = &client->attributes;
+	struct amqp_bridge_client *self = amqp_of(client);
 	struct engine *engine = &self->engine;
 
-	engine_init(engine, remote->transport, true, 3 * attributes->heart_beat_ms);
+	engine_init(engine, client->transport, true, 3 * attributes->heart_beat_ms);
 
 	pn_connection_t *connection = engine->driver.connection;
 	pn_session_t *session = memory_require(pn_session(connection));
@@ -80,12 +79,12 @@ static void start(struct bridge_client *remote)
 		pn_connection_set_user(connection, attributes->user);
 		pn_connection_set_password(connection, attributes->password);
 	}
-	pn_connection_set_container(connection, remote->client_id);
-	if (bridge_client_pulls(remote))
+	pn_connection_set_container(connection, client->client_id);
+	if (bridge_client_pulls(client))
 		amqp_put_symbols(pn_connection_desired_capabilities(connection), SOLE_CONNECTION);
 	pn_connection_set_hostname(connection, *attributes->virtual_host
 						       ? attributes->virtual_host
-						       : remote->connect_request.endpoint.host);
+						       : client->connect_request.endpoint.host);
 	pn_connection_open(connection);
 	pn_session_open(session);
 	open_link(self, session);
@@ -101,7 +100,7 @@ static void fail_with(struct amqp_bridge_client *self, bool is_remote_error, con
 	struct buffer text = {0};
 
 	amqp_add_condition(&text, condition);
-	bridge_client_fail(&self->remote, is_remote_error && pn_condition_is_set(condition),
+	bridge_client_fail(&self->client, is_remote_error && pn_condition_is_set(condition),
 			   "The other broker %s: %s", what, buffer_string(&text));
 	buffer_free(&text);
 }
@@ -111,7 +110,7 @@ static void on_open(struct amqp_bridge_client *self)
 	struct buffer properties = {0};
 
 	amqp_add_data(&properties, pn_connection_remote_properties(self->engine.driver.connection));
-	bridge_client_set_product(&self->remote, encoding_payload(encoding_find(
+	bridge_client_set_product(&self->client, encoding_payload(encoding_find(
 							 buffer_slice(&properties), "product")));
 	buffer_free(&properties);
 	engine_start_heart_beats(&self->engine);
@@ -119,12 +118,12 @@ static void on_open(struct amqp_bridge_client *self)
 
 static bool is_penstock(const struct amqp_bridge_client *self)
 {
-	return bridge_client_product_is(&self->remote, "Penstock");
+	return bridge_client_product_is(&self->client, "Penstock");
 }
 
 static void grant_credit(struct amqp_bridge_client *self)
 {
-	int window = (int)self->remote.attributes.window;
+	int window = (int)self->client.attributes.window;
 	int credit = window - self->unaccepted - pn_link_credit(self->link);
 
 	if (credit > window / 4)
@@ -133,25 +132,25 @@ static void grant_credit(struct amqp_bridge_client *self)
 
 static void on_attach(struct amqp_bridge_client *self)
 {
-	struct bridge_client *remote = &self->remote;
-	bool pulls = bridge_client_pulls(remote);
+	struct bridge_client *client = &self->client;
+	bool pulls = bridge_client_pulls(client);
 	pn_terminus_t *node =
 		pulls ? pn_link_remote_source(self->link) : pn_link_remote_target(self->link);
 	const char *container = pn_connection_remote_container(self->engine.driver.connection);
 
 	/* An attach with a null terminus is followed by a detach with the error. */
-	if (pn_terminus_get_type(node) == PN_UNSPECIFIED || remote->ready)
+	if (pn_terminus_get_type(node) == PN_UNSPECIFIED || client->ready)
 		return;
-	if (pulls && *remote->attributes.selector && pn_data_size(pn_terminus_filter(node)) <= 1) {
-		bridge_client_fail(remote, false,
+	if (pulls && *client->attributes.selector && pn_data_size(pn_terminus_filter(node)) <= 1) {
+		bridge_client_fail(client, false,
 				   "The other broker does not apply the selector; remove it.");
 		return;
 	}
-	if (pulls && !remote->spec.is_test)
+	if (pulls && !client->spec.is_test)
 		grant_credit(self);
 	bridge_client_set_ready(
-		remote, slice_of(is_penstock(self) ? container : ""),
-		amqp_read_address(slice_of(remote->attributes.remote), (struct address){0}).name);
+		client, slice_of(is_penstock(self) ? container : ""),
+		amqp_read_address(slice_of(client->attributes.remote), (struct address){0}).name);
 }
 
 static bool is_redelivered(const struct amqp_sections *sections)
@@ -169,7 +168,7 @@ static bool is_redelivered(const struct amqp_sections *sections)
 
 static void handle_message(struct amqp_bridge_client *self, pn_delivery_t *delivery)
 {
-	struct bridge_client *remote = &self->remote;
+	struct bridge_client *client = &self->client;
 	struct incoming_message incoming = {.token = {(const char *)&delivery, sizeof(delivery)}};
 	struct slice encoded = buffer_slice(&self->bytes);
 	struct amqp_sections sections;
@@ -187,10 +186,11 @@ static void handle_message(struct amqp_bridge_client *self, pn_delivery_t *deliv
 		incoming.visited = encoding_payload(
 			encoding_find(encoding_described(sections.application_properties).value,
 				      VISITED_PROPERTY));
-		visited_append(&visited, incoming.visited, &remote->fingerprint);
+		visited_append(&visited, incoming.visited, &client->fingerprint);
 		amqp_set_property(&properties, &sections, VISITED_PROPERTY, buffer_slice(&visited));
-		incoming.message = amqp_read_message(self->engine.codec, &sections,
-						     broker_now_ms(remote->spec.broker), &fault);
+		incoming.message =
+			amqp_read_message(self->engine.codec, &sections,
+					  local_broker_now_ms(client->spec.broker), &fault);
 	}
 	/* Penstock's delivery tag is the entry id, which even a message without an id has. */
 	if (is_penstock(self))
@@ -198,23 +198,23 @@ static void handle_message(struct amqp_bridge_client *self, pn_delivery_t *deliv
 	else if (incoming.message)
 		incoming.source_id = incoming.message->headers.message_id;
 	self->unaccepted++;
-	bridge_client_deliver(remote, &incoming, encoded, &fault);
+	bridge_client_deliver(client, &incoming, encoded, &fault);
 	buffer_free(&properties);
 	buffer_free(&visited);
 }
 
 static void on_transfer(struct amqp_bridge_client *self, pn_delivery_t *delivery)
 {
-	struct bridge_client *remote = &self->remote;
+	struct bridge_client *client = &self->client;
 
 	engine_receive(delivery, &self->bytes);
-	if (self->bytes.length > remote->message_bytes + LIMIT_HEAD_BYTES)
+	if (self->bytes.length > client->message_bytes + LIMIT_HEAD_BYTES)
 		bridge_client_fail(
-			remote, false,
+			client, false,
 			"A message there has more than %zu bytes; raise limits.message_bytes, "
 			"or remove it.",
-			remote->message_bytes);
-	if (pn_delivery_partial(delivery) || bridge_client_is_closed(remote))
+			client->message_bytes);
+	if (pn_delivery_partial(delivery) || bridge_client_is_closed(client))
 		return;
 	pn_link_advance(self->link);
 	if (pn_delivery_aborted(delivery))
@@ -226,7 +226,7 @@ static void on_transfer(struct amqp_bridge_client *self, pn_delivery_t *delivery
 
 static void on_outcome(struct amqp_bridge_client *self, pn_delivery_t *delivery)
 {
-	struct bridge_client *remote = &self->remote;
+	struct bridge_client *client = &self->client;
 	uint64_t state = pn_delivery_remote_state(delivery);
 	uint64_t tag = engine_tag(delivery);
 	struct buffer refusal = {0};
@@ -234,7 +234,7 @@ static void on_outcome(struct amqp_bridge_client *self, pn_delivery_t *delivery)
 	if (state != PN_ACCEPTED && state != PN_REJECTED) {
 		if (pn_delivery_settled(delivery) || state == PN_RELEASED || state == PN_MODIFIED)
 			bridge_client_fail(
-				remote, false,
+				client, false,
 				"The other broker gave a message back without a reason.");
 		return;
 	}
@@ -242,7 +242,7 @@ static void on_outcome(struct amqp_bridge_client *self, pn_delivery_t *delivery)
 		amqp_add_condition(&refusal,
 				   pn_disposition_condition(pn_delivery_remote(delivery)));
 	pn_delivery_settle(delivery);
-	remote->spec.events->on_outcome(remote->spec.owner, tag,
+	client->spec.events->on_outcome(client->spec.owner, tag,
 					refusal.length ? buffer_string(&refusal) : NULL);
 	buffer_free(&refusal);
 }
@@ -261,14 +261,14 @@ static void on_event(struct amqp_bridge_client *self, pn_event_t *event)
 		fail_with(self, true, "ended the session",
 			  pn_session_remote_condition(pn_event_session(event)));
 	else if (link && link != self->link)
-		bridge_client_fail(&self->remote, false,
+		bridge_client_fail(&self->client, false,
 				   "The other broker attached a link that was not asked for.");
 	else if (type == PN_LINK_REMOTE_CLOSE || type == PN_LINK_REMOTE_DETACH)
 		fail_with(self, true, "closed the link", pn_link_remote_condition(link));
 	else if (type == PN_LINK_REMOTE_OPEN)
 		on_attach(self);
-	else if (type == PN_DELIVERY && !self->remote.ready)
-		bridge_client_fail(&self->remote, false,
+	else if (type == PN_DELIVERY && !self->client.ready)
+		bridge_client_fail(&self->client, false,
 				   "The other broker sent a message without a source.");
 	else if (type == PN_DELIVERY && pn_delivery_readable(pn_event_delivery(event)))
 		on_transfer(self, pn_event_delivery(event));
@@ -278,7 +278,7 @@ static void on_event(struct amqp_bridge_client *self, pn_event_t *event)
 
 static void handle_events(struct amqp_bridge_client *self)
 {
-	for (pn_event_t *event; !bridge_client_is_closed(&self->remote) &&
+	for (pn_event_t *event; !bridge_client_is_closed(&self->client) &&
 				(event = pn_connection_driver_next_event(&self->engine.driver));)
 		on_event(self, event);
 }
@@ -288,93 +288,93 @@ static void check_login(struct amqp_bridge_client *self)
 	pn_sasl_outcome_t outcome = pn_sasl_outcome(pn_sasl(self->engine.driver.transport));
 
 	if (outcome != PN_SASL_NONE && outcome != PN_SASL_OK)
-		bridge_client_fail(&self->remote, false,
+		bridge_client_fail(&self->client, false,
 				   "The other broker refused the login; check user and password.");
 	engine_flush(&self->engine);
 }
 
-static struct receive_result receive(struct bridge_client *remote, struct slice input)
+static struct receive_result receive(struct bridge_client *client, struct slice input)
 {
-	struct amqp_bridge_client *self = amqp_of(remote);
+	struct amqp_bridge_client *self = amqp_of(client);
 	struct slice rest = input;
 	struct amqp_fault fault;
 	bool pause_reading = false;
 
-	self->engine.backed_up = remote->backed_up;
+	self->engine.backed_up = client->backed_up;
 	engine_flush(&self->engine);
-	for (struct amqp_frame frame; !bridge_client_is_closed(remote);
+	for (struct amqp_frame frame; !bridge_client_is_closed(client);
 	     rest = slice_skip(rest, frame.bytes.length)) {
 		bool valid = validator_peek(&self->engine.validator, rest, &frame, &fault);
 
-		pause_reading = valid && frame.code == AMQP_TRANSFER && remote->ready &&
-				!remote->spec.events->may_receive(remote->spec.owner);
+		pause_reading = valid && frame.code == AMQP_TRANSFER && client->ready &&
+				!client->spec.events->may_receive(client->spec.owner);
 		if (pause_reading || (valid && !frame.bytes.length))
 			break;
 		if (!valid || !engine_feed(&self->engine, &frame, &fault))
-			bridge_client_fail(remote, false, "The other broker is at fault. %s",
+			bridge_client_fail(client, false, "The other broker is at fault. %s",
 					   fault.status.detail);
 		handle_events(self);
-		if (!remote->ready)
+		if (!client->ready)
 			check_login(self);
 	}
 	engine_flush(&self->engine);
-	remote->backed_up = self->engine.backed_up;
+	client->backed_up = self->engine.backed_up;
 	return (struct receive_result){input.length - rest.length, .pause_reading = pause_reading};
 }
 
-static void send_heart_beat(struct bridge_client *remote)
+static void send_heart_beat(struct bridge_client *client)
 {
-	engine_send_heart_beat(&amqp_of(remote)->engine);
+	engine_send_heart_beat(&amqp_of(client)->engine);
 }
 
 /* Closes only the connection, because closing the link would delete a durable subscription. */
-static void disconnect(struct bridge_client *remote)
+static void disconnect(struct bridge_client *client)
 {
-	pn_connection_close(amqp_of(remote)->engine.driver.connection);
-	engine_flush(&amqp_of(remote)->engine);
+	pn_connection_close(amqp_of(client)->engine.driver.connection);
+	engine_flush(&amqp_of(client)->engine);
 }
 
-static void free_state(struct bridge_client *remote)
+static void free_state(struct bridge_client *client)
 {
-	engine_free(&amqp_of(remote)->engine);
-	buffer_free(&amqp_of(remote)->bytes);
+	engine_free(&amqp_of(client)->engine);
+	buffer_free(&amqp_of(client)->bytes);
 }
 
-static uint32_t credit(struct bridge_client *remote)
+static uint32_t credit(struct bridge_client *client)
 {
-	pn_link_t *link = amqp_of(remote)->link;
+	pn_link_t *link = amqp_of(client)->link;
 	int credit = pn_link_queued(link) ? 0 : pn_link_credit(link);
 
 	return (uint32_t)MAX(credit, 0);
 }
 
-static void send_message(struct bridge_client *remote, const struct outgoing_message *outgoing)
+static void send_message(struct bridge_client *client, const struct outgoing_message *outgoing)
 {
-	struct amqp_bridge_client *self = amqp_of(remote);
+	struct amqp_bridge_client *self = amqp_of(client);
 	struct engine *engine = &self->engine;
 	struct property added[] = {{SLICE(VISITED_PROPERTY), value_string(outgoing->visited)},
 				   {SLICE("_AMQ_DUPL_ID"), value_string(outgoing->stable_id)}};
 	struct amqp_forwarding forwarding = {
-		.to = slice_of(remote->attributes.remote),
-		.to_type = (enum destination_type)remote->attributes.remote_type,
+		.to = slice_of(client->attributes.remote),
+		.to_type = (enum destination_type)client->attributes.remote_type,
 		.stable_id = outgoing->stable_id,
 		.with_key = is_penstock(self),
 		.properties = added,
-		.property_count = bridge_client_product_is(remote, "Artemis") ? 2 : 1,
+		.property_count = bridge_client_product_is(client, "Artemis") ? 2 : 1,
 	};
 	struct amqp_encoded message =
 		amqp_write_message(&self->bytes, engine->codec, outgoing->envelope,
-				   broker_now_ms(remote->spec.broker), &forwarding);
+				   local_broker_now_ms(client->spec.broker), &forwarding);
 
 	if (engine_send(engine, self->link, message, outgoing->tag, false))
-		remote->backed_up |= engine->backed_up;
+		client->backed_up |= engine->backed_up;
 	buffer_free(&self->bytes);
-	bridge_client_wake(remote);
+	bridge_client_wake(client);
 }
 
-static void accept_message(struct bridge_client *remote, struct slice token)
+static void accept_message(struct bridge_client *client, struct slice token)
 {
-	struct amqp_bridge_client *self = amqp_of(remote);
+	struct amqp_bridge_client *self = amqp_of(client);
 	pn_delivery_t *delivery;
 
 	slice_copy((char *)&delivery, token);
@@ -382,7 +382,7 @@ static void accept_message(struct bridge_client *remote, struct slice token)
 	pn_delivery_settle(delivery);
 	self->unaccepted--;
 	grant_credit(self);
-	bridge_client_wake(remote);
+	bridge_client_wake(client);
 }
 
 const struct bridge_client_ops amqp_bridge_client_ops = {

@@ -1,10 +1,9 @@
-/* A bridge's life: connecting, backing off, and winding down. */
 #include "bridge/bridge.h"
+
+#include "broker/ports/slots.h"
 
 #include <stdio.h>
 #include <string.h>
-
-#include "broker/broker.h"
 
 enum {
 	DRAIN_TIMEOUT_MS = 5000
@@ -18,7 +17,8 @@ enum bridge_state bridge_state(const struct bridge *bridge)
 	if (bridge->paused)
 		return BRIDGE_PAUSED;
 	if (bridge->client && bridge->client->ready)
-		return bridge->blocked || bridge->stalled ? BRIDGE_WAITING : BRIDGE_RUNNING;
+		return bridge->pull.blocked || bridge->push.stalled ? BRIDGE_WAITING
+								    : BRIDGE_RUNNING;
 	return bridge->failing_since_ms ? BRIDGE_RETRYING : BRIDGE_CONNECTING;
 }
 
@@ -37,14 +37,14 @@ void bridge_save_totals(struct bridge *bridge)
 {
 	if (totals_equal(&bridge->totals, &bridge->stored_totals))
 		return;
-	bridge_totals_save(&bridge->totals, &bridge->broker->journal, bridge->id);
+	bridge_totals_save(&bridge->totals, bridge->broker, bridge->id);
 	bridge->stored_totals = bridge->totals;
 }
 
 bool bridge_restore_progress(struct bridge *bridge, const struct record *record)
 {
 	if (record->kind == RECORD_BRIDGE_SEEN)
-		return id_cache_restore(&bridge->id_cache, record);
+		return id_cache_restore(&bridge->pull.id_cache, record);
 	if (!bridge_totals_restore(&bridge->totals, record))
 		return false;
 	bridge->stored_totals = bridge->totals;
@@ -53,24 +53,22 @@ bool bridge_restore_progress(struct bridge *bridge, const struct record *record)
 
 void bridge_unload_progress(struct bridge *bridge)
 {
-	id_cache_free(&bridge->id_cache);
-	id_cache_init(&bridge->id_cache, bridge->id);
+	id_cache_free(&bridge->pull.id_cache);
+	id_cache_init(&bridge->pull.id_cache, bridge->id);
 	bridge->totals = bridge->stored_totals = (struct bridge_totals){0};
 }
 
 void bridge_delete_progress(struct bridge *bridge)
 {
-	struct journal *journal = &bridge->broker->journal;
-
-	id_cache_save(&bridge->id_cache, journal, 0);
+	id_cache_save(&bridge->pull.id_cache, bridge->broker, 0);
 	if (!totals_equal(&bridge->stored_totals, &(struct bridge_totals){0}))
-		journal_delete_record(journal, RECORD_BRIDGE_TOTALS, bridge->id);
+		local_broker_delete_record(bridge->broker, RECORD_BRIDGE_TOTALS, bridge->id);
 	bridge_unload_progress(bridge);
 }
 
 static void wake(struct bridge *bridge)
 {
-	scheduler_wake(&bridge->broker->scheduler, &bridge->supervise);
+	scheduler_wake(local_broker_scheduler(bridge->broker), &bridge->supervise);
 }
 
 static void disconnect(struct bridge *bridge, const char *remote_error)
@@ -85,23 +83,15 @@ static void disconnect(struct bridge *bridge, const char *remote_error)
 	bridge->drain_deadline_ms = 0;
 }
 
-void bridge_note_discard(struct bridge *bridge, enum discard_reason reason)
-{
-	struct address local = bridge_local_address(&bridge->attributes);
-
-	discards_add(bridge->broker, reason,
-		     (struct queue_ref){.type = local.type, .name = local.name}, 1);
-}
-
 void bridge_note_error(struct bridge *bridge, const char *detail)
 {
 	if (!bridge->failing_since_ms || strcmp(detail, bridge->last_error) != 0)
-		log_event(bridge->broker->log, LOG_WARNING, "Bridge \"%s\": %s", bridge->name,
-			  detail);
+		log_event(local_broker_log(bridge->broker), LOG_WARNING, "Bridge \"%s\": %s",
+			  bridge->name, detail);
 	snprintf(bridge->last_error, sizeof(bridge->last_error), "%s", detail);
-	bridge->last_error_ms = broker_now_ms(bridge->broker);
+	bridge->last_error_ms = local_broker_now_ms(bridge->broker);
 	if (!bridge->failing_since_ms)
-		bridge->failing_since_ms = broker_steady_ms(bridge->broker);
+		bridge->failing_since_ms = local_broker_steady_ms(bridge->broker);
 }
 
 static void back_off(struct bridge *bridge, const struct status *reason, bool is_remote_error)
@@ -111,7 +101,7 @@ static void back_off(struct bridge *bridge, const struct status *reason, bool is
 	bridge_note_error(bridge, reason->detail);
 	bridge->delay_ms = MIN(MAX(2 * bridge->delay_ms, attributes->reconnect_delay_ms),
 			       attributes->reconnect_max_delay_ms);
-	bridge->connect_at_ms = broker_steady_ms(bridge->broker) + bridge->delay_ms;
+	bridge->connect_at_ms = local_broker_steady_ms(bridge->broker) + bridge->delay_ms;
 	disconnect(bridge, is_remote_error ? reason->detail : NULL);
 	wake(bridge);
 }
@@ -137,8 +127,8 @@ static void on_ready(void *owner)
 		return;
 	}
 	if (bridge->failing_since_ms)
-		log_event(bridge->broker->log, LOG_INFO, "Bridge \"%s\" is connected again.",
-			  bridge->name);
+		log_event(local_broker_log(bridge->broker), LOG_INFO,
+			  "Bridge \"%s\" is connected again.", bridge->name);
 	bridge->failing_since_ms = 0;
 }
 
@@ -158,7 +148,7 @@ static void on_lost(void *owner, const struct status *reason, bool is_remote_err
 	struct bridge *bridge = owner;
 
 	/* A long-lived connection resets the back-off, even if no message crossed it. */
-	if (broker_steady_ms(bridge->broker) - bridge->connect_at_ms >
+	if (local_broker_steady_ms(bridge->broker) - bridge->connect_at_ms >
 		    bridge->attributes.reconnect_max_delay_ms &&
 	    !bridge->failing_since_ms)
 		bridge->delay_ms = 0;
@@ -184,7 +174,7 @@ static void connect_now(struct bridge *bridge)
 					  false,          &events,           bridge};
 
 	bridge->local_fingerprint =
-		destination_fingerprint_of(slice_of(broker_identity(bridge->broker)),
+		destination_fingerprint_of(slice_of(local_session_ops.identity(bridge->broker)),
 					   local.type == DESTINATION_TOPIC, local.name);
 	bridge->client = bridge_client_open(&spec, &bridge->attributes);
 }
@@ -192,7 +182,7 @@ static void connect_now(struct bridge *bridge)
 static size_t supervise(struct task *task)
 {
 	struct bridge *bridge = CONTAINER_OF(task, struct bridge, supervise);
-	struct scheduler *scheduler = &bridge->broker->scheduler;
+	struct scheduler *scheduler = local_broker_scheduler(bridge->broker);
 	struct status refusal;
 
 	if (bridge->drain_deadline_ms && bridge->in_flight &&
@@ -215,13 +205,13 @@ static size_t supervise(struct task *task)
 
 void bridge_restart(struct bridge *bridge)
 {
-	int64_t now_ms = broker_steady_ms(bridge->broker);
+	int64_t now_ms = local_broker_steady_ms(bridge->broker);
 
 	bridge_reset_back_off(bridge);
 	bridge->connect_at_ms = now_ms;
 	if (bridge->client && !bridge->drain_deadline_ms)
 		bridge->drain_deadline_ms = now_ms + DRAIN_TIMEOUT_MS;
-	if (!bridge->in_flight || bridge->blocked || bridge->stalled)
+	if (!bridge->in_flight || bridge->pull.blocked || bridge->push.stalled)
 		disconnect(bridge, NULL);
 	push_resume(bridge);
 	wake(bridge);
@@ -262,8 +252,8 @@ struct bridge *bridge_create(struct broker *broker, struct connector *connector,
 void bridge_free(struct bridge *bridge)
 {
 	disconnect(bridge, NULL);
-	scheduler_cancel(&bridge->broker->scheduler, &bridge->supervise);
-	id_cache_free(&bridge->id_cache);
+	scheduler_cancel(local_broker_scheduler(bridge->broker), &bridge->supervise);
+	id_cache_free(&bridge->pull.id_cache);
 	blob_release(bridge->encrypted_password);
 	free(bridge);
 }

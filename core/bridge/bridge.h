@@ -7,7 +7,6 @@
 #include "bridge/client.h"
 #include "bridge/id_cache.h"
 #include "bridge/totals.h"
-#include "broker/queue/discards.h"
 
 enum bridge_state {
 	BRIDGE_CONNECTING,
@@ -21,6 +20,34 @@ extern const char *const bridge_state_names[];
 
 /* A pulled message that has not been acknowledged to the remote broker yet. */
 struct pulled_message;
+
+/* Owned by pull.c. */
+struct pull_state {
+	struct id_cache id_cache;
+	struct list unacknowledged;
+	struct pulled_message *blocked; /* refused by the local destination, or NULL */
+	struct task retry;
+	int64_t stored_at_ms;  /* steady clock: when the last message was stored */
+	int64_t stored_age_ms; /* the age of that message when it was stored */
+};
+
+/* Owned by push.c. */
+struct push_state {
+	struct session *session;
+	struct consumer *consumer;
+	/* The tags of messages that the remote broker has not confirmed. */
+	struct id_map unconfirmed_tags;
+	uint64_t last_tag;
+	ARRAY_OF(uint64_t) looped; /* the tags of looping messages, for push_resume() to settle */
+	/* How many more messages go one at a time, to find a poison message. */
+	uint32_t isolate_count;
+	uint64_t suspect_tag; /* the message that was alone in flight at the last failure */
+	unsigned suspect_failures;
+	/* Steady clock: since when a confirm or credit is awaited, or 0. */
+	int64_t awaiting_since_ms;
+	struct task check_stall;
+	bool stalled; /* the wait has been so long that the target must be full or paused */
+};
 
 struct bridge {
 	uint64_t id;
@@ -49,29 +76,8 @@ struct bridge {
 	int64_t last_error_ms;
 	int64_t failing_since_ms; /* steady clock; 0 while the bridge is healthy */
 
-	/* See pull.c. */
-	struct id_cache id_cache;
-	struct list unacknowledged;
-	struct pulled_message *blocked;
-	struct task retry;
-	int64_t stored_at_ms;  /* steady clock: when the last message was stored */
-	int64_t stored_age_ms; /* the age of that message when it was stored */
-
-	/* See push.c. */
-	struct session *session;
-	struct consumer *consumer;
-	/* The tags of messages that the remote broker has not confirmed. */
-	struct id_map unconfirmed_tags;
-	uint64_t last_tag;
-	ARRAY_OF(uint64_t) looped;
-	/* How many more messages go one at a time, to find a poison message. */
-	uint32_t isolate_count;
-	uint64_t suspect_tag;
-	unsigned suspect_failures;
-	/* Steady clock: since when a confirm or credit is awaited, or 0. */
-	int64_t awaiting_since_ms;
-	struct task check_stall;
-	bool stalled; /* the wait has been so long that the target must be full or paused */
+	struct pull_state pull;
+	struct push_state push;
 };
 
 /* The new bridge is idle until bridge_restart(). */
@@ -106,14 +112,24 @@ void bridge_delete_progress(struct bridge *bridge);
 /* Appends the name of the durable subscription that a bridge uses to push from a topic. */
 void bridge_add_subscription_name(struct buffer *out, struct slice bridge_name);
 
-/* For pull.c and push.c. */
+/* Returns the age of the messages now arriving: 0 if there are none, and -1 if not connected. */
+int64_t bridge_pull_lag_ms(const struct bridge *bridge);
+
+/* Returns the queue or subscription that the bridge pushes from. NULL if it is missing, or pulls.
+ */
+struct queue *bridge_source_queue(const struct bridge *bridge);
+
+/* Counts the messages at the source, less those that the bridge's selector has skipped. */
+uint64_t bridge_push_backlog(const struct bridge *bridge);
+
+/* Returns how long the oldest message of the backlog has been due. */
+int64_t bridge_push_lag_ms(const struct bridge *bridge);
+
+/* The rest is private to this folder. */
 
 /* Disconnects, and reconnects after the back-off. */
 void bridge_fail(struct bridge *bridge, const struct status *reason);
 void bridge_note_error(struct bridge *bridge, const char *detail);
-
-/* Counts a message that the bridge drops. */
-void bridge_note_discard(struct bridge *bridge, enum discard_reason reason);
 
 /* Call in the turn in which the totals changed, so that they join the batch of their messages. */
 void bridge_save_totals(struct bridge *bridge);
@@ -131,24 +147,14 @@ void pull_on_message(void *owner, const struct incoming_message *incoming);
 void pull_save(struct bridge *bridge);
 void pull_stop(struct bridge *bridge);
 
-/* Returns the age of the messages now arriving: 0 if there are none, and -1 if not connected. */
-int64_t bridge_pull_lag_ms(const struct bridge *bridge);
-
 /* push.c */
 
 void push_init(struct bridge *bridge);
 
-/* The queue or subscription that it pushes from. NULL if that does not exist, or if it pulls. */
-struct queue *bridge_source_queue(const struct bridge *bridge);
-
-/* The messages at the source, less those that its selector has turned down. */
-uint64_t bridge_push_backlog(const struct bridge *bridge);
-
-/* How long the oldest of those has been due. */
-int64_t bridge_push_lag_ms(const struct bridge *bridge);
-
 bool push_start(struct bridge *bridge, struct status *status);
 void push_on_outcome(void *owner, uint64_t tag, const char *refusal);
+
+/* Settles looping messages, and passes the remote credit on to the local consumer. */
 void push_resume(struct bridge *bridge);
 
 /* `remote_error` is the error with which the remote broker ended the connection, or NULL. */

@@ -5,123 +5,122 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "broker/broker.h"
 
 enum {
 	MIN_CONNECT_TIMEOUT_MS = 2000 /* for connecting and logging in */
 };
 
-void bridge_client_close(struct bridge_client *remote)
+void bridge_client_close(struct bridge_client *client)
 {
-	if (bridge_client_is_closed(remote))
+	if (bridge_client_is_closed(client))
 		return;
-	remote->spec.events = NULL;
-	if (!remote->transport) {
-		remote->spec.connector->cancel(&remote->connect_request);
-		free(remote);
+	client->spec.events = NULL;
+	if (!client->transport) {
+		client->spec.connector->cancel(&client->connect_request);
+		free(client);
 		return;
 	}
-	remote->ops->disconnect(remote);
-	remote->transport->close(remote->transport);
+	client->ops->disconnect(client);
+	client->transport->close(client->transport);
 }
 
-void bridge_client_fail(struct bridge_client *remote, bool is_remote_error, const char *format, ...)
+void bridge_client_fail(struct bridge_client *client, bool is_remote_error, const char *format, ...)
 {
-	struct bridge_client_spec spec = remote->spec;
+	struct bridge_client_spec spec = client->spec;
 	struct status reason = {.code = STATUS_UNAVAILABLE};
 	va_list arguments;
 
-	if (bridge_client_is_closed(remote))
+	if (bridge_client_is_closed(client))
 		return;
 	va_start(arguments, format);
 	vsnprintf(reason.detail, sizeof(reason.detail), format, arguments);
 	va_end(arguments);
-	bridge_client_close(remote);
+	bridge_client_close(client);
 	spec.events->lost(spec.owner, &reason, is_remote_error);
 }
 
-void bridge_client_wake(struct bridge_client *remote)
+void bridge_client_wake(struct bridge_client *client)
 {
-	remote->transport->wake(remote->transport);
+	client->transport->wake(client->transport);
 }
 
-void bridge_client_set_product(struct bridge_client *remote, struct slice product)
+void bridge_client_set_product(struct bridge_client *client, struct slice product)
 {
 	struct buffer text = {0};
 
 	text_add_printable(&text, product);
-	*slice_copy(remote->product,
-		    text_prefix(buffer_slice(&text), sizeof(remote->product) - 1)) = '\0';
+	*slice_copy(client->product,
+		    text_prefix(buffer_slice(&text), sizeof(client->product) - 1)) = '\0';
 	buffer_free(&text);
 }
 
-bool bridge_client_product_is(const struct bridge_client *remote, const char *part)
+bool bridge_client_product_is(const struct bridge_client *client, const char *part)
 {
-	return slice_contains_any_case(slice_of(remote->product), slice_of(part));
+	return slice_contains_any_case(slice_of(client->product), slice_of(part));
 }
 
-void bridge_client_set_ready(struct bridge_client *remote, struct slice identity, struct slice name)
+void bridge_client_set_ready(struct bridge_client *client, struct slice identity, struct slice name)
 {
-	const struct endpoint *endpoint = &remote->connect_request.endpoint;
+	const struct endpoint *endpoint = &client->connect_request.endpoint;
 	struct buffer address = {0};
 
 	buffer_printf(&address, "%s:%s", endpoint->host, endpoint->port);
-	remote->fingerprint = destination_fingerprint_of(
+	client->fingerprint = destination_fingerprint_of(
 		identity.length ? identity : buffer_slice(&address),
-		remote->attributes.remote_type == DESTINATION_TOPIC, name);
+		client->attributes.remote_type == DESTINATION_TOPIC, name);
 	buffer_free(&address);
-	remote->ready = true;
-	remote->spec.events->ready(remote->spec.owner);
+	client->ready = true;
+	client->spec.events->ready(client->spec.owner);
 }
 
-void bridge_client_deliver(struct bridge_client *remote, struct incoming_message *incoming,
+void bridge_client_deliver(struct bridge_client *client, struct incoming_message *incoming,
 			   struct slice raw, const struct status *fault)
 {
 	static const struct headers plain = {PRIORITY_DEFAULT, true, .body_type = BODY_BYTES};
 	struct status unused;
 
 	if (!incoming->message) {
-		incoming->message =
-			message_create(&plain, raw, broker_now_ms(remote->spec.broker), &unused);
+		incoming->message = message_create(
+			&plain, raw, local_broker_now_ms(client->spec.broker), &unused);
 		incoming->fault = fault->detail;
 	}
-	remote->spec.events->on_message(remote->spec.owner, incoming);
+	client->spec.events->on_message(client->spec.owner, incoming);
 	message_release(incoming->message);
 }
 
 static struct receive_result receive(void *state, struct slice input)
 {
-	struct bridge_client *remote = state;
-	struct receive_result received = remote->ops->receive(remote, input);
+	struct bridge_client *client = state;
+	struct receive_result received = client->ops->receive(client, input);
 
-	if (!bridge_client_is_closed(remote) && remote->ready)
-		remote->spec.events->progress(remote->spec.owner);
+	if (!bridge_client_is_closed(client) && client->ready)
+		client->spec.events->progress(client->spec.owner);
 	return received;
 }
 
 static void drained(void *state)
 {
-	struct bridge_client *remote = state;
+	struct bridge_client *client = state;
 
-	remote->backed_up = false;
-	bridge_client_wake(remote);
+	client->backed_up = false;
+	bridge_client_wake(client);
 }
 
 static void send_heart_beat(void *state)
 {
-	struct bridge_client *remote = state;
+	struct bridge_client *client = state;
 
-	remote->ops->send_heart_beat(remote);
+	client->ops->send_heart_beat(client);
 }
 
 static void timed_out(void *state, const struct status *reason)
 {
-	struct bridge_client *remote = state;
+	struct bridge_client *client = state;
 
 	(void)reason;
 	bridge_client_fail(
-		remote, false, "%s",
-		remote->ready ? "The other broker has stopped giving signs of life; check it, and "
+		client, false, "%s",
+		client->ready ? "The other broker has stopped giving signs of life; check it, and "
 				"the network."
 			      : "The other broker did not answer; check that url has the port "
 				"of that protocol, and whether it needs TLS.");
@@ -129,43 +128,43 @@ static void timed_out(void *state, const struct status *reason)
 
 static void closed(void *state)
 {
-	struct bridge_client *remote = state;
+	struct bridge_client *client = state;
 
-	bridge_client_fail(remote, false, "The other broker closed the connection%s",
-			   remote->ready
+	bridge_client_fail(client, false, "The other broker closed the connection%s",
+			   client->ready
 				   ? "."
 				   : "; check that url has the port of that protocol, and whether "
 				     "it needs TLS.");
-	remote->ops->free(remote);
-	free(remote);
+	client->ops->free(client);
+	free(client);
 }
 
 static void *on_connected(struct connect_request *connect_request, struct transport *transport)
 {
-	struct bridge_client *remote =
+	struct bridge_client *client =
 		CONTAINER_OF(connect_request, struct bridge_client, connect_request);
 
-	remote->transport = transport;
+	client->transport = transport;
 	transport->keep_alive(transport, 0, connect_request->timeout_ms);
-	remote->ops->start(remote);
-	return remote;
+	client->ops->start(client);
+	return client;
 }
 
 static void on_failed(struct connect_request *connect_request, const struct status *reason)
 {
-	struct bridge_client *remote =
+	struct bridge_client *client =
 		CONTAINER_OF(connect_request, struct bridge_client, connect_request);
 
-	remote->spec.events->lost(remote->spec.owner, reason, false);
-	free(remote);
+	client->spec.events->lost(client->spec.owner, reason, false);
+	free(client);
 }
 
 struct client_id bridge_client_id(const struct broker *broker, uint64_t bridge_id)
 {
 	struct client_id id;
 
-	snprintf(id.text, sizeof(id.text), "penstock-%s-%" PRIu64, broker_identity(broker),
-		 bridge_id);
+	snprintf(id.text, sizeof(id.text), "penstock-%s-%" PRIu64,
+		 local_session_ops.identity(broker), bridge_id);
 	return id;
 }
 
@@ -184,23 +183,23 @@ struct bridge_client *bridge_client_open(const struct bridge_client_spec *spec,
 
 	const struct bridge_client_ops *ops =
 		url.is_amqp ? &amqp_bridge_client_ops : &stomp_bridge_client_ops;
-	struct bridge_client *remote = memory_zeroed(1, ops->bytes);
+	struct bridge_client *client = memory_zeroed(1, ops->bytes);
 
-	remote->spec = *spec;
-	remote->attributes = *attributes;
-	remote->ops = ops;
-	remote->message_bytes = spec->broker->options.message_bytes;
-	remote->connect_request =
+	client->spec = *spec;
+	client->attributes = *attributes;
+	client->ops = ops;
+	client->message_bytes = local_broker_max_message_bytes(spec->broker);
+	client->connect_request =
 		(struct connect_request){url.endpoint,
 					 url.tls,
-					 remote->attributes.ca_file,
+					 client->attributes.ca_file,
 					 MAX(3 * attributes->heart_beat_ms, MIN_CONNECT_TIMEOUT_MS),
 					 &protocol,
 					 on_connected,
 					 .failed = on_failed};
-	snprintf(remote->client_id, sizeof(remote->client_id), "%s%s",
+	snprintf(client->client_id, sizeof(client->client_id), "%s%s",
 		 bridge_client_id(spec->broker, spec->bridge_id).text,
 		 spec->is_test ? "-test" : "");
-	spec->connector->start(spec->connector, &remote->connect_request);
-	return remote;
+	spec->connector->start(spec->connector, &client->connect_request);
+	return client;
 }

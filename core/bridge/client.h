@@ -5,6 +5,7 @@
 #pragma once
 
 #include "bridge/attributes.h"
+#include "bridge/local_broker.h"
 #include "bridge/visited.h"
 #include "proto/connector.h"
 
@@ -75,15 +76,15 @@ struct bridge_client_spec {
  */
 struct bridge_client_ops {
 	size_t bytes;
-	void (*start)(struct bridge_client *remote);
-	struct receive_result (*receive)(struct bridge_client *remote, struct slice input);
-	void (*send_heart_beat)(struct bridge_client *remote);
-	void (*disconnect)(struct bridge_client *remote);
-	void (*free)(struct bridge_client *remote); /* called only if `start` was */
+	void (*start)(struct bridge_client *client);
+	struct receive_result (*receive)(struct bridge_client *client, struct slice input);
+	void (*send_heart_beat)(struct bridge_client *client);
+	void (*disconnect)(struct bridge_client *client);
+	void (*free)(struct bridge_client *client); /* called only if `start` was */
 
-	uint32_t (*credit)(struct bridge_client *remote);
-	void (*send)(struct bridge_client *remote, const struct outgoing_message *outgoing);
-	void (*accept)(struct bridge_client *remote, struct slice token);
+	uint32_t (*credit)(struct bridge_client *client);
+	void (*send)(struct bridge_client *client, const struct outgoing_message *outgoing);
+	void (*accept)(struct bridge_client *client, struct slice token);
 };
 
 extern const struct bridge_client_ops amqp_bridge_client_ops, stomp_bridge_client_ops;
@@ -108,33 +109,33 @@ struct bridge_client *bridge_client_open(const struct bridge_client_spec *spec,
 					 const struct bridge_attributes *attributes);
 
 /* No event follows. The client frees itself once its connection has closed. */
-void bridge_client_close(struct bridge_client *remote);
+void bridge_client_close(struct bridge_client *client);
 
-void bridge_client_wake(struct bridge_client *remote);
+void bridge_client_wake(struct bridge_client *client);
 
 /* For amqp_client.c and stomp_client.c. */
 
-static inline bool bridge_client_is_closed(const struct bridge_client *remote)
+static inline bool bridge_client_is_closed(const struct bridge_client *client)
 {
-	return !remote->spec.events;
+	return !client->spec.events;
 }
 
-static inline bool bridge_client_pulls(const struct bridge_client *remote)
+static inline bool bridge_client_pulls(const struct bridge_client *client)
 {
-	return remote->attributes.direction == DIRECTION_PULL;
+	return client->attributes.direction == DIRECTION_PULL;
 }
 
 /* `identity` is the remote broker's if that is a Penstock, and else empty. */
-void bridge_client_set_ready(struct bridge_client *remote, struct slice identity,
+void bridge_client_set_ready(struct bridge_client *client, struct slice identity,
 			     struct slice name);
-void bridge_client_set_product(struct bridge_client *remote, struct slice product);
-bool bridge_client_product_is(const struct bridge_client *remote, const char *part);
+void bridge_client_set_product(struct bridge_client *client, struct slice product);
+bool bridge_client_product_is(const struct bridge_client *client, const char *part);
 PRINTF_LIKE(3)
-void bridge_client_fail(struct bridge_client *remote, bool is_remote_error, const char *format,
+void bridge_client_fail(struct bridge_client *client, bool is_remote_error, const char *format,
 			...);
 
 /*
  * Raises `on_message`. If `incoming` has no message, one is made of `raw` and marked with `fault`.
  */
-void bridge_client_deliver(struct bridge_client *remote, struct incoming_message *incoming,
+void bridge_client_deliver(struct bridge_client *client, struct incoming_message *incoming,
 			   struct slice raw, const struct status *fault);

@@ -13,7 +13,7 @@ struct cached_id {
 	bool is_ambiguous;          /* another message had the same hash */
 };
 
-struct id_page {
+struct id_cache_page {
 	struct link link;
 	uint64_t record_id;
 	size_t count;
@@ -28,7 +28,7 @@ void id_cache_init(struct id_cache *id_cache, uint64_t bridge_id)
 
 void id_cache_free(struct id_cache *id_cache)
 {
-	list_each(page, &id_cache->pages, struct id_page, link)
+	list_each(page, &id_cache->pages, struct id_cache_page, link)
 		free(page);
 	id_map_free(&id_cache->hashes);
 }
@@ -49,22 +49,22 @@ void id_cache_end_connection(struct id_cache *id_cache)
 	id_cache->connection_number++;
 }
 
-static struct id_page *last_page(const struct id_cache *id_cache)
+static struct id_cache_page *last_page(const struct id_cache *id_cache)
 {
 	return list_item(&id_cache->pages, id_cache->pages.ends.previous,
-			 offsetof(struct id_page, link));
+			 offsetof(struct id_cache_page, link));
 }
 
-static struct id_page *add_page(struct id_cache *id_cache, uint64_t record_id)
+static struct id_cache_page *add_page(struct id_cache *id_cache, uint64_t record_id)
 {
-	struct id_page *page = NEW(struct id_page);
+	struct id_cache_page *page = NEW(struct id_cache_page);
 
 	page->record_id = record_id;
 	list_append(&id_cache->pages, &page->link);
 	return page;
 }
 
-static void put(struct id_cache *id_cache, struct id_page *page, uint64_t hash,
+static void put(struct id_cache *id_cache, struct id_cache_page *page, uint64_t hash,
 		uint32_t connection_number)
 {
 	struct cached_id *id = &page->ids[page->count++];
@@ -76,9 +76,9 @@ static void put(struct id_cache *id_cache, struct id_page *page, uint64_t hash,
 	id_cache->count++;
 }
 
-static void save_last_page(struct id_cache *id_cache, struct journal *journal)
+static void save_last_page(struct id_cache *id_cache, struct broker *broker)
 {
-	const struct id_page *page = last_page(id_cache);
+	const struct id_cache_page *page = last_page(id_cache);
 	struct buffer record = {0};
 
 	if (!id_cache->unsaved)
@@ -86,34 +86,34 @@ static void save_last_page(struct id_cache *id_cache, struct journal *journal)
 	fields_add_varint(&record, id_cache->bridge_id);
 	for (size_t i = 0; i < page->count; i++)
 		buffer_add_big_endian(&record, page->ids[i].hash, HASH_BYTES);
-	journal_put_record(journal, RECORD_BRIDGE_SEEN, page->record_id, buffer_slice(&record));
+	local_broker_put_record(broker, RECORD_BRIDGE_SEEN, page->record_id, buffer_slice(&record));
 	buffer_free(&record);
 	id_cache->unsaved = false;
 }
 
-void id_cache_add(struct id_cache *id_cache, struct journal *journal, uint64_t hash)
+void id_cache_add(struct id_cache *id_cache, struct broker *broker, uint64_t hash)
 {
-	struct id_page *page = last_page(id_cache);
+	struct id_cache_page *page = last_page(id_cache);
 
 	if (!page || page->count == PAGE_HASHES) {
-		save_last_page(id_cache, journal);
-		page = add_page(id_cache, journal_take_id(journal));
+		save_last_page(id_cache, broker);
+		page = add_page(id_cache, local_broker_new_record_id(broker));
 	}
 	put(id_cache, page, hash, id_cache->connection_number);
 	id_cache->unsaved = true;
 }
 
-void id_cache_save(struct id_cache *id_cache, struct journal *journal, size_t kept)
+void id_cache_save(struct id_cache *id_cache, struct broker *broker, size_t kept)
 {
-	save_last_page(id_cache, journal);
-	list_each(page, &id_cache->pages, struct id_page, link) {
+	save_last_page(id_cache, broker);
+	list_each(page, &id_cache->pages, struct id_cache_page, link) {
 		if (id_cache->count - page->count < kept)
 			break;
 		for (size_t i = 0; i < page->count; i++)
 			if (id_map_get(&id_cache->hashes, page->ids[i].hash) == &page->ids[i])
 				id_map_remove(&id_cache->hashes, page->ids[i].hash);
 		id_cache->count -= page->count;
-		journal_delete_record(journal, RECORD_BRIDGE_SEEN, page->record_id);
+		local_broker_delete_record(broker, RECORD_BRIDGE_SEEN, page->record_id);
 		link_remove(&page->link);
 		free(page);
 	}
@@ -129,7 +129,7 @@ uint64_t id_cache_record_bridge_id(const struct record *record)
 bool id_cache_restore(struct id_cache *id_cache, const struct record *record)
 {
 	struct reader reader = reader_of(blob_slice(record->bytes));
-	struct id_page *page = add_page(id_cache, record->id);
+	struct id_cache_page *page = add_page(id_cache, record->id);
 
 	reader_varint(&reader);
 	while (reader_has_more(&reader) && page->count < PAGE_HASHES)

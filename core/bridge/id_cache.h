@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/id_map.h"
-#include "broker/runtime/journal.h"
+#include "bridge/local_broker.h"
 
 struct id_cache {
 	uint64_t bridge_id;
@@ -29,10 +29,10 @@ void id_cache_end_connection(struct id_cache *id_cache);
  * Adds the hash of a new message. id_cache_save() must follow in the same turn, so that the hash is
  * committed in the same batch as its message.
  */
-void id_cache_add(struct id_cache *id_cache, struct journal *journal, uint64_t hash);
+void id_cache_add(struct id_cache *id_cache, struct broker *broker, uint64_t hash);
 
 /* Stores the last page, and drops the oldest pages while at least `kept` hashes remain. */
-void id_cache_save(struct id_cache *id_cache, struct journal *journal, size_t kept);
+void id_cache_save(struct id_cache *id_cache, struct broker *broker, size_t kept);
 
 /* Returns the id of the bridge that a RECORD_BRIDGE_SEEN belongs to. */
 uint64_t id_cache_record_bridge_id(const struct record *record);

@@ -5,8 +5,6 @@
 #include "bridge/bridge.h"
 
 #include "base/quick_hash.h"
-#include "broker/ingress/send_batch.h"
-#include "broker/queue/redelivery.h"
 
 enum {
 	RETRY_MS = 100,
@@ -50,32 +48,31 @@ static void on_durable(struct request *request, const struct status *refusal)
 static void finish(struct pulled_message *pulled)
 {
 	struct bridge *bridge = pulled->bridge;
-	struct journal *journal = &bridge->broker->journal;
 
 	if (pulled->hash)
-		id_cache_add(&bridge->id_cache, journal, pulled->hash);
+		id_cache_add(&bridge->pull.id_cache, bridge->broker, pulled->hash);
 	message_release(pulled->message);
 	pulled->message = NULL;
-	bridge->blocked = NULL;
+	bridge->pull.blocked = NULL;
 	bridge_reset_back_off(bridge);
-	journal_await(journal, &pulled->request);
+	local_session_ops.sync(bridge->broker, NULL, &pulled->request);
 }
 
 static int64_t age_ms(const struct bridge *bridge, const struct message *message)
 {
-	return MAX(broker_now_ms(bridge->broker) - message->headers.timestamp_ms, 0);
+	return MAX(local_broker_now_ms(bridge->broker) - message->headers.timestamp_ms, 0);
 }
 
 int64_t bridge_pull_lag_ms(const struct bridge *bridge)
 {
 	if (!bridge->client || !bridge->client->ready)
 		return -1;
-	if (bridge->blocked)
-		return age_ms(bridge, bridge->blocked->message);
+	if (bridge->pull.blocked)
+		return age_ms(bridge, bridge->pull.blocked->message);
 	if (!bridge->in_flight &&
-	    broker_steady_ms(bridge->broker) - bridge->stored_at_ms >= IDLE_MS)
+	    local_broker_steady_ms(bridge->broker) - bridge->pull.stored_at_ms >= IDLE_MS)
 		return 0;
-	return bridge->stored_age_ms;
+	return bridge->pull.stored_age_ms;
 }
 
 /* Enqueues or dead-letters the message. False if it was refused and should be retried. */
@@ -83,26 +80,19 @@ static bool try_store(struct bridge *bridge, struct message *message, const char
 		      struct status *status)
 {
 	struct address address = bridge_local_address(&bridge->client->attributes);
-	struct destination *destination = destination_obtain(bridge->broker, address, status);
-	const uint64_t *unrouted = &bridge->broker->queues->discards.counts[DISCARD_UNROUTED];
-	uint64_t unrouted_before = *unrouted;
-	uint64_t id;
+	enum pull_result result =
+		local_broker_store(bridge->broker, address, message, fault, status);
 
-	if (!destination)
+	if (result == PULL_REFUSED)
 		return false;
-	if (!fault &&
-	    send_batch_apply(bridge->broker, &(struct send_batch){address, &message, 1, .ids = &id},
-			     status)) {
-		bridge->totals.carried++;
-		bridge->totals.unrouted += *unrouted - unrouted_before;
-		bridge->stored_at_ms = broker_steady_ms(bridge->broker);
-		bridge->stored_age_ms = age_ms(bridge, message);
+	if (result == PULL_DEAD_LETTERED) {
+		bridge->totals.dead_lettered++;
 		return true;
 	}
-	if (!fault && status->code != STATUS_TOO_LARGE)
-		return false;
-	enqueue_dead_letter(destination, message, fault ? fault : status->detail);
-	bridge->totals.dead_lettered++;
+	bridge->totals.carried++;
+	bridge->totals.unrouted += result == PULL_UNROUTED;
+	bridge->pull.stored_at_ms = local_broker_steady_ms(bridge->broker);
+	bridge->pull.stored_age_ms = age_ms(bridge, message);
 	return true;
 }
 
@@ -116,9 +106,9 @@ static void store_or_block(struct pulled_message *pulled)
 		return;
 	}
 	bridge_note_error(bridge, refusal.detail);
-	bridge->blocked = pulled;
-	scheduler_wake_at(&bridge->broker->scheduler, &bridge->retry,
-			  broker_steady_ms(bridge->broker) + RETRY_MS);
+	bridge->pull.blocked = pulled;
+	scheduler_wake_at(local_broker_scheduler(bridge->broker), &bridge->pull.retry,
+			  local_broker_steady_ms(bridge->broker) + RETRY_MS);
 }
 
 /* The hash covers the body too, because some producers reuse an id for different messages. */
@@ -139,8 +129,8 @@ static bool is_duplicate(struct bridge *bridge, const struct incoming_message *i
 			 uint64_t hash)
 {
 	return !incoming->is_new &&
-	       (id_cache_take_duplicate(&bridge->id_cache, hash) ||
-		id_cache_take_duplicate(&bridge->id_cache, hash_of(incoming, 0)));
+	       (id_cache_take_duplicate(&bridge->pull.id_cache, hash) ||
+		id_cache_take_duplicate(&bridge->pull.id_cache, hash_of(incoming, 0)));
 }
 
 void pull_on_message(void *owner, const struct incoming_message *incoming)
@@ -156,11 +146,12 @@ void pull_on_message(void *owner, const struct incoming_message *incoming)
 	pulled->hash = hash_of(incoming, incoming->headers_hash);
 	pulled->token_bytes = incoming->token.length;
 	slice_copy(pulled->token, incoming->token);
-	list_append(&bridge->unacknowledged, &pulled->link);
+	list_append(&bridge->pull.unacknowledged, &pulled->link);
 	bridge->in_flight++;
 	if (is_duplicate(bridge, incoming, pulled->hash)) {
 		bridge->totals.repeats++;
-		bridge_note_discard(bridge, DISCARD_DUPLICATE);
+		local_broker_count_duplicate(bridge->broker,
+					     bridge_local_address(&bridge->attributes));
 		pulled->hash = 0;
 		finish(pulled);
 		return;
@@ -170,7 +161,7 @@ void pull_on_message(void *owner, const struct incoming_message *incoming)
 	 * A looping topic message is a copy and is dropped. A queue's is the only one, and is kept.
 	 */
 	if (loops && bridge->client->attributes.remote_type == DESTINATION_TOPIC) {
-		bridge_note_discard(bridge, DISCARD_ECHO);
+		local_broker_count_echo(bridge->broker, bridge_local_address(&bridge->attributes));
 		finish(pulled);
 		return;
 	}
@@ -183,49 +174,44 @@ void pull_on_message(void *owner, const struct incoming_message *incoming)
 bool pull_may_receive(void *owner)
 {
 	struct bridge *bridge = owner;
-	struct journal *journal = &bridge->broker->journal;
 
-	if (bridge->blocked || bridge->drain_deadline_ms)
-		return false;
-	if (!journal_is_congested(journal))
-		return true;
-	journal_wake_at_commit(journal, &bridge->retry);
-	return false;
+	return !bridge->pull.blocked && !bridge->drain_deadline_ms &&
+	       !local_broker_wait_if_congested(bridge->broker, &bridge->pull.retry);
 }
 
 void pull_save(struct bridge *bridge)
 {
-	id_cache_save(&bridge->id_cache, &bridge->broker->journal,
+	id_cache_save(&bridge->pull.id_cache, bridge->broker,
 		      (size_t)bridge->attributes.remembered_ids);
 }
 
 static size_t retry(struct task *task)
 {
-	struct bridge *bridge = CONTAINER_OF(task, struct bridge, retry);
+	struct bridge *bridge = CONTAINER_OF(task, struct bridge, pull.retry);
 
-	if (bridge->blocked)
-		store_or_block(bridge->blocked);
+	if (bridge->pull.blocked)
+		store_or_block(bridge->pull.blocked);
 	pull_save(bridge);
 	bridge_save_totals(bridge);
-	if (!bridge->blocked)
+	if (!bridge->pull.blocked)
 		bridge_client_wake(bridge->client);
 	return 1;
 }
 
 void pull_init(struct bridge *bridge)
 {
-	id_cache_init(&bridge->id_cache, bridge->id);
-	list_init(&bridge->unacknowledged);
-	bridge->retry.run = retry;
+	id_cache_init(&bridge->pull.id_cache, bridge->id);
+	list_init(&bridge->pull.unacknowledged);
+	bridge->pull.retry.run = retry;
 }
 
 void pull_stop(struct bridge *bridge)
 {
-	if (bridge->id_cache.unsaved)
+	if (bridge->pull.id_cache.unsaved)
 		pull_save(bridge);
-	list_each(pulled, &bridge->unacknowledged, struct pulled_message, link)
+	list_each(pulled, &bridge->pull.unacknowledged, struct pulled_message, link)
 		pulled_message_free(pulled);
-	bridge->blocked = NULL;
-	id_cache_end_connection(&bridge->id_cache);
-	scheduler_cancel(&bridge->broker->scheduler, &bridge->retry);
+	bridge->pull.blocked = NULL;
+	id_cache_end_connection(&bridge->pull.id_cache);
+	scheduler_cancel(local_broker_scheduler(bridge->broker), &bridge->pull.retry);
 }

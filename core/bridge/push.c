@@ -6,11 +6,6 @@
 
 #include <inttypes.h>
 
-#include "broker/broker.h"
-#include "broker/queue/queue_cursor.h"
-#include "broker/repair/diagnosis.h"
-#include "broker/session/consumer.h"
-
 enum {
 	/* A message is dead-lettered once it has made this many connections in a row fail. */
 	MAX_POISON_FAILURES = 3
@@ -25,77 +20,38 @@ struct queue *bridge_source_queue(const struct bridge *bridge)
 	if (local.type == DESTINATION_TOPIC)
 		bridge_add_subscription_name(&name, slice_of(bridge->name));
 	if (bridge->attributes.direction == DIRECTION_PUSH)
-		queue = registry_find_queue(
-			bridge->broker->registry,
+		queue = local_broker_find_queue(
+			bridge->broker,
 			(struct queue_ref){local.type, local.name, buffer_slice(&name)});
 	buffer_free(&name);
 	return queue;
 }
 
-/* The position before which the bridge has turned down every offered entry of that priority. */
-static uint64_t first_wanted(const struct bridge *bridge, const struct queue *source,
-			     unsigned priority)
-{
-	struct queue_cursor *cursor =
-		bridge->consumer
-			? list_first(&bridge->consumer->cursors, struct queue_cursor, in_consumer)
-			: NULL;
-
-	return cursor && cursor->queue_id == source->id
-		       ? cursor_skipped_until(cursor, &source->index, priority)
-		       : 0;
-}
-
 uint64_t bridge_push_backlog(const struct bridge *bridge)
 {
-	const struct queue *source = bridge_source_queue(bridge);
-	uint64_t count = source ? source->load.messages : 0;
-
-	for (unsigned priority = 0; source && priority < PRIORITY_COUNT; priority++)
-		count -= entry_index_count_offered(&source->index, priority,
-						   first_wanted(bridge, source, priority));
-	return count;
-}
-
-static int64_t due_for_ms(const struct bridge *bridge, const struct entry *entry)
-{
-	return entry ? broker_now_ms(bridge->broker) - entry_due_since_ms(entry) : 0;
+	return local_broker_backlog(bridge_source_queue(bridge), bridge->push.consumer);
 }
 
 int64_t bridge_push_lag_ms(const struct bridge *bridge)
 {
-	const struct queue *source = bridge_source_queue(bridge);
-	const struct delivery *unconfirmed =
-		bridge->consumer ? list_first(&bridge->consumer->deliveries, struct delivery, link)
-				 : NULL;
-	struct queue *unused;
-	int64_t lag_ms = 0;
-
-	if (unconfirmed)
-		lag_ms = due_for_ms(bridge, delivery_entry(bridge->broker, unconfirmed, &unused));
-	for (unsigned priority = 0; source && priority < PRIORITY_COUNT; priority++) {
-		const struct entry *next =
-			entry_index_next(&source->index, INDEX_OFFERED + priority,
-					 first_wanted(bridge, source, priority));
-
-		lag_ms = MAX(lag_ms, due_for_ms(bridge, next));
-	}
-	return MAX(lag_ms, 0);
+	return local_broker_lag_ms(bridge->broker, bridge_source_queue(bridge),
+				   bridge->push.consumer);
 }
 
 /* Neither protocol reports a full destination: the remote broker withholds confirms or credit. */
 static size_t check_stall(struct task *task)
 {
-	struct bridge *bridge = CONTAINER_OF(task, struct bridge, check_stall);
+	struct bridge *bridge = CONTAINER_OF(task, struct bridge, push.check_stall);
 
-	if (!bridge->awaiting_since_ms)
+	if (!bridge->push.awaiting_since_ms)
 		return 0;
-	if (broker_steady_ms(bridge->broker) < bridge->awaiting_since_ms + NOTABLE_WAIT_MS) {
-		scheduler_wake_at(&bridge->broker->scheduler, task,
-				  bridge->awaiting_since_ms + NOTABLE_WAIT_MS);
+	if (local_broker_steady_ms(bridge->broker) <
+	    bridge->push.awaiting_since_ms + local_broker_notable_wait_ms) {
+		scheduler_wake_at(local_broker_scheduler(bridge->broker), task,
+				  bridge->push.awaiting_since_ms + local_broker_notable_wait_ms);
 		return 0;
 	}
-	bridge->stalled = true;
+	bridge->push.stalled = true;
 	bridge_note_error(bridge, "The other broker takes no more messages; its destination is "
 				  "probably full or paused.");
 	return 0;
@@ -103,22 +59,22 @@ static size_t check_stall(struct task *task)
 
 static void start_awaiting(struct bridge *bridge)
 {
-	if (bridge->awaiting_since_ms)
+	if (bridge->push.awaiting_since_ms)
 		return;
-	bridge->awaiting_since_ms = broker_steady_ms(bridge->broker);
-	scheduler_wake_at(&bridge->broker->scheduler, &bridge->check_stall,
-			  bridge->awaiting_since_ms + NOTABLE_WAIT_MS);
+	bridge->push.awaiting_since_ms = local_broker_steady_ms(bridge->broker);
+	scheduler_wake_at(local_broker_scheduler(bridge->broker), &bridge->push.check_stall,
+			  bridge->push.awaiting_since_ms + local_broker_notable_wait_ms);
 }
 
 static void stop_awaiting(struct bridge *bridge)
 {
-	bridge->awaiting_since_ms = 0;
-	bridge->stalled = false;
+	bridge->push.awaiting_since_ms = 0;
+	bridge->push.stalled = false;
 }
 
 void push_init(struct bridge *bridge)
 {
-	bridge->check_stall.run = check_stall;
+	bridge->push.check_stall.run = check_stall;
 }
 
 static void settle(struct bridge *bridge, uint64_t tag, const char *cause)
@@ -127,7 +83,7 @@ static void settle(struct bridge *bridge, uint64_t tag, const char *cause)
 					.cause = cause};
 
 	bridge->totals.dead_lettered += cause != NULL;
-	session_settle(bridge->session, settlement, NULL);
+	local_session_ops.settle(bridge->push.session, settlement, NULL);
 }
 
 static void forward(struct bridge *bridge, const struct envelope *envelope, uint64_t tag,
@@ -136,13 +92,14 @@ static void forward(struct bridge *bridge, const struct envelope *envelope, uint
 	struct buffer stable_id = {0};
 	struct buffer extended = {0};
 
-	buffer_printf(&stable_id, "ID:penstock-%s:%" PRIu64, broker_identity(bridge->broker), tag);
+	buffer_printf(&stable_id, "ID:penstock-%s:%" PRIu64,
+		      local_session_ops.identity(bridge->broker), tag);
 	visited_append(&extended, visited, &bridge->local_fingerprint);
 	bridge->client->ops->send(
 		bridge->client, &(struct outgoing_message){envelope, tag, buffer_slice(&stable_id),
 							   buffer_slice(&extended)});
-	id_map_put(&bridge->unconfirmed_tags, tag, bridge);
-	bridge->last_tag = tag;
+	id_map_put(&bridge->push.unconfirmed_tags, tag, bridge);
+	bridge->push.last_tag = tag;
 	bridge->in_flight++;
 	start_awaiting(bridge);
 	buffer_free(&stable_id);
@@ -157,13 +114,13 @@ static void on_delivery(void *context, const struct envelope *envelope, struct d
 	struct slice visited = property.type == VALUE_STRING ? property.text : (struct slice){0};
 
 	if (visited_forms_loop(visited, &bridge->local_fingerprint, &bridge->client->fingerprint)) {
-		array_push(&bridge->looped, info.tag);
+		array_push(&bridge->push.looped, info.tag);
 		bridge_client_wake(bridge->client);
 	} else {
 		forward(bridge, envelope, info.tag, visited);
 	}
 	if (bridge->client->backed_up)
-		session_set_writable(bridge->session, false);
+		local_session_ops.set_writable(bridge->push.session, false);
 }
 
 /* A session event may not call the broker, so push_resume() handles the failure. */
@@ -171,7 +128,7 @@ static void on_cancelled(void *context, const struct status *reason)
 {
 	struct bridge *bridge = context;
 
-	bridge->consumer = NULL;
+	bridge->push.consumer = NULL;
 	bridge_note_error(bridge, reason->detail);
 	bridge_client_wake(bridge->client);
 }
@@ -202,16 +159,17 @@ bool push_start(struct bridge *bridge, struct status *status)
 
 	if (consumer_spec.address.type == DESTINATION_TOPIC)
 		consumer_spec.durable_name = buffer_slice(&name);
-	bridge->session = session_open(bridge->broker, &spec, status);
-	if (bridge->session) {
-		bridge->session->client.bridge = bridge->name;
-		bridge->consumer = session_subscribe(bridge->session, &consumer_spec, NULL);
+	bridge->push.session = local_session_ops.open(bridge->broker, &spec, status);
+	if (bridge->push.session) {
+		local_broker_label_session(bridge->push.session, bridge->name);
+		bridge->push.consumer =
+			local_session_ops.subscribe(bridge->push.session, &consumer_spec, NULL);
 	}
-	if (bridge->session && !bridge->consumer)
+	if (bridge->push.session && !bridge->push.consumer)
 		status_set(status, STATUS_UNAVAILABLE, "%s", bridge->last_error);
 	principal_release(principal);
 	buffer_free(&name);
-	return bridge->consumer;
+	return bridge->push.consumer;
 }
 
 void push_on_outcome(void *owner, uint64_t tag, const char *refusal)
@@ -219,10 +177,10 @@ void push_on_outcome(void *owner, uint64_t tag, const char *refusal)
 	struct bridge *bridge = owner;
 	struct status cause;
 
-	if (!id_map_remove(&bridge->unconfirmed_tags, tag))
+	if (!id_map_remove(&bridge->push.unconfirmed_tags, tag))
 		return;
 	bridge->in_flight--;
-	bridge->isolate_count -= bridge->isolate_count > 0;
+	bridge->push.isolate_count -= bridge->push.isolate_count > 0;
 	bridge->totals.carried += !refusal;
 	stop_awaiting(bridge);
 	bridge_reset_back_off(bridge);
@@ -230,18 +188,18 @@ void push_on_outcome(void *owner, uint64_t tag, const char *refusal)
 		status_set(&cause, STATUS_INVALID,
 			   "The other broker of bridge \"%s\" refused it. %s", bridge->name,
 			   refusal);
-	if (bridge->consumer)
+	if (bridge->push.consumer)
 		settle(bridge, tag, refusal ? cause.detail : NULL);
 }
 
 void push_resume(struct bridge *bridge)
 {
-	struct bridge_client *remote = bridge->client;
+	struct bridge_client *client = bridge->client;
 	struct status reason;
 
-	if (!bridge->session)
+	if (!bridge->push.session)
 		return;
-	if (!bridge->consumer) {
+	if (!bridge->push.consumer) {
 		status_set(&reason, STATUS_UNAVAILABLE, "%s", bridge->last_error);
 		bridge_fail(bridge, &reason);
 		return;
@@ -249,31 +207,32 @@ void push_resume(struct bridge *bridge)
 	/*
 	 * A looping topic message is a copy and is dropped. A queue's is the only one, and is kept.
 	 */
-	array_each(tag, &bridge->looped) {
-		bool is_echo = remote->attributes.local_type == DESTINATION_TOPIC;
+	array_each(tag, &bridge->push.looped) {
+		bool is_echo = client->attributes.local_type == DESTINATION_TOPIC;
 
 		if (is_echo)
-			bridge_note_discard(bridge, DISCARD_ECHO);
+			local_broker_count_echo(bridge->broker,
+						bridge_local_address(&bridge->attributes));
 		settle(bridge, *tag, is_echo ? NULL : BRIDGE_LOOP_CAUSE);
 	}
-	bridge->totals.loops += bridge->looped.count;
-	bridge->looped.count = 0;
+	bridge->totals.loops += bridge->push.looped.count;
+	bridge->push.looped.count = 0;
 
-	uint32_t window = bridge->drain_deadline_ms ? 0
-			  : bridge->isolate_count   ? 1
-						    : (uint32_t)remote->attributes.window;
-	uint32_t credit = remote->ops->credit(remote);
+	uint32_t window = bridge->drain_deadline_ms    ? 0
+			  : bridge->push.isolate_count ? 1
+						       : (uint32_t)client->attributes.window;
+	uint32_t credit = client->ops->credit(client);
 
 	if (bridge->in_flight || !credit) {
 		start_awaiting(bridge);
 	} else {
-		if (bridge->stalled)
+		if (bridge->push.stalled)
 			bridge_reset_back_off(bridge);
 		stop_awaiting(bridge);
 	}
-	consumer_set_credit(bridge->consumer, MIN(window - MIN(bridge->in_flight, window), credit),
-			    false);
-	session_set_writable(bridge->session, !remote->backed_up);
+	local_session_ops.set_credit(bridge->push.consumer,
+				     MIN(window - MIN(bridge->in_flight, window), credit), false);
+	local_session_ops.set_writable(bridge->push.session, !client->backed_up);
 }
 
 /*
@@ -282,30 +241,32 @@ void push_resume(struct bridge *bridge)
  */
 static void isolate_poison_message(struct bridge *bridge, const char *remote_error)
 {
-	bridge->isolate_count = MAX(bridge->isolate_count, bridge->in_flight);
-	if (bridge->in_flight != 1 || !id_map_get(&bridge->unconfirmed_tags, bridge->last_tag))
+	bridge->push.isolate_count = MAX(bridge->push.isolate_count, bridge->in_flight);
+	if (bridge->in_flight != 1 ||
+	    !id_map_get(&bridge->push.unconfirmed_tags, bridge->push.last_tag))
 		return;
-	bridge->suspect_failures =
-		bridge->suspect_tag == bridge->last_tag ? bridge->suspect_failures + 1 : 1;
-	bridge->suspect_tag = bridge->last_tag;
-	if (bridge->suspect_failures < MAX_POISON_FAILURES)
+	bridge->push.suspect_failures = bridge->push.suspect_tag == bridge->push.last_tag
+						? bridge->push.suspect_failures + 1
+						: 1;
+	bridge->push.suspect_tag = bridge->push.last_tag;
+	if (bridge->push.suspect_failures < MAX_POISON_FAILURES)
 		return;
-	bridge->suspect_failures = 0;
-	push_on_outcome(bridge, bridge->last_tag, remote_error);
+	bridge->push.suspect_failures = 0;
+	push_on_outcome(bridge, bridge->push.last_tag, remote_error);
 }
 
 void push_stop(struct bridge *bridge, const char *remote_error)
 {
-	if (!bridge->session)
+	if (!bridge->push.session)
 		return;
 	if (remote_error)
 		isolate_poison_message(bridge, remote_error);
 	stop_awaiting(bridge);
-	scheduler_cancel(&bridge->broker->scheduler, &bridge->check_stall);
-	session_end(bridge->session, ENDING_CLEAN);
-	session_free(bridge->session);
-	bridge->session = NULL;
-	bridge->consumer = NULL;
-	id_map_free(&bridge->unconfirmed_tags);
-	array_free(&bridge->looped);
+	scheduler_cancel(local_broker_scheduler(bridge->broker), &bridge->push.check_stall);
+	local_session_ops.end(bridge->push.session, ENDING_CLEAN);
+	local_session_ops.free(bridge->push.session);
+	bridge->push.session = NULL;
+	bridge->push.consumer = NULL;
+	id_map_free(&bridge->push.unconfirmed_tags);
+	array_free(&bridge->push.looped);
 }

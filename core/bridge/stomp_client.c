@@ -7,7 +7,6 @@
 #include "base/quick_hash.h"
 #include "base/text.h"
 #include "bridge/client.h"
-#include "broker/broker.h"
 #include "format/timestamp.h"
 #include "proto/stomp/codec/frame.h"
 
@@ -15,20 +14,20 @@
 #define RABBIT_ID "amqp-message-id"
 
 struct stomp_bridge_client {
-	struct bridge_client remote;
+	struct bridge_client client;
 	struct stomp_parser parser;
 	struct buffer out;
 	bool connected;
 };
 
-static struct stomp_bridge_client *stomp_of(struct bridge_client *remote)
+static struct stomp_bridge_client *stomp_of(struct bridge_client *client)
 {
-	return CONTAINER_OF(remote, struct stomp_bridge_client, remote);
+	return CONTAINER_OF(client, struct stomp_bridge_client, client);
 }
 
 static bool is_rabbit(const struct stomp_bridge_client *self)
 {
-	return bridge_client_product_is(&self->remote, "RabbitMQ");
+	return bridge_client_product_is(&self->client, "RabbitMQ");
 }
 
 static void add_header(struct stomp_bridge_client *self, const char *name, struct slice value)
@@ -40,7 +39,7 @@ static void add_header(struct stomp_bridge_client *self, const char *name, struc
 static void finish_frame(struct stomp_bridge_client *self, struct message *message,
 			 struct slice body)
 {
-	struct transport *transport = self->remote.transport;
+	struct transport *transport = self->client.transport;
 
 	buffer_add_byte(&self->out, '\n');
 	transport->write(transport, buffer_slice(&self->out));
@@ -48,16 +47,16 @@ static void finish_frame(struct stomp_bridge_client *self, struct message *messa
 		transport->write_part(transport, message, body);
 	else
 		transport->write(transport, body);
-	self->remote.backed_up |= !transport->write(transport, SLICE("\0"));
+	self->client.backed_up |= !transport->write(transport, SLICE("\0"));
 	self->out.length = 0;
 }
 
-static void start(struct bridge_client *remote)
+static void start(struct bridge_client *client)
 {
-	const struct bridge_attributes *attributes = &remote->attributes;
-	struct stomp_bridge_client *self = stomp_of(remote);
+	const struct bridge_attributes *attributes = &client->attributes;
+	struct stomp_bridge_client *self = stomp_of(client);
 
-	self->parser = (struct stomp_parser){STOMP_1_2, 2 * LIMIT_HEAD_BYTES, remote->message_bytes,
+	self->parser = (struct stomp_parser){STOMP_1_2, 2 * LIMIT_HEAD_BYTES, client->message_bytes,
 					     .from_server = true};
 	buffer_printf(&self->out,
 		      "CONNECT\naccept-version:1.2\nhost:%s\nheart-beat:%" PRId64 ",%" PRId64 "\n",
@@ -66,14 +65,14 @@ static void start(struct bridge_client *remote)
 	if (*attributes->user)
 		buffer_printf(&self->out, "login:%s\npasscode:%s\n", attributes->user,
 			      attributes->password);
-	if (bridge_client_pulls(remote))
-		buffer_printf(&self->out, "client-id:%s\n", remote->client_id);
+	if (bridge_client_pulls(client))
+		buffer_printf(&self->out, "client-id:%s\n", client->client_id);
 	finish_frame(self, NULL, SLICE(""));
 }
 
-static void negotiate_heart_beats(struct bridge_client *remote, struct slice header)
+static void negotiate_heart_beats(struct bridge_client *client, struct slice header)
 {
-	int64_t own_ms = remote->attributes.heart_beat_ms;
+	int64_t own_ms = client->attributes.heart_beat_ms;
 	struct slice sends;
 	struct slice wants;
 	uint64_t sends_ms = 0;
@@ -82,19 +81,19 @@ static void negotiate_heart_beats(struct bridge_client *remote, struct slice hea
 	slice_cut(header, ',', &sends, &wants);
 	slice_to_u64(slice_trim(sends), &sends_ms);
 	slice_to_u64(slice_trim(wants), &wants_ms);
-	remote->transport->keep_alive(
-		remote->transport, wants_ms ? MAX((int64_t)MIN(wants_ms, DAY_MS), own_ms) : 0,
+	client->transport->keep_alive(
+		client->transport, wants_ms ? MAX((int64_t)MIN(wants_ms, DAY_MS), own_ms) : 0,
 		sends_ms ? 3 * MAX((int64_t)MIN(sends_ms, DAY_MS), own_ms) : 0);
 }
 
 static void subscribe(struct stomp_bridge_client *self)
 {
-	const struct bridge_attributes *attributes = &self->remote.attributes;
+	const struct bridge_attributes *attributes = &self->client.attributes;
 
 	buffer_printf(&self->out,
 		      "SUBSCRIBE\nid:%s\nack:client-individual\nreceipt:0\nprefetch-count:%" PRId64
 		      "\nactivemq.prefetchSize:%" PRId64 "\n",
-		      self->remote.client_id, attributes->window, attributes->window);
+		      self->client.client_id, attributes->window, attributes->window);
 	add_header(self, "destination", slice_of(attributes->remote));
 	add_header(self, "selector", slice_of(attributes->selector));
 	if (attributes->remote_type == DESTINATION_TOPIC)
@@ -106,32 +105,32 @@ static void subscribe(struct stomp_bridge_client *self)
 	finish_frame(self, NULL, SLICE(""));
 }
 
-static void become_ready(struct bridge_client *remote)
+static void become_ready(struct bridge_client *client)
 {
-	struct slice name = slice_of(remote->attributes.remote);
+	struct slice name = slice_of(client->attributes.remote);
 
 	/* In RabbitMQ, /queue/NAME and /amq/queue/NAME are one queue, and need one fingerprint. */
 	slice_take_prefix(&name, "/amq");
-	if (!remote->ready)
-		bridge_client_set_ready(remote, SLICE(""), name);
+	if (!client->ready)
+		bridge_client_set_ready(client, SLICE(""), name);
 }
 
 static void on_connected(struct stomp_bridge_client *self, const struct stomp_frame *frame)
 {
-	struct bridge_client *remote = &self->remote;
+	struct bridge_client *client = &self->client;
 
 	self->connected = true;
-	bridge_client_set_product(remote, stomp_header(frame, "server"));
-	negotiate_heart_beats(remote, stomp_header(frame, "heart-beat"));
+	bridge_client_set_product(client, stomp_header(frame, "server"));
+	negotiate_heart_beats(client, stomp_header(frame, "heart-beat"));
 	if (!slice_is(stomp_header(frame, "version"), "1.2"))
-		bridge_client_fail(remote, false,
+		bridge_client_fail(client, false,
 				   "The other broker does not speak STOMP 1.2; use AMQP.");
-	else if (bridge_client_pulls(remote) && *remote->attributes.selector && is_rabbit(self))
-		bridge_client_fail(remote, false, "RabbitMQ has no selectors; remove it.");
-	else if (bridge_client_pulls(remote) && !remote->spec.is_test)
+	else if (bridge_client_pulls(client) && *client->attributes.selector && is_rabbit(self))
+		bridge_client_fail(client, false, "RabbitMQ has no selectors; remove it.");
+	else if (bridge_client_pulls(client) && !client->spec.is_test)
 		subscribe(self);
 	else
-		become_ready(remote);
+		become_ready(client);
 }
 
 static int64_t number_in(const struct stomp_frame *frame, const char *name, int64_t otherwise,
@@ -192,12 +191,12 @@ static bool changes_with_each_delivery(struct slice name)
 }
 
 /* A redelivery may reorder the headers, so their hashes are summed. */
-static uint64_t hash_headers(const struct bridge_client *remote, const struct stomp_frame *frame)
+static uint64_t hash_headers(const struct bridge_client *client, const struct stomp_frame *frame)
 {
 	uint64_t hash = 0;
 
 	/* Penstock's message-id is the entry id, which is unique by itself. */
-	if (bridge_client_product_is(remote, "Penstock"))
+	if (bridge_client_product_is(client, "Penstock"))
 		return hash;
 	for (const struct stomp_header *header = frame->headers;
 	     header < frame->headers + frame->header_count; header++)
@@ -209,17 +208,17 @@ static uint64_t hash_headers(const struct bridge_client *remote, const struct st
 /* RabbitMQ and Penstock always flag a redelivery. ActiveMQ and Artemis may not, after a crash. */
 static bool is_new(const struct stomp_bridge_client *self, const struct stomp_frame *frame)
 {
-	return (is_rabbit(self) || bridge_client_product_is(&self->remote, "Penstock")) &&
+	return (is_rabbit(self) || bridge_client_product_is(&self->client, "Penstock")) &&
 	       !slice_is(stomp_header(frame, "redelivered"), "true");
 }
 
 static void on_message(struct stomp_bridge_client *self, const struct stomp_frame *frame)
 {
-	struct bridge_client *remote = &self->remote;
-	int64_t now_ms = broker_now_ms(remote->spec.broker);
+	struct bridge_client *client = &self->client;
+	int64_t now_ms = local_broker_now_ms(client->spec.broker);
 	struct headers headers = headers_of(self, frame, now_ms);
 	struct incoming_message incoming = {.source_id = headers.message_id,
-					    .headers_hash = hash_headers(remote, frame),
+					    .headers_hash = hash_headers(client, frame),
 					    .is_new = is_new(self, frame),
 					    .visited = stomp_header(frame, VISITED_PROPERTY),
 					    .token = stomp_header(frame, "ack")};
@@ -228,9 +227,9 @@ static void on_message(struct stomp_bridge_client *self, const struct stomp_fram
 	struct slice producers_id = stomp_header(frame, "penstock.messageId");
 	struct status fault;
 
-	if (producers_id.length && bridge_client_product_is(remote, "Penstock"))
+	if (producers_id.length && bridge_client_product_is(client, "Penstock"))
 		headers.message_id = producers_id;
-	visited_append(&text, incoming.visited, &remote->fingerprint);
+	visited_append(&text, incoming.visited, &client->fingerprint);
 	properties_add(&properties, SLICE(VISITED_PROPERTY), value_string(buffer_slice(&text)));
 	for (const struct stomp_header *header = frame->headers;
 	     header < frame->headers + frame->header_count; header++) {
@@ -243,12 +242,12 @@ static void on_message(struct stomp_bridge_client *self, const struct stomp_fram
 	}
 	headers.properties = buffer_slice(&properties);
 	incoming.message = message_create(&headers, frame->body, now_ms, &fault);
-	bridge_client_deliver(remote, &incoming, frame->body, &fault);
+	bridge_client_deliver(client, &incoming, frame->body, &fault);
 	buffer_free(&properties);
 	buffer_free(&text);
 }
 
-static void on_error(struct bridge_client *remote, const struct stomp_frame *frame)
+static void on_error(struct bridge_client *client, const struct stomp_frame *frame)
 {
 	struct slice message = text_prefix(stomp_header(frame, "message"), LIMIT_REASON_BYTES / 4);
 	struct slice body = frame->body;
@@ -261,58 +260,58 @@ static void on_error(struct bridge_client *remote, const struct stomp_frame *fra
 		buffer_add_string(&text, ": ");
 		text_add_printable(&text, text_prefix(detail, LIMIT_REASON_BYTES / 4));
 	}
-	bridge_client_fail(remote, true, "The other broker sent an error: %s",
+	bridge_client_fail(client, true, "The other broker sent an error: %s",
 			   buffer_string(&text));
 	buffer_free(&text);
 }
 
 static void on_frame(struct stomp_bridge_client *self, const struct stomp_frame *frame)
 {
-	struct bridge_client *remote = &self->remote;
+	struct bridge_client *client = &self->client;
 	uint64_t tag;
 
 	if (frame->command == STOMP_ERROR)
-		on_error(remote, frame);
+		on_error(client, frame);
 	else if (frame->command == STOMP_CONNECTED && !self->connected)
 		on_connected(self, frame);
-	else if (frame->command == STOMP_MESSAGE && remote->ready && bridge_client_pulls(remote))
+	else if (frame->command == STOMP_MESSAGE && client->ready && bridge_client_pulls(client))
 		on_message(self, frame);
 	else if (frame->command != STOMP_RECEIPT || !self->connected ||
 		 !slice_to_u64(stomp_header(frame, "receipt-id"), &tag))
-		bridge_client_fail(remote, false, "The other broker sent %s out of turn.",
+		bridge_client_fail(client, false, "The other broker sent %s out of turn.",
 				   stomp_command_names[frame->command]);
-	else if (bridge_client_pulls(remote))
-		become_ready(remote);
+	else if (bridge_client_pulls(client))
+		become_ready(client);
 	else
-		remote->spec.events->on_outcome(remote->spec.owner, tag, NULL);
+		client->spec.events->on_outcome(client->spec.owner, tag, NULL);
 }
 
-static struct receive_result receive(struct bridge_client *remote, struct slice input)
+static struct receive_result receive(struct bridge_client *client, struct slice input)
 {
-	struct stomp_bridge_client *self = stomp_of(remote);
+	struct stomp_bridge_client *self = stomp_of(client);
 	struct slice rest = input;
 	struct stomp_frame frame;
 	struct status fault;
 	bool pause_reading = false;
 
-	while (!bridge_client_is_closed(remote)) {
+	while (!bridge_client_is_closed(client)) {
 		struct slice after = rest;
 		enum stomp_parsed parsed = stomp_parse(&self->parser, &after, &frame, &fault);
 		bool is_message = parsed == STOMP_PARSED_FRAME && frame.command == STOMP_MESSAGE &&
-				  self->connected && bridge_client_pulls(remote);
+				  self->connected && bridge_client_pulls(client);
 
 		/* Messages can arrive before the receipt for the SUBSCRIBE. */
 		if (is_message)
-			become_ready(remote);
-		pause_reading = is_message && !bridge_client_is_closed(remote) &&
-				!remote->spec.events->may_receive(remote->spec.owner);
-		if (pause_reading || bridge_client_is_closed(remote))
+			become_ready(client);
+		pause_reading = is_message && !bridge_client_is_closed(client) &&
+				!client->spec.events->may_receive(client->spec.owner);
+		if (pause_reading || bridge_client_is_closed(client))
 			break;
 		rest = after;
 		if (parsed == STOMP_PARSED_NEEDS_MORE)
 			break;
 		if (parsed == STOMP_PARSED_FAULT)
-			bridge_client_fail(remote, false, "The other broker is at fault. %s",
+			bridge_client_fail(client, false, "The other broker is at fault. %s",
 					   fault.detail);
 		else
 			on_frame(self, &frame);
@@ -320,26 +319,26 @@ static struct receive_result receive(struct bridge_client *remote, struct slice 
 	return (struct receive_result){input.length - rest.length, .pause_reading = pause_reading};
 }
 
-static void send_heart_beat(struct bridge_client *remote)
+static void send_heart_beat(struct bridge_client *client)
 {
-	remote->transport->write(remote->transport, SLICE("\n"));
+	client->transport->write(client->transport, SLICE("\n"));
 }
 
-static void disconnect(struct bridge_client *remote)
+static void disconnect(struct bridge_client *client)
 {
-	if (stomp_of(remote)->connected)
-		remote->transport->write(remote->transport, SLICE("DISCONNECT\n\n\0"));
+	if (stomp_of(client)->connected)
+		client->transport->write(client->transport, SLICE("DISCONNECT\n\n\0"));
 }
 
-static void free_state(struct bridge_client *remote)
+static void free_state(struct bridge_client *client)
 {
-	stomp_parser_free(&stomp_of(remote)->parser);
-	buffer_free(&stomp_of(remote)->out);
+	stomp_parser_free(&stomp_of(client)->parser);
+	buffer_free(&stomp_of(client)->out);
 }
 
-static uint32_t credit(struct bridge_client *remote)
+static uint32_t credit(struct bridge_client *client)
 {
-	(void)remote;
+	(void)client;
 	return UINT32_MAX;
 }
 
@@ -351,10 +350,10 @@ static void add_ids(struct stomp_bridge_client *self, const struct outgoing_mess
 	add_header(self, VISITED_PROPERTY, outgoing->visited);
 	if (is_rabbit(self)) {
 		add_header(self, RABBIT_ID, own.length ? own : outgoing->stable_id);
-	} else if (bridge_client_product_is(&self->remote, "Penstock")) {
+	} else if (bridge_client_product_is(&self->client, "Penstock")) {
 		add_header(self, "message-id", own);
 		add_header(self, "Idempotency-Key", outgoing->stable_id);
-	} else if (bridge_client_product_is(&self->remote, "Artemis")) {
+	} else if (bridge_client_product_is(&self->client, "Artemis")) {
 		add_header(self, "_AMQ_DUPL_ID", outgoing->stable_id);
 	}
 }
@@ -372,7 +371,8 @@ static void add_message_headers(struct stomp_bridge_client *self, const struct e
 	if (expires_ms && is_rabbit(self))
 		stomp_add_number(
 			&self->out, SLICE("expiration:"),
-			(uint64_t)MAX(expires_ms - broker_now_ms(self->remote.spec.broker), 1));
+			(uint64_t)MAX(expires_ms - local_broker_now_ms(self->client.spec.broker),
+				      1));
 	else if (expires_ms)
 		stomp_add_number(&self->out, SLICE("expires:"), (uint64_t)expires_ms);
 	add_header(self, "correlation-id", headers->correlation_id);
@@ -393,16 +393,16 @@ static void add_message_headers(struct stomp_bridge_client *self, const struct e
 	buffer_free(&text);
 }
 
-static void send_message(struct bridge_client *remote, const struct outgoing_message *outgoing)
+static void send_message(struct bridge_client *client, const struct outgoing_message *outgoing)
 {
-	struct stomp_bridge_client *self = stomp_of(remote);
+	struct stomp_bridge_client *self = stomp_of(client);
 	struct message *message = outgoing->envelope->message;
 	struct buffer json = {0};
 	bool converted = message_add_json(&json, message, SIZE_MAX);
 	struct slice body = converted ? buffer_slice(&json) : message->body;
 
 	buffer_add_string(&self->out, "SEND\n");
-	add_header(self, "destination", slice_of(remote->attributes.remote));
+	add_header(self, "destination", slice_of(client->attributes.remote));
 	stomp_add_number(&self->out, SLICE("receipt:"), outgoing->tag);
 	/* ActiveMQ and Penstock treat a body without content-length as text. */
 	if (message->headers.body_type != BODY_TEXT || slice_has(body, '\0'))
@@ -415,9 +415,9 @@ static void send_message(struct bridge_client *remote, const struct outgoing_mes
 	buffer_free(&json);
 }
 
-static void accept_message(struct bridge_client *remote, struct slice token)
+static void accept_message(struct bridge_client *client, struct slice token)
 {
-	struct stomp_bridge_client *self = stomp_of(remote);
+	struct stomp_bridge_client *self = stomp_of(client);
 
 	buffer_add_string(&self->out, "ACK\n");
 	add_header(self, "id", token);

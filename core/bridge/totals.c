@@ -11,7 +11,7 @@ enum totals_tag {
 	TAG_COUNT,
 };
 
-void bridge_totals_save(const struct bridge_totals *totals, struct journal *journal,
+void bridge_totals_save(const struct bridge_totals *totals, struct broker *broker,
 			uint64_t bridge_id)
 {
 	struct buffer record = {0};
@@ -21,7 +21,7 @@ void bridge_totals_save(const struct bridge_totals *totals, struct journal *jour
 	fields_put_number(&record, TAG_LOOPS, totals->loops);
 	fields_put_number(&record, TAG_DEAD_LETTERED, totals->dead_lettered);
 	fields_put_number(&record, TAG_UNROUTED, totals->unrouted);
-	journal_put_record(journal, RECORD_BRIDGE_TOTALS, bridge_id, buffer_slice(&record));
+	local_broker_put_record(broker, RECORD_BRIDGE_TOTALS, bridge_id, buffer_slice(&record));
 	buffer_free(&record);
 }
 

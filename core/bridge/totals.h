@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "broker/runtime/journal.h"
+#include "bridge/local_broker.h"
 
 struct bridge_totals {
 	uint64_t carried;
@@ -15,7 +15,7 @@ struct bridge_totals {
 	uint64_t unrouted;
 };
 
-void bridge_totals_save(const struct bridge_totals *totals, struct journal *journal,
+void bridge_totals_save(const struct bridge_totals *totals, struct broker *broker,
 			uint64_t bridge_id);
 
 /* Reads a RECORD_BRIDGE_TOTALS. False if it is damaged. */

@@ -40,7 +40,9 @@ LAYERS = {
     "core/proto/websocket": "core/proto/stomp",
     "core/proto/detect": "core/proto/amqp core/proto/openwire core/proto/websocket",
     "core/client": "core/proto/openwire/codec core/os",
-    "core/bridge": "core/proto/amqp/engine core/proto/stomp/codec core/broker",
+    "core/bridge": (
+        "core/proto/amqp/engine core/proto/stomp/codec core/broker/attributes core/broker/runtime"
+    ),
     # The cluster.
     "core/cluster/membership": "core/broker",
     "core/cluster/link": "core/cluster/membership core/proto",
@@ -85,6 +87,8 @@ LAYERS = {
     "core/cli": "core/net",
     "core/daemon": "core/cli http store",
 }
+# Files that adapt another layer for their folder, and alone in it may use that layer.
+ADAPTERS = {"core/bridge/local_broker.c": "core/broker"}
 MAX_FOLDER_FILES = 40
 
 # A folder that does not build on core/os is given bytes and time as arguments.
@@ -125,13 +129,14 @@ def wrong_way_uses(code: dict[pathlib.Path, str]) -> Iterator[str]:
     }
     for source, text in code.items():
         layer = layer_of(source)
+        allowed = reach[layer] | reach[ADAPTERS.get(str(source), layer)]
         for header in re.findall(r'^#include "(.*)"', source.read_text(), re.M):
-            if layer_of(find(header, source)) not in reach[layer]:
+            if layer_of(find(header, source)) not in allowed:
                 yield f"{source}: {layer} may not include {header}"
         bodies = "".join(re.findall(r"^\t.*", text, re.M)) if source.suffix == ".c" else ""
         local = {name for _, name in DEFINITION.findall(text)}
         for name in sorted(set(re.findall(r"(?<![\w.>])(\w+)\(", bodies)) - local):
-            if defined_in.get(name, layer) not in reach[layer]:
+            if defined_in.get(name, layer) not in allowed:
                 yield f"{source}: {layer} may not call {name}(), which is in {defined_in[name]}"
 
 
@@ -142,7 +147,9 @@ def impurities(code: dict[pathlib.Path, str]) -> Iterator[str]:
         if "core/os" in reach[layer] or "core/message" not in reach[layer]:
             continue
         for header in re.findall(r"^#include <(.*)\.h>", text, re.M):
-            is_codec = layer.startswith("core/proto") and header.split("/")[0] in CODECS
+            is_codec = (
+                layer.startswith(("core/proto", "core/bridge")) and header.split("/")[0] in CODECS
+            )
             if header not in PURE_SYSTEM.split() and not is_codec:
                 yield f"{source}: {layer} does no I/O, so it may not include <{header}.h>"
         for name in IMPURE_CALL.findall(text):
