@@ -67,7 +67,8 @@ static bool is_busy(const struct destination *destination)
 			    !cursor_consumer(cursor)->session->cluster.is_node_session)
 				return true;
 	}
-	return destination->usage.uncommitted_sends || !list_empty(&destination->parked_sends);
+	return destination->usage.uncommitted_sends || destination->usage.waiting_sends ||
+	       !list_empty(&destination->parked_sends);
 }
 
 static slot_set slots_where(const struct broker *broker, bool (*holds)(const struct destination *))
