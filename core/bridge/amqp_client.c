@@ -319,7 +319,8 @@ static struct receive_result receive(struct bridge_client *client, struct slice 
 	}
 	engine_flush(&self->engine);
 	client->backed_up = self->engine.backed_up;
-	return (struct receive_result){input.length - rest.length, .pause_reading = pause_reading};
+	return (struct receive_result){.used_bytes = input.length - rest.length,
+				       .pause_reading = pause_reading};
 }
 
 static void send_heart_beat(struct bridge_client *client)
@@ -386,13 +387,13 @@ static void accept_message(struct bridge_client *client, struct slice token)
 }
 
 const struct bridge_client_ops amqp_bridge_client_ops = {
-	sizeof(struct amqp_bridge_client),
-	start,
-	receive,
-	send_heart_beat,
-	disconnect,
-	free_state,
-	credit,
-	send_message,
-	accept_message,
+	.bytes = sizeof(struct amqp_bridge_client),
+	.start = start,
+	.receive = receive,
+	.send_heart_beat = send_heart_beat,
+	.disconnect = disconnect,
+	.free = free_state,
+	.credit = credit,
+	.send = send_message,
+	.accept = accept_message,
 };

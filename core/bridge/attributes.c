@@ -84,7 +84,7 @@ bool bridge_url_parse(const char *text, struct bridge_url *url, struct status *s
 
 struct address bridge_local_address(const struct bridge_attributes *attributes)
 {
-	return (struct address){(enum destination_type)attributes->local_type,
+	return (struct address){.type = (enum destination_type)attributes->local_type,
 				.name = slice_of(attributes->local)};
 }
 
@@ -122,4 +122,4 @@ static bool check(const void *values, struct status *status)
 	       check_selector(attributes, status);
 }
 
-const struct schema bridge_schema = {table, COUNT_OF(table), check};
+const struct schema bridge_schema = {.table = table, .count = COUNT_OF(table), .check = check};

@@ -168,10 +168,22 @@ bool bridge_check_password(const struct bridge *bridge, struct status *status)
 static void connect_now(struct bridge *bridge)
 {
 	static const struct bridge_client_events events = {
-		on_ready, pull_may_receive, pull_on_message, push_on_outcome, on_progress, on_lost};
+		.ready = on_ready,
+		.may_receive = pull_may_receive,
+		.on_message = pull_on_message,
+		.on_outcome = push_on_outcome,
+		.progress = on_progress,
+		.lost = on_lost,
+	};
 	struct address local = bridge_local_address(&bridge->attributes);
-	struct bridge_client_spec spec = {bridge->broker, bridge->connector, bridge->id,
-					  false,          &events,           bridge};
+	struct bridge_client_spec spec = {
+		.broker = bridge->broker,
+		.connector = bridge->connector,
+		.bridge_id = bridge->id,
+		.is_test = false,
+		.events = &events,
+		.owner = bridge,
+	};
 
 	bridge->local_fingerprint =
 		destination_fingerprint_of(slice_of(local_session_ops.identity(bridge->broker)),

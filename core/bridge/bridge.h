@@ -115,8 +115,7 @@ void bridge_add_subscription_name(struct buffer *out, struct slice bridge_name);
 /* Returns the age of the messages now arriving: 0 if there are none, and -1 if not connected. */
 int64_t bridge_pull_lag_ms(const struct bridge *bridge);
 
-/* Returns the queue or subscription that the bridge pushes from. NULL if it is missing, or pulls.
- */
+/* Returns the queue or subscription to push from. NULL if it is missing, or the bridge pulls. */
 struct queue *bridge_source_queue(const struct bridge *bridge);
 
 /* Counts the messages at the source, less those that the bridge's selector has skipped. */

@@ -76,7 +76,8 @@ void bridge_client_set_ready(struct bridge_client *client, struct slice identity
 void bridge_client_deliver(struct bridge_client *client, struct incoming_message *incoming,
 			   struct slice raw, const struct status *fault)
 {
-	static const struct headers plain = {PRIORITY_DEFAULT, true, .body_type = BODY_BYTES};
+	static const struct headers plain = {
+		.priority = PRIORITY_DEFAULT, .persistent = true, .body_type = BODY_BYTES};
 	struct status unused;
 
 	if (!incoming->message) {
@@ -171,11 +172,13 @@ struct client_id bridge_client_id(const struct broker *broker, uint64_t bridge_i
 struct bridge_client *bridge_client_open(const struct bridge_client_spec *spec,
 					 const struct bridge_attributes *attributes)
 {
-	static const struct protocol protocol = {.receive = receive,
-						 .drained = drained,
-						 .send_heart_beat = send_heart_beat,
-						 .timed_out = timed_out,
-						 .closed = closed};
+	static const struct protocol protocol = {
+		.receive = receive,
+		.drained = drained,
+		.send_heart_beat = send_heart_beat,
+		.timed_out = timed_out,
+		.closed = closed,
+	};
 	struct bridge_url url = {0};
 	struct status unused;
 
@@ -189,14 +192,15 @@ struct bridge_client *bridge_client_open(const struct bridge_client_spec *spec,
 	client->attributes = *attributes;
 	client->ops = ops;
 	client->message_bytes = local_broker_max_message_bytes(spec->broker);
-	client->connect_request =
-		(struct connect_request){url.endpoint,
-					 url.tls,
-					 client->attributes.ca_file,
-					 MAX(3 * attributes->heart_beat_ms, MIN_CONNECT_TIMEOUT_MS),
-					 &protocol,
-					 on_connected,
-					 .failed = on_failed};
+	client->connect_request = (struct connect_request){
+		.endpoint = url.endpoint,
+		.tls = url.tls,
+		.ca_file = client->attributes.ca_file,
+		.timeout_ms = MAX(3 * attributes->heart_beat_ms, MIN_CONNECT_TIMEOUT_MS),
+		.protocol = &protocol,
+		.connected = on_connected,
+		.failed = on_failed,
+	};
 	snprintf(client->client_id, sizeof(client->client_id), "%s%s",
 		 bridge_client_id(spec->broker, spec->bridge_id).text,
 		 spec->is_test ? "-test" : "");

@@ -29,7 +29,7 @@ struct incoming_message {
 	struct message *message; /* with the source added to its visited list */
 	const char *fault;       /* why the message could be kept only as raw bytes, or NULL */
 	struct slice source_id;  /* an id that is the same at every delivery, or empty */
-	/* Of the headers that are the same at every delivery; may be 0. */
+	/* A hash of the headers that are the same at every delivery; may be 0. */
 	uint64_t headers_hash;
 	bool is_new;          /* the source guarantees that this is the first delivery */
 	struct slice visited; /* the visited list as it arrived */
@@ -72,7 +72,8 @@ struct bridge_client_spec {
 };
 
 /*
- * The protocol's part of a client. Its state has `bytes`, and starts with a struct bridge_client.
+ * The protocol-specific part of a client. `bytes` is the size of its state, which starts with a
+ * struct bridge_client.
  */
 struct bridge_client_ops {
 	size_t bytes;

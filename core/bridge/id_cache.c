@@ -69,9 +69,11 @@ static void put(struct id_cache *id_cache, struct id_cache_page *page, uint64_t 
 {
 	struct cached_id *id = &page->ids[page->count++];
 
-	*id = (struct cached_id){.hash = hash,
-				 .connection_number = connection_number,
-				 .is_ambiguous = id_map_remove(&id_cache->hashes, hash)};
+	*id = (struct cached_id){
+		.hash = hash,
+		.connection_number = connection_number,
+		.is_ambiguous = id_map_remove(&id_cache->hashes, hash),
+	};
 	id_map_put(&id_cache->hashes, hash, id);
 	id_cache->count++;
 }

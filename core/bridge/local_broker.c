@@ -61,9 +61,12 @@ enum pull_result local_broker_store(struct broker *broker, struct address addres
 
 	if (!destination)
 		return PULL_REFUSED;
-	if (!fault &&
-	    send_batch_apply(broker, &(struct send_batch){address, &message, 1, .ids = &id},
-			     status))
+	if (!fault && send_batch_apply(broker,
+				       &(struct send_batch){.address = address,
+							    .messages = &message,
+							    .count = 1,
+							    .ids = &id},
+				       status))
 		return *unrouted == unrouted_before ? PULL_ENQUEUED : PULL_UNROUTED;
 	if (!fault && status->code != STATUS_TOO_LARGE)
 		return PULL_REFUSED;

@@ -21,8 +21,9 @@ struct queue *bridge_source_queue(const struct bridge *bridge)
 		bridge_add_subscription_name(&name, slice_of(bridge->name));
 	if (bridge->attributes.direction == DIRECTION_PUSH)
 		queue = local_broker_find_queue(
-			bridge->broker,
-			(struct queue_ref){local.type, local.name, buffer_slice(&name)});
+			bridge->broker, (struct queue_ref){.type = local.type,
+							   .name = local.name,
+							   .subscription = buffer_slice(&name)});
 	buffer_free(&name);
 	return queue;
 }
@@ -79,7 +80,8 @@ void push_init(struct bridge *bridge)
 
 static void settle(struct bridge *bridge, uint64_t tag, const char *cause)
 {
-	struct settlement settlement = {tag, cause ? OUTCOME_REJECTED : OUTCOME_ACCEPTED,
+	struct settlement settlement = {.entry_id = tag,
+					.outcome = cause ? OUTCOME_REJECTED : OUTCOME_ACCEPTED,
 					.cause = cause};
 
 	bridge->totals.dead_lettered += cause != NULL;
@@ -95,9 +97,11 @@ static void forward(struct bridge *bridge, const struct envelope *envelope, uint
 	buffer_printf(&stable_id, "ID:penstock-%s:%" PRIu64,
 		      local_session_ops.identity(bridge->broker), tag);
 	visited_append(&extended, visited, &bridge->local_fingerprint);
-	bridge->client->ops->send(
-		bridge->client, &(struct outgoing_message){envelope, tag, buffer_slice(&stable_id),
-							   buffer_slice(&extended)});
+	bridge->client->ops->send(bridge->client,
+				  &(struct outgoing_message){.envelope = envelope,
+							     .tag = tag,
+							     .stable_id = buffer_slice(&stable_id),
+							     .visited = buffer_slice(&extended)});
 	id_map_put(&bridge->push.unconfirmed_tags, tag, bridge);
 	bridge->push.last_tag = tag;
 	bridge->in_flight++;
@@ -140,22 +144,33 @@ static void on_resumed(void *context)
 
 bool push_start(struct bridge *bridge, struct status *status)
 {
-	static const struct session_events events = {.deliver = on_delivery,
-						     .cancelled = on_cancelled,
-						     .refused = on_cancelled,
-						     .resumed = on_resumed,
-						     .terminated = on_cancelled};
+	static const struct session_events events = {
+		.deliver = on_delivery,
+		.cancelled = on_cancelled,
+		.refused = on_cancelled,
+		.resumed = on_resumed,
+		.terminated = on_cancelled,
+	};
 	const struct bridge_attributes *attributes = &bridge->client->attributes;
 	struct buffer name = {0};
 
 	bridge_add_subscription_name(&name, slice_of(bridge->name));
 
 	struct principal *principal = principal_create(buffer_slice(&name), ROLE_APP);
-	struct session_spec spec = {"bridge", slice_of(attributes->url), principal,
-				    .events = &events, .context = bridge};
+	struct session_spec spec = {
+		.protocol = "bridge",
+		.peer = slice_of(attributes->url),
+		.principal = principal,
+		.events = &events,
+		.context = bridge,
+	};
 	struct consumer_spec consumer_spec = {
-		bridge_local_address(attributes), slice_of(attributes->selector),
-		.ack_mode = ACK_INDIVIDUAL, .redelivery_delay_ms = -1, .context = bridge};
+		.address = bridge_local_address(attributes),
+		.selector = slice_of(attributes->selector),
+		.ack_mode = ACK_INDIVIDUAL,
+		.redelivery_delay_ms = -1,
+		.context = bridge,
+	};
 
 	if (consumer_spec.address.type == DESTINATION_TOPIC)
 		consumer_spec.durable_name = buffer_slice(&name);

@@ -56,8 +56,12 @@ static void start(struct bridge_client *client)
 	const struct bridge_attributes *attributes = &client->attributes;
 	struct stomp_bridge_client *self = stomp_of(client);
 
-	self->parser = (struct stomp_parser){STOMP_1_2, 2 * LIMIT_HEAD_BYTES, client->message_bytes,
-					     .from_server = true};
+	self->parser = (struct stomp_parser){
+		.version = STOMP_1_2,
+		.max_head_bytes = 2 * LIMIT_HEAD_BYTES,
+		.max_body_bytes = client->message_bytes,
+		.from_server = true,
+	};
 	buffer_printf(&self->out,
 		      "CONNECT\naccept-version:1.2\nhost:%s\nheart-beat:%" PRId64 ",%" PRId64 "\n",
 		      *attributes->virtual_host ? attributes->virtual_host : "/",
@@ -146,9 +150,10 @@ static int64_t number_in(const struct stomp_frame *frame, const char *name, int6
 static struct address reply_address_of(struct slice text)
 {
 	if (slice_take_prefix(&text, "/topic/"))
-		return (struct address){DESTINATION_TOPIC, .name = text};
+		return (struct address){.type = DESTINATION_TOPIC, .name = text};
 	slice_take_prefix(&text, "/queue/");
-	return (struct address){DESTINATION_QUEUE, .name = text_prefix(text, LIMIT_NAME_BYTES)};
+	return (struct address){.type = DESTINATION_QUEUE,
+				.name = text_prefix(text, LIMIT_NAME_BYTES)};
 }
 
 static struct headers headers_of(const struct stomp_bridge_client *self,
@@ -217,11 +222,13 @@ static void on_message(struct stomp_bridge_client *self, const struct stomp_fram
 	struct bridge_client *client = &self->client;
 	int64_t now_ms = local_broker_now_ms(client->spec.broker);
 	struct headers headers = headers_of(self, frame, now_ms);
-	struct incoming_message incoming = {.source_id = headers.message_id,
-					    .headers_hash = hash_headers(client, frame),
-					    .is_new = is_new(self, frame),
-					    .visited = stomp_header(frame, VISITED_PROPERTY),
-					    .token = stomp_header(frame, "ack")};
+	struct incoming_message incoming = {
+		.source_id = headers.message_id,
+		.headers_hash = hash_headers(client, frame),
+		.is_new = is_new(self, frame),
+		.visited = stomp_header(frame, VISITED_PROPERTY),
+		.token = stomp_header(frame, "ack"),
+	};
 	struct buffer properties = {0};
 	struct buffer text = {0};
 	struct slice producers_id = stomp_header(frame, "penstock.messageId");
@@ -316,7 +323,8 @@ static struct receive_result receive(struct bridge_client *client, struct slice 
 		else
 			on_frame(self, &frame);
 	}
-	return (struct receive_result){input.length - rest.length, .pause_reading = pause_reading};
+	return (struct receive_result){.used_bytes = input.length - rest.length,
+				       .pause_reading = pause_reading};
 }
 
 static void send_heart_beat(struct bridge_client *client)
@@ -425,13 +433,13 @@ static void accept_message(struct bridge_client *client, struct slice token)
 }
 
 const struct bridge_client_ops stomp_bridge_client_ops = {
-	sizeof(struct stomp_bridge_client),
-	start,
-	receive,
-	send_heart_beat,
-	disconnect,
-	free_state,
-	credit,
-	send_message,
-	accept_message,
+	.bytes = sizeof(struct stomp_bridge_client),
+	.start = start,
+	.receive = receive,
+	.send_heart_beat = send_heart_beat,
+	.disconnect = disconnect,
+	.free = free_state,
+	.credit = credit,
+	.send = send_message,
+	.accept = accept_message,
 };

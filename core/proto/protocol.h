@@ -92,6 +92,6 @@ struct protocol {
 	void (*closed)(void *state);
 };
 
-/* Logs why a connection is being closed. A broker that is stopping does so only at debug level. */
+/* Logs why a connection is being closed. STATUS_UNAVAILABLE is routine, so it is a debug line. */
 void protocol_log_closing(const struct protocol_options *options, const struct transport *transport,
 			  const char *protocol_name, const struct status *reason);

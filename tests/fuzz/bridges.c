@@ -39,15 +39,18 @@ static void fill(struct fixture *fixture)
 	uint64_t ids[COUNT_OF(messages)];
 
 	send_batch_apply(fixture->broker,
-			 &(struct send_batch){
-				 {.name = SLICE("q")}, messages, COUNT_OF(messages), .ids = ids},
+			 &(struct send_batch){.address = {.name = SLICE("q")},
+					      .messages = messages,
+					      .count = COUNT_OF(messages),
+					      .ids = ids},
 			 &status);
 	message_release(message);
 }
 
 void fuzz_bridge(struct slice input)
 {
-	struct fake_remote remote = {{start, cancel}, .transport = null_transport_create()};
+	struct fake_remote remote = {.connector = {start, cancel},
+				     .transport = null_transport_create()};
 	uint8_t choice = input.length ? (uint8_t)input.data[0] : 0;
 	struct fixture fixture;
 

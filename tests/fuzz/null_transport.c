@@ -33,7 +33,11 @@ static void keep_alive(struct transport *transport, int64_t send_every_ms, int64
 
 struct transport null_transport_create(void)
 {
-	return (struct transport){"fuzz", take_bytes, take_part, wake, .keep_alive = keep_alive};
+	return (struct transport){.peer = "fuzz",
+				  .write = take_bytes,
+				  .write_part = take_part,
+				  .wake = wake,
+				  .keep_alive = keep_alive};
 }
 
 size_t null_transport_feed(const struct protocol *protocol, void *state, struct slice bytes)

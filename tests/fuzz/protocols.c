@@ -40,7 +40,7 @@ static void continue_scram(struct transport *transport, struct slice message, st
 static struct auth_methods auth_methods(struct transport *transport)
 {
 	(void)transport;
-	return (struct auth_methods){true, true, true};
+	return (struct auth_methods){.anonymously = true, .by_certificate = true, .by_scram = true};
 }
 
 static void note_close(struct transport *transport)
@@ -50,7 +50,7 @@ static void note_close(struct transport *transport)
 
 static void fuzz_protocol(const struct protocol *protocol, struct slice input)
 {
-	struct peer peer = {null_transport_create(), .protocol = protocol};
+	struct peer peer = {.transport = null_transport_create(), .protocol = protocol};
 	size_t piece = input.length ? 16 + 2 * (size_t)(uint8_t)input.data[0] : 0;
 	struct fixture fixture;
 
@@ -62,13 +62,15 @@ static void fuzz_protocol(const struct protocol *protocol, struct slice input)
 	peer.transport.close = note_close;
 	fixture_open(&fixture);
 
-	struct protocol_options options = {.broker = fixture.broker,
-					   .session_ops = session_ops_of(fixture.broker),
-					   .log = &fixture.log,
-					   .message_bytes = 64 * KIB,
-					   .stomp_heart_beat_ms = 500,
-					   .amqp_idle_ms = 60000,
-					   .websocket_origins = "https://*"};
+	struct protocol_options options = {
+		.broker = fixture.broker,
+		.session_ops = session_ops_of(fixture.broker),
+		.log = &fixture.log,
+		.message_bytes = 64 * KIB,
+		.stomp_heart_beat_ms = 500,
+		.amqp_idle_ms = 60000,
+		.websocket_origins = "https://*",
+	};
 
 	peer.state = protocol->open(&peer.transport, &options);
 	for (size_t from = 1, to = 1; to < input.length + 2 * piece && !peer.closed; to += piece) {

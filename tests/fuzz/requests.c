@@ -44,7 +44,7 @@ static void forget(struct connect_request *connect_request)
 
 static void open_service(struct service *service)
 {
-	static struct connector connector = {never_connect, forget};
+	static struct connector connector = {.start = never_connect, .cancel = forget};
 	struct status status;
 
 	fixture_open(&service->fixture);

@@ -6,7 +6,7 @@
 #include "sim/fail.h"
 #include "store/common/codec.h"
 
-static const struct address queue_address = {DESTINATION_QUEUE, .name = {"q", 1}};
+static const struct address queue_address = {.type = DESTINATION_QUEUE, .name = {"q", 1}};
 
 static struct message *sample_message(void)
 {

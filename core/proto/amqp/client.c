@@ -96,11 +96,11 @@ static void open_session(struct amqp_client *client)
 {
 	pn_connection_t *connection = client->engine.driver.connection;
 	struct session_spec spec = {
-		"amqp",
-		slice_of(client->engine.transport->peer),
-		client->principal,
-		slice_of(pn_connection_remote_container(connection)),
-		&events,
+		.protocol = "amqp",
+		.peer = slice_of(client->engine.transport->peer),
+		.principal = client->principal,
+		.client_id = slice_of(pn_connection_remote_container(connection)),
+		.events = &events,
 		.context = client,
 		.allows_shared_client_id = !amqp_has_symbol(
 			pn_connection_remote_desired_capabilities(connection), SOLE_CONNECTION),
@@ -283,9 +283,12 @@ static struct receive_result receive(void *state, struct slice input)
 	process_and_flush(client);
 	if (client->phase == AMQP_CLOSING)
 		close_when_settled(client);
-	return (struct receive_result){input.length - rest.length,
-				       pause_reading || !is_reading(client), client->incoming_bytes,
-				       .confirms_pending = !list_empty(&client->replies)};
+	return (struct receive_result){
+		.used_bytes = input.length - rest.length,
+		.pause_reading = pause_reading || !is_reading(client),
+		.has_partial_message = client->incoming_bytes,
+		.confirms_pending = !list_empty(&client->replies),
+	};
 }
 
 static void *open_client(struct transport *transport, const struct protocol_options *options)

@@ -42,11 +42,12 @@ struct amqp_client {
 	uint64_t last_transaction_id;
 };
 
+struct amqp_link;
+
 /*
  * The behaviour of one kind of link: producer, consumer, browser or coordinator. An operation that
  * does not apply is NULL.
  */
-struct amqp_link;
 struct amqp_link_handler {
 	/* Must lead to amqp_complete_attach(), unless it returns false. */
 	bool (*attach)(struct amqp_link *link, struct status *status);

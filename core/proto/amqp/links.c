@@ -106,7 +106,7 @@ bool amqp_resolve_terminus(struct amqp_link *link, pn_terminus_t *theirs, pn_ter
 
 	link->address = amqp_read_address(
 		slice_of(pn_terminus_get_address(theirs)),
-		(struct address){topic ? DESTINATION_TOPIC : DESTINATION_QUEUE,
+		(struct address){.type = topic ? DESTINATION_TOPIC : DESTINATION_QUEUE,
 				 .temporary = temporary_topic ||
 					      amqp_has_symbol(capabilities, "temporary-queue")});
 	if (pn_terminus_is_dynamic(theirs))

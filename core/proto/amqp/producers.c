@@ -52,7 +52,7 @@ static struct send_id send_id_of_qpid_jms(const struct amqp_link *link, struct s
 	    link_name.data[dash] != ':' || dash > LIMIT_NAME_BYTES ||
 	    !slice_to_u64(slice_skip(id, dash + 1), &number))
 		return (struct send_id){0};
-	return (struct send_id){producer, number};
+	return (struct send_id){.producer = producer, .number = number};
 }
 
 static bool read_send_id(const struct amqp_link *link, const struct amqp_sections *sections,

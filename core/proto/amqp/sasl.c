@@ -66,9 +66,9 @@ static void challenge(struct amqp_client *client)
 static void handle_plain(struct amqp_client *client, struct slice message)
 {
 	static const struct status malformed = {
-		STATUS_UNAUTHORIZED, .detail =
-					     "The login for PLAIN is malformed, or names a second "
-					     "user; send a name and a password."};
+		.code = STATUS_UNAUTHORIZED,
+		.detail = "The login for PLAIN is malformed, or names a second "
+			  "user; send a name and a password."};
 	struct transport *transport = client->engine.transport;
 	struct slice authorization_id;
 	struct slice name;

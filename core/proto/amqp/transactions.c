@@ -149,7 +149,7 @@ static void handle_control_message(struct amqp_link *link, pn_delivery_t *delive
 				   struct slice encoded)
 {
 	static const struct status unknown = {
-		STATUS_UNSUPPORTED,
+		.code = STATUS_UNSUPPORTED,
 		.detail = "A coordinator takes only the declare and discharge of a "
 			  "local transaction; use OpenWire for XA."};
 	struct amqp_sections sections;

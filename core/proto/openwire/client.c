@@ -91,9 +91,11 @@ static void on_nodes(void *context, const char *plain, const char *secure)
 			      client->transport->secure ? "ssl" : "tcp", SLICE_ARGS(address));
 	if (client->fault_tolerant && urls.length)
 		ow_send(client,
-			&(struct ow_connection_control){{.type = OW_CONNECTION_CONTROL},
-							.fault_tolerant = true,
-							.brokers = buffer_slice(&urls)}
+			&(struct ow_connection_control){
+				.base.type = OW_CONNECTION_CONTROL,
+				.fault_tolerant = true,
+				.brokers = buffer_slice(&urls),
+			}
 				 .base,
 			NULL);
 	buffer_free(&urls);
@@ -418,9 +420,11 @@ static struct receive_result receive(void *state, struct slice input)
 		client->phase = OW_CLOSED;
 		client->transport->close(client->transport);
 	}
-	return (struct receive_result){input.length - rest.length,
-				       .pause_reading = pause_reading || !is_reading(client),
-				       .confirms_pending = !list_empty(&client->replies)};
+	return (struct receive_result){
+		.used_bytes = input.length - rest.length,
+		.pause_reading = pause_reading || !is_reading(client),
+		.confirms_pending = !list_empty(&client->replies),
+	};
 }
 
 static void *open_client(struct transport *transport, const struct protocol_options *options)

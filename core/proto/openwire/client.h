@@ -14,7 +14,7 @@
 
 enum ow_phase {
 	OW_NEGOTIATING,
-	/* Also after a RemoveInfo for the connection, since a container may reuse the socket. */
+	/* Entered again after a connection's RemoveInfo, since the socket may be reused. */
 	OW_AWAITING_LOGIN,
 	OW_LOGGING_IN,
 	OW_OPEN,

@@ -9,10 +9,12 @@
 
 struct ow_consumer_id ow_id_of_consumer(const struct ow_consumer *consumer)
 {
-	return (struct ow_consumer_id){{.type = OW_CONSUMER_ID},
-				       slice_of(consumer->client->connection_id),
-				       consumer->resource.key.session,
-				       consumer->resource.key.value};
+	return (struct ow_consumer_id){
+		.base.type = OW_CONSUMER_ID,
+		.connection = slice_of(consumer->client->connection_id),
+		.session = consumer->resource.key.session,
+		.value = consumer->resource.key.value,
+	};
 }
 
 void ow_exhausted(void *context)
@@ -21,7 +23,11 @@ void ow_exhausted(void *context)
 	struct ow_consumer_id id = ow_id_of_consumer(consumer);
 
 	ow_send(consumer->client,
-		&(struct ow_message_dispatch){{.type = OW_MESSAGE_DISPATCH}, .consumer = &id}.base,
+		&(struct ow_message_dispatch){
+			.base.type = OW_MESSAGE_DISPATCH,
+			.consumer = &id,
+		}
+			 .base,
 		NULL);
 }
 
@@ -34,7 +40,10 @@ static void notify_closed(const struct ow_consumer *consumer, const struct statu
 
 	ow_send(consumer->client,
 		&(struct ow_consumer_control){
-			{.type = OW_CONSUMER_CONTROL}, .close = true, .consumer = &id}
+			.base.type = OW_CONSUMER_CONTROL,
+			.close = true,
+			.consumer = &id,
+		}
 			 .base,
 		NULL);
 	ow_respond(consumer->client, &(struct ow_object){0}, OW_OP_DESTINATION, reason);

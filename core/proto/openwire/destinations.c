@@ -25,10 +25,10 @@ struct address ow_read_address(const struct ow_destination *destination, struct 
 {
 	uint8_t type = destination->base.type;
 	struct address address = {
-		type == OW_TOPIC || type == OW_TEMPORARY_TOPIC ? DESTINATION_TOPIC
-							       : DESTINATION_QUEUE,
-		type >= OW_TEMPORARY_QUEUE,
-		destination->name,
+		.type = type == OW_TOPIC || type == OW_TEMPORARY_TOPIC ? DESTINATION_TOPIC
+								       : DESTINATION_QUEUE,
+		.temporary = type >= OW_TEMPORARY_QUEUE,
+		.name = destination->name,
 	};
 
 	if (!slice_has(address.name, FOR_SPACE[0]))
@@ -54,7 +54,7 @@ struct ow_destination ow_write_address(struct address address, struct buffer *na
 	struct slice text = address.name;
 
 	if (!slice_has(text, '?') && slice_trim(text).length == text.length)
-		return (struct ow_destination){{.type = type}, text};
+		return (struct ow_destination){.base.type = type, .name = text};
 	for (size_t i = 0; i < text.length; i++) {
 		if (text.data[i] == '?')
 			buffer_add_string(name, FOR_QUESTION_MARK);
@@ -63,7 +63,7 @@ struct ow_destination ow_write_address(struct address address, struct buffer *na
 		else
 			buffer_add_byte(name, (uint8_t)text.data[i]);
 	}
-	return (struct ow_destination){{.type = type}, buffer_slice(name)};
+	return (struct ow_destination){.base.type = type, .name = buffer_slice(name)};
 }
 
 bool ow_check_address(struct address address, struct status *status)
@@ -151,17 +151,29 @@ static size_t send_advisory(const struct ow_consumer *advisory_consumer,
 	struct ow_consumer_id consumer = ow_id_of_consumer(advisory_consumer);
 	struct ow_producer_id producer;
 	struct ow_message_id id = ow_fresh_id(advisory_consumer->client, &producer);
-	struct ow_destination topic = {{.type = OW_TOPIC},
-				       info->destination->base.type == OW_TEMPORARY_QUEUE
-					       ? SLICE(ADVISORY_PREFIX "TempQueue")
-					       : SLICE(ADVISORY_PREFIX "TempTopic")};
+	struct ow_destination topic = {
+		.base.type = OW_TOPIC,
+		.name = info->destination->base.type == OW_TEMPORARY_QUEUE
+				? SLICE(ADVISORY_PREFIX "TempQueue")
+				: SLICE(ADVISORY_PREFIX "TempTopic"),
+	};
 	struct ow_message message = {
-		{.type = OW_MESSAGE},          &producer,          &topic, .id = &id,
-		.jms_type = SLICE("Advisory"), .data = &info->base};
+		.base.type = OW_MESSAGE,
+		.producer = &producer,
+		.destination = &topic,
+		.id = &id,
+		.jms_type = SLICE("Advisory"),
+		.data = &info->base,
+	};
 
 	return ow_send(advisory_consumer->client,
 		       &(struct ow_message_dispatch){
-			       {.type = OW_MESSAGE_DISPATCH}, &consumer, &topic, &message, 0}
+			       .base.type = OW_MESSAGE_DISPATCH,
+			       .consumer = &consumer,
+			       .destination = &topic,
+			       .message = &message,
+			       .redeliveries = 0,
+		       }
 				.base,
 		       NULL);
 }
@@ -171,7 +183,7 @@ void ow_send_advisories(void *context, struct address address, bool exists)
 	struct ow_client *client = context;
 	struct buffer name = {0};
 	struct ow_destination destination = ow_write_address(address, &name);
-	struct ow_destination_info info = {{.type = OW_DESTINATION_INFO},
+	struct ow_destination_info info = {.base.type = OW_DESTINATION_INFO,
 					   .destination = &destination,
 					   .removes = (int8_t)!exists};
 	struct status reason;

@@ -154,10 +154,12 @@ static void send_wire_format_info(struct ow_client *client, int64_t inactivity_m
 	for (size_t i = 0; i < COUNT_OF(options); i++)
 		java_value_add_named(&encoded, options[i], STRING_ENCODING_JAVA);
 	ow_send(client,
-		&(struct ow_wire_format_info){{.type = OW_WIRE_FORMAT_INFO},
-					      SLICE("ActiveMQ"),
-					      OW_VERSION,
-					      buffer_slice(&encoded)}
+		&(struct ow_wire_format_info){
+			.base.type = OW_WIRE_FORMAT_INFO,
+			.magic = SLICE("ActiveMQ"),
+			.version = OW_VERSION,
+			.options = buffer_slice(&encoded),
+		}
 			 .base,
 		NULL);
 	buffer_free(&encoded);
@@ -170,11 +172,15 @@ static void send_broker_info(struct ow_client *client)
 
 	buffer_printf(&name, "ID:penstock-%s", client->ops->identity(client->options->broker));
 
-	struct ow_broker_id id = {{.type = OW_BROKER_ID}, buffer_slice(&name)};
+	struct ow_broker_id id = {.base.type = OW_BROKER_ID, .value = buffer_slice(&name)};
 
 	ow_send(client,
 		&(struct ow_broker_info){
-			{.type = OW_BROKER_INFO}, &id, SLICE(""), .name = SLICE("penstock")}
+			.base.type = OW_BROKER_INFO,
+			.id = &id,
+			.url = SLICE(""),
+			.name = SLICE("penstock"),
+		}
 			 .base,
 		NULL);
 	buffer_free(&name);
@@ -192,7 +198,8 @@ bool ow_negotiate(struct ow_client *client, const struct ow_wire_format_info *of
 				   "and a map of options.");
 
 	int64_t inactivity_ms = MAX(MIN(peer.inactivity_ms, INACTIVITY_MS), 0);
-	struct ow_format format = {MIN(offered->version, OW_VERSION), .tight = peer.tight};
+	struct ow_format format = {.version = MIN(offered->version, OW_VERSION),
+				   .tight = peer.tight};
 
 	if (peer.cache)
 		format.cache_size = peer.cache_size ? (size_t)MIN(peer.cache_size, CACHE_SIZE)

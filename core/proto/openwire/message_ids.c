@@ -23,10 +23,13 @@ struct suppressed_id {
 
 struct ow_message_id ow_fresh_id(struct ow_client *client, struct ow_producer_id *producer)
 {
-	*producer = (struct ow_producer_id){
-		{.type = OW_PRODUCER_ID}, slice_of(client->own_producer), 0, 0};
-	return (struct ow_message_id){
-		{.type = OW_MESSAGE_ID}, .producer = producer, .sequence = ++client->own_sequence};
+	*producer = (struct ow_producer_id){.base.type = OW_PRODUCER_ID,
+					    .connection = slice_of(client->own_producer),
+					    .value = 0,
+					    .session = 0};
+	return (struct ow_message_id){.base.type = OW_MESSAGE_ID,
+				      .producer = producer,
+				      .sequence = ++client->own_sequence};
 }
 
 /* Splits off the number after the last colon, provided that Java would print it the same way. */
@@ -46,7 +49,7 @@ static bool take_last_number(struct slice *text, int64_t *number)
 static bool parse_id(struct slice text, struct ow_message_id *id, struct ow_producer_id *producer)
 {
 	*producer = (struct ow_producer_id){.base = {.type = OW_PRODUCER_ID}};
-	*id = (struct ow_message_id){{.type = OW_MESSAGE_ID}, .producer = producer};
+	*id = (struct ow_message_id){.base.type = OW_MESSAGE_ID, .producer = producer};
 
 	bool parsed = take_last_number(&text, &id->sequence) &&
 		      take_last_number(&text, &producer->value) &&
@@ -122,10 +125,10 @@ struct ow_message_id ow_id_for(struct ow_client *client, const struct envelope *
 	bool has_numbers = parse_id(original, &id, producer);
 
 	if (client->keeps_id_numbers && !has_numbers) {
-		*producer =
-			(struct ow_producer_id){{.type = OW_PRODUCER_ID}, .connection = original};
+		*producer = (struct ow_producer_id){.base.type = OW_PRODUCER_ID,
+						    .connection = original};
 		id = (struct ow_message_id){
-			{.type = OW_MESSAGE_ID}, original, .producer = producer};
+			.base.type = OW_MESSAGE_ID, .text_view = original, .producer = producer};
 	}
 	if (client->keeps_id_numbers ? !take_suppressed(client, &id)
 				     : has_numbers && !(client->fault_tolerant && is_redelivery))

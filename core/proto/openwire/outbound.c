@@ -152,11 +152,13 @@ void ow_deliver(void *context, const struct envelope *envelope, struct delivery_
 	id.broker_sequence = (int64_t)info.tag;
 	write_properties(client, &out, envelope);
 	ow_send(client,
-		&(struct ow_message_dispatch){{.type = OW_MESSAGE_DISPATCH},
-					      &consumer_id,
-					      &destination,
-					      &out,
-					      out.redeliveries}
+		&(struct ow_message_dispatch){
+			.base.type = OW_MESSAGE_DISPATCH,
+			.consumer = &consumer_id,
+			.destination = &destination,
+			.message = &out,
+			.redeliveries = out.redeliveries,
+		}
 			 .base,
 		own_bytes ? envelope->message : NULL);
 	buffer_free(&buffers.destination);

@@ -82,7 +82,8 @@ static struct send_id send_id_of(const struct ow_message *sent, struct buffer *n
 	fields_add_varint(name, (uint64_t)sent->producer->value);
 	fields_add_varint(name, (uint64_t)sent->producer->session);
 	buffer_add(name, sent->producer->connection);
-	return (struct send_id){buffer_slice(name), (uint64_t)sent->id->sequence};
+	return (struct send_id){.producer = buffer_slice(name),
+				.number = (uint64_t)sent->id->sequence};
 }
 
 static void send_message(struct ow_client *client, const struct ow_message *sent,

@@ -70,9 +70,7 @@ static struct ow_throwable exception_of(const struct ow_client *client, enum ow_
 	if (operation >= OW_OP_XA)
 		buffer_add_string(text, "javax.transaction.xa.XAException");
 	else if (operation == OW_OP_LOGIN && reason->code == STATUS_UNAUTHORIZED)
-		/*
-		 * The client turns this class into a JMSSecurityException, and stops reconnecting.
-		 */
+		/* The client raises a JMSSecurityException, and stops reconnecting. */
 		buffer_add_string(text, "java.lang.SecurityException");
 	else
 		buffer_printf(text, "%s.jms.%s", client->jakarta ? "jakarta" : "javax",
@@ -83,8 +81,10 @@ static struct ow_throwable exception_of(const struct ow_client *client, enum ow_
 	buffer_add_string(text, reason->detail);
 	if (operation >= OW_OP_XA)
 		buffer_printf(text, " xaErrorCode:%d", xa_code_of(reason->code));
-	return (struct ow_throwable){slice_prefix(buffer_slice(text), name_length),
-				     slice_skip(buffer_slice(text), name_length)};
+	return (struct ow_throwable){
+		.class_name = slice_prefix(buffer_slice(text), name_length),
+		.message = slice_skip(buffer_slice(text), name_length),
+	};
 }
 
 void ow_send_connection_error(struct ow_client *client, enum ow_operation operation,
@@ -94,8 +94,9 @@ void ow_send_connection_error(struct ow_client *client, enum ow_operation operat
 
 	ow_send(client,
 		&(struct ow_connection_error){
-			{.type = OW_CONNECTION_ERROR},
-			.exception = exception_of(client, operation, reason, &text)}
+			.base.type = OW_CONNECTION_ERROR,
+			.exception = exception_of(client, operation, reason, &text),
+		}
 			 .base,
 		NULL);
 	buffer_free(&text);
@@ -112,9 +113,10 @@ static void send_refusal(struct ow_client *client, const struct ow_object *comma
 	if (command->response_required) {
 		ow_send(client,
 			&(struct ow_exception_response){
-				{.type = OW_EXCEPTION_RESPONSE},
-				command->command_id,
-				exception_of(client, operation, reason, &text)}
+				.base.type = OW_EXCEPTION_RESPONSE,
+				.correlation_id = command->command_id,
+				.exception = exception_of(client, operation, reason, &text),
+			}
 				 .base,
 			NULL);
 		buffer_free(&text);
@@ -136,7 +138,11 @@ bool ow_respond(struct ow_client *client, const struct ow_object *command,
 		send_refusal(client, command, operation, refusal);
 	else if (command->response_required)
 		ow_send(client,
-			&(struct ow_response){{.type = OW_RESPONSE}, command->command_id}.base,
+			&(struct ow_response){
+				.base.type = OW_RESPONSE,
+				.correlation_id = command->command_id,
+			}
+				 .base,
 			NULL);
 	return true;
 }
@@ -159,10 +165,10 @@ static void add_xid(void *context, struct xid xid)
 	xa_id_array *ids = context;
 
 	if (ids->count < INT16_MAX)
-		array_push(ids, (struct ow_xa_id){{.type = OW_XA_TRANSACTION_ID},
-						  xid.format,
-						  xid.global,
-						  xid.branch});
+		array_push(ids, (struct ow_xa_id){.base.type = OW_XA_TRANSACTION_ID,
+						  .format = xid.format,
+						  .global = xid.global,
+						  .branch = xid.branch});
 }
 
 static void send_xids(struct ow_client *client, int32_t command_id)
@@ -177,7 +183,10 @@ static void send_xids(struct ow_client *client, int32_t command_id)
 		objects[i] = &ids.items[i].base;
 	ow_send(client,
 		&(struct ow_array_response){
-			{.type = OW_DATA_ARRAY_RESPONSE}, command_id, {objects, ids.count}}
+			.base.type = OW_DATA_ARRAY_RESPONSE,
+			.correlation_id = command_id,
+			.objects = {objects, ids.count},
+		}
 			 .base,
 		NULL);
 	free(objects);
@@ -186,13 +195,20 @@ static void send_xids(struct ow_client *client, int32_t command_id)
 
 static void reopen_window(const struct ow_reply *reply)
 {
-	struct ow_producer_id id = {{.type = OW_PRODUCER_ID},
-				    slice_of(reply->client->connection_id),
-				    reply->producer.value,
-				    reply->producer.session};
+	struct ow_producer_id id = {
+		.base.type = OW_PRODUCER_ID,
+		.connection = slice_of(reply->client->connection_id),
+		.value = reply->producer.value,
+		.session = reply->producer.session,
+	};
 
 	ow_send(reply->client,
-		&(struct ow_producer_ack){{.type = OW_PRODUCER_ACK}, &id, reply->window_bytes}.base,
+		&(struct ow_producer_ack){
+			.base.type = OW_PRODUCER_ACK,
+			.producer = &id,
+			.bytes = reply->window_bytes,
+		}
+			 .base,
 		NULL);
 }
 
@@ -221,9 +237,11 @@ static void on_result(struct request *request, const struct status *refusal)
 		reopen_window(reply);
 	if (!refusal && reply->operation == OW_OP_XA_PREPARE)
 		ow_send(client,
-			&(struct ow_integer_response){{.type = OW_INTEGER_RESPONSE},
-						      command_id,
-						      reply->read_only ? XA_RDONLY : XA_OK}
+			&(struct ow_integer_response){
+				.base.type = OW_INTEGER_RESPONSE,
+				.correlation_id = command_id,
+				.result = reply->read_only ? XA_RDONLY : XA_OK,
+			}
 				 .base,
 			NULL);
 	else if (!refusal && reply->operation == OW_OP_XA_RECOVER)

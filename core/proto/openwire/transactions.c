@@ -29,8 +29,11 @@ static struct xid xid_of(const struct ow_object *id)
 	const struct ow_xa_id *xa = (const void *)id;
 
 	/* Recovery returns the xid to a client, which cannot take null for either part. */
-	return (struct xid){xa->format, xa->global.data ? xa->global : SLICE(""),
-			    xa->branch.data ? xa->branch : SLICE("")};
+	return (struct xid){
+		.format = xa->format,
+		.global = xa->global.data ? xa->global : SLICE(""),
+		.branch = xa->branch.data ? xa->branch : SLICE(""),
+	};
 }
 
 static int64_t number_of(const struct ow_object *id)
@@ -40,7 +43,9 @@ static int64_t number_of(const struct ow_object *id)
 
 static struct xid watched_xid(const struct open_transaction *open)
 {
-	return (struct xid){open->format, buffer_slice(&open->global), buffer_slice(&open->branch)};
+	return (struct xid){.format = open->format,
+			    .global = buffer_slice(&open->global),
+			    .branch = buffer_slice(&open->branch)};
 }
 
 static bool is_named(const struct open_transaction *open, const struct ow_object *id)

@@ -259,13 +259,15 @@ static void logged_in(void *state, struct principal *principal, const struct sta
 	if (client->phase != STOMP_LOGGING_IN)
 		return;
 	if (!refusal) {
-		struct session_spec spec = {"stomp",
-					    slice_of(client->transport->peer),
-					    principal,
-					    slice_of(client->client_id),
-					    &events,
-					    .context = client,
-					    .own_temporary_names = true};
+		struct session_spec spec = {
+			.protocol = "stomp",
+			.peer = slice_of(client->transport->peer),
+			.principal = principal,
+			.client_id = slice_of(client->client_id),
+			.events = &events,
+			.context = client,
+			.own_temporary_names = true,
+		};
 
 		client->user = slice_to_string(slice_of(principal->name));
 		client->session = client->ops->open(client->options->broker, &spec, &status);
@@ -373,8 +375,11 @@ static struct receive_result receive(void *state, struct slice input)
 	if (client->phase == STOMP_CLOSING)
 		close_when_settled(client);
 	pause_reading |= client->phase != STOMP_AWAITING_CONNECT && client->phase != STOMP_OPEN;
-	return (struct receive_result){input.length - rest.length, .pause_reading = pause_reading,
-				       .confirms_pending = !list_empty(&client->receipts)};
+	return (struct receive_result){
+		.used_bytes = input.length - rest.length,
+		.pause_reading = pause_reading,
+		.confirms_pending = !list_empty(&client->receipts),
+	};
 }
 
 static void *open_client(struct transport *transport, const struct protocol_options *options)

@@ -185,9 +185,10 @@ static bool settles_browsed(const struct stomp_client *client, const struct stom
 static bool settle(struct stomp_client *client, const struct stomp_frame *frame,
 		   struct status *status)
 {
-	struct settlement settlement = {.outcome = frame->command == STOMP_NACK ? OUTCOME_FAILED
-										: OUTCOME_ACCEPTED,
-					.cause = "The consumer refused it with NACK."};
+	struct settlement settlement = {
+		.outcome = frame->command == STOMP_NACK ? OUTCOME_FAILED : OUTCOME_ACCEPTED,
+		.cause = "The consumer refused it with NACK.",
+	};
 	const char *name = client->parser.version == STOMP_1_2 ? "id" : "message-id";
 	struct slice id = either_header(frame, name,
 					client->parser.version == STOMP_1_2 ? "message-id" : "id");

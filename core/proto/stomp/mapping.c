@@ -97,7 +97,7 @@ static bool read_reply_to(struct stomp_client *client, struct slice text, struct
 {
 	if (!text.length)
 		return true;
-	*address = (struct address){DESTINATION_QUEUE, .name = text};
+	*address = (struct address){.type = DESTINATION_QUEUE, .name = text};
 	return (text.data[0] != '/' || stomp_read_address(client, text, name, address, status)) &&
 	       name_check(address->name, "The name in reply-to", status);
 }

@@ -94,8 +94,10 @@ struct upgrade upgrade_respond(struct slice input, struct buffer *out)
 	if (!end) {
 		buffer_add_string(out,
 				  HTTP_REFUSAL("431 Request Header Fields Too Large", TOO_LONG));
-		return (struct upgrade){head.length, .refusal = TOO_LONG};
+		return (struct upgrade){.used_bytes = head.length, .refusal = TOO_LONG};
 	}
 	head.length = (size_t)(end - head.data) + 4;
-	return (struct upgrade){head.length, header_of(head, "Origin"), add_response(out, head)};
+	return (struct upgrade){.used_bytes = head.length,
+				.origin = header_of(head, "Origin"),
+				.refusal = add_response(out, head)};
 }

@@ -113,8 +113,9 @@ static void wake(struct transport *inner)
 static void log_in(struct transport *inner, struct slice name, struct slice password)
 {
 	static const struct status refusal = {
-		STATUS_UNAUTHORIZED, .detail = "A web page needs a login; give a user name and "
-					       "password, or add the page to websocket.origins."};
+		.code = STATUS_UNAUTHORIZED,
+		.detail = "A web page needs a login; give a user name and "
+			  "password, or add the page to websocket.origins."};
 	struct websocket *socket = socket_of(inner);
 
 	if (socket->needs_password && !name.length && !password.length)
@@ -278,13 +279,15 @@ static void *open_socket(struct transport *transport, const struct protocol_opti
 
 	socket->outer = transport;
 	socket->options = options;
-	socket->inner = (struct transport){transport->peer,
-					   write_bytes,
-					   write_part,
-					   wake,
-					   log_in,
-					   .keep_alive = keep_alive,
-					   .close = close_normally};
+	socket->inner = (struct transport){
+		.peer = transport->peer,
+		.write = write_bytes,
+		.write_part = write_part,
+		.wake = wake,
+		.log_in = log_in,
+		.keep_alive = keep_alive,
+		.close = close_normally,
+	};
 	return socket;
 }
 

@@ -15,7 +15,9 @@ struct address amqp_read_address(struct slice text, struct address unless_prefix
 {
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
 		if (slice_take_prefix(&text, prefixes[i].prefix))
-			return (struct address){prefixes[i].type, prefixes[i].temporary, text};
+			return (struct address){.type = prefixes[i].type,
+						.temporary = prefixes[i].temporary,
+						.name = text};
 	unless_prefixed.name = text;
 	return unless_prefixed;
 }

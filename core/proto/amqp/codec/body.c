@@ -128,7 +128,9 @@ struct amqp_body amqp_read_body(pn_data_t *codec, struct slice sections, enum jm
 
 	if (!convert(&body, codec, sections, stated)) {
 		buffer_free(&body.storage);
-		return (struct amqp_body){BODY_BYTES, sections, SLICE(SECTIONS_TYPE),
+		return (struct amqp_body){.type = BODY_BYTES,
+					  .bytes = sections,
+					  .content_type = SLICE(SECTIONS_TYPE),
 					  .as_encoded = true};
 	}
 	/* These content types only repeat the body's type. */

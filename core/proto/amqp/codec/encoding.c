@@ -85,7 +85,7 @@ struct level {
 
 static struct level enter(struct slice contents, uint8_t format, uint64_t *values)
 {
-	struct level level = {reader_of(contents), .format = FORMAT_DESCRIBED};
+	struct level level = {.elements = reader_of(contents), .format = FORMAT_DESCRIBED};
 
 	level.left = reader_big_endian(&level.elements, width_of(format));
 	*values += level.left;
@@ -105,7 +105,7 @@ uint64_t encoding_count(struct slice value)
 	size_t depth = 0;
 	uint64_t values = 1;
 
-	levels[0] = (struct level){reader_of(value), .left = 1};
+	levels[0] = (struct level){.elements = reader_of(value), .left = 1};
 	for (;;) {
 		struct level *level = &levels[depth];
 
@@ -247,7 +247,7 @@ static enum amqp_code code_named(struct slice name)
 struct described encoding_described(struct slice value)
 {
 	if (encoding_kind(value) != ENCODING_DESCRIBED)
-		return (struct described){AMQP_UNKNOWN, value};
+		return (struct described){.code = AMQP_UNKNOWN, .value = value};
 
 	struct reader reader = reader_of(slice_skip(value, 1));
 	struct slice descriptor = encoding_take(&reader);
@@ -255,8 +255,8 @@ struct described encoding_described(struct slice value)
 
 	if (!encoding_number(descriptor, &code))
 		code = code_named(encoding_payload(descriptor));
-	return (struct described){code <= AMQP_FOOTER ? (enum amqp_code)code : AMQP_UNKNOWN,
-				  reader.rest};
+	return (struct described){.code = code <= AMQP_FOOTER ? (enum amqp_code)code : AMQP_UNKNOWN,
+				  .value = reader.rest};
 }
 
 void encoding_add_descriptor(struct buffer *out, enum amqp_code code)

@@ -41,7 +41,7 @@ enum amqp_code {
 };
 
 enum encoding_kind {
-	ENCODING_NULL, /* or absent */
+	ENCODING_NULL, /* also for an absent value */
 	ENCODING_BINARY,
 	ENCODING_STRING,
 	ENCODING_SYMBOL,

@@ -106,10 +106,10 @@ static struct address read_address(pn_data_t *codec, struct slice field, struct 
 {
 	int64_t kind = amqp_read_integer(codec, annotation);
 
-	return amqp_read_address(
-		encoding_payload(field),
-		(struct address){kind & JMS_IS_TOPIC ? DESTINATION_TOPIC : DESTINATION_QUEUE,
-				 .temporary = kind & JMS_IS_TEMPORARY});
+	return amqp_read_address(encoding_payload(field),
+				 (struct address){.type = kind & JMS_IS_TOPIC ? DESTINATION_TOPIC
+									      : DESTINATION_QUEUE,
+						  .temporary = kind & JMS_IS_TEMPORARY});
 }
 
 struct address amqp_read_recipient(pn_data_t *codec, const struct amqp_sections *sections)

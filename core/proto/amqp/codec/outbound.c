@@ -204,7 +204,8 @@ static void add_group_sequence(const struct writer *writer)
 void amqp_add_field(struct buffer *out, pn_data_t *codec, const struct headers *headers,
 		    enum amqp_field field)
 {
-	const struct writer *writer = &(struct writer){out, codec, .headers = headers};
+	const struct writer *writer =
+		&(struct writer){.out = out, .codec = codec, .headers = headers};
 
 	switch (field) {
 	case FIELD_MESSAGE_ID:
@@ -342,7 +343,8 @@ struct amqp_encoded amqp_write_message(struct buffer *out, pn_data_t *codec,
 				       const struct amqp_forwarding *forwarding)
 {
 	const struct message *message = envelope->message;
-	struct writer writer = {out, codec, envelope, .headers = &message->headers};
+	struct writer writer = {
+		.out = out, .codec = codec, .envelope = envelope, .headers = &message->headers};
 	const struct field *native = writer.native;
 
 	fields_read(message->native, writer.native, NATIVE_COUNT);
@@ -367,7 +369,7 @@ struct amqp_encoded amqp_write_message(struct buffer *out, pn_data_t *codec,
 			? native[NATIVE_FORM].number == NATIVE_BODY_FOLLOWS
 			: amqp_add_body(out, codec, message->headers.body_type, message->body);
 
-	return (struct amqp_encoded){buffer_slice(out),
-				     body_follows ? message->body : (struct slice){0},
-				     native[NATIVE_FOOTER].bytes};
+	return (struct amqp_encoded){.start = buffer_slice(out),
+				     .body = body_follows ? message->body : (struct slice){0},
+				     .footer = native[NATIVE_FOOTER].bytes};
 }

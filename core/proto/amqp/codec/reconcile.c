@@ -206,7 +206,7 @@ static struct map_entry find_map_entry(struct slice map, struct slice name)
 		struct slice value = encoding_take(&elements);
 
 		if (slice_equal(encoding_payload(key), name))
-			return (struct map_entry){key, value};
+			return (struct map_entry){.key = key, .value = value};
 	}
 	return (struct map_entry){0};
 }

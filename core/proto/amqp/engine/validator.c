@@ -31,7 +31,7 @@ static char handle_states[HANDLE_STATE_COUNT];
 
 void validator_init(struct frame_validator *validator, bool is_client)
 {
-	*validator = (struct frame_validator){is_client, .sasl_frame = AMQP_SASL_INIT};
+	*validator = (struct frame_validator){.is_client = is_client, .sasl_frame = AMQP_SASL_INIT};
 	list_init(&validator->all_channels);
 }
 

@@ -332,7 +332,7 @@ static struct slice read_bits(struct reader *reader)
 const struct ow_object *ow_decode(struct ow_decoder *decoder, struct slice frame,
 				  struct ow_arena *arena, struct status *status)
 {
-	struct decoding decoding = {decoder, arena, .reader = reader_of(frame)};
+	struct decoding decoding = {.decoder = decoder, .arena = arena, .reader = reader_of(frame)};
 	uint8_t type = reader_byte(&decoding.reader);
 
 	arena->used_bytes = 0;

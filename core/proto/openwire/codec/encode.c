@@ -110,7 +110,8 @@ static void write_nested(struct encoding *encoding, const struct ow_object *obje
 /* Finds the object's index in the peer's cache. False on a miss, which claims that index for it. */
 static bool find_index(struct ow_encoder *encoder, const struct ow_object *object, size_t *index)
 {
-	struct encoding loose = {encoder, .format.version = OW_VERSION, .data = &encoder->key};
+	struct encoding loose = {
+		.encoder = encoder, .format.version = OW_VERSION, .data = &encoder->key};
 
 	encoder->key.length = 0;
 	write_nested(&loose, object);
@@ -230,7 +231,8 @@ static void add_bits(struct buffer *out, struct slice bits)
 
 struct ow_encoded ow_encode(struct ow_encoder *encoder, const struct ow_object *command)
 {
-	struct encoding encoding = {encoder, encoder->format, .data = &encoder->data};
+	struct encoding encoding = {
+		.encoder = encoder, .format = encoder->format, .data = &encoder->data};
 	struct buffer *head = &encoder->head;
 
 	if (encoder->data.capacity > KEPT_BYTES)
@@ -248,8 +250,12 @@ struct ow_encoded ow_encode(struct ow_encoder *encoder, const struct ow_object *
 
 	struct slice data = buffer_slice(&encoder->data);
 
-	return (struct ow_encoded){buffer_slice(head), slice_prefix(data, encoding.bulk_offset),
-				   encoding.bulk, slice_skip(data, encoding.bulk_offset)};
+	return (struct ow_encoded){
+		.head = buffer_slice(head),
+		.before_bulk = slice_prefix(data, encoding.bulk_offset),
+		.bulk = encoding.bulk,
+		.after_bulk = slice_skip(data, encoding.bulk_offset),
+	};
 }
 
 void ow_encoder_free(struct ow_encoder *encoder)

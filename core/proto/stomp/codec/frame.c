@@ -173,7 +173,7 @@ static bool read_header(struct stomp_parser *parser, struct slice line, bool has
 				   SLICE_ARGS(text_excerpt(line)));
 	/* STOMP 1.0 clients pad after the colon. Later versions keep every byte. */
 	if (parser->version == STOMP_1_0 && frame->command < STOMP_CONNECT)
-		header = (struct stomp_header){slice_trim(header.name),
+		header = (struct stomp_header){.name = slice_trim(header.name),
 					       .value = slice_trim(header.value)};
 	if (has_escapes && (!unescape(parser, frame->command, &header.name) ||
 			    !unescape(parser, frame->command, &header.value)))
