@@ -7,7 +7,7 @@ type AttributeValue = Scalar | Forward[];
 type AttributeValues = Record<string, AttributeValue>;
 
 /** Names a REST resource, such as a queue, a policy, a factory, a bridge or a user. */
-interface AttributeSubject {
+interface ResourceRef {
 	type: string;
 	name: string;
 }

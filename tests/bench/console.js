@@ -81,7 +81,7 @@ async function reportPages(broker, page, lastId) {
 		["policies", EMPTY],
 		["factories", EMPTY],
 		["settings", ROW],
-		["api", ".entry"],
+		["api", ".api-entry"],
 	];
 	for (const [path, selector] of pages) {
 		const ms = await median(() => untilShown(page, `${broker.url}/#/${path}`, selector));
@@ -115,14 +115,14 @@ async function main() {
 		const page = await browser.newPage();
 		await page.goto(broker.url);
 		await logIn(page);
-		await page.locator(".top").waitFor();
+		await page.locator(".app-header").waitFor();
 		console.log(`The console, with ${DESTINATIONS} destinations and a queue of ${DEPTH}:`);
 		await reportPages(broker, page, lastId);
 		await reportStreams(broker);
 	} finally {
 		await browser.close();
 		await broker.end("SIGTERM");
-		await rm(broker.home, { recursive: true });
+		await rm(broker.directory, { recursive: true });
 	}
 }
 

@@ -1,21 +1,12 @@
 /** Sessions that end or change, the form that edits rights, and the buttons that rights allow. */
 
 import assert from "node:assert/strict";
-import {
-	confirm,
-	consoleTest,
-	follow,
-	logIn,
-	logInAs,
-	PASSWORD,
-	press,
-	sees,
-} from "./support.js";
+import { confirm, consoleTest, follow, logIn, logInAs, PASSWORD, press, sees } from "./support.js";
 
 const ORDERS = [{ pattern: "orders.>", type: "both", rights: ["send", "browse", "manage"] }];
 
-consoleTest("the console follows its session, and reports a failed logout", async (test) => {
-	const { broker, page, visit } = test;
+consoleTest("the console follows its session, and reports a failed logout", async (fixture) => {
+	const { broker, page, visit } = fixture;
 	await broker.rest("PUT", "users/ann", { role: "admin", password: PASSWORD });
 	await visit("users");
 	await page.context().setOffline(true);
@@ -36,8 +27,8 @@ consoleTest("the console follows its session, and reports a failed logout", asyn
 	await sees(page, "A new broker keeps its first password");
 });
 
-consoleTest("a session outlasts a restart, and its end keeps what was typed", async (test) => {
-	const { broker, page, visit, dialog } = test;
+consoleTest("a session outlasts a restart, and its end keeps what was typed", async (fixture) => {
+	const { broker, page, visit, dialog } = fixture;
 	await visit("tokens");
 	await broker.end("SIGTERM");
 	await broker.start();
@@ -49,7 +40,7 @@ consoleTest("a session outlasts a restart, and its end keeps what was typed", as
 	await press(dialog, "Create");
 	await sees(dialog, "Your session has ended");
 	await page.keyboard.press("Escape");
-	assert.equal(await page.locator(".top").isVisible(), false);
+	assert.equal(await page.locator(".app-header").isVisible(), false);
 	await logIn(dialog);
 
 	await sees(dialog, "New token");
@@ -58,8 +49,8 @@ consoleTest("a session outlasts a restart, and its end keeps what was typed", as
 	assert.equal((await broker.rest("GET", "tokens")).items[0].name, "half typed");
 });
 
-consoleTest("the form of rights loses none, and a token shows its real ones", async (test) => {
-	const { broker, page, visit, dialog } = test;
+consoleTest("the form of rights loses none, and a token shows its real ones", async (fixture) => {
+	const { broker, page, visit, dialog } = fixture;
 	const role = dialog.getByLabel("Role");
 	await visit("users");
 	await press(page, "New user");

@@ -1,33 +1,24 @@
 /** The dialog that edits attributes sends what was changed, and nothing else. */
 
 import assert from "node:assert/strict";
-import { confirm, consoleTest, press, sees } from "./support.js";
-
-/** Saves the dialog, and gives the body of the request. */
-async function saved(page) {
-	const [request] = await Promise.all([
-		page.waitForRequest((it) => it.method() === "PATCH"),
-		confirm(page, "Save"),
-	]);
-	return request.postDataJSON();
-}
+import { consoleTest, field, press, saved, sees } from "./support.js";
 
 consoleTest("only changed attributes are sent", async ({ broker, page, visit, dialog }) => {
-	const field = (name) => dialog.getByLabel(name, { exact: true });
 	const kept = { queue: "east", selector: "side = 'a\n  b'" };
 	await broker.rest("PUT", "topics/news", { forward_to: [kept], max_messages: 5, max_bytes: 9 });
 	await visit("topics/news?tab=attributes");
 	await press(page, "Change…");
-	await field("max_consumers").fill("3");
-	await field("max_consumers").fill("");
+	await field(dialog, "max_consumers").fill("3");
+	await field(dialog, "max_consumers").fill("");
 	assert.ok(await dialog.getByRole("button", { name: "Save" }).isDisabled());
 
 	// Neither of these two is valid without the other.
-	await field("redelivery_delay_ms").fill("7200000");
-	await field("redelivery_max_delay_ms").fill("7200000");
-	await field("forward_to").fill(`${await field("forward_to").inputValue()}\nwest`);
-	await field("Inherit max_bytes").check();
-	await field("Inherit max_redeliveries").uncheck();
+	await field(dialog, "redelivery_delay_ms").fill("7200000");
+	await field(dialog, "redelivery_max_delay_ms").fill("7200000");
+	const forwards = field(dialog, "forward_to");
+	await forwards.fill(`${await forwards.inputValue()}\nwest`);
+	await field(dialog, "Inherit max_bytes").check();
+	await field(dialog, "Inherit max_redeliveries").uncheck();
 	await broker.rest("PATCH", "topics/news", { max_messages: 6 });
 
 	assert.deepEqual(await saved(page), {
@@ -44,21 +35,21 @@ consoleTest("only changed attributes are sent", async ({ broker, page, visit, di
 	await visit("bridges");
 	const edit = () => page.getByRole("button", { name: /^Edit…/ }).click();
 	await edit();
-	await field("window").fill("7");
+	await field(dialog, "window").fill("7");
 	assert.deepEqual(await saved(page), { window: "7" });
 
 	await edit();
-	await field("url").fill(url.replace("amqp", "stomp"));
+	await field(dialog, "url").fill(url.replace("amqp", "stomp"));
 	await press(dialog, "Save");
 	await sees(dialog, /give password again/);
-	await field("password").fill("null");
+	await field(dialog, "password").fill("null");
 	await press(dialog, "Save");
 	await sees(dialog, "would take this password for none");
-	await field("password").fill(" new secret ");
+	await field(dialog, "password").fill(" new secret ");
 	assert.doesNotMatch(await dialog.textContent(), /new secret/);
 	assert.equal((await saved(page)).password, " new secret ");
 
 	await edit();
-	await field("Use no password").check();
+	await field(dialog, "Use no password").check();
 	assert.deepEqual(await saved(page), { password: null });
 });

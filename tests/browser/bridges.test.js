@@ -1,7 +1,7 @@
 /** The Bridges page, with a bridge from the broker to itself. */
 
 import assert from "node:assert/strict";
-import { confirm, consoleTest, follow, PASSWORD, press, sees } from "./support.js";
+import { confirm, consoleTest, follow, PASSWORD, press, saved, sees } from "./support.js";
 
 function toItself(broker, attributes) {
 	const login = { url: `amqp://127.0.0.1:${broker.port}`, user: "admin", password: PASSWORD };
@@ -52,19 +52,14 @@ consoleTest(
 	"a bridge is edited in one form, and names the subscription that it leaves",
 	async ({ broker, page, visit, dialog }) => {
 		const password = " two spaces ";
-		const saves = async () => {
-			const sent = page.waitForRequest((request) => request.method() === "PATCH");
-			await confirm(page, "Save");
-			return (await sent).postDataJSON();
-		};
-		await broker.rest("PUT", "users/courier", { role: "app", password });
+		await broker.rest("PUT", "users/relay", { role: "app", password });
 		await toItself(broker, { remote: "news", remote_type: "topic", local: "in" });
 		const { client_id: clientId } = (await broker.rest("GET", "bridges/b")).remote_subscription;
 		await visit("bridges");
 
 		await press(page, "Edit…");
 		await dialog.getByLabel("window").fill("7");
-		assert.deepEqual(await saves(), { window: "7" });
+		assert.deepEqual(await saved(page), { window: "7" });
 		assert.ok((await broker.rest("POST", "bridges/b/test")).connected);
 
 		const url = `stomp://127.0.0.1:${broker.port}`;
@@ -74,10 +69,10 @@ consoleTest(
 		await dialog.getByLabel("Change it all the same").check();
 		await press(dialog, "Save");
 		await sees(dialog, "give password again");
-		await dialog.getByLabel("user", { exact: true }).fill("courier");
+		await dialog.getByLabel("user", { exact: true }).fill("relay");
 		await dialog.getByLabel("password", { exact: true }).fill(password);
 		assert.ok(!(await dialog.textContent()).includes(password.trim()));
-		assert.deepEqual(await saves(), { url, user: "courier", password });
+		assert.deepEqual(await saved(page), { url, user: "relay", password });
 		assert.ok((await broker.rest("POST", "bridges/b/test")).connected);
 
 		await press(page, "Delete…");

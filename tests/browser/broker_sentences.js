@@ -5,8 +5,8 @@
 
 import { readdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { JAPANESE_AUDIT } from "../../webui/src/words/ja_audit.js";
-import { JAPANESE_MESSAGES } from "../../webui/src/words/ja_messages.js";
+import { JAPANESE_AUDIT } from "../../webui/src/locales/ja_audit.js";
+import { JAPANESE_MESSAGES } from "../../webui/src/locales/ja_messages.js";
 import {
 	CAUSE,
 	JOINED,
@@ -134,7 +134,7 @@ function extract() {
 	return { needed, present };
 }
 
-function blanksOf(text) {
+function placeholdersOf(text) {
 	return String([...text.matchAll(/\{\+?(\d+)\}/g)].map(([, number]) => number).sort());
 }
 
@@ -149,7 +149,9 @@ export function catalogueFaults() {
 	}
 	for (const [template, japanese] of [JAPANESE_AUDIT, JAPANESE_MESSAGES].flatMap(Object.entries)) {
 		if (!present.has(template)) faults.set(template, "left over");
-		if (blanksOf(template) !== blanksOf(japanese)) faults.set(template, "different placeholders");
+		if (placeholdersOf(template) !== placeholdersOf(japanese)) {
+			faults.set(template, "different placeholders");
+		}
 	}
 	return [...faults].map(([template, fault]) => `${fault}: ${JSON.stringify(template)}`);
 }

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { setTimeout as pause } from "node:timers/promises";
-import { Relay } from "./relay.js";
+import { FaultProxy } from "./fault_proxy.js";
 import { consoleTest, press, sees } from "./support.js";
 
 /** Clicks twice on one spot, and lets the page show the first click's result in between. */
@@ -16,35 +16,34 @@ async function clickTwice(page, name, secondCount) {
 	await page.locator("tr.gone").waitFor({ state: "detached" });
 }
 
-consoleTest("a double click on a row's button leaves the next row alone", async (world) => {
-	const { broker, page } = world;
+consoleTest("a double click on a row's button leaves the next row alone", async (fixture) => {
+	const { broker, page } = fixture;
 	for (const name of ["a", "b", "c"]) {
 		await broker.deadLetter(name, `cause ${name}`, "dead");
 		await broker.rest("POST", `queues/${name}/pause`);
 	}
-	const relay = await Relay.open(broker, page);
+	const proxy = await FaultProxy.open(broker, page);
 
 	// The system reports the second click as part of a double click, or as one of its own.
 	for (const secondCount of [2, 1]) await clickTwice(page, "Resume", secondCount);
-	assert.equal(relay.keys.length, 2);
+	assert.equal(proxy.keys.length, 2);
 	await broker.rest("POST", "queues/c/resume");
-	await page.goto(`${relay.url}/#/dead-letters`);
+	await page.goto(`${proxy.url}/#/dead-letters`);
 	for (const secondCount of [2, 1]) await clickTwice(page, "Retry", secondCount);
 
 	await sees(page, "Retried 1 message");
-	assert.equal(relay.keys.length, 4);
+	assert.equal(proxy.keys.length, 4);
 	assert.equal((await broker.bodies("DLQ")).length, 1);
 });
 
-consoleTest("a key stays after a lost answer only for the same request", async (world) => {
-	const { broker, page, dialog } = world;
+consoleTest("a key stays after a lost answer only for the same request", async (fixture) => {
+	const { broker, page, dialog } = fixture;
 	await broker.rest("PUT", "queues/q");
-	const relay = await Relay.open(broker, page);
-	await page.goto(`${relay.url}/#/queues/q`);
+	const proxy = await FaultProxy.open(broker, page);
+	await page.goto(`${proxy.url}/#/queues/q`);
 	const sendAndLose = async (body) => {
-		relay.losesAnswer = true;
 		await dialog.locator("textarea").first().fill(body);
-		await Promise.all([page.waitForResponse((it) => it.status() === 502), press(dialog, "Send")]);
+		await proxy.pressAndLose(dialog, "Send");
 	};
 
 	await press(page, "Send a message…");
@@ -59,17 +58,17 @@ consoleTest("a key stays after a lost answer only for the same request", async (
 	assert.deepEqual(await broker.bodies("q"), ["a", "b", "b"]);
 });
 
-consoleTest("a button without a dialog says that its change is in doubt", async (world) => {
-	const { broker, page } = world;
+consoleTest("a button without a dialog says that its change is in doubt", async (fixture) => {
+	const { broker, page } = fixture;
 	await broker.rest("PUT", "queues/q");
 	await broker.rest("POST", "queues/q/pause");
-	const relay = await Relay.open(broker, page);
-	await page.goto(`${relay.url}/#/queues/q`);
+	const proxy = await FaultProxy.open(broker, page);
+	await page.goto(`${proxy.url}/#/queues/q`);
 	// Block the queue's reload, so that the page keeps showing it as paused.
 	await sees(page, "Resume");
 	await page.route(/\/api\/v1\/queues\/q$/, (route) => route.abort());
 
-	relay.losesAnswer = true;
+	proxy.losesResponse = true;
 	await press(page, "Resume");
 
 	await sees(page, "may or may not have been made");

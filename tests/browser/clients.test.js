@@ -9,24 +9,24 @@ import { consoleTest, PASSWORD } from "./support.js";
 const STOMPJS = new URL("../node_modules/@stomp/stompjs/bundles/stomp.umd.js", import.meta.url);
 
 /** Runs in the page. It sends text and bytes, and acknowledges three messages. */
-function talk([brokerURL, passcode]) {
-	const heard = [];
+function sendAndReceive([brokerURL, passcode]) {
+	const received = [];
 	return new Promise((resolve, reject) => {
 		const client = new globalThis.StompJs.Client({
 			brokerURL,
 			connectHeaders: { login: "admin", passcode },
 			onStompError: (frame) => reject(new Error(frame.body)),
-			onDisconnect: () => resolve(heard),
+			onDisconnect: () => resolve(received),
 		});
-		const hear = (message) => {
+		const onMessage = (message) => {
 			const size = message.binaryBody.length;
-			heard.push(size > 99 ? [size, message.binaryBody.at(-1)] : message.body);
+			received.push(size > 99 ? [size, message.binaryBody.at(-1)] : message.body);
 			message.ack();
-			if (heard.length === 3) client.deactivate();
+			if (received.length === 3) client.deactivate();
 		};
 		client.onConnect = () => {
 			const destination = "/queue/chat";
-			client.subscribe(destination, hear, { ack: "client-individual" });
+			client.subscribe(destination, onMessage, { ack: "client-individual" });
 			client.publish({ destination, body: "注文 🚀" });
 			client.publish({ destination, binaryBody: new Uint8Array(300_000).fill(255) });
 		};
@@ -38,9 +38,10 @@ consoleTest("stompjs sends and receives in a web page", async ({ broker, page })
 	await broker.send("chat", "from REST");
 	await page.addScriptTag({ path: fileURLToPath(STOMPJS) });
 
-	const heard = await page.evaluate(talk, [`ws://127.0.0.1:${broker.port}/ws`, PASSWORD]);
+	const url = `ws://127.0.0.1:${broker.port}/ws`;
+	const received = await page.evaluate(sendAndReceive, [url, PASSWORD]);
 
-	assert.deepEqual(heard, ["from REST", "注文 🚀", [300_000, 255]]);
+	assert.deepEqual(received, ["from REST", "注文 🚀", [300_000, 255]]);
 	assert.deepEqual(await broker.bodies("chat"), []);
 });
 

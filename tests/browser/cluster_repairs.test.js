@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { setTimeout } from "node:timers/promises";
 import { Broker, columnIs, confirm, consoleTest, follow, press, sees } from "./support.js";
 
-const JOINING = [
+const CLUSTER_SETTINGS = [
 	`store.url=${process.env.SCRATCH_POSTGRES}&schema=repairs`,
 	"cluster.listen=127.0.0.1:0",
 	"cluster.lease_ms=10000",
@@ -89,24 +89,24 @@ async function loseNodeOfMove({ broker, page, visit }, owners) {
 
 consoleTest(
 	"repairs go through a node that does not own the queue",
-	async (scene) => {
-		const { broker } = scene;
+	async (fixture) => {
+		const { broker } = fixture;
 		const owners = Object.fromEntries(
 			["broker-2", "broker-3"].map((name) => [
 				name,
-				new Broker(`${broker.home}/${name}`, [...JOINING, `node.name=${name}`]),
+				new Broker(`${broker.directory}/${name}`, [...CLUSTER_SETTINGS, `node.name=${name}`]),
 			]),
 		);
 		try {
 			for (const owner of Object.values(owners)) await owner.start();
 			await drain(broker, "broker-1");
 
-			await repairQueue(scene);
-			await retryDeadLetters(scene);
-			await loseNodeOfMove(scene, owners);
+			await repairQueue(fixture);
+			await retryDeadLetters(fixture);
+			await loseNodeOfMove(fixture, owners);
 		} finally {
 			for (const owner of Object.values(owners)) await owner.end("SIGKILL");
 		}
 	},
-	{ settings: JOINING },
+	{ settings: CLUSTER_SETTINGS },
 );

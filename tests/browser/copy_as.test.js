@@ -71,9 +71,9 @@ for (const form of ["Copy as a command", "Copy as curl"]) {
 	);
 }
 
-consoleTest("the API page's curl lines log in as the current user", async ({ broker, page, visit }) => {
+consoleTest("the API page's curl lines log in as the user", async ({ broker, page, visit }) => {
 	await visit("api?q=GET /api/v1/policies");
-	await page.locator(".entry summary").first().click();
+	await page.locator(".api-entry summary").first().click();
 	const line = await page.locator(".snippet pre").textContent();
 	assert.ok(!line.includes(PASSWORD));
 	assert.deepEqual(JSON.parse((await broker.shell(line)).stdout).items, []);

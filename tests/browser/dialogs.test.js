@@ -6,8 +6,8 @@
 import assert from "node:assert/strict";
 import { readdir, readFile } from "node:fs/promises";
 import { test } from "node:test";
-import { ROWS, WITHOUT_ROW } from "./dialog_rows.js";
-import { Relay } from "./relay.js";
+import { CASES, WITHOUT_CASE } from "./dialog_cases.js";
+import { FaultProxy } from "./fault_proxy.js";
 import { consoleTest, sees } from "./support.js";
 
 const SOURCES = new URL("../../webui/src/", import.meta.url);
@@ -25,12 +25,12 @@ async function dialogsInSources() {
 }
 
 test("each dialog has a test case", async () => {
-	const listed = new Set([...ROWS.map((row) => row.dialog), ...WITHOUT_ROW]);
+	const listed = new Set([...CASES.map((testCase) => testCase.dialog), ...WITHOUT_CASE]);
 	assert.deepEqual([...listed].sort(), (await dialogsInSources()).sort());
 });
 
 /** Returns the audit trail's details, once the latest job has ended. */
-async function trail(broker) {
+async function auditTrail(broker) {
 	const { items: jobs } = await broker.rest("GET", "jobs?limit=1");
 	for (const job of jobs) await broker.rest("GET", `jobs/${job.id}?wait=20`);
 	const { items } = await broker.rest("GET", "audit?limit=1000");
@@ -43,8 +43,8 @@ function typedValues(dialog) {
 		.evaluateAll((fields) => fields.map((field) => [field.value, field.checked]));
 }
 
-async function closesOnBack({ page, dialog }, opener) {
-	await opener.click();
+async function closesOnBack({ page, dialog }, button) {
+	await button.click();
 	await dialog.waitFor();
 	await page.goBack();
 	await dialog.waitFor({ state: "detached" });
@@ -55,58 +55,59 @@ async function keepsItsFormUnderTraffic({ broker, page, dialog }, queue) {
 	const typed = await typedValues(dialog);
 	await broker.send(queue, "late");
 	await Promise.all([
-		page.waitForResponse((answer) => answer.request().method() === "GET"),
+		page.waitForResponse((response) => response.request().method() === "GET"),
 		broker.rest("PUT", "queues/traffic"),
 	]);
 	assert.deepEqual(await typedValues(dialog), typed);
 }
 
-async function actsOnce({ broker, dialog, relay }, submit, afterRepeat) {
-	const before = await trail(broker);
-	relay.keys = [];
-	relay.losesAnswer = true;
+async function actsOnce({ broker, dialog, proxy }, submit, afterRepeat) {
+	const before = await auditTrail(broker);
+	proxy.keys = [];
+	proxy.losesResponse = true;
 	await submit.dblclick();
 	await sees(dialog.getByRole("alert"), /may or may not have been made.*same button again/);
-	const done = await trail(broker);
+	const done = await auditTrail(broker);
 	assert.ok(done.length > before.length, "the first press changed nothing");
 
 	await submit.dblclick();
 	await (afterRepeat ? sees(dialog, afterRepeat) : dialog.waitFor({ state: "detached" }));
-	assert.ok(relay.keys[0], "the change has no key");
-	assert.deepEqual(relay.keys, [relay.keys[0], relay.keys[0]]);
-	assert.deepEqual(await trail(broker), done);
+	assert.ok(proxy.keys[0], "the change has no key");
+	assert.deepEqual(proxy.keys, [proxy.keys[0], proxy.keys[0]]);
+	assert.deepEqual(await auditTrail(broker), done);
 }
 
-async function exercise(world, row, queue) {
-	const { broker, page, dialog, relay } = world;
+async function exercise(fixture, testCase, queue) {
+	const { broker, page, dialog, proxy } = fixture;
 	await broker.send(queue, "a");
-	const path = await row.arrange(broker, queue);
-	await page.goto(`${relay.url}/#/find`);
-	await page.goto(`${relay.url}/#/${path}`);
-	const scope = row.inRow ? page.getByRole("row").filter({ hasText: row.inRow(queue) }) : page;
-	const opener = scope.getByRole("button", { name: row.button, exact: true }).first();
+	const path = await testCase.arrange(broker, queue);
+	await page.goto(`${proxy.url}/#/find`);
+	await page.goto(`${proxy.url}/#/${path}`);
+	const { inRow } = testCase;
+	const scope = inRow ? page.getByRole("row").filter({ hasText: inRow(queue) }) : page;
+	const button = scope.getByRole("button", { name: testCase.button, exact: true }).first();
 	const submit = dialog.locator("form > footer button").last();
 
-	await closesOnBack(world, opener);
-	await opener.dblclick();
-	await row.fill?.(dialog, queue);
+	await closesOnBack(fixture, button);
+	await button.dblclick();
+	await testCase.fill?.(dialog, queue);
 	await submit.click({ trial: true });
-	await keepsItsFormUnderTraffic(world, row.refusesTraffic ? "traffic" : queue);
-	await actsOnce(world, submit, row.afterRepeat);
-	if (row.afterRepeat) await page.keyboard.press("Escape");
-	await row.check?.(broker, queue);
+	await keepsItsFormUnderTraffic(fixture, testCase.refusesTraffic ? "traffic" : queue);
+	await actsOnce(fixture, submit, testCase.afterRepeat);
+	if (testCase.afterRepeat) await page.keyboard.press("Escape");
+	await testCase.check?.(broker, queue);
 }
 
 consoleTest(
 	"each dialog acts once through Back, traffic, a double click and a lost answer",
 	async ({ broker, page, dialog }) => {
-		const world = { broker, page, dialog, relay: await Relay.open(broker, page) };
+		const fixture = { broker, page, dialog, proxy: await FaultProxy.open(broker, page) };
 		const only = new RegExp(process.env.PENSTOCK_DIALOGS ?? "");
 		const faults = [];
-		for (const [index, row] of ROWS.entries()) {
-			if (!only.test(row.dialog)) continue;
-			await exercise(world, row, `q${index}x`).catch((fault) =>
-				faults.push(`${row.dialog}: ${fault.message}`),
+		for (const [index, testCase] of CASES.entries()) {
+			if (!only.test(testCase.dialog)) continue;
+			await exercise(fixture, testCase, `q${index}x`).catch((fault) =>
+				faults.push(`${testCase.dialog}: ${fault.message}`),
 			);
 		}
 		assert.deepEqual(faults, []);

@@ -21,8 +21,8 @@ async function exported(broker, queue) {
 	return stdout.trim().split("\n").map(JSON.parse);
 }
 
-consoleTest("properties are sent with the types that are shown", async (tools) => {
-	const { broker, page, visit, dialog } = tools;
+consoleTest("properties are sent with the types that are shown", async (fixture) => {
+	const { broker, page, visit, dialog } = fixture;
 	await broker.rest("PUT", "queues/q");
 	await visit("queues/q");
 	await press(page, "Send a message…");
@@ -91,8 +91,8 @@ consoleTest("an edit sends only what was changed", async ({ broker, page, visit,
 	);
 });
 
-consoleTest("text is listed, shown and edited in its character set", async (tools) => {
-	const { broker, page, visit, dialog } = tools;
+consoleTest("text is listed, shown and edited in its character set", async (fixture) => {
+	const { broker, page, visit, dialog } = fixture;
 	const message = (charset, hex) => ({
 		content_type: `text/plain; charset=${charset}`,
 		body_base64: Buffer.from(hex, "hex").toString("base64"),
@@ -120,8 +120,8 @@ consoleTest("text is listed, shown and edited in its character set", async (tool
 	assert.equal((await broker.messages("q"))[0].body_base64, message("", "95b631").body_base64);
 });
 
-consoleTest("an edit converts to a new character set, and states its limits", async (tools) => {
-	const { broker, page, visit, dialog } = tools;
+consoleTest("an edit converts to a new character set, and states its limits", async (fixture) => {
+	const { broker, page, visit, dialog } = fixture;
 	const xml = (text) => `<?xml version="1.0" encoding="Shift_JIS"?><a>${text}</a>`;
 	const [labelled, declared, long] = await broker.send(
 		"q",
@@ -153,8 +153,8 @@ consoleTest("an edit converts to a new character set, and states its limits", as
 	await sees(dialog, /has 300.*KiB, and the console edits at most 256.*KiB/);
 });
 
-consoleTest("repairs leave JMS maps and objects unchanged", async (tools) => {
-	const { broker, page, visit, dialog } = tools;
+consoleTest("repairs leave JMS maps and objects unchanged", async (fixture) => {
+	const { broker, page, visit, dialog } = fixture;
 	const bodies = async (queue) =>
 		(await exported(broker, queue)).map((it) => [it.body_type, it.body_base64]);
 	await broker.rest("PUT", "queues/orders", { max_redeliveries: 0 });

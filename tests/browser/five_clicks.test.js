@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { consoleTest, sees } from "./support.js";
 
-const MOST_CLICKS = 5;
+const MAX_CLICKS = 5;
 
 const stuck = (broker) => broker.send("q", "a", "b");
 const spare = (broker) => broker.rest("PUT", "queues/spare");
@@ -13,68 +13,68 @@ const moveToSpare = ["Move them…", { field: "Target", text: "spare" }, "Move"]
 /** In `clicks`, a string names a button or a link. Filling in a field counts as a click. */
 const CAUSES = [
 	{
-		says: /Paused by admin, .* ago. Reason: release/,
+		diagnosis: /Paused by admin, .* ago. Reason: release/,
 		arrange: (broker) => broker.rest("POST", "queues/spare/pause", { reason: "release" }),
 		clicks: ["Resume"],
-		cured: async (broker) => (await broker.rest("GET", "queues/spare")).state === "running",
+		isFixed: async (broker) => (await broker.rest("GET", "queues/spare")).state === "running",
 	},
 	{
-		says: /Whole broker: Paused by admin/,
+		diagnosis: /Whole broker: Paused by admin/,
 		arrange: (broker) => broker.rest("POST", "broker/pause"),
 		clicks: ["Resume"],
-		cured: async (broker) => (await broker.rest("GET", "broker")).state === "running",
+		isFixed: async (broker) => (await broker.rest("GET", "broker")).state === "running",
 	},
 	{
-		says: /No consumer is attached, with 2 messages/,
+		diagnosis: /No consumer is attached, with 2 messages/,
 		arrange: stuck,
 		clicks: moveToSpare,
-		cured: async (broker) => (await depthOf(broker, "spare")) === 2,
+		isFixed: async (broker) => (await depthOf(broker, "spare")) === 2,
 	},
 	{
-		says: /No consumer's selector matches 2 messages/,
+		diagnosis: /No consumer's selector matches 2 messages/,
 		arrange: (broker) => stuck(broker).then(() => broker.consumer("q", "selector:a = 1\n")),
 		clicks: moveToSpare,
-		cured: async (broker) => (await depthOf(broker, "spare")) === 2,
+		isFixed: async (broker) => (await depthOf(broker, "spare")) === 2,
 	},
 	{
-		says: /has held 2 messages for \d+ s without acknowledging/,
+		diagnosis: /has held 2 messages for \d+ s without acknowledging/,
 		arrange: (broker) => stuck(broker).then(() => broker.consumer("q")),
 		clicks: ["Close the connection…", "Close connection"],
-		cured: async (broker) => (await depthOf(broker, "q")) === 2,
+		isFixed: async (broker) => (await depthOf(broker, "q")) === 2,
 	},
 	{
-		says: /A redelivery delay holds back 1 message. The next is due/,
+		diagnosis: /A redelivery delay holds back 1 message. The next is due/,
 		arrange: (broker) => broker.fail("q", { redelivery_delay_ms: 600_000 }, null, "a"),
 		clicks: ["Deliver them now…", "Deliver now"],
-		cured: async (broker) => (await depthOf(broker, "q")) === 1,
+		isFixed: async (broker) => (await depthOf(broker, "q")) === 1,
 	},
 	{
-		says: /Prepared transaction \d+ has held 1 message/,
+		diagnosis: /Prepared transaction \d+ has held 1 message/,
 		arrange: (broker) => broker.python("support.prepare_branch", broker.port, "q"),
 		clicks: ["Commit…", "Commit", "Close"],
-		cured: async (broker) => (await depthOf(broker, "q")) === 1,
+		isFixed: async (broker) => (await depthOf(broker, "q")) === 1,
 	},
 	{
-		says: /It is full at max_messages = 2/,
+		diagnosis: /It is full at max_messages = 2/,
 		arrange: (broker) =>
 			broker.rest("PUT", "queues/q", { max_messages: 2 }).then(() => stuck(broker)),
 		clicks: ["Raise the limit…", "Save"],
-		cured: (broker) => stuck(broker).then(Boolean, () => false),
+		isFixed: (broker) => stuck(broker).then(Boolean, () => false),
 	},
 	{
-		says: /1 message failed elsewhere/,
+		diagnosis: /1 message failed elsewhere/,
 		arrange: (broker) => broker.deadLetter("q", "timeout", "a"),
 		clicks: ["Review and retry", "Retry"],
-		cured: async (broker) => (await depthOf(broker, "q")) === 1,
+		isFixed: async (broker) => (await depthOf(broker, "q")) === 1,
 	},
 	{
-		says: /The broker is short of disk space/,
+		diagnosis: /The broker is short of disk space/,
 		arrange: async (broker) => {
 			await broker.send("q", "m".repeat(3_000_000));
 			await broker.rest("PATCH", "settings", { "limits.disk_bytes": "2MiB" });
 		},
 		clicks: ["Show the largest", "q", "Delete…", "Delete"],
-		cured: async (broker) => !(await broker.rest("GET", "broker")).disk.full,
+		isFixed: async (broker) => !(await broker.rest("GET", "broker")).disk.full,
 	},
 ];
 
@@ -87,22 +87,22 @@ async function click(page, step) {
 	return scope.getByRole("button", named).or(scope.getByRole("link", named)).first().click();
 }
 
-for (const { says, arrange, clicks, cured } of CAUSES) {
+for (const { diagnosis, arrange, clicks, isFixed } of CAUSES) {
 	consoleTest(
-		`cured in ${clicks.length} clicks: ${says.source}`,
+		`fixed in ${clicks.length} clicks: ${diagnosis.source}`,
 		async ({ broker, page, visit }) => {
 			await spare(broker);
 			await arrange(broker);
 			await visit("");
-			await sees(page, says);
-			assert.ok(!(await cured(broker)) && clicks.length <= MOST_CLICKS);
+			await sees(page, diagnosis);
+			assert.ok(!(await isFixed(broker)) && clicks.length <= MAX_CLICKS);
 
 			for (const step of clicks) await click(page, step);
 
 			// A row stays for as long as the pointer rests on it.
 			await page.mouse.move(0, 0);
-			await page.getByText(says).first().waitFor({ state: "detached" });
-			assert.ok(await cured(broker));
+			await page.getByText(diagnosis).first().waitFor({ state: "detached" });
+			assert.ok(await isFixed(broker));
 		},
 	);
 }

@@ -2,20 +2,20 @@
 
 import assert from "node:assert/strict";
 import { utimes, writeFile } from "node:fs/promises";
-import { Relay } from "./relay.js";
+import { FaultProxy } from "./fault_proxy.js";
 import { chooseFile, consoleTest, press, sees } from "./support.js";
 
 const linesOf = (bodies) => bodies.map((body) => `${JSON.stringify({ body })}\n`).join("");
 
-consoleTest("an import goes on after Cancel, a reload and a limit", async (world) => {
-	const { broker, page, dialog } = world;
+consoleTest("an import goes on after Cancel, a reload and a limit", async (fixture) => {
+	const { broker, page, dialog } = fixture;
 	const depth = async () => (await broker.rest("GET", "queues/q")).depth;
 	// A batch has 4 MiB, so these make three.
-	const file = `${broker.home}/big.jsonl`;
+	const file = `${broker.directory}/big.jsonl`;
 	await writeFile(file, linesOf(Array(110).fill("x".repeat(100_000))));
 	await broker.rest("PUT", "queues/q", { max_messages: 100 });
-	const relay = await Relay.open(broker, page);
-	await page.goto(`${relay.url}/#/queues/q`);
+	const proxy = await FaultProxy.open(broker, page);
+	await page.goto(`${proxy.url}/#/queues/q`);
 	const choose = async () => {
 		await press(page, "Import…");
 		await dialog.locator("[type=file]").setInputFiles(file);
@@ -23,7 +23,7 @@ consoleTest("an import goes on after Cancel, a reload and a limit", async (world
 	};
 
 	await choose();
-	relay.stallsAfter = 6_000_000;
+	proxy.stallsAfter = 6_000_000;
 	await press(dialog, "Import");
 	await page.locator("tbody tr").first().waitFor({ state: "attached" });
 	await press(dialog, "Cancel");
@@ -42,8 +42,8 @@ consoleTest("an import goes on after Cancel, a reload and a limit", async (world
 	assert.equal(await depth(), 110);
 });
 
-consoleTest("an import follows a pause, and says how many were kept", async (world) => {
-	const { broker, page, visit, dialog } = world;
+consoleTest("an import follows a pause, and says how many were kept", async (fixture) => {
+	const { broker, page, visit, dialog } = fixture;
 	await broker.rest("PUT", "queues/q", { max_messages: 3, limit_behavior: "remove_oldest" });
 	await broker.send("q", "old");
 	await broker.rest("POST", "queues/q/pause");
@@ -60,11 +60,11 @@ consoleTest("an import follows a pause, and says how many were kept", async (wor
 	await sees(dialog, "Other messages removed to make room: 1");
 });
 
-consoleTest("definitions that are many, empty or edited since are reported as such", async (world) => {
-	const { broker, page, visit, dialog } = world;
+consoleTest("a large, empty or since edited file of definitions is reported", async (fixture) => {
+	const { broker, page, visit, dialog } = fixture;
 	const queues = (length) =>
 		JSON.stringify({ destinations: Array.from({ length }, (_, n) => ({ name: `q${n}` })) });
-	const file = `${broker.home}/definitions.json`;
+	const file = `${broker.directory}/definitions.json`;
 	await visit("settings");
 	await press(page, "Apply a file…");
 
@@ -87,8 +87,8 @@ consoleTest("definitions that are many, empty or edited since are reported as su
 	await sees(dialog, "Definitions changed: 2.");
 });
 
-consoleTest("definitions are confirmed again if the broker has changed", async (world) => {
-	const { broker, page, visit, dialog } = world;
+consoleTest("definitions are confirmed again if the broker has changed", async (fixture) => {
+	const { broker, page, visit, dialog } = fixture;
 	const limitOfA = async () => (await broker.rest("GET", "definitions")).destinations
 		.find(({ name }) => name === "a").attributes.max_messages;
 	await broker.rest("PUT", "queues/a", { max_messages: 5 });

@@ -3,14 +3,14 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Catalogue, literalsOf } from "../../webui/src/lib/templates.js";
-import { JAPANESE_AUDIT } from "../../webui/src/words/ja_audit.js";
-import { JAPANESE_MESSAGES } from "../../webui/src/words/ja_messages.js";
+import { JAPANESE_AUDIT } from "../../webui/src/locales/ja_audit.js";
+import { JAPANESE_MESSAGES } from "../../webui/src/locales/ja_messages.js";
 import { catalogueFaults } from "./broker_sentences.js";
 import { columnIs, consoleTest, sees } from "./support.js";
 
 const DETAIL_COLUMN = 4;
 
-test("each sentence of the broker has Japanese with the same placeholders, and none is left over", () => {
+test("the catalogues have exactly the broker's sentences, with the same placeholders", () => {
 	assert.deepEqual(catalogueFaults(), []);
 });
 
@@ -20,12 +20,12 @@ test("each sentence is matched to its own template by its text", () => {
 		const values = literalsOf(template).map((_, index) => `X${index}`);
 		const text = template.replace(/\{(\d+)\}/g, (_, number) => values[number - 1]);
 		const isPlain = literalsOf(template).join("").length >= 24 && !template.includes("}{");
-		return isPlain && catalogue.recognise(text) !== catalogue.word(template, values);
+		return isPlain && catalogue.recognise(text) !== catalogue.translate(template, values);
 	});
 	assert.deepEqual(mistaken, []);
 });
 
-test("an audit entry that has only its English is translated too, and names stay as they are", () => {
+test("an audit entry without a template is translated too, and names stay as they are", () => {
 	const catalogue = new Catalogue(JAPANESE_AUDIT);
 	for (const [english, japanese] of [
 		['Queue "x was paused" was created', 'キュー "x was paused" を作成しました'],

@@ -1,18 +1,14 @@
 /** The console can be used by keyboard alone. */
 
 import assert from "node:assert/strict";
-import { columnIs, consoleTest, sees } from "./support.js";
-import { furnish, pagesOf, PHONE, SETTINGS, sidewaysFaults } from "./views.js";
+import { addSampleData, overflowFaults, pagesOf, PHONE, SETTINGS } from "./sample_pages.js";
+import { columnIs, consoleTest, pressKeys, sees } from "./support.js";
 
-const MOST_ROUNDS = 20;
+const MAX_ROUNDS = 20;
 
 /** Waits until the focus is on the locator's element. */
 function hasFocus(locator) {
 	return locator.and(locator.page().locator(":focus")).waitFor();
-}
-
-async function type(page, ...keys) {
-	for (const key of keys) await page.keyboard.press(key);
 }
 
 /**
@@ -63,7 +59,7 @@ async function tabThrough(scope) {
 	for (let round = 0; ; round++) {
 		const { left, faults } = await progress.evaluate((read) => read());
 		if (!left.length) return faults;
-		assert.ok(round < MOST_ROUNDS, `Tab never reaches ${left[0]}`);
+		assert.ok(round < MAX_ROUNDS, `Tab never reaches ${left[0]}`);
 		// The key is held down, which is much quicker than a press for each stop.
 		await Promise.all([...left.map(() => keyboard.down("Tab")), keyboard.up("Tab")]);
 	}
@@ -81,9 +77,9 @@ async function tryDialogs(page, seen) {
 		await opener.press("Enter");
 		await dialog.locator(":focus").waitFor();
 		await dialog.locator("details").evaluateAll((all) => all.forEach((it) => (it.open = true)));
-		const found = [...(await tabThrough(dialog)), ...(await sidewaysFaults(page))];
+		const found = [...(await tabThrough(dialog)), ...(await overflowFaults(page))];
 		faults.push(...found.map((fault) => `${text} ${fault}`));
-		await type(page, "Escape");
+		await pressKeys(page, "Escape");
 		await hasFocus(opener);
 	}
 	return faults;
@@ -94,7 +90,7 @@ consoleTest(
 	async ({ broker, page, visit }) => {
 		const faults = [];
 		const seen = new Map();
-		for (const [name, path, ...texts] of pagesOf(await furnish(broker))) {
+		for (const [name, path, ...texts] of pagesOf(await addSampleData(broker))) {
 			const before = page.url();
 			await visit(path);
 			for (const text of texts) await sees(page, text);
@@ -130,7 +126,7 @@ consoleTest("the focus outlasts what changes under it", async ({ broker, page, v
 	await hasFocus(link("first"));
 	await broker.rest("DELETE", "queues/first");
 	await hasFocus(row("second"));
-	await type(page, "Tab", "Enter");
+	await pressKeys(page, "Tab", "Enter");
 	await hasFocus(page.getByRole("heading", { name: "second" }));
 
 	// A button that is disabled while it works has the focus again after an error.
@@ -140,7 +136,7 @@ consoleTest("the focus outlasts what changes under it", async ({ broker, page, v
 	await send.press("Enter");
 	await dialog.getByRole("alert").waitFor();
 	await hasFocus(send);
-	await type(page, "Escape");
+	await pressKeys(page, "Escape");
 
 	// A dialog that removes its button's row leaves the focus on the next row.
 	for (const name of ["one", "two"]) await broker.rest("PUT", `factories/${name}`, {});
@@ -158,9 +154,9 @@ consoleTest(
 		await visit("");
 		await page.getByRole("button", { name: "Menu" }).press("Enter");
 		await sees(page, "Log out");
-		assert.deepEqual(await tabThrough(page.locator(".top")), []);
+		assert.deepEqual(await tabThrough(page.locator(".app-header")), []);
 		assert.deepEqual(await tryDialogs(page, new Set()), []);
-		assert.deepEqual(await tabThrough(page.locator(".sections")), []);
+		assert.deepEqual(await tabThrough(page.locator(".sidebar")), []);
 		await page.getByRole("link", { name: "Destinations" }).press("Enter");
 		await hasFocus(page.getByRole("heading", { name: "Destinations" }));
 		await page.getByRole("link", { name: "Overview" }).waitFor({ state: "hidden" });

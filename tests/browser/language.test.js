@@ -3,22 +3,24 @@
 import assert from "node:assert/strict";
 import { readdir, readFile } from "node:fs/promises";
 import { test } from "node:test";
-import { JAPANESE_HELP, JAPANESE_WORDS } from "../../webui/src/words/ja_api.js";
-import { JAPANESE_TEXT } from "../../webui/src/words/ja_text.js";
+import { JAPANESE_HELP, JAPANESE_WORDS } from "../../webui/src/locales/ja_api.js";
+import { JAPANESE_TEXT } from "../../webui/src/locales/ja_text.js";
 import { consoleTest, press, sees } from "./support.js";
 
 const SOURCE = new URL("../../webui/src/", import.meta.url);
 
-test("each sentence has a translation with the same placeholders, and none is left over", async () => {
+test("exactly the console's sentences are translated, with the same placeholders", async () => {
 	const names = (await readdir(SOURCE, { recursive: true })).filter((name) => name.endsWith(".js"));
 	const code = (await Promise.all(names.map((name) => readFile(new URL(name, SOURCE))))).join("");
 	const used = [...code.matchAll(/\bt\(\s*("(?:[^"\\]|\\.)*")/g)].map(([, text]) =>
 		JSON.parse(text),
 	);
-	const blanks = (text) => (text.match(/\{\w+\}/g) ?? []).sort();
+	const placeholders = (text) => (text.match(/\{\w+\}/g) ?? []).sort();
 
 	assert.deepEqual([...new Set(used)].sort(), Object.keys(JAPANESE_TEXT).sort());
-	for (const text of used) assert.deepEqual(blanks(JAPANESE_TEXT[text]), blanks(text), text);
+	for (const text of used) {
+		assert.deepEqual(placeholders(JAPANESE_TEXT[text]), placeholders(text), text);
+	}
 });
 
 consoleTest("each word and help text of the broker has a translation", async ({ broker }) => {

@@ -3,8 +3,8 @@
 import assert from "node:assert/strict";
 import { columnIs, consoleTest, press, sees } from "./support.js";
 
-consoleTest("a name that is taken or ends in a space is refused", async (tools) => {
-	const { broker, page, visit, dialog } = tools;
+consoleTest("a name that is taken or ends in a space is refused", async (fixture) => {
+	const { broker, page, visit, dialog } = fixture;
 	for (const name of [" ", "a", "a "]) await broker.send(name, "m");
 	await visit("destinations?sort=name");
 	await columnIs(page, 1, ["␣", "a", "a␣"]);

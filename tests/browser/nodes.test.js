@@ -11,7 +11,7 @@ import {
 	sees,
 } from "./support.js";
 
-const JOINING = [
+const CLUSTER_SETTINGS = [
 	`store.url=${process.env.SCRATCH_POSTGRES}&schema=nodes`,
 	"cluster.listen=127.0.0.1:0",
 ];
@@ -20,7 +20,8 @@ consoleTest(
 	"a node is drained, resumed, lost and forgotten",
 	async ({ broker, page, visit }) => {
 		const others = ["broker-2", "broker-3"].map(
-			(name) => new Broker(`${broker.home}/${name}`, [...JOINING, `node.name=${name}`]),
+			(name) =>
+				new Broker(`${broker.directory}/${name}`, [...CLUSTER_SETTINGS, `node.name=${name}`]),
 		);
 		const row = (name) => page.getByRole("row").filter({ hasText: name });
 		try {
@@ -53,5 +54,5 @@ consoleTest(
 			for (const other of others) await other.end("SIGKILL");
 		}
 	},
-	{ settings: JOINING },
+	{ settings: CLUSTER_SETTINGS },
 );

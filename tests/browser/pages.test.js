@@ -137,8 +137,8 @@ consoleTest("the theme follows the system until one is chosen", async ({ page, v
 	assert.ok(!(await isDark()));
 });
 
-consoleTest("maps and streams are shown as JSON, and objects as bytes", async (tools) => {
-	const { broker, page, visit } = tools;
+consoleTest("maps and streams are shown as JSON, and objects as bytes", async (fixture) => {
+	const { broker, page, visit } = fixture;
 	await broker.python("support.jms_bodies", broker.port);
 	const [map, , object] = await broker.messages("orders");
 

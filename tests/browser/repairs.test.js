@@ -2,15 +2,15 @@
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
-
 import {
+	chooseFile,
 	columnIs,
 	confirm,
 	consoleTest,
-	chooseFile,
 	downloaded,
 	follow,
 	press,
+	pressKeys,
 	sees,
 } from "./support.js";
 
@@ -71,14 +71,11 @@ consoleTest("a pause needs only the keyboard", async ({ broker, page, visit, dia
 	await broker.rest("PUT", "queues/q");
 	await visit("queues/q");
 	await sees(page, "No messages");
-	const type = async (...keys) => {
-		for (const key of keys) await page.keyboard.press(key);
-	};
-	await type("Tab", "Tab", "Tab", "Enter");
+	await pressKeys(page, "Tab", "Tab", "Tab", "Enter");
 	await sees(dialog, "Pause q");
-	await type("Escape", "Enter");
+	await pressKeys(page, "Escape", "Enter");
 	await sees(dialog, "Pause q");
-	await type("ArrowDown", "Tab", "x", "Enter");
+	await pressKeys(page, "ArrowDown", "Tab", "x", "Enter");
 
 	await sees(page, "Consumers paused");
 	assert.equal((await broker.rest("GET", "queues/q")).pause.reason, "x");

@@ -13,6 +13,7 @@ import {
 	PASSWORD,
 	press,
 	sees,
+	typePassword,
 } from "./support.js";
 
 const WITH_TLS = { settings: ["listen.https=127.0.0.1:0"] };
@@ -20,11 +21,6 @@ const WITH_TLS = { settings: ["listen.https=127.0.0.1:0"] };
 function statusWith(broker, authorization) {
 	const headers = { Authorization: authorization };
 	return fetch(`${broker.url}/api/v1/session`, { headers }).then(({ status }) => status);
-}
-
-async function typePassword(dialog, password, again = password) {
-	await dialog.getByLabel("New password").fill(password);
-	await dialog.getByLabel("Once more").fill(again);
 }
 
 consoleTest("a user is created, changed and deleted", async ({ broker, page, visit, dialog }) => {
@@ -73,7 +69,7 @@ consoleTest("a user is created, changed and deleted", async ({ broker, page, vis
 consoleTest("an app makes tokens and changes its password", async ({ broker, page, dialog }) => {
 	await broker.rest("PUT", "users/shop", { role: "app", password: PASSWORD });
 	await logInAs(page, broker.url, "shop");
-	const sections = await page.locator(".sections a").allTextContents();
+	const sections = await page.locator(".sidebar a").allTextContents();
 	assert.equal(sections.join(), "Dead letters,Find a message,Tokens,Factories,API reference");
 
 	await press(page, "My password…");
@@ -85,10 +81,10 @@ consoleTest("an app makes tokens and changes its password", async ({ broker, pag
 	// On a slow link, other requests get a 401 for the old session before the new one is open.
 	await page.route("**/session", async (route) => {
 		if (route.request().method() === "POST") {
-			const refused = page.waitForResponse((answer) => answer.status() === 401);
+			const refused = page.waitForResponse((response) => response.status() === 401);
 			await page.evaluate('document.dispatchEvent(new Event("visibilitychange"))');
 			await refused;
-			await page.waitForResponse((answer) => answer.status() === 401);
+			await page.waitForResponse((response) => response.status() === 401);
 			assert.equal(await page.getByText("Your session has ended").count(), 0);
 		}
 		await route.continue();
@@ -119,10 +115,10 @@ for (const [role, grants] of [
 		await broker.send("orders", "the body");
 		await broker.rest("POST", "queues/orders/pause");
 		await logInAs(page, broker.url, "ann");
-		page.on("response", (answer) => answer.ok() || refused.push(answer.url()));
+		page.on("response", (response) => response.ok() || refused.push(response.url()));
 
-		for (const name of await page.locator(".sections a").allTextContents()) {
-			await follow(page.locator(".sections"), name);
+		for (const name of await page.locator(".sidebar a").allTextContents()) {
+			await follow(page.locator(".sidebar"), name);
 			await page.getByRole("heading", { name, exact: true }).waitFor();
 			await page.getByText("Loading…").first().waitFor({ state: "detached" });
 		}
@@ -142,7 +138,8 @@ consoleTest("a backup is downloaded whole", async ({ broker, page, visit, dialog
 	await visit("settings");
 	await press(page, "Back up…");
 	await broker.shell(await dialog.locator("pre").first().textContent());
-	await writeFile(`${broker.home}/saved`, await downloaded(page, () => press(dialog, "Download")));
+	const backup = await downloaded(page, () => press(dialog, "Download"));
+	await writeFile(`${broker.directory}/saved`, backup);
 
 	for (const file of ["saved", "penstock-*.backup"]) {
 		assert.match((await broker.shell(`penstock store check ${file}`)).stdout, /messages: 2\./);
@@ -179,11 +176,11 @@ consoleTest(
 	async ({ broker, page, visit }) => {
 		await visit("certificates");
 		const authority = await downloaded(page, () => follow(page, "Download ca.pem"));
-		await writeFile(`${broker.home}/ca.pem`, authority);
+		await writeFile(`${broker.directory}/ca.pem`, authority);
 		await assert.rejects(page.goto(broker.httpsUrl), /ERR_CERT_AUTHORITY_INVALID/);
 		await broker.shell(`mkdir -p .pki/nssdb && certutil -d sql:.pki/nssdb -N --empty-password &&
 			certutil -d sql:.pki/nssdb -A -n penstock -t C,, -i ca.pem`);
-		const trusting = await launchChromium({ env: { ...process.env, HOME: broker.home } });
+		const trusting = await launchChromium({ env: { ...process.env, HOME: broker.directory } });
 
 		try {
 			const secure = await trusting.newPage();

@@ -3,8 +3,8 @@
 import assert from "node:assert/strict";
 import { accessibilityFaults, confirm, consoleTest, press, sees } from "./support.js";
 
-consoleTest("a setting is stored, shows its source, and is reset", async (test) => {
-	const { broker, page, visit, dialog } = test;
+consoleTest("a setting is stored, shows its source, and is reset", async (fixture) => {
+	const { broker, page, visit, dialog } = fixture;
 	const rowOf = (key) => page.getByRole("row").filter({ hasText: key });
 	const [live, late] = [rowOf("attention.after_ms"), rowOf("audit.max_entries")];
 	const change = async (row, value) => {

@@ -18,14 +18,21 @@ import axe from "axe-core";
 import { chromium } from "playwright-core";
 
 export const PASSWORD = "correct horse";
+/** A bridge whose remote broker refuses every connection. */
+export const OFFLINE_BRIDGE = {
+	url: "stomp://127.0.0.1:1",
+	direction: "push",
+	local: "out",
+	remote: "far",
+};
 const TESTS = fileURLToPath(new URL("..", import.meta.url));
 const BINARY = process.env.PENSTOCK_BINARY ?? `${TESTS}../build/penstock`;
 
 export class Broker {
 	httpPort = 0;
 
-	constructor(home, settings = []) {
-		this.home = home;
+	constructor(directory, settings = []) {
+		this.directory = directory;
 		this.settings = settings;
 	}
 
@@ -40,8 +47,8 @@ export class Broker {
 			"attention.after_ms=1",
 			...this.settings,
 		].map((setting) => `--set=${setting}`);
-		this.process = spawn(BINARY, ["serve", "--data", `${this.home}/data`, ...settings], {
-			env: { ...process.env, XDG_RUNTIME_DIR: this.home, PENSTOCK_ADMIN_PASSWORD: PASSWORD },
+		this.process = spawn(BINARY, ["serve", "--data", `${this.directory}/data`, ...settings], {
+			env: { ...process.env, XDG_RUNTIME_DIR: this.directory, PENSTOCK_ADMIN_PASSWORD: PASSWORD },
 			stdio: ["ignore", "pipe", "inherit"],
 		});
 		let banner = "";
@@ -113,12 +120,12 @@ export class Broker {
 		const env = {
 			...process.env,
 			PATH: `${dirname(BINARY)}:${process.env.PATH}`,
-			PENSTOCK_DATA: `${this.home}/data`,
-			XDG_RUNTIME_DIR: this.home,
+			PENSTOCK_DATA: `${this.directory}/data`,
+			XDG_RUNTIME_DIR: this.directory,
 		};
 		return promisify(execFile)("bash", ["-c", line.replace("-u admin", `-u 'admin:${PASSWORD}'`)], {
 			env,
-			cwd: this.home,
+			cwd: this.directory,
 		});
 	}
 
@@ -149,7 +156,7 @@ export async function logInAs(page, url, user, password = PASSWORD) {
 	await page.goto(url);
 	await page.getByLabel("User").fill(user);
 	await logIn(page, password);
-	await page.locator(".top").waitFor();
+	await page.locator(".app-header").waitFor();
 }
 
 export function press(scope, name) {
@@ -158,6 +165,19 @@ export function press(scope, name) {
 
 export function follow(scope, name) {
 	return scope.getByRole("link", { name, exact: true }).first().click();
+}
+
+export function field(scope, label) {
+	return scope.getByLabel(label, { exact: true });
+}
+
+export async function pressKeys(page, ...keys) {
+	for (const key of keys) await page.keyboard.press(key);
+}
+
+export async function typePassword(dialog, password, again = password) {
+	await field(dialog, "New password").fill(password);
+	await field(dialog, "Once more").fill(again);
 }
 
 /** Waits until the text is visible within the scope. */
@@ -171,6 +191,15 @@ export async function confirm(page, name) {
 	await page.getByRole("dialog").waitFor({ state: "detached" });
 	// Move the pointer away, or it would pin the table row that was behind the dialog.
 	await page.mouse.move(0, 0);
+}
+
+/** Presses a dialog's Save, and returns the body of the PATCH that it sends. */
+export async function saved(page) {
+	const [request] = await Promise.all([
+		page.waitForRequest((it) => it.method() === "PATCH"),
+		confirm(page, "Save"),
+	]);
+	return request.postDataJSON();
 }
 
 /** Waits until one column of the page's table reads as expected. */
@@ -214,7 +243,7 @@ export function consoleTest(name, body, { settings, ...options } = {}) {
 		context.after(async () => {
 			await browser.close();
 			await broker.end("SIGKILL");
-			await rm(broker.home, { recursive: true });
+			await rm(broker.directory, { recursive: true });
 		});
 		await broker.start();
 		const viewport = { width: 1280, height: 800 };
@@ -231,7 +260,7 @@ export function consoleTest(name, body, { settings, ...options } = {}) {
 			const first = page.url() === "about:blank";
 			await page.goto(`${broker.url}/#/${path}`);
 			if (first) await logIn(page);
-			await page.locator(".top").waitFor();
+			await page.locator(".app-header").waitFor();
 		};
 
 		await body({ broker, page, visit, dialog: page.getByRole("dialog") });

@@ -1,12 +1,12 @@
 /** The console's entry point: renders the login page or, once logged in, the shell. */
 
 import { render } from "preact";
+import { restoreTheme } from "./components/preferences.js";
 import { keepFocus } from "./lib/focus.js";
 import { html } from "./lib/html.js";
-import { may, setReader } from "./lib/rights.js";
+import { may, setCurrentSession } from "./lib/rights.js";
 import { useLogin } from "./lib/session.js";
 import { LoginDialog, LoginPage } from "./pages/login.js";
-import { restoreTheme } from "./parts/theme.js";
 import { Shell } from "./shell.js";
 
 /**
@@ -17,14 +17,14 @@ import { Shell } from "./shell.js";
 function Console() {
 	const login = useLogin();
 	if (!login) return null;
-	const { reader, ended } = login;
-	if (!reader) return html`<${LoginPage} />`;
-	setReader(reader);
+	const { session, ended } = login;
+	if (!session) return html`<${LoginPage} />`;
+	setCurrentSession(session);
 	return html`
 		<div style=${{ display: ended ? "none" : "contents" }}>
-			<${Shell} key=${JSON.stringify([reader.user, may("observe")])} />
+			<${Shell} key=${JSON.stringify([session.user, may("observe")])} />
 		</div>
-		${ended && html`<${LoginDialog} user=${reader.user} />`}
+		${ended && html`<${LoginDialog} user=${session.user} />`}
 	`;
 }
 

@@ -1,13 +1,18 @@
 /** The header and sidebar around every page, and the router that picks a page from the URL. */
 
 import { useEffect, useState } from "preact/hooks";
+import { BrokerNotices } from "./components/diagnosis.js";
+import { DialogButton, DialogHost } from "./components/dialog.js";
+import { Heading } from "./components/layout.js";
+import { EmptyState, ProblemNotice, StoreOutage } from "./components/notices.js";
+import { Preferences } from "./components/preferences.js";
 import { PasswordDialog } from "./dialogs/accounts.js";
 import { problemText } from "./lib/broker_text.js";
 import { focusHeading } from "./lib/focus.js";
+import { useAction, useBroker } from "./lib/hooks.js";
 import { html } from "./lib/html.js";
 import { t } from "./lib/language.js";
-import { useAction, useBroker } from "./lib/requests.js";
-import { may, theReader } from "./lib/rights.js";
+import { currentSession, may } from "./lib/rights.js";
 import { onNavigation, useRoute } from "./lib/route.js";
 import { closeSession } from "./lib/session.js";
 import { ApiPage } from "./pages/api.js";
@@ -16,24 +21,19 @@ import { BridgesPage } from "./pages/bridges.js";
 import { CertificatesPage } from "./pages/certificates.js";
 import { ConnectionsPage } from "./pages/connections.js";
 import { DeadLettersPage } from "./pages/dead_letters.js";
-import { DestinationsPage } from "./pages/destinations.js";
+import { DestinationPage } from "./pages/destination.js";
+import { DestinationListPage } from "./pages/destination_list.js";
 import { FactoriesPage } from "./pages/factories.js";
 import { FindPage } from "./pages/find.js";
 import { JobsPage } from "./pages/jobs.js";
 import { MessagePage } from "./pages/message.js";
 import { NodesPage } from "./pages/nodes.js";
 import { OverviewPage } from "./pages/overview.js";
-import { PlacePage } from "./pages/place.js";
 import { PoliciesPage } from "./pages/policies.js";
 import { SettingsPage } from "./pages/settings.js";
 import { TokensPage } from "./pages/tokens.js";
 import { TransactionsPage } from "./pages/transactions.js";
 import { UsersPage } from "./pages/users.js";
-import { BrokerNotices } from "./parts/diagnosis.js";
-import { DialogHost, Opener } from "./parts/dialog.js";
-import { Heading } from "./parts/layout.js";
-import { Empty, ProblemNotice, StoreOutage } from "./parts/notices.js";
-import { Preferences } from "./parts/theme.js";
 
 /**
  * The sidebar's links in groups. Each is a path, a title, a page and the right that it needs.
@@ -42,7 +42,7 @@ import { Preferences } from "./parts/theme.js";
 const GROUPS = [
 	[
 		["", t("Overview"), OverviewPage, "observe"],
-		["destinations", t("Destinations"), DestinationsPage, "observe"],
+		["destinations", t("Destinations"), DestinationListPage, "observe"],
 		["dead-letters", t("Dead letters"), DeadLettersPage, "browse"],
 		["find", t("Find a message"), FindPage, "browse"],
 	],
@@ -72,7 +72,7 @@ function UnknownPage() {
 	return html`
 		<${Heading} title=${t("No such page")} />
 		<div class="card">
-			<${Empty} title=${t("This address leads nowhere")}>
+			<${EmptyState} title=${t("This address leads nowhere")}>
 				<a href="#/">${t("Go to the overview")}</a>
 			<//>
 		</div>
@@ -84,7 +84,7 @@ function ForbiddenPage() {
 	return html`
 		<${Heading} title=${t("No access")} />
 		<div class="card">
-			<${Empty} title=${t("Your rights do not cover this page")}>
+			<${EmptyState} title=${t("Your rights do not cover this page")}>
 				${t("An administrator can change them.")}
 			<//>
 		</div>
@@ -94,7 +94,7 @@ function ForbiddenPage() {
 /**
  * Finds the page for the segments of a URL. The console's paths mirror the REST API's.
  * @param {string[]} parts
- * @returns {{section?: string, page: Function, place?: DestinationRef, id?: string}}
+ * @returns {{section?: string, page: Function, destination?: DestinationRef, id?: string}}
  */
 function resolve([first = "", name, ...rest]) {
 	if (!first && !may("observe")) return { section: "tokens", page: TokensPage };
@@ -103,11 +103,13 @@ function resolve([first = "", name, ...rest]) {
 	if (!name || (first !== "queues" && first !== "topics")) return { page: UnknownPage };
 
 	/** @type {DestinationRef} */
-	const place = { type: first === "queues" ? "queue" : "topic", name };
-	if (first === "topics" && rest[0] === "subscriptions") [, place.subscription] = rest.splice(0, 2);
-	if (!rest.length) return { section: "destinations", page: PlacePage, place };
+	const destination = { type: first === "queues" ? "queue" : "topic", name };
+	if (first === "topics" && rest[0] === "subscriptions") {
+		[, destination.subscription] = rest.splice(0, 2);
+	}
+	if (!rest.length) return { section: "destinations", page: DestinationPage, destination };
 	if (rest.length !== 2 || rest[0] !== "messages") return { page: UnknownPage };
-	return { section: "destinations", page: MessagePage, place, id: rest[1] };
+	return { section: "destinations", page: MessagePage, destination, id: rest[1] };
 }
 
 /**
@@ -119,7 +121,7 @@ function MenuButton() {
 	const [open, setOpen] = useState(false);
 	useEffect(() => onNavigation(() => setOpen(false)), []);
 	return html`
-		<button type="button" class="menu" aria-expanded=${open} onClick=${() => setOpen(!open)}>
+		<button type="button" class="menu-button" aria-expanded=${open} onClick=${() => setOpen(!open)}>
 			${t("Menu")}
 		</button>
 	`;
@@ -129,9 +131,9 @@ function MenuButton() {
  * @param {{section?: string}} props
  * @returns {View}
  */
-function Sections({ section }) {
+function Sidebar({ section }) {
 	return html`
-		<nav class="sections" aria-label=${t("Sections")}>
+		<nav class="sidebar" aria-label=${t("Sections")}>
 			${GROUPS.map(
 				(group) => html`
 					<div>
@@ -149,10 +151,10 @@ function Sections({ section }) {
 
 /** @returns {View} */
 export function Shell() {
-	const { user, stored } = theReader();
+	const { user, stored } = currentSession();
 	const logout = useAction();
 	const { parts, query } = useRoute();
-	const { section, page, ...subject } = resolve(parts);
+	const { section, page, ...params } = resolve(parts);
 	const { data: broker, problem } = useBroker();
 	const key = JSON.stringify(parts);
 	useEffect(() => {
@@ -161,18 +163,18 @@ export function Shell() {
 	}, [key]);
 
 	return html`
-		<header class="top">
+		<header class="app-header">
 			<a class="brand" href="#/">
 				<img src="/icon.svg" alt="" width="26" height="26" />
 				Penstock
 			</a>
-			<span class="quiet node">${broker?.name}</span>
+			<span class="muted node-name">${broker?.name}</span>
 			<${MenuButton} />
 			<div class="row">
 				<${Preferences} />
 				${stored &&
 				html`
-					<${Opener} dialog=${PasswordDialog} needs="" style="plain" name=${user}>
+					<${DialogButton} dialog=${PasswordDialog} needs="" className="plain" name=${user}>
 						${t("My password…")}
 					<//>
 				`}
@@ -181,8 +183,8 @@ export function Shell() {
 				</button>
 			</div>
 		</header>
-		<div class="frame">
-			<${Sections} section=${section} />
+		<div class="app-body">
+			<${Sidebar} section=${section} />
 			<main class="stack">
 				${logout.problem &&
 				html`
@@ -193,7 +195,7 @@ export function Shell() {
 				<${ProblemNotice} problem=${problem} always />
 				${broker && html`<${StoreOutage} broker=${broker} />`}
 				${broker && html`<${BrokerNotices} broker=${broker} />`}
-				<${page} key=${key} broker=${broker} query=${query} ...${subject} />
+				<${page} key=${key} broker=${broker} query=${query} ...${params} />
 			</main>
 		</div>
 		<${DialogHost} />

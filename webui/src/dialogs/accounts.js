@@ -1,18 +1,18 @@
 /** The dialogs that create and change users, passwords and tokens. */
 
 import { useState } from "preact/hooks";
+import { Snippet } from "../components/copy_as.js";
+import { Dialog } from "../components/dialog.js";
+import { Choice, Field } from "../components/fields.js";
+import { KeyValues } from "../components/layout.js";
+import { effectiveRightsText, Grants, useRights } from "../components/rights.js";
 import { accountActions } from "../lib/account_actions.js";
 import { perform } from "../lib/actions.js";
 import { loginHeaders, Problem } from "../lib/api.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { may, theReader } from "../lib/rights.js";
+import { currentSession, may } from "../lib/rights.js";
 import { renewSession } from "../lib/session.js";
-import { Snippet } from "../parts/copy_as.js";
-import { Dialog } from "../parts/dialog.js";
-import { Choice, Field } from "../parts/fields.js";
-import { Facts } from "../parts/layout.js";
-import { effectiveRightsText, Grants, useRights } from "../parts/rights.js";
 import { createOnlyNew } from "./create.js";
 
 const DAY_MS = 86_400_000;
@@ -54,7 +54,7 @@ export function CreateUserDialog({ onClose }) {
 	return html`
 		<${Dialog}
 			title=${t("New user")}
-			verb=${t("Create")}
+			submitLabel=${t("Create")}
 			action=${() => accountActions.createUser(name, rights, external ? null : password.read())}
 			submit=${createOnlyNew}
 			onClose=${onClose}
@@ -84,7 +84,7 @@ export function RightsDialog({ user: { name, role, grants }, onClose }) {
 	return html`
 		<${Dialog}
 			title=${t("Rights of {name}", { name })}
-			verb=${t("Save")}
+			submitLabel=${t("Save")}
 			action=${() => accountActions.setRights(name, change)}
 			ready=${Object.keys(change).length > 0}
 			onClose=${onClose}
@@ -100,7 +100,7 @@ export function RightsDialog({ user: { name, role, grants }, onClose }) {
  * @returns {View}
  */
 export function PasswordDialog({ name, onClose }) {
-	const isOwn = theReader().stored && name === theReader().user;
+	const isOwn = currentSession().stored && name === currentSession().user;
 	const [old, setOld] = useState("");
 	const password = useNewPassword();
 	const changeOwn = (/** @type {Action} */ action) =>
@@ -115,10 +115,10 @@ export function PasswordDialog({ name, onClose }) {
 	return html`
 		<${Dialog}
 			title=${t("Password of {name}", { name })}
-			verb=${t("Save")}
+			submitLabel=${t("Save")}
 			action=${() => accountActions.setPassword(isOwn ? null : name, password.read())}
 			submit=${isOwn ? changeOwn : undefined}
-			outcome=${() => html`<p class="notice info">${confirmation}</p>`}
+			renderResult=${() => html`<p class="notice info">${confirmation}</p>`}
 			onClose=${onClose}
 		>
 			${isOwn &&
@@ -138,19 +138,19 @@ export function PasswordDialog({ name, onClose }) {
 }
 
 /**
- * @param {Token & {token: string}} answer
+ * @param {Token & {token: string}} response
  * @returns {View}
  */
-function secretOf(answer) {
-	const facts = [
-		[t("Rights"), effectiveRightsText(answer)],
-		[t("Where"), html`<${Grants} rights=${answer.effective} />`],
+function secretOf(response) {
+	const details = [
+		[t("Rights"), effectiveRightsText(response)],
+		[t("Where"), html`<${Grants} rights=${response.effective} />`],
 	];
 	return html`
 		<div class="stack">
 			<p class="notice warn">${t("Copy it now. It is not shown again.")}</p>
-			<${Snippet} title=${t("Copy the token")} text=${answer.token} />
-			<${Facts} items=${facts} />
+			<${Snippet} title=${t("Copy the token")} text=${response.token} />
+			<${KeyValues} items=${details} />
 		</div>
 	`;
 }
@@ -162,16 +162,16 @@ function secretOf(answer) {
 export function CreateTokenDialog({ onClose }) {
 	const role = may("observe") ? "viewer" : "app";
 	const [name, setName] = useState("");
-	const [owner, setOwner] = useState(theReader().user);
+	const [owner, setOwner] = useState(currentSession().user);
 	const [days, setDays] = useState("90");
 	const { fields, rights } = useRights({ role, grants: null });
 	return html`
 		<${Dialog}
 			title=${t("New token")}
-			verb=${t("Create")}
+			submitLabel=${t("Create")}
 			action=${() =>
 				accountActions.createToken({ name, owner, ttl_ms: Number(days) * DAY_MS, ...rights })}
-			outcome=${secretOf}
+			renderResult=${secretOf}
 			onClose=${onClose}
 		>
 			<${Field} label=${t("Purpose")} required value=${name} set=${setName} />

@@ -1,16 +1,16 @@
 /** The dialog that edits the attributes of a destination, a policy, a factory or a bridge. */
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Dialog } from "../components/dialog.js";
+import { Choice, Field, inputOf } from "../components/fields.js";
+import { ProblemNotice } from "../components/notices.js";
 import { actions } from "../lib/actions.js";
-import { ownerPath } from "../lib/api.js";
+import { resourcePath } from "../lib/api.js";
 import { appliesTo, attributeText, changedAttributes, SECRET } from "../lib/attributes.js";
+import { useLive } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { helpText, t } from "../lib/language.js";
 import { visibleName } from "../lib/names.js";
-import { useLive } from "../lib/requests.js";
-import { Dialog } from "../parts/dialog.js";
-import { Choice, Field, inputOf } from "../parts/fields.js";
-import { ProblemNotice } from "../parts/notices.js";
 import { POLICY_SCOPES } from "./create.js";
 
 /** @typedef {import("../lib/attributes.js").Stored} Stored */
@@ -26,19 +26,19 @@ import { POLICY_SCOPES } from "./create.js";
  */
 
 /** @type {Record<string, string>} */
-const SPELLINGS = {
+const FORMAT_HINTS = {
 	bytes: t("Such as 500MiB."),
 	forwards: t("One on each line, such as: east WHERE region = 'east'"),
 };
 
 /**
- * @param {AttributeSubject} owner
- * @param {any} answer the resource, as a GET returns it
+ * @param {ResourceRef} resource
+ * @param {any} response the resource, as a GET returns it
  * @returns {Stored}
  */
-function storedIn({ type }, answer) {
-	if (type === "factory" || type === "bridge") return { values: answer };
-	const { attributes: values, attribute_sources: sources } = answer;
+function storedIn({ type }, response) {
+	if (type === "factory" || type === "bridge") return { values: response };
+	const { attributes: values, attribute_sources: sources } = response;
 	const isOwn = (/** @type {string} */ name) => !sources || sources[name] === "destination";
 	return { values, own: Object.keys(values).filter(isOwn) };
 }
@@ -59,7 +59,7 @@ function ValueField({ attribute, hint, text, set }) {
 			name=${name}
 			tag=${type === "forwards" || text?.includes("\n") ? "textarea" : "input"}
 			options=${choosable?.map((word) => [word, word || blank])}
-			hint=${`${hint} ${SPELLINGS[type] ?? ""}`}
+			hint=${`${hint} ${FORMAT_HINTS[type] ?? ""}`}
 			placeholder=${words ? undefined : blank}
 			value=${text ?? ""}
 			set=${set}
@@ -133,22 +133,22 @@ function SecretRow({ attribute: { name }, hint, stored: { values }, edit, set })
 
 /**
  * Fetches the resource's attributes, and sends only the ones that were changed.
- * @param {{owner: AttributeSubject, name?: string, proposed?: Record<string, string>, warn?:
+ * @param {{resource: ResourceRef, name?: string, proposed?: Record<string, string>, warn?:
  *     (edits: Edits) => View, onClose: () => void}} props `name` is the attribute to focus,
  *     `proposed` holds initial edits, and `warn` renders warnings about the edits
  * @returns {View}
  */
-export function AttributeDialog({ owner, name: first, proposed = {}, warn, onClose }) {
-	const of = ["factory", "bridge"].includes(owner.type) ? owner.type : "destination";
-	/** @type {import("../lib/requests.js").Live<Page<Attribute>>} */
+export function AttributeDialog({ resource, name: first, proposed = {}, warn, onClose }) {
+	const of = ["factory", "bridge"].includes(resource.type) ? resource.type : "destination";
+	/** @type {import("../lib/hooks.js").Live<Page<Attribute>>} */
 	const schema = useLive(`attributes?of=${of}`);
-	/** @type {import("../lib/requests.js").Live<{type: string}>} */
-	const current = useLive(ownerPath(owner));
+	/** @type {import("../lib/hooks.js").Live<{type: string}>} */
+	const current = useLive(resourcePath(resource));
 	const [edits, setEdits] = useState(/** @type {Edits} */ (proposed));
 	const [scope, setScope] = useState("");
 	const fields = useRef(/** @type {HTMLElement | null} */ (null));
-	const stored = schema.data && current.data && storedIn(owner, current.data);
-	const attributes = schema.data?.items.filter(({ name }) => appliesTo(name, owner.type)) ?? [];
+	const stored = schema.data && current.data && storedIn(resource, current.data);
+	const attributes = schema.data?.items.filter(({ name }) => appliesTo(name, resource.type)) ?? [];
 	const changesScope = Boolean(scope) && scope !== current.data?.type;
 	const changes = () => ({
 		...(changesScope && { type: scope }),
@@ -171,17 +171,17 @@ export function AttributeDialog({ owner, name: first, proposed = {}, warn, onClo
 	`;
 	return html`
 		<${Dialog}
-			title=${t("Edit {name}", { name: visibleName(owner.name) })}
-			verb=${t("Save")}
+			title=${t("Edit {name}", { name: visibleName(resource.name) })}
+			submitLabel=${t("Save")}
 			ready=${ready && Boolean(stored)}
-			action=${() => (ready ? actions.configure(owner, "set", changes()) : null)}
+			action=${() => (ready ? actions.configure(resource, "set", changes()) : null)}
 			onClose=${onClose}
 		>
 			<${ProblemNotice} problem=${schema.problem ?? current.problem} />
 			${stored &&
 			html`
 				<div class="stack" ref=${fields}>
-					${owner.type === "policy" &&
+					${resource.type === "policy" &&
 					html`
 						<${Field}
 							label=${t("For")}
@@ -193,7 +193,7 @@ export function AttributeDialog({ owner, name: first, proposed = {}, warn, onClo
 					`}
 					${stored.own &&
 					html`
-						<p class="quiet">
+						<p class="muted">
 							${t("What is inherited comes from the most specific policy, or else the default.")}
 						</p>
 					`}

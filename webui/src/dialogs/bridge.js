@@ -1,15 +1,15 @@
 /** The dialogs that create a bridge and test its connection. */
 
 import { useState } from "preact/hooks";
+import { useTargetCheck } from "../components/bridge_warnings.js";
+import { Dialog } from "../components/dialog.js";
+import { Choice, Field, optionsOf } from "../components/fields.js";
 import { actions, perform } from "../lib/actions.js";
 import { Problem } from "../lib/api.js";
 import { brokerText } from "../lib/broker_text.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
 import { checkedName } from "../lib/names.js";
-import { useTargetCheck } from "../parts/bridge_warnings.js";
-import { Dialog } from "../parts/dialog.js";
-import { Choice, Field, optionsOf } from "../parts/fields.js";
 import { createOnlyNew } from "./create.js";
 
 /**
@@ -36,10 +36,10 @@ export function TestBridgeDialog({ name, onClose }) {
 	return html`
 		<${Dialog}
 			title=${t("Test {name}", { name })}
-			verb=${t("Test")}
+			submitLabel=${t("Test")}
 			action=${() => actions.onBridge(name, "test")}
 			submit=${requireConnection}
-			outcome=${outcome}
+			renderResult=${outcome}
 			reasonHint=${false}
 			onClose=${onClose}
 		>
@@ -78,7 +78,7 @@ export function CreateBridgeDialog({ onClose }) {
 	return html`
 		<${Dialog}
 			title=${t("New bridge")}
-			verb=${t("Create")}
+			submitLabel=${t("Create")}
 			action=${creation}
 			ready=${target.known}
 			submit=${submit}

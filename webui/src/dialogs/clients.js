@@ -1,26 +1,26 @@
 /** The dialogs that close a connection and force the outcome of an XA transaction. */
 
+import { ConfirmDialog, Dialog, DialogButton } from "../components/dialog.js";
+import { DestinationLink, KeyValues } from "../components/layout.js";
+import { Badge, Preview } from "../components/notices.js";
 import { actions } from "../lib/actions.js";
 import { call } from "../lib/api.js";
 import { count } from "../lib/format.js";
+import { usePreview } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { usePreview } from "../lib/requests.js";
-import { ConfirmDialog, Dialog, Opener } from "../parts/dialog.js";
-import { Facts, PlaceLink } from "../parts/layout.js";
-import { Badge, Preview } from "../parts/notices.js";
 
 /**
- * @param {{connection: {id: string, peer: string}, style?: string, children: View}} props
+ * @param {{connection: {id: string, peer: string}, className?: string, children: View}} props
  * @returns {View}
  */
-export function CloseConnection({ connection: { id, peer }, ...rest }) {
+export function CloseConnectionButton({ connection: { id, peer }, ...rest }) {
 	return html`
-		<${Opener}
+		<${DialogButton}
 			dialog=${ConfirmDialog}
 			needs="manage all"
 			title=${t("Close the connection from {peer}", { peer })}
-			verb=${t("Close connection")}
+			submitLabel=${t("Close connection")}
 			action=${actions.closeConnection(id)}
 			warning=${t(
 				"The messages that it holds return to their queues. The client may connect again.",
@@ -43,14 +43,14 @@ export function xidOf({ xid }) {
  * @returns {View}
  */
 export function destinationsOf({ destinations }) {
-	return destinations.map((place) => html`<div><${PlaceLink} place=${place} /></div>`);
+	return destinations.map((it) => html`<div><${DestinationLink} destination=${it} /></div>`);
 }
 
 /**
  * @param {Transaction} transaction
  * @returns {View}
  */
-function factsOf(transaction) {
+function detailsOf(transaction) {
 	const items = [
 		[t("State"), html`<${Badge} state=${transaction.state} />`],
 		["XID", xidOf(transaction)],
@@ -60,7 +60,7 @@ function factsOf(transaction) {
 		[t("User"), transaction.user],
 		[t("Client id"), transaction.client_id],
 	];
-	return html`<${Facts} items=${items} />`;
+	return html`<${KeyValues} items=${items} />`;
 }
 
 /**
@@ -69,27 +69,28 @@ function factsOf(transaction) {
  * @returns {View}
  */
 function forcedOutcome(transaction) {
-	return transaction ? factsOf(transaction) : html`<p>${t("The transaction has ended.")}</p>`;
+	return transaction ? detailsOf(transaction) : html`<p>${t("The transaction has ended.")}</p>`;
 }
 
 /**
  * Commits, rolls back or forgets an XA branch. The branch is shown before the decision and, unless
  * it was forgotten, after it.
- * @param {{id: string, word: string, verb: string, warning: string, onClose: () => void}} props
+ * @param {{id: string, verb: string, submitLabel: string, warning: string, onClose: () => void}}
+ *     props
  * @returns {View}
  */
-function DecisionDialog({ id, word, verb, warning, onClose }) {
+function DecisionDialog({ id, verb, submitLabel, warning, onClose }) {
 	const preview = usePreview(id, (signal) => call("GET", `transactions/${id}`, { signal }));
 	return html`
 		<${Dialog}
 			danger
 			title=${t("Transaction {id}", { id })}
-			action=${() => actions.decide(id, word)}
+			action=${() => actions.decide(id, verb)}
 			ready=${Boolean(preview.data)}
-			outcome=${word === "forget" ? undefined : forcedOutcome}
-			...${{ verb, onClose }}
+			renderResult=${verb === "forget" ? undefined : forcedOutcome}
+			...${{ submitLabel, onClose }}
 		>
-			<${Preview} preview=${preview} show=${factsOf} />
+			<${Preview} preview=${preview} show=${detailsOf} />
 			<p class="notice warn">${warning}</p>
 		<//>
 	`;
@@ -99,7 +100,7 @@ function DecisionDialog({ id, word, verb, warning, onClose }) {
  * @param {{transaction: {id: string, state: string}}} props
  * @returns {View}
  */
-export function Decisions({ transaction: { id, state } }) {
+export function DecisionButtons({ transaction: { id, state } }) {
 	const forcing = t(
 		"Its manager may decide its other resources the other way. Force it only if the manager is gone, or you know its decision.",
 	);
@@ -114,11 +115,15 @@ export function Decisions({ transaction: { id, state } }) {
 		[!open, "forget", t("Forget"), forgetting],
 	];
 	return choices.map(
-		([possible, word, verb, warning]) =>
+		([possible, verb, submitLabel, warning]) =>
 			possible &&
 			html`
-				<${Opener} dialog=${DecisionDialog} needs="manage all" ...${{ id, word, verb, warning }}>
-					${`${verb}…`}
+				<${DialogButton}
+					dialog=${DecisionDialog}
+					needs="manage all"
+					...${{ id, verb, submitLabel, warning }}
+				>
+					${`${submitLabel}…`}
 				<//>
 			`,
 	);

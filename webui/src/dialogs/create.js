@@ -4,14 +4,14 @@
  */
 
 import { useState } from "preact/hooks";
+import { ConfirmDialog, Dialog, DialogButton } from "../components/dialog.js";
+import { Choice, Field, optionsOf } from "../components/fields.js";
 import { actions, perform } from "../lib/actions.js";
 import { call, Problem } from "../lib/api.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
 import { checkedName } from "../lib/names.js";
-import { placeLink } from "../lib/route.js";
-import { ConfirmDialog, Dialog, Opener } from "../parts/dialog.js";
-import { Choice, Field, optionsOf } from "../parts/fields.js";
+import { destinationUrl } from "../lib/route.js";
 
 /**
  * @param {Action} creation
@@ -51,17 +51,17 @@ export function createOnlyNew(creation) {
  * @param {{onClose: () => void}} props
  * @returns {View}
  */
-export function CreateDialog({ onClose }) {
+export function CreateDestinationDialog({ onClose }) {
 	const [type, setType] = useState(/** @type {DestinationType} */ ("queue"));
 	const [name, setName] = useState("");
 	const submit = async (/** @type {Action} */ action) => {
 		await createOnlyNew(action);
-		location.hash = placeLink({ type, name });
+		location.hash = destinationUrl({ type, name });
 	};
 	return html`
 		<${Dialog}
 			title=${t("New destination")}
-			verb=${t("Create")}
+			submitLabel=${t("Create")}
 			action=${() => actions.create({ type, name: checkedName(name) })}
 			submit=${submit}
 			onClose=${onClose}
@@ -81,18 +81,18 @@ export function CreateDialog({ onClose }) {
 }
 
 /**
- * @param {{place: DestinationRef, onClose: () => void}} props
+ * @param {{destination: DestinationRef, onClose: () => void}} props
  * @returns {View}
  */
-export function CreateSubscriptionDialog({ place, onClose }) {
+export function CreateSubscriptionDialog({ destination, onClose }) {
 	const [subscription, setSubscription] = useState("");
 	const [selector, setSelector] = useState("");
 	const creation = () =>
-		actions.create({ ...place, subscription: checkedName(subscription) }, selector);
+		actions.create({ ...destination, subscription: checkedName(subscription) }, selector);
 	return html`
 		<${Dialog}
 			title=${t("New durable subscription")}
-			verb=${t("Create")}
+			submitLabel=${t("Create")}
 			action=${() => (subscription ? creation() : null)}
 			submit=${createOnlyNew}
 			onClose=${onClose}
@@ -132,7 +132,7 @@ export function CreatePolicyDialog({ onClose }) {
 	return html`
 		<${Dialog}
 			title=${t("New policy")}
-			verb=${t("Create")}
+			submitLabel=${t("Create")}
 			action=${() =>
 				actions.configure({ type: "policy", name: checkedName(name) }, "create", { type })}
 			submit=${createOnlyNew}
@@ -166,7 +166,7 @@ export function CreateFactoryDialog({ onClose }) {
 	return html`
 		<${Dialog}
 			title=${t("New factory")}
-			verb=${t("Create")}
+			submitLabel=${t("Create")}
 			action=${() =>
 				actions.configure({ type: "factory", name: checkedName(name) }, "create", xa ? { xa } : {})}
 			submit=${createOnlyNew}
@@ -185,17 +185,17 @@ export function CreateFactoryDialog({ onClose }) {
 }
 
 /**
- * @param {{owner: AttributeSubject, warning: string}} props
+ * @param {{resource: ResourceRef, warning: string}} props
  * @returns {View}
  */
-export function DeleteOwner({ owner, warning }) {
+export function DeleteResourceButton({ resource, warning }) {
 	return html`
-		<${Opener}
+		<${DialogButton}
 			dialog=${ConfirmDialog}
 			needs="administer"
-			title=${t("Delete {name}", { name: owner.name })}
-			verb=${t("Delete")}
-			action=${actions.configure(owner, "delete")}
+			title=${t("Delete {name}", { name: resource.name })}
+			submitLabel=${t("Delete")}
+			action=${actions.configure(resource, "delete")}
 			warning=${warning}
 		>
 			${t("Delete…")}

@@ -3,15 +3,15 @@
  */
 
 import { useState } from "preact/hooks";
+import { SubscriptionLeft } from "../components/bridge_warnings.js";
+import { Dialog } from "../components/dialog.js";
+import { Preview } from "../components/notices.js";
 import { actions, perform } from "../lib/actions.js";
-import { call, ownerPath, withQuery } from "../lib/api.js";
+import { call, resourcePath, withQuery } from "../lib/api.js";
 import { messageCount } from "../lib/format.js";
+import { usePreview } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { usePreview } from "../lib/requests.js";
-import { SubscriptionLeft } from "../parts/bridge_warnings.js";
-import { Dialog } from "../parts/dialog.js";
-import { Preview } from "../parts/notices.js";
 
 /**
  * @param {Bridge} bridge
@@ -57,9 +57,9 @@ function consequenceOf(bridge) {
  */
 export function DeleteBridgeDialog({ name, onClose }) {
 	const [recounts, setRecounts] = useState(0);
-	/** @type {import("../lib/requests.js").Live<Bridge>} */
+	/** @type {import("../lib/hooks.js").Live<Bridge>} */
 	const preview = usePreview(recounts, (signal) =>
-		call("GET", ownerPath({ type: "bridge", name }), { signal }),
+		call("GET", resourcePath({ type: "bridge", name }), { signal }),
 	);
 	const submit = (/** @type {Action} */ action) =>
 		perform(action).catch((problem) => {
@@ -70,7 +70,7 @@ export function DeleteBridgeDialog({ name, onClose }) {
 		<${Dialog}
 			danger
 			title=${t("Delete {name}", { name })}
-			verb=${t("Delete")}
+			submitLabel=${t("Delete")}
 			action=${() => (preview.data ? deletionOf(preview.data) : null)}
 			ready=${Boolean(preview.data)}
 			...${{ submit, onClose }}

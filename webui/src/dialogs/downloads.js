@@ -1,14 +1,14 @@
 /** The dialogs that download messages, a list as CSV, the definitions or a backup. */
 
 import { useState } from "preact/hooks";
+import { Dialog, DialogButton } from "../components/dialog.js";
+import { Preview } from "../components/notices.js";
 import { actions, filterQuery } from "../lib/actions.js";
-import { call, openAnswer, placePath, readParts, withQuery } from "../lib/api.js";
-import { count, messageCount, placeName, size } from "../lib/format.js";
+import { call, destinationPath, fetchResponse, readChunks, withQuery } from "../lib/api.js";
+import { count, destinationName, messageCount, size } from "../lib/format.js";
+import { usePreview } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { usePreview } from "../lib/requests.js";
-import { Dialog, Opener } from "../parts/dialog.js";
-import { Preview } from "../parts/notices.js";
 import { FilterField } from "./job.js";
 
 const NEW_LINE = 10;
@@ -23,18 +23,18 @@ const KEEP_URL_MS = 60_000;
  */
 async function save({ path, output = "" }, signal, onProgress) {
 	/** @type {Blob[]} */
-	const parts = [];
+	const chunks = [];
 	let [lines, bytes, cursor] = [0, 0, ""];
 	do {
-		const response = await openAnswer("GET", withQuery(path, { cursor }), { signal });
-		await readParts(response, (part) => {
-			parts.push(new Blob([part]));
-			for (let at = -1; (at = part.indexOf(NEW_LINE, at + 1)) >= 0; ) lines++;
-			onProgress(lines, (bytes += part.length));
+		const response = await fetchResponse("GET", withQuery(path, { cursor }), { signal });
+		await readChunks(response, (chunk) => {
+			chunks.push(new Blob([chunk]));
+			for (let at = -1; (at = chunk.indexOf(NEW_LINE, at + 1)) >= 0; ) lines++;
+			onProgress(lines, (bytes += chunk.length));
 		});
 		cursor = response.headers.get("Next-Cursor") ?? "";
 	} while (cursor);
-	const href = URL.createObjectURL(new Blob(parts));
+	const href = URL.createObjectURL(new Blob(chunks));
 	Object.assign(document.createElement("a"), { href, download: output }).click();
 	setTimeout(() => URL.revokeObjectURL(href), KEEP_URL_MS);
 }
@@ -54,11 +54,11 @@ export function DownloadDialog({ action, total, children, ...rest }) {
 		return save(it, signal, onProgress).finally(() => setDone(null));
 	};
 	return html`
-		<${Dialog} verb=${t("Download")} action=${() => action} submit=${submit} ...${rest}>
+		<${Dialog} submitLabel=${t("Download")} action=${() => action} submit=${submit} ...${rest}>
 			${children}
 			${done &&
 			html`
-				<label class="quiet">
+				<label class="muted">
 					${total ? t("Lines so far: {n}", { n: count(done.lines) }) : size(done.bytes)}
 					<progress ...${total ? { max: total, value: done.lines } : {}} />
 				</label>
@@ -71,10 +71,10 @@ export function DownloadDialog({ action, total, children, ...rest }) {
  * @param {import("./job.js").JobProps} props
  * @returns {View}
  */
-export function ExportDialog({ place, filter: given, onClose }) {
+export function ExportDialog({ destination, filter: given, onClose }) {
 	const [filter, setFilter] = useState(given);
-	const path = placePath(place, "/count", filterQuery(filter));
-	/** @type {import("../lib/requests.js").Live<{count: number, bytes: number}>} */
+	const path = destinationPath(destination, "/count", filterQuery(filter));
+	/** @type {import("../lib/hooks.js").Live<{count: number, bytes: number}>} */
 	const preview = usePreview(path, (signal) => call("GET", path, { signal }));
 	const total = preview.data?.count ?? 0;
 	const values = { messages: messageCount(total), size: size(preview.data?.bytes ?? 0) };
@@ -83,8 +83,10 @@ export function ExportDialog({ place, filter: given, onClose }) {
 	`;
 	return html`
 		<${DownloadDialog}
-			title=${t("Export messages from {place}", { place: placeName(place) })}
-			action=${actions.exportMessages(place, filter)}
+			title=${t("Export messages from {destination}", {
+				destination: destinationName(destination),
+			})}
+			action=${actions.exportMessages(destination, filter)}
 			total=${total}
 			ready=${total > 0}
 			onClose=${onClose}
@@ -116,5 +118,5 @@ export function CsvButton({ action }) {
 			${about}
 		<//>
 	`;
-	return html`<${Opener} dialog=${dialog} needs="" style="plain">CSV…<//>`;
+	return html`<${DialogButton} dialog=${dialog} needs="" className="plain">CSV…<//>`;
 }

@@ -3,11 +3,15 @@
  */
 
 import { useRef, useState } from "preact/hooks";
+import { Dialog } from "../components/dialog.js";
+import { Choice } from "../components/fields.js";
+import { useFileField } from "../components/file_field.js";
+import { Preview } from "../components/notices.js";
 import { actions } from "../lib/actions.js";
 import {
 	call,
+	destinationPath,
 	KEY_HEADER,
-	placePath,
 	Problem,
 	UnansweredChange,
 	upload,
@@ -15,15 +19,11 @@ import {
 } from "../lib/api.js";
 import { brokerText } from "../lib/broker_text.js";
 import { count, messageCount } from "../lib/format.js";
+import { useLive, usePreview } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
+import { fileIdentity } from "../lib/idempotency.js";
 import { importKey } from "../lib/import_keys.js";
 import { t } from "../lib/language.js";
-import { fileIdentity } from "../lib/request_keys.js";
-import { useLive, usePreview } from "../lib/requests.js";
-import { useChosenFile } from "../parts/chosen_file.js";
-import { Dialog } from "../parts/dialog.js";
-import { Choice } from "../parts/fields.js";
-import { Preview } from "../parts/notices.js";
 
 /** @type {ImportProgress} */
 const NOT_BEGUN = { line: 0, imported: 0, finished: false };
@@ -47,7 +47,7 @@ function skippedLines({ skipped, bad_lines: badLines }) {
  * @param {ImportProgress} [earlier]
  * @returns {View}
  */
-function forecast(report, earlier) {
+function dryRunSummary(report, earlier) {
 	const messages = messageCount(Math.max(report.imported - (earlier?.imported ?? 0), 0));
 	return html`
 		<div class="notice ${report.skipped ? "warn" : "info"}">
@@ -93,12 +93,12 @@ function outcome(report) {
 /**
  * Asks how far an import got. The broker responds once the import has ended, so the counts are
  * final.
- * @param {DestinationRef} place
+ * @param {DestinationRef} destination
  * @param {string} key
  * @returns {Promise<ImportProgress>}
  */
-function readProgress(place, key) {
-	return call("GET", placePath(place, "/import"), { headers: { [KEY_HEADER]: key } });
+function readProgress(destination, key) {
+	return call("GET", destinationPath(destination, "/import"), { headers: { [KEY_HEADER]: key } });
 }
 
 /**
@@ -116,20 +116,20 @@ function cancellation({ line, imported }) {
 }
 
 /**
- * @param {DestinationRef} place
+ * @param {DestinationRef} destination
  * @param {File} file
  * @param {AbortSignal} cancel
  * @param {(key: string) => Promise<Import>} send
  * @returns {Promise<Import>}
  */
-async function runImport(place, file, cancel, send) {
-	const key = importKey(place, file);
+async function runImport(destination, file, cancel, send) {
+	const key = importKey(destination, file);
 	try {
 		const report = await send(key.obtain());
 		key.forget();
 		return report;
 	} catch (problem) {
-		if (cancel.aborted) throw cancellation(await readProgress(place, key.obtain()));
+		if (cancel.aborted) throw cancellation(await readProgress(destination, key.obtain()));
 		const { code } = /** @type {Problem} */ (problem);
 		if (code === "unreachable") throw new UnansweredChange();
 		if (code !== "other_lines") throw problem;
@@ -145,18 +145,18 @@ async function runImport(place, file, cancel, send) {
 
 /**
  * Fetches the progress of an interrupted import of the file, and offers to start over.
- * @param {DestinationRef} place
+ * @param {DestinationRef} destination
  * @param {File | null | undefined} file
- * @returns {import("../lib/requests.js").Live<ImportProgress> & {choice: View, beforeAttempt: () =>
+ * @returns {import("../lib/hooks.js").Live<ImportProgress> & {choice: View, beforeAttempt: () =>
  *     void, afterAttempt: () => void}} `data` is the part that the next attempt will skip
  */
-function useEarlierImport(place, file) {
+function useEarlierImport(destination, file) {
 	const [attempts, setAttempts] = useState(0);
 	const [startsOver, setStartsOver] = useState(false);
-	const stored = file ? importKey(place, file) : null;
+	const stored = file ? importKey(destination, file) : null;
 	const { data, problem } = usePreview(file ? [file.name, attempts] : null, async () => {
 		const key = stored?.find();
-		return key ? readProgress(place, key) : NOT_BEGUN;
+		return key ? readProgress(destination, key) : NOT_BEGUN;
 	});
 	const choice = html`
 		<${Choice}
@@ -181,20 +181,20 @@ function useEarlierImport(place, file) {
 }
 
 /**
- * @param {{place: DestinationRef, onClose: () => void}} props
+ * @param {{destination: DestinationRef, onClose: () => void}} props
  * @returns {View}
  */
-export function ImportDialog({ place, onClose }) {
-	const { file, field, explain } = useChosenFile(t("JSON Lines, as an export gives it."));
+export function ImportDialog({ destination, onClose }) {
+	const { file, field, explain } = useFileField(t("JSON Lines, as an export gives it."));
 	const [skipBad, setSkipBad] = useState(false);
 	const [inBatches, setInBatches] = useState(false);
 	const [sent, setSent] = useState(/** @type {number | null} */ (null));
-	const earlier = useEarlierImport(place, file);
+	const earlier = useEarlierImport(destination, file);
 	const cancel = useRef(new AbortController());
-	/** @type {import("../lib/requests.js").Live<DestinationStatus>} */
-	const target = useLive(placePath(place));
+	/** @type {import("../lib/hooks.js").Live<DestinationStatus>} */
+	const target = useLive(destinationPath(destination));
 	const action = file
-		? actions.importMessages(place, file.name, { skip_bad: skipBad, in_batches: inBatches })
+		? actions.importMessages(destination, file.name, { skip_bad: skipBad, in_batches: inBatches })
 		: null;
 	/** @type {(path: string, signal: AbortSignal, key?: string) => Promise<Import>} */
 	const post = (path, signal, key) =>
@@ -209,19 +209,19 @@ export function ImportDialog({ place, onClose }) {
 	const submit = ({ path }, closed) => {
 		const { signal } = (cancel.current = new AbortController());
 		earlier.beforeAttempt();
-		return runImport(place, /** @type {File} */ (file), signal, (key) =>
+		return runImport(destination, /** @type {File} */ (file), signal, (key) =>
 			post(path, AbortSignal.any([signal, closed]), key),
 		).finally(earlier.afterAttempt);
 	};
 
 	return html`
 		<${Dialog}
-			title=${t("Import messages into {place}", { place: place.name })}
-			verb=${t("Import")}
+			title=${t("Import messages into {destination}", { destination: destination.name })}
+			submitLabel=${t("Import")}
 			action=${() => action}
 			submit=${submit}
-			interrupt=${() => cancel.current.abort()}
-			outcome=${outcome}
+			onInterrupt=${() => cancel.current.abort()}
+			renderResult=${outcome}
 			ready=${Boolean(preview.data?.imported && (earlier.data || earlier.problem))}
 			onClose=${onClose}
 		>
@@ -243,7 +243,7 @@ export function ImportDialog({ place, onClose }) {
 			html`
 				<${Preview}
 					preview=${earlier.data || preview.problem ? preview : earlier}
-					show=${(/** @type {Import} */ report) => forecast(report, earlier.data)}
+					show=${(/** @type {Import} */ report) => dryRunSummary(report, earlier.data)}
 				/>
 			`}
 			${sent !== null &&

@@ -1,19 +1,19 @@
 /** The base of the dialogs that start a job: the filter, a dry run as a preview, and the start. */
 
 import { useState } from "preact/hooks";
+import { Dialog } from "../components/dialog.js";
+import { Choice, Field, SelectorInput } from "../components/fields.js";
+import { skippedText } from "../components/job.js";
+import { Preview } from "../components/notices.js";
 import { perform } from "../lib/actions.js";
-import { count, firstLine, messageCount, placeName, time } from "../lib/format.js";
+import { count, destinationName, firstLine, messageCount, time } from "../lib/format.js";
+import { usePreview } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
-import { usePreview } from "../lib/requests.js";
-import { Dialog } from "../parts/dialog.js";
-import { Choice, Field, SelectorInput } from "../parts/fields.js";
-import { skippedText } from "../parts/job.js";
-import { Preview } from "../parts/notices.js";
 
 /**
  * @typedef {object} JobProps
- * @property {DestinationRef} place
+ * @property {DestinationRef} destination
  * @property {Filter} filter
  * @property {(job: Job) => void} [onStart]
  * @property {() => void} onClose
@@ -35,7 +35,7 @@ export function filterPhrases({ text, states, kinds, origin, cause, before, afte
 			}),
 		kinds &&
 			t("the kind is {kind}", { kind: kinds.map((it) => label(it).toLowerCase()).join(t(", ")) }),
-		origin && t("it came from {origin}", { origin: placeName(origin) }),
+		origin && t("it came from {origin}", { origin: destinationName(origin) }),
 		cause && t("the cause is “{cause}”", { cause: firstLine(cause) }),
 		after && t("it arrived after {time}", { time: time(after) }),
 		before && t("it arrived before {time}", { time: time(before) }),
@@ -80,17 +80,17 @@ export function recountIfChanged(recount) {
 
 /**
  * @param {Job} job a dry run
- * @param {(messages: string) => string} outcome
+ * @param {(messages: string) => string} previewText
  * @returns {View}
  */
-function forecast(job, outcome) {
+function dryRunSummary(job, previewText) {
 	if (!job.matched) {
 		return html`<p class="notice warn">${t("No message matches.")}</p>`;
 	}
 	const closed = job.connections?.length;
 	return html`
 		<p class="notice info">
-			<strong>${outcome(messageCount(job.done))}</strong>
+			<strong>${previewText(messageCount(job.done))}</strong>
 			${" "}${skippedText(job)} ${closed
 				? t("Connections to close: {n}.", { n: count(closed) })
 				: ""}
@@ -101,27 +101,36 @@ function forecast(job, outcome) {
 /**
  * The submit button is enabled once a dry run has shown what the job will do. The job is started
  * with the dry run's mark, so it spares messages that arrive later.
- * @param {{title: string, verb: string, danger?: boolean, filter?: Filter, keeps?: boolean,
- *     request: (fields: JobFields) => Action | null, outcome: (messages: string) => string,
- *     unready?: string, revision?: number, remedy?: (code: string) => View, onStart?: (job: Job) =>
- *     void, onClose: () => void, children?: View}} props `unready` is shown while `request` returns
- *     null; `ignoresInFlight` hides the option to take messages back from consumers; a new
+ * @param {{title: string, submitLabel: string, danger?: boolean, filter?: Filter, ignoresInFlight?:
+ *     boolean, request: (fields: JobFields) => Action | null, previewText: (messages: string) =>
+ *     string, unready?: string, revision?: number, remedy?: (code: string) => View, onStart?: (job:
+ *     Job) => void, onClose: () => void, children?: View}} props `unready` is shown while `request`
+ *     returns null; `ignoresInFlight` hides the option to take messages back from consumers; a new
  *     `revision` repeats the dry run
  * @returns {View}
  */
-export function JobDialog({ title, verb, danger, request, outcome, onStart, onClose, ...props }) {
+export function JobDialog({
+	title,
+	submitLabel,
+	danger,
+	request,
+	previewText,
+	onStart,
+	onClose,
+	...props
+}) {
 	const [filter, setFilter] = useState(props.filter);
 	const [release, setRelease] = useState(false);
-	const [pace, setPace] = useState("");
+	const [rate, setRate] = useState("");
 	const [recounts, setRecounts] = useState(0);
 	const fields = { ...(filter && { filter }), ...(release && { release }) };
 	const dryRun = request({ ...fields, dry_run: true });
-	/** @type {import("../lib/requests.js").Live<Job>} */
+	/** @type {import("../lib/hooks.js").Live<Job>} */
 	const preview = usePreview(dryRun && [dryRun, props.revision, recounts], (signal) =>
 		perform(/** @type {Action} */ (dryRun), { query: { wait: PREVIEW_WAIT_SECONDS }, signal }),
 	);
 	const mark = preview.data?.mark;
-	const action = mark ? request({ ...fields, mark, ...(pace && { rate: Number(pace) }) }) : null;
+	const action = mark ? request({ ...fields, mark, ...(rate && { rate: Number(rate) }) }) : null;
 	const submit = (/** @type {Action} */ it) =>
 		perform(it, { query: { wait: START_WAIT_SECONDS } }).then(
 			onStart,
@@ -130,7 +139,7 @@ export function JobDialog({ title, verb, danger, request, outcome, onStart, onCl
 
 	return html`
 		<${Dialog}
-			...${{ title, verb, danger, submit, onClose }}
+			...${{ title, submitLabel, danger, submit, onClose }}
 			action=${() => action}
 			ready=${Boolean(preview.data?.done)}
 		>
@@ -140,7 +149,7 @@ export function JobDialog({ title, verb, danger, request, outcome, onStart, onCl
 			<details>
 				<summary>${t("More options")}</summary>
 				<div class="stack">
-					${!props.keeps &&
+					${!props.ignoresInFlight &&
 					html`
 						<${Choice}
 							label=${t("Take messages back from consumers")}
@@ -154,8 +163,8 @@ export function JobDialog({ title, verb, danger, request, outcome, onStart, onCl
 						type="number"
 						min="1"
 						placeholder=${t("As fast as possible")}
-						value=${pace}
-						set=${setPace}
+						value=${rate}
+						set=${setRate}
 					/>
 				</div>
 			</details>
@@ -163,9 +172,11 @@ export function JobDialog({ title, verb, danger, request, outcome, onStart, onCl
 				? html`
 						<${Preview}
 							preview=${preview}
-							show=${(/** @type {Job} */ job) => forecast(job, outcome)}
+							show=${(/** @type {Job} */ job) => dryRunSummary(job, previewText)}
 							remedy=${preview.problem && props.remedy?.(preview.problem.code)}
 						/>
 					`
-				: html`<p class="notice">${props.unready}</p>`}<//>`;
+				: html`<p class="notice">${props.unready}</p>`}
+		<//>
+	`;
 }

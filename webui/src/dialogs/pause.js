@@ -1,12 +1,12 @@
 /** The dialog that pauses a destination, a subscription or the whole broker. */
 
 import { useState } from "preact/hooks";
+import { Dialog } from "../components/dialog.js";
+import { Choice } from "../components/fields.js";
 import { actions } from "../lib/actions.js";
-import { placeName } from "../lib/format.js";
+import { destinationName } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { Dialog } from "../parts/dialog.js";
-import { Choice } from "../parts/fields.js";
 
 const SCOPES = [
 	["all", t("Everything"), t("Nothing comes in, and nothing goes out.")],
@@ -15,10 +15,10 @@ const SCOPES = [
 ];
 
 /**
- * @param {{place: DestinationRef | null, onClose: () => void}} props
+ * @param {{destination: DestinationRef | null, onClose: () => void}} props
  * @returns {View}
  */
-export function PauseDialog({ place, onClose }) {
+export function PauseDialog({ destination, onClose }) {
 	const [scope, setScope] = useState("all");
 	const choices = SCOPES.map(
 		([value, title, hint]) => html`
@@ -33,15 +33,19 @@ export function PauseDialog({ place, onClose }) {
 	);
 	return html`
 		<${Dialog}
-			title=${place ? t("Pause {place}", { place: placeName(place) }) : t("Pause the whole broker")}
-			verb=${t("Pause")}
+			title=${destination
+				? t("Pause {destination}", { destination: destinationName(destination) })
+				: t("Pause the whole broker")}
+			submitLabel=${t("Pause")}
 			reasonHint=${t("Optional. Whoever finds it paused will read this.")}
-			action=${() => actions.pause(place, scope)}
+			action=${() => actions.pause(destination, scope)}
 			onClose=${onClose}
 		>
-			${place?.subscription
+			${destination?.subscription
 				? html`<p>${t("Its consumers get nothing more. Messages still arrive, and wait.")}</p>`
 				: html`
-						<fieldset class="stack" aria-label=${t("What to pause")}>${choices}</fieldset>`}<//>
+						<fieldset class="stack" aria-label=${t("What to pause")}>${choices}</fieldset>
+					`}
+		<//>
 	`;
 }

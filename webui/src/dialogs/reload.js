@@ -1,9 +1,9 @@
 /** The dialog that makes the broker reload its settings and certificates. */
 
+import { Dialog, DialogButton } from "../components/dialog.js";
 import { actions } from "../lib/actions.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { Dialog, Opener } from "../parts/dialog.js";
 
 /**
  * @param {{keys: string}} props
@@ -18,6 +18,14 @@ export function OverriddenNotice({ keys }) {
 }
 
 /**
+ * @param {{keys: string}} props
+ * @returns {View}
+ */
+export function RestartNotice({ keys }) {
+	return html`<p class="notice warn">${t("These change only at a restart: {keys}", { keys })}</p>`;
+}
+
+/**
  * @param {{changed: string[], needs_restart: string[], overridden: string[]}} report
  * @returns {View}
  */
@@ -29,12 +37,7 @@ function outcomeOf({ changed, needs_restart: waiting, overridden }) {
 					? t("Reloaded. These have changed: {keys}", { keys: changed.join(", ") })
 					: t("Reloaded.")}
 			</p>
-			${waiting.length > 0 &&
-			html`
-				<p class="notice warn">
-					${t("These change only at a restart: {keys}", { keys: waiting.join(", ") })}
-				</p>
-			`}
+			${waiting.length > 0 && html`<${RestartNotice} keys=${waiting.join(", ")} />`}
 			${overridden.length > 0 && html`<${OverriddenNotice} keys=${overridden.join(", ")} />`}
 		</div>
 	`;
@@ -48,9 +51,9 @@ function ReloadDialog({ onClose }) {
 	return html`
 		<${Dialog}
 			title=${t("Reload settings and certificates")}
-			verb=${t("Reload")}
+			submitLabel=${t("Reload")}
 			action=${actions.reload}
-			outcome=${outcomeOf}
+			renderResult=${outcomeOf}
 			onClose=${onClose}
 		>
 			<p>${t("No connection is dropped. Settings that are stored stay as they are.")}</p>
@@ -60,5 +63,5 @@ function ReloadDialog({ onClose }) {
 
 /** @returns {View} */
 export function ReloadButton() {
-	return html`<${Opener} dialog=${ReloadDialog} needs="administer">${t("Reload…")}<//>`;
+	return html`<${DialogButton} dialog=${ReloadDialog} needs="administer">${t("Reload…")}<//>`;
 }

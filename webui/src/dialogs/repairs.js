@@ -1,16 +1,16 @@
 /** The dialogs of the repair jobs: move, copy, undo, retry, reprioritize, deliver now and purge. */
 
 import { useId, useState } from "preact/hooks";
+import { DialogButton } from "../components/dialog.js";
+import { Choice, Field, optionsOf, PRIORITIES } from "../components/fields.js";
+import { ProblemNotice } from "../components/notices.js";
 import { actions } from "../lib/actions.js";
-import { call, placePath, queryString } from "../lib/api.js";
-import { placeName } from "../lib/format.js";
+import { call, destinationPath, queryString } from "../lib/api.js";
+import { destinationName } from "../lib/format.js";
+import { useAction, useLive, usePreview } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
 import { checkedName } from "../lib/names.js";
-import { useAction, useLive, usePreview } from "../lib/requests.js";
-import { Opener } from "../parts/dialog.js";
-import { Choice, Field, optionsOf, PRIORITIES } from "../parts/fields.js";
-import { ProblemNotice } from "../parts/notices.js";
 import { ensureExists } from "./create.js";
 import { ExportDialog } from "./downloads.js";
 import { JobDialog } from "./job.js";
@@ -23,8 +23,8 @@ import { JobDialog } from "./job.js";
  * @param {JobFields} [own]
  * @returns {(fields: JobFields) => Action}
  */
-function requestOf({ place }, verb, own) {
-	return (fields) => actions.job(place, verb, { ...own, ...fields });
+function requestOf({ destination }, verb, own) {
+	return (fields) => actions.job(destination, verb, { ...own, ...fields });
 }
 
 /**
@@ -51,7 +51,8 @@ function TargetField({ type, value, set }) {
  */
 function SubscriptionField({ topic, value, set }) {
 	const suggestionsId = useId();
-	const path = placePath({ type: "topic", name: topic }, "/subscriptions", { q: value, limit: 20 });
+	const query = { q: value, limit: 20 };
+	const path = destinationPath({ type: "topic", name: topic }, "/subscriptions", query);
 	/** @type {{data?: Page<Subscription>}} */
 	const { data: known } = usePreview(topic ? path : null, (signal) =>
 		call("GET", path, { signal }),
@@ -95,9 +96,9 @@ export function MoveDialog({ copies, ...props }) {
 	const request = copies
 		? requestOf(props, "copy", { to })
 		: requestOf(props, "move", { to, auto_pause: autoPause });
-	const from = { place: placeName(props.place) };
+	const from = { destination: destinationName(props.destination) };
 	/** @param {string} messages */
-	const outcome = (messages) =>
+	const previewText = (messages) =>
 		copies
 			? t("{messages} will be copied.", { messages })
 			: t("{messages} will move.", { messages });
@@ -105,11 +106,11 @@ export function MoveDialog({ copies, ...props }) {
 	return html`
 		<${JobDialog}
 			...${props}
-			...${{ outcome, revision, remedy }}
+			...${{ previewText, revision, remedy }}
 			title=${copies
-				? t("Copy messages from {place}", from)
-				: t("Move messages from {place}", from)}
-			verb=${copies ? t("Copy") : t("Move")}
+				? t("Copy messages from {destination}", from)
+				: t("Move messages from {destination}", from)}
+			submitLabel=${copies ? t("Copy") : t("Move")}
 			request=${name ? request : () => null}
 			unready=${t("Name the target to see the count.")}
 		>
@@ -143,15 +144,15 @@ export function MoveDialog({ copies, ...props }) {
  * @returns {View}
  */
 export function UndoDialog({ job, ...props }) {
-	const ends = { from: placeName(job.from), to: placeName(job.to ?? job.from) };
+	const ends = { from: destinationName(job.from), to: destinationName(job.to ?? job.from) };
 	return html`
 		<${JobDialog}
 			...${props}
 			title=${t("Undo job {id}", { id: job.id })}
-			verb=${t("Move back")}
+			submitLabel=${t("Move back")}
 			request=${(/** @type {JobFields} */ fields) =>
 				actions.onJob(job.id, "undo", { auto_pause: true, ...fields })}
-			outcome=${(/** @type {string} */ messages) => t("{messages} will move.", { messages })}
+			previewText=${(/** @type {string} */ messages) => t("{messages} will move.", { messages })}
 		>
 			<p>
 				${t(
@@ -171,10 +172,13 @@ function RetryDialog(props) {
 	return html`
 		<${JobDialog}
 			...${props}
-			title=${t("Retry dead letters in {place}", { place: placeName(props.place) })}
-			verb=${t("Retry")}
+			title=${t("Retry dead letters in {destination}", {
+				destination: destinationName(props.destination),
+			})}
+			submitLabel=${t("Retry")}
 			request=${requestOf(props, "retry")}
-			outcome=${(/** @type {string} */ messages) => t("{messages} will be retried.", { messages })}
+			previewText=${(/** @type {string} */ messages) =>
+				t("{messages} will be retried.", { messages })}
 		>
 			<p>${t("Each returns to the queue or subscription where it failed, with a fresh count.")}</p>
 		<//>
@@ -189,11 +193,13 @@ export function DeliverDialog(props) {
 	return html`
 		<${JobDialog}
 			...${props}
-			keeps
-			title=${t("Deliver now from {place}", { place: placeName(props.place) })}
-			verb=${t("Deliver now")}
+			ignoresInFlight
+			title=${t("Deliver now from {destination}", {
+				destination: destinationName(props.destination),
+			})}
+			submitLabel=${t("Deliver now")}
 			request=${requestOf(props, "deliver")}
-			outcome=${(/** @type {string} */ messages) =>
+			previewText=${(/** @type {string} */ messages) =>
 				t("{messages} will be ready at once.", { messages })}
 		/>
 	`;
@@ -208,10 +214,12 @@ function ReprioritizeDialog(props) {
 	return html`
 		<${JobDialog}
 			...${props}
-			title=${t("Change priority in {place}", { place: placeName(props.place) })}
-			verb=${t("Change priority")}
+			title=${t("Change priority in {destination}", {
+				destination: destinationName(props.destination),
+			})}
+			submitLabel=${t("Change priority")}
 			request=${requestOf(props, "reprioritize", { priority: Number(priority) })}
-			outcome=${(/** @type {string} */ messages) =>
+			previewText=${(/** @type {string} */ messages) =>
 				t("{messages} will get priority {priority}.", { messages, priority })}
 		>
 			<${Field}
@@ -233,10 +241,12 @@ function PurgeDialog(props) {
 		<${JobDialog}
 			...${props}
 			danger
-			title=${t("Delete messages from {place}", { place: placeName(props.place) })}
-			verb=${t("Delete")}
+			title=${t("Delete messages from {destination}", {
+				destination: destinationName(props.destination),
+			})}
+			submitLabel=${t("Delete")}
 			request=${requestOf(props, "purge")}
-			outcome=${(/** @type {string} */ messages) =>
+			previewText=${(/** @type {string} */ messages) =>
 				t("{messages} will be deleted for good.", { messages })}
 		/>
 	`;
@@ -249,12 +259,13 @@ function PurgeDialog(props) {
  */
 export function RepairButtons({ retriable, delayed, ...props }) {
 	return html`
-		${retriable && html`<${Opener} dialog=${RetryDialog} ...${props}>${t("Retry…")}<//>`}
-		${delayed && html`<${Opener} dialog=${DeliverDialog} ...${props}>${t("Deliver now…")}<//>`}
-		<${Opener} dialog=${MoveDialog} ...${props}>${t("Move…")}<//>
-		<${Opener} dialog=${MoveDialog} copies ...${props}>${t("Copy…")}<//>
-		<${Opener} dialog=${ReprioritizeDialog} ...${props}>${t("Change priority…")}<//>
-		<${Opener} dialog=${ExportDialog} needs="browse" ...${props}>${t("Export…")}<//>
-		<${Opener} dialog=${PurgeDialog} ...${props}>${t("Delete…")}<//>
+		${retriable && html`<${DialogButton} dialog=${RetryDialog} ...${props}>${t("Retry…")}<//>`}
+		${delayed &&
+		html`<${DialogButton} dialog=${DeliverDialog} ...${props}>${t("Deliver now…")}<//>`}
+		<${DialogButton} dialog=${MoveDialog} ...${props}>${t("Move…")}<//>
+		<${DialogButton} dialog=${MoveDialog} copies ...${props}>${t("Copy…")}<//>
+		<${DialogButton} dialog=${ReprioritizeDialog} ...${props}>${t("Change priority…")}<//>
+		<${DialogButton} dialog=${ExportDialog} needs="browse" ...${props}>${t("Export…")}<//>
+		<${DialogButton} dialog=${PurgeDialog} ...${props}>${t("Delete…")}<//>
 	`;
 }

@@ -1,6 +1,9 @@
 /** The dialogs that send a message and edit a stored one. */
 
 import { useState } from "preact/hooks";
+import { Dialog } from "../components/dialog.js";
+import { Choice, Field, PRIORITIES } from "../components/fields.js";
+import { PropertyFields } from "../components/property_fields.js";
 import { perform } from "../lib/actions.js";
 import {
 	editableText,
@@ -9,15 +12,12 @@ import {
 	withLineBreaksOf,
 	xmlCharset,
 } from "../lib/bodies.js";
-import { placeName, size } from "../lib/format.js";
+import { destinationName, size } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
 import { messageActions } from "../lib/message_actions.js";
 import { changedProperties, propertyRows } from "../lib/properties.js";
-import { placeLink } from "../lib/route.js";
-import { Dialog } from "../parts/dialog.js";
-import { Choice, Field, PRIORITIES } from "../parts/fields.js";
-import { PropertyFields } from "../parts/property_fields.js";
+import { destinationUrl } from "../lib/route.js";
 
 /** @typedef {import("../lib/properties.js").PropertyRow} PropertyRow */
 /** @typedef {{priority: string, correlation_id: string, content_type: string}} TypedHeaders */
@@ -101,16 +101,16 @@ function UneditableBody({ message }) {
 }
 
 /**
- * @param {{place: DestinationRef, onClose: () => void}} props
+ * @param {{destination: DestinationRef, onClose: () => void}} props
  * @returns {View}
  */
-export function SendDialog({ place, onClose }) {
+export function SendDialog({ destination, onClose }) {
 	const [body, setBody] = useState("");
 	const [rows, setRows] = useState(/** @type {PropertyRow[]} */ ([]));
 	const [headers, setHeaders] = useState(USUAL_HEADERS);
 	const [persistent, setPersistent] = useState(true);
 	const action = () =>
-		messageActions.send(place, {
+		messageActions.send(destination, {
 			body_text: body,
 			persistent,
 			...changedHeaders(USUAL_HEADERS, headers),
@@ -118,8 +118,8 @@ export function SendDialog({ place, onClose }) {
 		});
 	return html`
 		<${Dialog}
-			title=${t("Send a message to {place}", { place: placeName(place) })}
-			verb=${t("Send")}
+			title=${t("Send a message to {destination}", { destination: destinationName(destination) })}
+			submitLabel=${t("Send")}
 			action=${action}
 			onClose=${onClose}
 		>
@@ -140,10 +140,10 @@ export function SendDialog({ place, onClose }) {
 /**
  * Sends only the fields that were changed. A change of character set also sends the body, so that
  * the broker encodes it again.
- * @param {{place: DestinationRef, message: Message, onClose: () => void}} props
+ * @param {{destination: DestinationRef, message: Message, onClose: () => void}} props
  * @returns {View}
  */
-export function EditDialog({ place, message, onClose }) {
+export function EditDialog({ destination, message, onClose }) {
 	const oldBody = editableText(message);
 	const oldRows = propertyRows(message);
 	const oldHeaders = {
@@ -160,7 +160,7 @@ export function EditDialog({ place, message, onClose }) {
 	const charset = keepsCharset ? message.charset : undefined;
 	const action = () => {
 		const text = body === undefined ? oldBody : withLineBreaksOf(oldBody ?? "", body);
-		return messageActions.edit(place, message.id, {
+		return messageActions.edit(destination, message.id, {
 			...((text !== oldBody || (text && !keepsCharset)) && { body_text: text }),
 			...changedProperties(oldRows, rows),
 			...changedHeaders(oldHeaders, headers),
@@ -169,12 +169,12 @@ export function EditDialog({ place, message, onClose }) {
 	};
 	const submit = async (/** @type {Action} */ it) => {
 		await perform(it);
-		if (retry && message.origin) location.hash = placeLink(message.origin);
+		if (retry && message.origin) location.hash = destinationUrl(message.origin);
 	};
 	return html`
 		<${Dialog}
 			title=${t("Edit and resend message {id}", { id: message.id })}
-			verb=${t("Replace it")}
+			submitLabel=${t("Replace it")}
 			action=${action}
 			submit=${submit}
 			onClose=${onClose}
@@ -199,7 +199,7 @@ export function EditDialog({ place, message, onClose }) {
 			${message.origin &&
 			html`
 				<${Choice}
-					label=${t("Return it to {place}", { place: placeName(message.origin) })}
+					label=${t("Return it to {destination}", { destination: destinationName(message.origin) })}
 					checked=${retry}
 					set=${setRetry}
 				/>

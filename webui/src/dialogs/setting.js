@@ -1,11 +1,11 @@
 /** The dialogs that store a setting and remove its stored value. */
 
 import { useState } from "preact/hooks";
+import { Dialog } from "../components/dialog.js";
+import { Field } from "../components/fields.js";
 import { actions } from "../lib/actions.js";
 import { html } from "../lib/html.js";
 import { helpText, t } from "../lib/language.js";
-import { Dialog } from "../parts/dialog.js";
-import { Field } from "../parts/fields.js";
 
 /**
  * @param {string | null} value
@@ -23,7 +23,7 @@ export function settingValue(value) {
  */
 function Effect({ setting: { live, shared }, changes = true }) {
 	return html`
-		${shared && html`<p class="quiet">${t("It applies to every node of the cluster.")}</p>`}
+		${shared && html`<p class="muted">${t("It applies to every node of the cluster.")}</p>`}
 		${changes &&
 		!live &&
 		html`<p class="notice warn">${t("It takes effect at the next restart.")}</p>`}
@@ -40,7 +40,7 @@ export function SettingDialog({ setting, onClose }) {
 	return html`
 		<${Dialog}
 			title=${t("Set {key}", { key: setting.key })}
-			verb=${t("Save")}
+			submitLabel=${t("Save")}
 			ready=${text !== present}
 			action=${() => actions.changeSettings({ [setting.key]: text })}
 			onClose=${onClose}
@@ -66,19 +66,11 @@ export function SettingDialog({ setting, onClose }) {
  */
 export function ResetSettingDialog({ setting, onClose }) {
 	const { key, after_reset: value } = setting;
-	/** @type {Action} */
-	const action = {
-		method: "PATCH",
-		path: "settings",
-		body: { [key]: null },
-		command: "config reset",
-		operands: [key],
-	};
 	return html`
 		<${Dialog}
 			title=${t("Reset {key}", { key })}
-			verb=${t("Reset")}
-			action=${() => action}
+			submitLabel=${t("Reset")}
+			action=${() => actions.resetSetting(key)}
 			onClose=${onClose}
 		>
 			<p>

@@ -1,12 +1,12 @@
 /** The actions on users and tokens, each as a REST request and as a command. */
 
-import { ownerPath } from "./api.js";
+import { resourcePath } from "./api.js";
 
 /**
  * @param {Grant} grant
  * @returns {string} the value of --grant on the command line
  */
-function grantWord({ pattern, type = "both", rights = [] }) {
+function grantOption({ pattern, type = "both", rights = [] }) {
 	return `${rights.join()}=${type === "both" ? "" : `${type}://`}${pattern}`;
 }
 
@@ -19,14 +19,14 @@ export const accountActions = {
 	 */
 	createUser: (name, rights, password) => ({
 		method: "PUT",
-		path: ownerPath({ type: "user", name }),
+		path: resourcePath({ type: "user", name }),
 		body: { ...rights, password: null },
 		password: password ?? undefined,
 		command: "user create",
 		operands: [name],
 		options: {
 			role: rights.role,
-			grant: rights.grants?.map(grantWord),
+			grant: rights.grants?.map(grantOption),
 			no_password: password === null,
 		},
 	}),
@@ -38,13 +38,13 @@ export const accountActions = {
 	 */
 	setRights: (name, rights) => ({
 		method: "PATCH",
-		path: ownerPath({ type: "user", name }),
+		path: resourcePath({ type: "user", name }),
 		body: rights,
 		command: "user set",
 		operands: [name],
 		options: {
 			role: rights.role,
-			grant: rights.grants?.map(grantWord),
+			grant: rights.grants?.map(grantOption),
 			everywhere: rights.grants === null,
 		},
 	}),
@@ -56,7 +56,7 @@ export const accountActions = {
 	 */
 	setPassword: (name, password) => ({
 		method: name ? "PATCH" : "POST",
-		path: name ? ownerPath({ type: "user", name }) : "session/password",
+		path: name ? resourcePath({ type: "user", name }) : "session/password",
 		body: {},
 		password,
 		command: "user password",
@@ -76,7 +76,7 @@ export const accountActions = {
 		options: {
 			owner: body.owner,
 			role: body.role,
-			grant: body.grants?.map(grantWord),
+			grant: body.grants?.map(grantOption),
 			ttl_ms: body.ttl_ms,
 		},
 	}),

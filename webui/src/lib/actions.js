@@ -1,24 +1,24 @@
 /** The console's actions, each as a REST request and as the equivalent command. */
 
-import { call, ownerPath, placePath, withQuery } from "./api.js";
+import { call, destinationPath, resourcePath, withQuery } from "./api.js";
 
 /**
- * @param {DestinationRef} place
+ * @param {DestinationRef} destination
  * @returns {{operands: string[], options: Options}} the arguments that name the destination in a
  *     `penstock message` command
  */
-function source({ name, subscription }) {
+function messageArgs({ name, subscription }) {
 	return { operands: [name], options: { subscription } };
 }
 
 /**
- * @param {DestinationRef | null} place null for the whole broker
+ * @param {DestinationRef | null} destination null for the whole broker
  * @param {string} verb
  * @returns {{command: string, operands: string[]}}
  */
-function onPlace(place, verb) {
-	if (!place) return { command: `broker ${verb}`, operands: [] };
-	const { type, name, subscription } = place;
+function commandFor(destination, verb) {
+	if (!destination) return { command: `broker ${verb}`, operands: [] };
+	const { type, name, subscription } = destination;
 	if (subscription) return { command: `subscription ${verb}`, operands: [name, subscription] };
 	return { command: `${type} ${verb}`, operands: [name] };
 }
@@ -69,48 +69,48 @@ function assignments(values) {
 
 export const actions = {
 	/**
-	 * @param {DestinationRef | null} place
+	 * @param {DestinationRef | null} destination
 	 * @param {string} scope
 	 * @returns {Action}
 	 */
-	pause: (place, scope) => ({
+	pause: (destination, scope) => ({
 		method: "POST",
-		path: placePath(place, "/pause"),
+		path: destinationPath(destination, "/pause"),
 		body: { scope },
-		...onPlace(place, "pause"),
+		...commandFor(destination, "pause"),
 		options: { scope },
 	}),
 
 	/**
-	 * @param {DestinationRef | null} place
+	 * @param {DestinationRef | null} destination
 	 * @returns {Action}
 	 */
-	resume: (place) => ({
+	resume: (destination) => ({
 		method: "POST",
-		path: placePath(place, "/resume"),
-		...onPlace(place, "resume"),
+		path: destinationPath(destination, "/resume"),
+		...commandFor(destination, "resume"),
 	}),
 
 	/**
-	 * @param {DestinationRef} place
+	 * @param {DestinationRef} destination
 	 * @param {string} [selector] of a subscription
 	 * @returns {Action}
 	 */
-	create: (place, selector) => ({
+	create: (destination, selector) => ({
 		method: "PUT",
-		path: placePath(place),
+		path: destinationPath(destination),
 		body: selector ? { selector } : undefined,
-		...onPlace(place, "create"),
+		...commandFor(destination, "create"),
 		options: { selector: selector || undefined },
 	}),
 
 	/**
-	 * @param {DestinationRef} place
+	 * @param {DestinationRef} destination
 	 * @param {DeletionPreview} [expected] the broker refuses to delete more than this
 	 * @returns {Action}
 	 */
-	remove(place, expected) {
-		const isTopic = place.type === "topic" && !place.subscription;
+	remove(destination, expected) {
+		const isTopic = destination.type === "topic" && !destination.subscription;
 		const options = {
 			force: true,
 			expect_messages: expected?.messages,
@@ -118,24 +118,24 @@ export const actions = {
 		};
 		return {
 			method: "DELETE",
-			path: placePath(place, "", options),
-			...onPlace(place, "delete"),
+			path: destinationPath(destination, "", options),
+			...commandFor(destination, "delete"),
 			options,
 		};
 	},
 
 	/**
-	 * @param {AttributeSubject} owner
+	 * @param {ResourceRef} resource
 	 * @param {"create" | "set" | "delete"} verb
 	 * @param {Record<string, unknown>} [body]
 	 * @returns {Action}
 	 */
-	configure: (owner, verb, body) => ({
+	configure: (resource, verb, body) => ({
 		method: { create: "PUT", set: "PATCH", delete: "DELETE" }[verb],
-		path: ownerPath(owner),
+		path: resourcePath(resource),
 		body,
-		command: `${owner.type} ${verb}`,
-		operands: [owner.name, ...assignments(body ?? {})],
+		command: `${resource.type} ${verb}`,
+		operands: [resource.name, ...assignments(body ?? {})],
 	}),
 
 	/**
@@ -146,7 +146,7 @@ export const actions = {
 	 */
 	onBridge: (name, verb, body) => ({
 		method: "POST",
-		path: ownerPath({ type: "bridge", name }, `/${verb}`),
+		path: resourcePath({ type: "bridge", name }, `/${verb}`),
 		body,
 		command: `bridge ${verb}`,
 		operands: [name, ...assignments(body ?? {})],
@@ -159,18 +159,18 @@ export const actions = {
 	 */
 	onNode: (name, verb) => ({
 		method: verb === "forget" ? "DELETE" : "POST",
-		path: ownerPath({ type: "node", name }, verb === "forget" ? "" : `/${verb}`),
+		path: resourcePath({ type: "node", name }, verb === "forget" ? "" : `/${verb}`),
 		command: `node ${verb}`,
 		operands: [name],
 	}),
 
 	/**
-	 * @param {DestinationRef} place
+	 * @param {DestinationRef} destination
 	 * @param {string} verb
 	 * @param {JobFields} body
 	 * @returns {Action}
 	 */
-	job(place, verb, body) {
+	job(destination, verb, body) {
 		const { to, filter = {}, ...rest } = body;
 		const target = {
 			to: to?.name,
@@ -178,17 +178,17 @@ export const actions = {
 			to_subscription: to?.subscription,
 		};
 		const options = {
-			subscription: place.subscription,
+			subscription: destination.subscription,
 			...target,
 			...filterOptions(filter),
 			...rest,
 		};
 		return {
 			method: "POST",
-			path: placePath(place, `/${verb}`),
+			path: destinationPath(destination, `/${verb}`),
 			body,
 			command: `message ${verb}`,
-			operands: [place.name],
+			operands: [destination.name],
 			options,
 		};
 	},
@@ -244,15 +244,27 @@ export const actions = {
 	}),
 
 	/**
-	 * @param {DestinationRef} place
+	 * @param {string} key
+	 * @returns {Action}
+	 */
+	resetSetting: (key) => ({
+		method: "PATCH",
+		path: "settings",
+		body: { [key]: null },
+		command: "config reset",
+		operands: [key],
+	}),
+
+	/**
+	 * @param {DestinationRef} destination
 	 * @param {Filter} filter
 	 * @returns {Action}
 	 */
-	exportMessages(place, filter) {
-		const { operands, options } = source(place);
+	exportMessages(destination, filter) {
+		const { operands, options } = messageArgs(destination);
 		return {
 			method: "GET",
-			path: placePath(place, "/export", filterQuery(filter)),
+			path: destinationPath(destination, "/export", filterQuery(filter)),
 			command: "message export",
 			operands,
 			options: { ...options, ...filterOptions(filter) },
@@ -261,18 +273,18 @@ export const actions = {
 	},
 
 	/**
-	 * @param {DestinationRef} place
+	 * @param {DestinationRef} destination
 	 * @param {string} file
-	 * @param {{skip_bad: boolean, in_batches: boolean}} manner
+	 * @param {{skip_bad: boolean, in_batches: boolean}} flags
 	 * @returns {Action}
 	 */
-	importMessages: (place, file, manner) => ({
+	importMessages: (destination, file, flags) => ({
 		method: "POST",
-		path: placePath(place, "/import", manner),
+		path: destinationPath(destination, "/import", flags),
 		file,
 		command: "message import",
-		operands: [place.name, file],
-		options: { topic: place.type === "topic", ...manner },
+		operands: [destination.name, file],
+		options: { topic: destination.type === "topic", ...flags },
 	}),
 
 	/** @returns {Action} */
@@ -309,7 +321,7 @@ export const actions = {
 	/**
 	 * @param {string} path of a list, with its filters
 	 * @param {string} command
-	 * @param {{operands?: string[], options?: Options}} [words]
+	 * @param {{operands?: string[], options?: Options}} [args]
 	 * @returns {Action}
 	 */
 	csv: (path, command, { operands, options } = {}) => ({
@@ -322,14 +334,14 @@ export const actions = {
 	}),
 
 	/**
-	 * @param {DestinationRef} place
+	 * @param {DestinationRef} destination
 	 * @param {Filter} filter
 	 * @returns {Action}
 	 */
-	messagesCsv(place, filter) {
-		const { operands, options } = source(place);
+	messagesCsv(destination, filter) {
+		const { operands, options } = messageArgs(destination);
 		return actions.csv(
-			placePath(place, "/messages", { ...filterQuery(filter), limit: 1000 }),
+			destinationPath(destination, "/messages", { ...filterQuery(filter), limit: 1000 }),
 			"message list",
 			{ operands, options: { ...options, ...filterOptions(filter) } },
 		);

@@ -2,8 +2,8 @@
  * The client of the public REST API: builds paths, sends requests, and turns errors into Problems.
  */
 
+import { withKey } from "./idempotency.js";
 import { t } from "./language.js";
-import { withKey } from "./request_keys.js";
 
 /** An error response of the broker, a failure to reach it, or invalid input in a form. */
 export class Problem extends Error {
@@ -11,13 +11,13 @@ export class Problem extends Error {
 	 * @param {string} code
 	 * @param {string} detail
 	 * @param {number} [position] of an error in a selector, in characters from 1
-	 * @param {Record<string, any>} [answer] the broker's problem document; empty if there is none
+	 * @param {Record<string, any>} [fields] the broker's problem document; empty if there is none
 	 */
-	constructor(code, detail, position, answer = {}) {
+	constructor(code, detail, position, fields = {}) {
 		super(detail);
 		this.code = code;
 		this.position = position;
-		this.answer = answer;
+		this.fields = fields;
 	}
 }
 
@@ -36,13 +36,13 @@ export class UnansweredChange extends Problem {
 /**
  * Fires `expired` when the broker rejects the session cookie, and `change` when the login changes.
  */
-export const session = new EventTarget();
+export const sessionEvents = new EventTarget();
 
-const OWN_HEADER = "X-Penstock-Console";
+const CONSOLE_HEADER = "X-Penstock-Console";
 export const KEY_HEADER = "Idempotency-Key";
 
 /** @returns {Problem} */
-export function unreachable() {
+function unreachable() {
 	return new Problem("unreachable", t("The broker does not answer. Check that it is running."));
 }
 
@@ -81,26 +81,28 @@ function pathPart(name, query, parameter) {
 }
 
 /**
- * @param {DestinationRef | null} place null is the whole broker
+ * @param {DestinationRef | null} destination null is the whole broker
  * @param {string} [rest] a suffix for the path, such as "/pause"
  * @param {Query} [query]
  * @returns {string}
  */
-export function placePath(place, rest = "", query = {}) {
+export function destinationPath(destination, rest = "", query = {}) {
 	const all = { ...query };
-	let path = place ? `${place.type}s/${pathPart(place.name, all, "name")}` : "broker";
-	if (place?.subscription) {
-		path += `/subscriptions/${pathPart(place.subscription, all, "subscription")}`;
+	let path = destination
+		? `${destination.type}s/${pathPart(destination.name, all, "name")}`
+		: "broker";
+	if (destination?.subscription) {
+		path += `/subscriptions/${pathPart(destination.subscription, all, "subscription")}`;
 	}
 	return path + rest + queryString(all);
 }
 
 /**
- * @param {AttributeSubject} owner
+ * @param {ResourceRef} resource
  * @param {string} [rest]
  * @returns {string}
  */
-export function ownerPath({ type, name }, rest = "") {
+export function resourcePath({ type, name }, rest = "") {
 	/** @type {Query} */
 	const query = {};
 	const part = pathPart(name, query, "name");
@@ -137,11 +139,13 @@ function parse(text) {
  * @param {string} path
  * @returns {Problem}
  */
-function refusalOf(status, text, path) {
-	if (status === 401 && !path.startsWith("session")) session.dispatchEvent(new Event("expired"));
+function problemFrom(status, text, path) {
+	if (status === 401 && !path.startsWith("session")) {
+		sessionEvents.dispatchEvent(new Event("expired"));
+	}
 	try {
-		const answer = JSON.parse(text);
-		return new Problem(answer.code, answer.detail, answer.position, answer);
+		const fields = JSON.parse(text);
+		return new Problem(fields.code, fields.detail, fields.position, fields);
 	} catch {
 		return unreachable();
 	}
@@ -152,7 +156,7 @@ function refusalOf(status, text, path) {
  * @property {object} [body]
  * @property {AbortSignal} [signal]
  * @property {Record<string, string>} [headers]
- * @property {import("./request_keys.js").Keys} [keys]
+ * @property {import("./idempotency.js").Keys} [keys]
  * @property {() => Promise<void>} [check] may reject a change before its first attempt; a retry is
  *     not checked, since the check would see the first attempt's result
  */
@@ -163,14 +167,14 @@ function refusalOf(status, text, path) {
  * @param {Options} [options]
  * @returns {Promise<Response>} with its body unread; rejects with a Problem
  */
-export async function openAnswer(method, path, { body, signal, headers } = {}) {
+export async function fetchResponse(method, path, { body, signal, headers } = {}) {
 	const response = await fetch(urlOf(path), {
 		method,
 		signal,
-		headers: { [OWN_HEADER]: "1", "Content-Type": "application/json", ...headers },
+		headers: { [CONSOLE_HEADER]: "1", "Content-Type": "application/json", ...headers },
 		body: body instanceof Blob ? body : body && JSON.stringify(body),
 	}).catch(() => Promise.reject(unreachable()));
-	if (!response.ok) throw refusalOf(response.status, await response.text().catch(String), path);
+	if (!response.ok) throw problemFrom(response.status, await response.text().catch(String), path);
 	return response;
 }
 
@@ -180,8 +184,8 @@ export async function openAnswer(method, path, { body, signal, headers } = {}) {
  * @param {Options} [options]
  * @returns {Promise<any>} the parsed response; rejects with a Problem
  */
-async function readAnswer(method, path, options) {
-	const response = await openAnswer(method, path, options);
+async function fetchJson(method, path, options) {
+	const response = await fetchResponse(method, path, options);
 	if (response.status === 204) return null;
 	return response
 		.text()
@@ -206,10 +210,10 @@ function isChange(path, body) {
  * @returns {Promise<any>} the parsed response; rejects with a Problem
  */
 export function call(method, path, options = {}) {
-	if (method === "GET") return readAnswer(method, path, options);
+	if (method === "GET") return fetchJson(method, path, options);
 	return withKey({ method, url: urlOf(path), ...options }, (key) => {
 		const headers = { [KEY_HEADER]: key, ...options.headers };
-		return readAnswer(method, path, { ...options, headers }).catch((problem) => {
+		return fetchJson(method, path, { ...options, headers }).catch((problem) => {
 			const inDoubt = problem.code === "unreachable" && isChange(path, options.body);
 			throw inDoubt ? new UnansweredChange() : problem;
 		});
@@ -219,15 +223,15 @@ export function call(method, path, options = {}) {
 /**
  * Streams a response's body to a callback.
  * @param {Response} response
- * @param {(part: Uint8Array<ArrayBuffer>) => void} take
+ * @param {(chunk: Uint8Array<ArrayBuffer>) => void} onChunk
  * @returns {Promise<void>} rejects if the body is cut short
  */
-export async function readParts(response, take) {
+export async function readChunks(response, onChunk) {
 	const reader = response.body?.getReader();
 	while (reader) {
 		const { value } = await reader.read().catch(() => Promise.reject(unreachable()));
 		if (!value) return;
-		take(value);
+		onChunk(value);
 	}
 }
 
@@ -242,13 +246,13 @@ export function upload(path, file, { signal, key, onProgress }) {
 	return new Promise((resolve, reject) => {
 		const request = new XMLHttpRequest();
 		request.open("POST", urlOf(path));
-		request.setRequestHeader(OWN_HEADER, "1");
+		request.setRequestHeader(CONSOLE_HEADER, "1");
 		if (key) request.setRequestHeader(KEY_HEADER, key);
 		request.upload.onprogress = ({ loaded }) => onProgress(loaded);
 		request.onloadend = () =>
 			request.status === 200
 				? resolve(parse(request.responseText))
-				: reject(refusalOf(request.status, request.responseText, path));
+				: reject(problemFrom(request.status, request.responseText, path));
 		signal.addEventListener("abort", () => request.abort());
 		request.send(file);
 	});

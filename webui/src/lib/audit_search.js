@@ -3,7 +3,7 @@
  * Japanese words are mapped back to the English phrases that they translate.
  */
 
-import { JAPANESE_WORDS } from "../words/ja_api.js";
+import { JAPANESE_WORDS } from "../locales/ja_api.js";
 import { catalogues } from "./broker_text.js";
 import { t } from "./language.js";
 import { literalsOf } from "./templates.js";

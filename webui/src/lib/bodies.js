@@ -1,6 +1,6 @@
 /** Formats a message body for display and editing: decoded, indented, or as a hex dump. */
 
-const DEEPEST_INDENT = 32;
+const MAX_INDENT = 32;
 
 /** The most of a body that the console fetches. A longer body cannot be edited. */
 export const SHOWN_BODY_BYTES = 256 * 1024;
@@ -77,7 +77,7 @@ export function withLineBreaksOf(before, typed) {
  * @returns {string}
  */
 function newLine(depth) {
-	return `\n${"  ".repeat(Math.min(depth, DEEPEST_INDENT))}`;
+	return `\n${"  ".repeat(Math.min(depth, MAX_INDENT))}`;
 }
 
 /**

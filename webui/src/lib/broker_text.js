@@ -3,15 +3,15 @@
  * loaded only when the language is Japanese.
  */
 
-import { JAPANESE_PROBLEMS, JAPANESE_WORDS } from "../words/ja_api.js";
+import { JAPANESE_PROBLEMS, JAPANESE_WORDS } from "../locales/ja_api.js";
 import { language } from "./language.js";
 import { Catalogue } from "./templates.js";
 
 /** @returns {Promise<{audit: Catalogue, messages: Catalogue}>} */
 async function loadJapanese() {
 	const [{ JAPANESE_AUDIT }, { JAPANESE_MESSAGES }] = await Promise.all([
-		import("../words/ja_audit.js"),
-		import("../words/ja_messages.js"),
+		import("../locales/ja_audit.js"),
+		import("../locales/ja_messages.js"),
 	]);
 	return {
 		audit: new Catalogue(JAPANESE_AUDIT),
@@ -28,10 +28,10 @@ export const catalogues = language === "ja" ? await loadJapanese() : null;
  * @param {import("./api.js").Problem} problem
  * @returns {string}
  */
-export function problemText({ code, message, answer }) {
+export function problemText({ code, message, fields }) {
 	if (!catalogues) return message;
-	const text = catalogues.messages.word(answer.template, answer.arguments) ?? message;
-	return text === answer.detail ? `${JAPANESE_PROBLEMS[code] ?? ""} ${text}`.trim() : text;
+	const text = catalogues.messages.translate(fields.template, fields.arguments) ?? message;
+	return text === fields.detail ? `${JAPANESE_PROBLEMS[code] ?? ""} ${text}`.trim() : text;
 }
 
 /**
@@ -51,16 +51,16 @@ export function causeText(text) {
 }
 
 /**
- * @param {AuditEntry} deed
+ * @param {AuditEntry} entry
  * @returns {string}
  */
 export function auditDetail({ detail, template, arguments: values }) {
 	const audit = catalogues?.audit;
-	return audit?.word(template ?? "", values) ?? audit?.recognise(detail) ?? detail;
+	return audit?.translate(template ?? "", values) ?? audit?.recognise(detail) ?? detail;
 }
 
 /**
- * @param {AuditEntry} deed
+ * @param {AuditEntry} entry
  * @returns {string} an address, or a phrase such as "the local socket"
  */
 export function auditPeer({ from }) {

@@ -3,7 +3,7 @@
  * read with fetch(), because EventSource cannot send the console's request header.
  */
 
-import { openAnswer, readParts } from "./api.js";
+import { fetchResponse, readChunks } from "./api.js";
 
 const RECONNECT_MS = 1000;
 
@@ -30,7 +30,7 @@ export function listen(name, listener) {
  * @param {unknown} [detail]
  * @returns {void}
  */
-export function announce(name, detail) {
+export function emit(name, detail) {
 	events.dispatchEvent(new CustomEvent(name, { detail }));
 }
 
@@ -40,14 +40,14 @@ export function announce(name, detail) {
  */
 async function readStream(signal) {
 	const decoder = new TextDecoder();
-	const response = await openAnswer("GET", "events", { signal });
+	const response = await fetchResponse("GET", "events", { signal });
 	let rest = "";
-	await readParts(response, (part) => {
-		const blocks = (rest + decoder.decode(part, { stream: true })).split("\n\n");
+	await readChunks(response, (chunk) => {
+		const blocks = (rest + decoder.decode(chunk, { stream: true })).split("\n\n");
 		rest = blocks.pop() ?? "";
 		for (const block of blocks) {
 			const [name, data] = block.split("\n").map((line) => line.slice(line.indexOf(" ") + 1));
-			announce(name, JSON.parse(data));
+			emit(name, JSON.parse(data));
 		}
 	});
 }
@@ -56,9 +56,9 @@ async function readStream(signal) {
  * @param {AbortSignal} signal
  * @returns {Promise<void>}
  */
-async function keepReading(signal) {
+async function readWithReconnect(signal) {
 	while (!signal.aborted) {
-		await readStream(signal).catch((problem) => signal.aborted || announce("away", problem));
+		await readStream(signal).catch((problem) => signal.aborted || emit("disconnected", problem));
 		await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
 	}
 }
@@ -70,14 +70,14 @@ async function keepReading(signal) {
  */
 export function followEvents() {
 	let reading = new AbortController();
-	const review = () => {
+	const restart = () => {
 		reading.abort();
-		if (!document.hidden) keepReading((reading = new AbortController()).signal);
+		if (!document.hidden) readWithReconnect((reading = new AbortController()).signal);
 	};
-	review();
-	document.addEventListener("visibilitychange", review);
+	restart();
+	document.addEventListener("visibilitychange", restart);
 	return () => {
 		reading.abort();
-		document.removeEventListener("visibilitychange", review);
+		document.removeEventListener("visibilitychange", restart);
 	};
 }

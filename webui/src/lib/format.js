@@ -3,10 +3,10 @@
 import { language, t } from "./language.js";
 import { visibleName } from "./names.js";
 
-const whole = new Intl.NumberFormat(language);
-const brief = new Intl.NumberFormat(language, { maximumFractionDigits: 1 });
+const integer = new Intl.NumberFormat(language);
+const decimal = new Intl.NumberFormat(language, { maximumFractionDigits: 1 });
 const locale = navigator.languages.find((tag) => tag.startsWith(language)) ?? language;
-const moment = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "long" });
+const dateTime = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "long" });
 const clock = new Intl.DateTimeFormat(locale, { timeStyle: "short" });
 
 /**
@@ -14,7 +14,7 @@ const clock = new Intl.DateTimeFormat(locale, { timeStyle: "short" });
  * @returns {string}
  */
 export function count(number) {
-	return whole.format(number);
+	return integer.format(number);
 }
 
 /**
@@ -32,7 +32,7 @@ export function messageCount(number) {
 export function rate(perSecond) {
 	if (perSecond > 0 && perSecond < 0.1) return t("{n}/s", { n: "<0.1" });
 	return t("{n}/s", {
-		n: (perSecond < 100 ? brief : whole).format(
+		n: (perSecond < 100 ? decimal : integer).format(
 			perSecond < 100 ? perSecond : Math.round(perSecond),
 		),
 	});
@@ -45,7 +45,7 @@ export function rate(perSecond) {
 export function size(bytes) {
 	const units = ["B", "KiB", "MiB", "GiB", "TiB"];
 	const step = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
-	return `${brief.format(bytes / 1024 ** step)} ${units[step]}`;
+	return `${decimal.format(bytes / 1024 ** step)} ${units[step]}`;
 }
 
 /**
@@ -74,7 +74,7 @@ export function age(text) {
  * @returns {string} in the browser's time zone
  */
 export function time(when) {
-	return moment.format(new Date(when));
+	return dateTime.format(new Date(when));
 }
 
 /**
@@ -86,10 +86,10 @@ export function timeOfDay(ms) {
 }
 
 /**
- * @param {DestinationRef} place
+ * @param {DestinationRef} destination
  * @returns {string}
  */
-export function placeName({ name, subscription }) {
+export function destinationName({ name, subscription }) {
 	return (subscription ? [name, subscription] : [name]).map(visibleName).join(" / ");
 }
 
@@ -104,9 +104,9 @@ export function firstLine(text) {
 }
 
 /**
- * @param {DestinationRef} place
+ * @param {DestinationRef} destination
  * @returns {string} a key that is unique to the destination or subscription
  */
-export function placeKey({ type, name, subscription }) {
+export function destinationKey({ type, name, subscription }) {
 	return JSON.stringify([type, name, subscription]);
 }

@@ -3,18 +3,18 @@
  * resume after the dialog or the page was closed.
  */
 
-import { placeKey } from "./format.js";
-import { randomKey } from "./request_keys.js";
+import { destinationKey } from "./format.js";
+import { randomKey } from "./idempotency.js";
 
 /**
  * The key is stored by destination and file name, so it survives an edit of the file: the user may
  * have to correct the line that stopped the import.
- * @param {DestinationRef} place
+ * @param {DestinationRef} destination
  * @param {File} file
  * @returns {{find: () => string | null, obtain: () => string, forget: () => void}}
  */
-export function importKey(place, file) {
-	const item = `import ${JSON.stringify([placeKey(place), file.name])}`;
+export function importKey(destination, file) {
+	const item = `import ${JSON.stringify([destinationKey(destination), file.name])}`;
 	const find = () => localStorage.getItem(item);
 	const obtain = () => {
 		const key = find() ?? randomKey();

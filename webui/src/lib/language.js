@@ -3,8 +3,8 @@
  * applies until the user chooses a language.
  */
 
-import { JAPANESE_HELP, JAPANESE_WORDS } from "../words/ja_api.js";
-import { JAPANESE_TEXT } from "../words/ja_text.js";
+import { JAPANESE_HELP, JAPANESE_WORDS } from "../locales/ja_api.js";
+import { JAPANESE_TEXT } from "../locales/ja_text.js";
 
 const KEY = "penstock-language";
 const preferred = navigator.languages

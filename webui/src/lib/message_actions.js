@@ -1,12 +1,12 @@
 /** The actions that send and edit a message, each as a REST request and as a command. */
 
-import { placePath } from "./api.js";
+import { destinationPath } from "./api.js";
 
 /**
  * @param {MessageDraft} draft
  * @returns {string[]} the values of --property
  */
-function propertyWords({ properties = {}, property_types: types = {} }) {
+function propertyOptions({ properties = {}, property_types: types = {} }) {
 	return Object.entries(properties).map(([name, value]) => {
 		if (Object.hasOwn(types, name)) return `${name}:=${types[name]}:${value}`;
 		const isPlain = typeof value === "string" && !name.endsWith(":");
@@ -20,7 +20,7 @@ function propertyWords({ properties = {}, property_types: types = {} }) {
  */
 function draftOptions(draft) {
 	return {
-		property: propertyWords(draft),
+		property: propertyOptions(draft),
 		priority: draft.priority,
 		correlation_id: draft.correlation_id,
 		content_type: draft.content_type,
@@ -29,35 +29,35 @@ function draftOptions(draft) {
 
 export const messageActions = {
 	/**
-	 * @param {DestinationRef} place
+	 * @param {DestinationRef} destination
 	 * @param {MessageDraft} draft
 	 * @returns {Action}
 	 */
-	send: (place, draft) => ({
+	send: (destination, draft) => ({
 		method: "POST",
-		path: placePath(place, "/messages"),
+		path: destinationPath(destination, "/messages"),
 		body: draft,
 		command: "message send",
-		operands: [place.name, draft.body_text ?? ""],
+		operands: [destination.name, draft.body_text ?? ""],
 		options: {
 			...draftOptions(draft),
-			topic: place.type === "topic",
+			topic: destination.type === "topic",
 			non_persistent: !draft.persistent,
 		},
 	}),
 
 	/**
-	 * @param {DestinationRef} place
+	 * @param {DestinationRef} destination
 	 * @param {string} id
 	 * @param {MessageDraft} draft
 	 * @returns {Action}
 	 */
-	edit: (place, id, draft) => ({
+	edit: (destination, id, draft) => ({
 		method: "PATCH",
-		path: placePath(place, `/messages/${id}`),
+		path: destinationPath(destination, `/messages/${id}`),
 		body: draft,
 		command: "message edit",
-		operands: [place.name, id, ...(draft.body_text === undefined ? [] : [draft.body_text])],
-		options: { ...draftOptions(draft), subscription: place.subscription, retry: draft.retry },
+		operands: [destination.name, id, ...(draft.body_text === undefined ? [] : [draft.body_text])],
+		options: { ...draftOptions(draft), subscription: destination.subscription, retry: draft.retry },
 	}),
 };

@@ -4,19 +4,19 @@
  */
 
 /** @type {Session | undefined} */
-let reader;
+let current;
 
 /**
  * @param {Session} session
  * @returns {void}
  */
-export function setReader(session) {
-	reader = session;
+export function setCurrentSession(session) {
+	current = session;
 }
 
 /** @returns {Session} */
-export function theReader() {
-	return /** @type {Session} */ (reader);
+export function currentSession() {
+	return /** @type {Session} */ (current);
 }
 
 /**
@@ -25,9 +25,9 @@ export function theReader() {
  * @returns {boolean}
  */
 function matches(pattern, name) {
-	const [wanted, parts] = [pattern.split("."), name.split(".")];
-	const rest = wanted.indexOf(">");
-	const head = rest < 0 ? wanted : wanted.slice(0, rest);
+	const [patternParts, parts] = [pattern.split("."), name.split(".")];
+	const rest = patternParts.indexOf(">");
+	const head = rest < 0 ? patternParts : patternParts.slice(0, rest);
 	return (
 		(rest < 0 ? parts.length === head.length : parts.length >= head.length) &&
 		head.every((part, index) => part === "*" || part === parts[index])
@@ -45,25 +45,26 @@ function rightsOf({ rights = [] }) {
 /**
  * @param {string} need a right such as "manage", followed by " all" if it must hold on every
  *     destination; "" always passes
- * @param {AttributeSubject | null} [subject] if a queue or a topic, the right must hold on it
+ * @param {ResourceRef | null} [subject] if a queue or a topic, the right must hold on it
  * @returns {boolean}
  */
 export function may(need, subject) {
 	const [right, all] = need.split(" ");
-	const { grants, rights, rights_on_all: rightsOnAll } = theReader();
+	const { grants, rights, rights_on_all: rightsOnAll } = currentSession();
 	if (!right || rightsOnAll.includes(right)) return true;
 	if (all || !rights.includes(right)) return false;
-	const place = ["queue", "topic"].includes(subject?.type ?? "") ? subject : null;
+	const destination = ["queue", "topic"].includes(subject?.type ?? "") ? subject : null;
 	const covers = (/** @type {Grant} */ { type = "both", pattern }) =>
-		!place || (["both", place.type].includes(type) && matches(pattern, place.name));
+		!destination ||
+		(["both", destination.type].includes(type) && matches(pattern, destination.name));
 	return !grants || grants.some((grant) => rightsOf(grant).includes(right) && covers(grant));
 }
 
 /**
  * @param {Action} [action]
- * @returns {AttributeSubject | null} the queue or topic in the action's path
+ * @returns {ResourceRef | null} the queue or topic in the action's path
  */
-export function subjectOf(action) {
+export function destinationOf(action) {
 	const [, type, name, query] = /^(queue|topic)s\/([^/?]+)[^?]*(.*)/.exec(action?.path ?? "") ?? [];
 	if (!type) return null;
 	return { type, name: new URLSearchParams(query).get("name") ?? decodeURIComponent(name) };

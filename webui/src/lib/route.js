@@ -42,10 +42,10 @@ export function useRoute() {
 }
 
 /**
- * @param {DestinationRef} place
+ * @param {DestinationRef} destination
  * @returns {string}
  */
-export function placeLink({ type, name, subscription }) {
+export function destinationUrl({ type, name, subscription }) {
 	const link = `#/${type}s/${encodeURIComponent(name)}`;
 	return subscription ? `${link}/subscriptions/${encodeURIComponent(subscription)}` : link;
 }

@@ -3,13 +3,13 @@
  */
 
 import { useEffect, useState } from "preact/hooks";
-import { call, logIn, session } from "./api.js";
+import { call, logIn, sessionEvents } from "./api.js";
 import { listen } from "./events.js";
-import { refresh } from "./requests.js";
+import { refresh } from "./hooks.js";
 
 /**
  * Without `session`, nobody is logged in. With `ended`, that session has expired.
- * @typedef {{reader?: Session, ended?: boolean}} Login
+ * @typedef {{session?: Session, ended?: boolean}} Login
  */
 
 /** How often the session is polled. No event tells every user that their role has changed. */
@@ -29,19 +29,19 @@ let isRenewing = false;
  */
 function publish(next) {
 	if (JSON.stringify(next) === JSON.stringify(login)) return;
-	const readsAgain = login?.reader && next.reader && !next.ended;
+	const needsRefresh = login?.session && next.session && !next.ended;
 	login = next;
-	session.dispatchEvent(new Event("change"));
-	if (readsAgain) refresh();
+	sessionEvents.dispatchEvent(new Event("change"));
+	if (needsRefresh) refresh();
 }
 
 /** @returns {Promise<void>} */
 async function check() {
 	const version = cookieVersion;
 	const next = await call("GET", "session").then(
-		(reader) => ({ reader }),
+		(session) => ({ session }),
 		({ code }) =>
-			login?.reader && code === "unauthorized" ? { ...login, ended: true } : (login ?? {}),
+			login?.session && code === "unauthorized" ? { ...login, ended: true } : (login ?? {}),
 	);
 	if (version === cookieVersion && !isRenewing) publish(next);
 }
@@ -52,9 +52,9 @@ async function check() {
  * @returns {Promise<void>}
  */
 export async function openSession(user, password) {
-	const reader = await logIn(user, password);
+	const session = await logIn(user, password);
 	cookieVersion++;
-	publish({ reader });
+	publish({ session });
 	otherTabs.postMessage("opened");
 }
 
@@ -88,10 +88,11 @@ export async function renewSession(changePassword, user, password) {
 
 /** @returns {() => void} stops following the session */
 function followSession() {
-	const checkReader = () => void (login?.reader && !login.ended && !document.hidden && check());
-	const timer = setInterval(checkReader, CHECK_MS);
-	const stopListening = listen("refresh", checkReader);
-	session.addEventListener("expired", checkReader);
+	const checkIfLoggedIn = () =>
+		void (login?.session && !login.ended && !document.hidden && check());
+	const timer = setInterval(checkIfLoggedIn, CHECK_MS);
+	const stopListening = listen("refresh", checkIfLoggedIn);
+	sessionEvents.addEventListener("expired", checkIfLoggedIn);
 	otherTabs.onmessage = ({ data }) => {
 		cookieVersion++;
 		if (data === "closed") publish({});
@@ -101,7 +102,7 @@ function followSession() {
 	return () => {
 		clearInterval(timer);
 		stopListening();
-		session.removeEventListener("expired", checkReader);
+		sessionEvents.removeEventListener("expired", checkIfLoggedIn);
 		otherTabs.onmessage = null;
 	};
 }
@@ -111,10 +112,10 @@ export function useLogin() {
 	const [shown, setShown] = useState(login);
 	useEffect(() => {
 		const show = () => setShown(login);
-		session.addEventListener("change", show);
+		sessionEvents.addEventListener("change", show);
 		const stop = followSession();
 		return () => {
-			session.removeEventListener("change", show);
+			sessionEvents.removeEventListener("change", show);
 			stop();
 		};
 	}, []);

@@ -7,7 +7,7 @@
  * plain text, arrive without a template, so the catalogue finds one by matching the text.
  */
 
-const BLANK = /\{(\+?)(\d+)\}/g;
+const PLACEHOLDER = /\{(\+?)(\d+)\}/g;
 
 /** The least literal text that makes a template a sentence, with and without a full stop. */
 const SENTENCE_LENGTH = 10;
@@ -89,13 +89,13 @@ function argumentsIn({ literals, isSentence }, text) {
  * @returns {string | null} null if a phrase has no translation
  */
 function fill(translation, values, translate) {
-	let isWhole = true;
-	const text = translation.replace(BLANK, (_, isPhrase, number) => {
-		const value = isPhrase && isWhole ? translate(values[number - 1]) : values[number - 1];
-		isWhole &&= value !== null;
+	let isComplete = true;
+	const text = translation.replace(PLACEHOLDER, (_, isPhrase, number) => {
+		const value = isPhrase && isComplete ? translate(values[number - 1]) : values[number - 1];
+		isComplete &&= value !== null;
 		return value ?? "";
 	});
-	return isWhole ? text : null;
+	return isComplete ? text : null;
 }
 
 export class Catalogue {
@@ -115,7 +115,7 @@ export class Catalogue {
 	 * @param {string[]} values the template's arguments
 	 * @returns {string | null} null if the template has no translation
 	 */
-	word(template, values) {
+	translate(template, values) {
 		const translation = this.translations.get(template);
 		if (translation === undefined) return null;
 		return fill(translation, values, (phrase) => this.recognise(phrase) ?? phrase);
@@ -127,7 +127,9 @@ export class Catalogue {
 	 * @returns {string | null} null if the text matches no template
 	 */
 	recognise(text) {
-		if (this.translations.has(text) && literalsOf(text).length === 1) return this.word(text, []);
+		if (this.translations.has(text) && literalsOf(text).length === 1) {
+			return this.translate(text, []);
+		}
 		return text && this.#firstFit(this.entries, text);
 	}
 

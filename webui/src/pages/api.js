@@ -1,16 +1,16 @@
 /** The API reference page, generated from the broker's OpenAPI document. */
 
 import { useState } from "preact/hooks";
+import { Snippet } from "../components/copy_as.js";
+import { QuerySearch } from "../components/fields.js";
+import { Card, Heading, KeyValues } from "../components/layout.js";
+import { ProblemNotice } from "../components/notices.js";
 import { call, urlOf } from "../lib/api.js";
+import { usePreview } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { usePreview } from "../lib/requests.js";
-import { theReader } from "../lib/rights.js";
-import { asCurl } from "../lib/shell_words.js";
-import { Snippet } from "../parts/copy_as.js";
-import { Search } from "../parts/fields.js";
-import { Card, Facts, Heading } from "../parts/layout.js";
-import { ProblemNotice } from "../parts/notices.js";
+import { currentSession } from "../lib/rights.js";
+import { asCurl } from "../lib/shell_commands.js";
 
 /** @typedef {Record<string, any>} Schema */
 
@@ -22,7 +22,7 @@ const GROUPED =
  * @param {string} text with code between backticks
  * @returns {View}
  */
-function prose(text = "") {
+function withCodeSpans(text = "") {
 	return text.split("`").map((part, index) =>
 		index % 2
 			? html`<code>${part}</code>`
@@ -32,57 +32,57 @@ function prose(text = "") {
 
 /**
  * @param {Schema} schema
- * @param {Record<string, Schema>} shapes
+ * @param {Record<string, Schema>} schemas
  * @returns {Schema}
  */
-function resolved(schema, shapes) {
-	return shapes[schema.$ref?.split("/").pop()] ?? schema;
+function resolved(schema, schemas) {
+	return schemas[schema.$ref?.split("/").pop()] ?? schema;
 }
 
 /**
  * @param {Schema} schema
- * @param {Record<string, Schema>} shapes
+ * @param {Record<string, Schema>} schemas
  * @returns {string}
  */
-function typeText(schema, shapes) {
-	const words = resolved(schema, shapes).enum;
+function typeText(schema, schemas) {
+	const words = resolved(schema, schemas).enum;
 	if (words) return words.join(" | ");
 	if (schema.anyOf) {
-		return schema.anyOf.map((/** @type {Schema} */ it) => typeText(it, shapes)).join(" | ");
+		return schema.anyOf.map((/** @type {Schema} */ it) => typeText(it, schemas)).join(" | ");
 	}
-	if (schema.items) return `[${typeText(schema.items, shapes)}]`;
+	if (schema.items) return `[${typeText(schema.items, schemas)}]`;
 	return schema.$ref?.split("/").pop() ?? schema.format ?? schema.type ?? "any";
 }
 
 /**
- * @param {{title: string, fields: [string, Schema][], shapes: Record<string, Schema>}} props
+ * @param {{title: string, fields: [string, Schema][], schemas: Record<string, Schema>}} props
  * @returns {View}
  */
-function Fields({ title, fields, shapes }) {
+function Fields({ title, fields, schemas }) {
 	if (!fields.length) return null;
 	const items = fields.map(([name, schema]) => [
 		html`<code>${name}</code>`,
 		html`
-			<code class="quiet">${typeText(schema, shapes)}</code>
-			${" "}${prose(schema.description)}
+			<code class="muted">${typeText(schema, schemas)}</code>
+			${" "}${withCodeSpans(schema.description)}
 		`,
 	]);
 	return html`
 		<div>
 			<h3>${title}</h3>
-			<div lang="en"><${Facts} items=${items} /></div>
+			<div lang="en"><${KeyValues} items=${items} /></div>
 		</div>
 	`;
 }
 
 /**
- * @param {Schema | undefined} holder a request body or a response
- * @param {Record<string, Schema>} shapes
+ * @param {Schema | undefined} message a request body or a response
+ * @param {Record<string, Schema>} schemas
  * @returns {[string, Schema][]}
  */
-function fieldsOf(holder, shapes) {
-	const schema = Object.values(holder?.content ?? {})[0]?.schema ?? {};
-	return Object.entries(resolved(schema.anyOf?.[0] ?? schema, shapes).properties ?? {});
+function fieldsOf(message, schemas) {
+	const schema = Object.values(message?.content ?? {})[0]?.schema ?? {};
+	return Object.entries(resolved(schema.anyOf?.[0] ?? schema, schemas).properties ?? {});
 }
 
 /**
@@ -90,10 +90,10 @@ function fieldsOf(holder, shapes) {
  * @param {{summary: View, children: () => View}} props
  * @returns {View}
  */
-function Entry({ summary, children }) {
+function ApiEntry({ summary, children }) {
 	const [opened, setOpened] = useState(false);
 	return html`
-		<details class="entry" onToggle=${() => setOpened(true)}>
+		<details class="api-entry" onToggle=${() => setOpened(true)}>
 			<summary lang="en">${summary}</summary>
 			${opened && html`<div class="stack">${children()}</div>`}
 		</details>
@@ -101,46 +101,47 @@ function Entry({ summary, children }) {
 }
 
 /**
- * @param {{method: string, path: string, operation: Schema, shapes: Record<string, Schema>}} props
+ * @param {{method: string, path: string, operation: Schema, schemas: Record<string, Schema>}} props
  * @returns {View}
  */
-function Operation({ method, path, operation, shapes }) {
+function Operation({ method, path, operation, schemas }) {
 	const parameters = operation.parameters.map((/** @type {Schema} */ it) => [
 		it.name,
 		{ ...it.schema, description: it.description },
 	]);
-	const [, answer] =
+	const [, response] =
 		Object.entries(operation.responses).find(([status]) => status.startsWith("2")) ?? [];
 	const curl = asCurl(
 		{ method, path, command: "", body: operation.requestBody && {} },
-		theReader().user,
+		currentSession().user,
 	);
 	const summary = html`
 		<span class="badge ${{ GET: "info", DELETE: "bad" }[method] ?? "warn"}">${method}</span>${" "}
 		<code>${path.replace("/api/v1/", "")}</code>${" "}
-		<span class="quiet">${prose(operation.summary)}</span>
+		<span class="muted">${withCodeSpans(operation.summary)}</span>
 	`;
 	const contents = () => html`
-		<${Fields} title=${t("Parameters")} fields=${parameters} shapes=${shapes} />
+		<${Fields} title=${t("Parameters")} fields=${parameters} schemas=${schemas} />
 		<${Fields}
 			title=${t("Request")}
-			fields=${fieldsOf(operation.requestBody, shapes)}
-			shapes=${shapes}
+			fields=${fieldsOf(operation.requestBody, schemas)}
+			schemas=${schemas}
 		/>
-		<${Fields} title=${t("Answer")} fields=${fieldsOf(answer, shapes)} shapes=${shapes} />
+		<${Fields} title=${t("Answer")} fields=${fieldsOf(response, schemas)} schemas=${schemas} />
 		<${Snippet} title=${t("Copy as curl")} text=${curl} />
 	`;
-	return html`<${Entry} summary=${summary}>${contents}<//>`;
+	return html`<${ApiEntry} summary=${summary}>${contents}<//>`;
 }
 
 /**
- * @param {{name: string, shapes: Record<string, Schema>}} props
+ * @param {{name: string, schemas: Record<string, Schema>}} props
  * @returns {View}
  */
-function ObjectEntry({ name, shapes }) {
-	const fields = Object.entries(shapes[name].properties);
-	const contents = () => html`<${Fields} title=${t("Fields")} fields=${fields} shapes=${shapes} />`;
-	return html`<${Entry} summary=${html`<code>${name}</code>`}>${contents}<//>`;
+function ObjectEntry({ name, schemas }) {
+	const fields = Object.entries(schemas[name].properties);
+	const contents = () =>
+		html`<${Fields} title=${t("Fields")} fields=${fields} schemas=${schemas} />`;
+	return html`<${ApiEntry} summary=${html`<code>${name}</code>`}>${contents}<//>`;
 }
 
 /**
@@ -148,11 +149,11 @@ function ObjectEntry({ name, shapes }) {
  * @returns {View}
  */
 export function ApiPage({ query }) {
-	/** @type {import("../lib/requests.js").Live<Schema>} */
+	/** @type {import("../lib/hooks.js").Live<Schema>} */
 	const { data: api, problem } = usePreview("once", (signal) =>
 		call("GET", "openapi.json", { signal }),
 	);
-	const shapes = api?.components.schemas ?? {};
+	const schemas = api?.components.schemas ?? {};
 	const wanted = (/** @type {string} */ text) =>
 		text.toLowerCase().includes(query.q?.toLowerCase() ?? "");
 	const operations = Object.entries(api?.paths ?? {})
@@ -168,8 +169,8 @@ export function ApiPage({ query }) {
 		);
 	const tagOf = (/** @type {Schema} */ { tags: [tag] }) => (GROUPED.test(tag) ? tag : "broker");
 	const tags = [...new Set(operations.map(({ operation }) => tagOf(operation)))];
-	const objects = Object.entries(shapes).filter(
-		([name, shape]) => shape.properties && wanted(name),
+	const objects = Object.entries(schemas).filter(
+		([name, schema]) => schema.properties && wanted(name),
 	);
 
 	return html`
@@ -184,7 +185,9 @@ export function ApiPage({ query }) {
 				},
 			)}
 		</p>
-		<div class="row"><${Search} label=${t("Search the routes")} name="q" query=${query} /></div>
+		<div class="row">
+			<${QuerySearch} label=${t("Search the routes")} name="q" query=${query} />
+		</div>
 		<${ProblemNotice} problem=${problem} />
 		${tags.map(
 			(tag) => html`
@@ -193,7 +196,7 @@ export function ApiPage({ query }) {
 						.filter(({ operation }) => tagOf(operation) === tag)
 						.map(
 							(it) => html`
-								<${Operation} key=${it.operation.operationId} ...${it} shapes=${shapes} />
+								<${Operation} key=${it.operation.operationId} ...${it} schemas=${schemas} />
 							`,
 						)}
 				<//>
@@ -203,7 +206,7 @@ export function ApiPage({ query }) {
 		html`
 			<${Card} title=${t("Objects")}>
 				${objects.map(
-					([name]) => html`<${ObjectEntry} key=${name} name=${name} shapes=${shapes} />`,
+					([name]) => html`<${ObjectEntry} key=${name} name=${name} schemas=${schemas} />`,
 				)}
 			<//>
 		`}

@@ -1,11 +1,11 @@
 /** The Attributes tab of a destination: each value, and where it comes from. */
 
+import { DialogButton } from "../components/dialog.js";
+import { actionsColumn, Table } from "../components/table.js";
 import { AttributeDialog } from "../dialogs/attribute.js";
 import { appliesTo, attributeText } from "../lib/attributes.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
-import { Opener } from "../parts/dialog.js";
-import { actionsColumn, Table } from "../parts/table.js";
 
 /**
  * @param {string} source
@@ -22,20 +22,20 @@ function sourceOf(source) {
 		`;
 	}
 	return source === "default"
-		? html`<span class="quiet">${t("Default")}</span>`
+		? html`<span class="muted">${t("Default")}</span>`
 		: t("Its own");
 }
 
 /**
- * @param {{place: DestinationRef, holder: DestinationStatus}} props
+ * @param {{destination: DestinationRef, status: DestinationStatus}} props
  * @returns {View}
  */
 export function AttributeList({
-	place,
-	holder: { attributes: values = {}, attribute_sources: sources = {} },
+	destination,
+	status: { attributes: values = {}, attribute_sources: sources = {} },
 }) {
-	const names = Object.keys(values).filter((name) => appliesTo(name, place.type));
-	/** @type {import("../parts/table.js").Column<string>[]} */
+	const names = Object.keys(values).filter((name) => appliesTo(name, destination.type));
+	/** @type {import("../components/table.js").Column<string>[]} */
 	const columns = [
 		{
 			title: t("Attribute"),
@@ -43,13 +43,18 @@ export function AttributeList({
 		},
 		{
 			title: t("Value"),
-			style: "wraps lines",
+			className: "wrap pre-line",
 			cell: (name) => attributeText(values[name]) || t("none"),
 		},
 		{ title: t("Comes from"), cell: (name) => sourceOf(sources[name]) },
 		actionsColumn(
 			(name) => html`
-				<${Opener} dialog=${AttributeDialog} style="plain" owner=${place} name=${name}>
+				<${DialogButton}
+					dialog=${AttributeDialog}
+					className="plain"
+					resource=${destination}
+					name=${name}
+				>
 					${t("Change…")}
 				<//>
 			`,

@@ -1,5 +1,11 @@
 /** The Bridges page: the state and progress of each bridge to another broker. */
 
+import { EditWarnings } from "../components/bridge_warnings.js";
+import { ActionButton, DialogButton } from "../components/dialog.js";
+import { DestinationLink } from "../components/layout.js";
+import { ListPage } from "../components/list_page.js";
+import { EmptyState } from "../components/notices.js";
+import { actionsColumn } from "../components/table.js";
 import { AttributeDialog } from "../dialogs/attribute.js";
 import { CreateBridgeDialog, TestBridgeDialog } from "../dialogs/bridge.js";
 import { DeleteBridgeDialog } from "../dialogs/delete_bridge.js";
@@ -8,12 +14,6 @@ import { brokerText } from "../lib/broker_text.js";
 import { count, duration, time } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { EditWarnings } from "../parts/bridge_warnings.js";
-import { ActionButton, Opener } from "../parts/dialog.js";
-import { PlaceLink } from "../parts/layout.js";
-import { ListPage } from "../parts/list_page.js";
-import { Empty } from "../parts/notices.js";
-import { actionsColumn } from "../parts/table.js";
 
 /** @type {Record<Bridge["state"], [string, string]>} */
 const STATES = {
@@ -28,13 +28,13 @@ const STATES = {
  * @param {Bridge} bridge
  * @returns {View}
  */
-function wayOf({ direction, local, local_type: type, remote, url, selector }) {
-	const here = html`<${PlaceLink} place=${{ type, name: local }} />`;
+function directionOf({ direction, local, local_type: type, remote, url, selector }) {
+	const here = html`<${DestinationLink} destination=${{ type, name: local }} />`;
 	const there = html`<code>${remote}</code>`;
 	const [from, to] = direction === "pull" ? [there, here] : [here, there];
 	return html`
 		${t("From {from} to {to}", { from, to })}
-		<div class="quiet">${url}</div>
+		<div class="muted">${url}</div>
 		${selector && html`<code>${selector}</code>`}
 	`;
 }
@@ -47,7 +47,7 @@ function stateOf({ state, last_error: error, last_error_at: at }) {
 	const [words, tone] = STATES[state];
 	return html`
 		<span class="badge ${tone}">${words}</span>
-		<div class="quiet">
+		<div class="muted">
 			${error &&
 			at &&
 			t("Last error, at {time}: {error}", { time: time(at), error: brokerText(error) })}
@@ -73,7 +73,7 @@ function progressOf({ totals, lag_ms: lag, waiting }) {
 	];
 	return html`
 		${t("{n} carried", { n: count(carried) })}
-		${lines.filter(([figure]) => figure).map(([, line]) => html`<div class="quiet">${line}</div>`)}
+		${lines.filter(([amount]) => amount).map(([, line]) => html`<div class="muted">${line}</div>`)}
 	`;
 }
 
@@ -83,7 +83,7 @@ function progressOf({ totals, lag_ms: lag, waiting }) {
  */
 function buttonsOf(bridge) {
 	const { name } = bridge;
-	const owner = { type: "bridge", name };
+	const resource = { type: "bridge", name };
 	const paused = bridge.state === "paused";
 	const warn = (/** @type {import("../lib/attributes.js").Edits} */ edits) =>
 		html`<${EditWarnings} bridge=${bridge} edits=${edits} />`;
@@ -91,21 +91,23 @@ function buttonsOf(bridge) {
 		<${ActionButton} action=${actions.onBridge(name, paused ? "resume" : "pause")}>
 			${paused ? t("Resume") : t("Pause")}
 		<//>
-		<${Opener} dialog=${TestBridgeDialog} needs="administer" name=${name}>${t("Test…")}<//>
-		<${Opener} dialog=${AttributeDialog} needs="administer" owner=${owner} warn=${warn}>
+		<${DialogButton} dialog=${TestBridgeDialog} needs="administer" name=${name}>${t("Test…")}<//>
+		<${DialogButton} dialog=${AttributeDialog} needs="administer" resource=${resource} warn=${warn}>
 			${t("Edit…")}
 		<//>
-		<${Opener} dialog=${DeleteBridgeDialog} needs="administer" name=${name}>${t("Delete…")}<//>
+		<${DialogButton} dialog=${DeleteBridgeDialog} needs="administer" name=${name}>
+			${t("Delete…")}
+		<//>
 	`;
 }
 
-/** @type {import("../parts/table.js").Column<Bridge>[]} */
+/** @type {import("../components/table.js").Column<Bridge>[]} */
 const COLUMNS = [
-	{ title: t("Name"), style: "wraps name", cell: (it) => html`<strong>${it.name}</strong>` },
-	{ title: t("Way"), style: "wraps name", cell: wayOf },
-	{ title: t("State"), style: "wraps most", cell: stateOf },
+	{ title: t("Name"), className: "wrap name", cell: (it) => html`<strong>${it.name}</strong>` },
+	{ title: t("Way"), className: "wrap name", cell: directionOf },
+	{ title: t("State"), className: "wrap main", cell: stateOf },
 	{ title: t("Progress"), cell: progressOf },
-	{ ...actionsColumn(buttonsOf), style: "actions many" },
+	{ ...actionsColumn(buttonsOf), className: "actions wrap-buttons" },
 ];
 
 /**
@@ -114,7 +116,7 @@ const COLUMNS = [
  */
 export function BridgesPage({ query }) {
 	const button = html`
-		<${Opener} dialog=${CreateBridgeDialog} needs="administer" style="primary">
+		<${DialogButton} dialog=${CreateBridgeDialog} needs="administer" className="primary">
 			${t("New bridge")}
 		<//>
 	`;
@@ -129,7 +131,7 @@ export function BridgesPage({ query }) {
 			columns=${COLUMNS}
 			keyOf=${(/** @type {Bridge} */ it) => it.name}
 		>
-			<${Empty} title=${t("No bridges yet")}>
+			<${EmptyState} title=${t("No bridges yet")}>
 				${t("A bridge carries messages from or to another broker, over AMQP 1.0 or STOMP.")}
 			<//>
 		<//>

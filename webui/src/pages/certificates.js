@@ -1,14 +1,14 @@
 /** The Certificates page: the TLS certificates in use, and the authority for clients to trust. */
 
+import { Snippet } from "../components/copy_as.js";
+import { Card, Heading, KeyValues } from "../components/layout.js";
+import { EmptyState, ProblemNotice, Warnings } from "../components/notices.js";
 import { ReloadButton } from "../dialogs/reload.js";
 import { urlOf } from "../lib/api.js";
 import { time } from "../lib/format.js";
+import { useLive } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { useLive } from "../lib/requests.js";
-import { Snippet } from "../parts/copy_as.js";
-import { Card, Facts, Heading } from "../parts/layout.js";
-import { Empty, ProblemNotice, Warnings } from "../parts/notices.js";
 
 const TLS_WARNINGS = ["open_without_tls", "certificate_expiry"];
 const KEYTOOL =
@@ -28,15 +28,15 @@ const USES = {
 function cardOf({ use, subject, issuer, hosts, fingerprint, file, generated, ...rest }) {
 	const renewal = generated && use === "broker" ? t("The broker renews it by itself.") : "";
 	const expiry = rest.expires_at && time(rest.expires_at);
-	const facts = [
+	const details = [
 		[t("Subject"), subject],
 		[t("Issued by"), issuer],
 		[t("For"), hosts || null],
-		[t("Expires"), html`${expiry} <span class="quiet">${renewal}</span>`],
+		[t("Expires"), html`${expiry} <span class="muted">${renewal}</span>`],
 		["SHA-256", html`<code>${fingerprint}</code>`],
 		[t("File"), html`<code>${file}</code>`],
 	];
-	return html`<${Card} title=${`${USES[use]}: ${subject}`}><${Facts} items=${facts} /><//>`;
+	return html`<${Card} title=${`${USES[use]}: ${subject}`}><${KeyValues} items=${details} /><//>`;
 }
 
 /**
@@ -55,8 +55,8 @@ function Trust({ listen }) {
 	];
 	return html`
 		<${Card} title=${t("For clients")} tools=${download}>
-			<${Facts} items=${addresses} />
-			<div class="inside stack">
+			<${KeyValues} items=${addresses} />
+			<div class="card-body stack">
 				<p>${t("Clients have to trust ca.pem. For Java, make a trust store of it:")}</p>
 				<${Snippet} title=${t("Copy as a command")} text=${KEYTOOL} />
 			</div>
@@ -69,11 +69,11 @@ function Trust({ listen }) {
  * @returns {View}
  */
 export function CertificatesPage({ broker }) {
-	/** @type {import("../lib/requests.js").Live<Page<Certificate>>} */
+	/** @type {import("../lib/hooks.js").Live<Page<Certificate>>} */
 	const { data: page, problem } = useLive("certificates");
 	const off = html`
 		<div class="card">
-			<${Empty} title=${t("TLS is off")}>
+			<${EmptyState} title=${t("TLS is off")}>
 				${t("Set {messaging} or {https}, and restart. The broker then makes a certificate.", {
 					messaging: html`<code>listen.messaging_tls</code>`,
 					https: html`<code>listen.https</code>`,

@@ -1,16 +1,15 @@
 /** The Connections page and a destination's Consumers tab: clients and what they consume. */
 
-import { CloseConnection } from "../dialogs/clients.js";
-import { CsvButton } from "../dialogs/downloads.js";
-import { actions } from "../lib/actions.js";
+import { DestinationLink } from "../components/layout.js";
+import { ListPage } from "../components/list_page.js";
+import { EmptyState } from "../components/notices.js";
+import { actionsColumn, Table } from "../components/table.js";
+import { CloseConnectionButton } from "../dialogs/clients.js";
 import { queryString } from "../lib/api.js";
 import { age, count, duration } from "../lib/format.js";
+import { useLive } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { useLive } from "../lib/requests.js";
-import { Heading, PlaceLink } from "../parts/layout.js";
-import { Empty } from "../parts/notices.js";
-import { actionsColumn, Table } from "../parts/table.js";
 
 const SHOWN_CONSUMERS = 20;
 
@@ -22,10 +21,10 @@ function consumerOf({ destination, selector, in_flight: held, oldest_in_flight_m
 	const values = { n: count(held), age: duration(oldest) };
 	return html`
 		<div>
-			<${PlaceLink} place=${destination} />
+			<${DestinationLink} destination=${destination} />
 			${" "}${selector &&
 			html`<code>${selector}</code>`}${" "}
-			<span class="quiet">
+			<span class="muted">
 				${held ? t("{n} in flight, the oldest for {age}", values) : t("none in flight")}
 			</span>
 		</div>
@@ -45,46 +44,46 @@ function consumersOf({ consumers }) {
 	`;
 }
 
-/** @type {import("../parts/table.js").Column<Connection>[]} */
+/** @type {import("../components/table.js").Column<Connection>[]} */
 const COLUMNS = [
 	{
 		title: t("Address"),
 		cell: (it) => html`
 			${it.peer}
-			<div class="quiet">${it.protocol}</div>
+			<div class="muted">${it.protocol}</div>
 		`,
 	},
 	{
 		title: t("User"),
-		style: "wraps name",
+		className: "wrap name",
 		cell: (it) => html`
 			${it.user}
-			<div class="quiet">${it.client_id}</div>
+			<div class="muted">${it.client_id}</div>
 		`,
 	},
-	{ title: t("Consumes"), style: "wraps most", cell: consumersOf },
-	{ title: t("Sends"), style: "number", cell: (it) => count(it.sent) },
-	{ title: t("Deliveries"), style: "number", cell: (it) => count(it.delivered) },
-	{ title: t("Age"), style: "number", cell: (it) => age(it.opened_at) },
+	{ title: t("Consumes"), className: "wrap main", cell: consumersOf },
+	{ title: t("Sends"), className: "number", cell: (it) => count(it.sent) },
+	{ title: t("Deliveries"), className: "number", cell: (it) => count(it.delivered) },
+	{ title: t("Age"), className: "number", cell: (it) => age(it.opened_at) },
 	actionsColumn(
-		(it) => html`<${CloseConnection} connection=${it}>${t("Close…")}<//>`,
+		(it) => html`<${CloseConnectionButton} connection=${it}>${t("Close…")}<//>`,
 	),
 ];
 
 /**
- * @param {{place: DestinationRef, query: Record<string, string>}} props
+ * @param {{destination: DestinationRef, query: Record<string, string>}} props
  * @returns {View}
  */
-export function ConsumerList({ place, query }) {
-	const { name: destination, type, subscription } = place;
+export function ConsumerList({ destination, query }) {
+	const { name, type, subscription } = destination;
 	const live = useLive(
-		`connections${queryString({ destination, type, subscription, cursor: query.cursor })}`,
-		place,
+		`connections${queryString({ destination: name, type, subscription, cursor: query.cursor })}`,
+		destination,
 	);
 	return html`
 		<section class="card">
 			<${Table} live=${live} columns=${COLUMNS} query=${query}>
-				<${Empty} title=${t("No consumer is attached")} />
+				<${EmptyState} title=${t("No consumer is attached")} />
 			<//>
 		</section>
 	`;
@@ -95,19 +94,20 @@ export function ConsumerList({ place, query }) {
  * @returns {View}
  */
 export function ConnectionsPage({ broker, query }) {
-	const live = useLive(`connections${queryString({ cursor: query.cursor })}`, true);
 	return html`
-		<${Heading} title=${t("Connections")}>
-			<${CsvButton} action=${actions.csv("connections", "connection list")} />
-		<//>
-		<section class="card">
-			<${Table} live=${live} columns=${COLUMNS} query=${query}>
-				<${Empty} title=${t("No client is connected")}>
-					${t("The broker listens on {address}.", {
-						address: html`<code>${broker?.listen.messaging}</code>`,
-					})}
-				<//>
+		<${ListPage}
+			title=${t("Connections")}
+			path="connections"
+			command="connection list"
+			query=${query}
+			follows
+			columns=${COLUMNS}
+		>
+			<${EmptyState} title=${t("No client is connected")}>
+				${t("The broker listens on {address}.", {
+					address: html`<code>${broker?.listen.messaging}</code>`,
+				})}
 			<//>
-		</section>
+		<//>
 	`;
 }

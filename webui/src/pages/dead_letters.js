@@ -1,19 +1,19 @@
 /** The Dead letters page and tab, which group dead letters by origin and cause. */
 
+import { Cause } from "../components/cause.js";
+import { ActionButton } from "../components/dialog.js";
+import { JobNotice } from "../components/job.js";
+import { DestinationLink, Heading } from "../components/layout.js";
+import { Badge, EmptyState } from "../components/notices.js";
+import { actionsColumn, Table } from "../components/table.js";
 import { CsvButton } from "../dialogs/downloads.js";
 import { actions, filterQuery } from "../lib/actions.js";
-import { placePath, queryString } from "../lib/api.js";
-import { age, count, messageCount, placeName } from "../lib/format.js";
+import { destinationPath, queryString } from "../lib/api.js";
+import { age, count, destinationName, messageCount } from "../lib/format.js";
+import { useLive } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { useLive } from "../lib/requests.js";
-import { changeQuery, placeLink } from "../lib/route.js";
-import { Cause } from "../parts/cause.js";
-import { ActionButton } from "../parts/dialog.js";
-import { JobNotice } from "../parts/job.js";
-import { Heading, PlaceLink } from "../parts/layout.js";
-import { Badge, Empty } from "../parts/notices.js";
-import { actionsColumn, Table } from "../parts/table.js";
+import { changeQuery, destinationUrl } from "../lib/route.js";
 
 /**
  * @param {DeadLetters} group
@@ -29,7 +29,7 @@ function filterOfGroup({ origin, kind, cause }) {
  */
 function retryButton(group) {
 	if (!group.origin_exists) {
-		return html`<span class="quiet">${t("Its origin is gone")}</span>`;
+		return html`<span class="muted">${t("Its origin is gone")}</span>`;
 	}
 	const action = actions.job(group.place, "retry", {
 		filter: filterOfGroup(group),
@@ -45,16 +45,16 @@ function retryButton(group) {
 	`;
 }
 
-/** @type {import("../parts/table.js").Column<DeadLetters>[]} */
+/** @type {import("../components/table.js").Column<DeadLetters>[]} */
 const COLUMNS = [
 	{
 		title: t("Origin"),
-		style: "wraps name",
-		cell: (it) => html`<${PlaceLink} place=${it.origin} />`,
+		className: "wrap name",
+		cell: (it) => html`<${DestinationLink} destination=${it.origin} />`,
 	},
 	{
 		title: t("Cause"),
-		style: "wraps most",
+		className: "wrap main",
 		cell: (it) => html`
 			<${Badge} state=${it.kind} />
 			${" "}<${Cause} cause=${it.cause} />
@@ -63,27 +63,30 @@ const COLUMNS = [
 	{
 		title: t("Messages"),
 		cell: (it) => html`
-			<a href=${placeLink(it.place) + queryString(filterQuery(filterOfGroup(it)))}>
-				${t("{n} in {place}", { n: count(it.count), place: placeName(it.place) })}
+			<a href=${destinationUrl(it.place) + queryString(filterQuery(filterOfGroup(it)))}>
+				${t("{n} in {destination}", { n: count(it.count), destination: destinationName(it.place) })}
 			</a>
 		`,
 	},
 	{
 		title: t("Latest"),
-		style: "number",
+		className: "number",
 		cell: (it) => it.last_at && t("{age} ago", { age: age(it.last_at) }),
 	},
 	actionsColumn(retryButton),
 ];
 
 /**
- * @param {{place?: DestinationRef}} props without a destination, the whole broker's dead letters
- *     are shown
+ * @param {{destination?: DestinationRef}} props without a destination, the whole broker's dead
+ *     letters are shown
  * @returns {View}
  */
-export function DeadLetterGroups({ place }) {
-	/** @type {import("../lib/requests.js").Live<Page<DeadLetters>>} */
-	const live = useLive(place ? placePath(place, "/dead-letters") : "dead-letters", place ?? true);
+export function DeadLetterGroups({ destination }) {
+	/** @type {import("../lib/hooks.js").Live<Page<DeadLetters>>} */
+	const live = useLive(
+		destination ? destinationPath(destination, "/dead-letters") : "dead-letters",
+		destination ?? true,
+	);
 	const others = live.data?.items.reduce((rest, group) => rest - group.count, live.data.total ?? 0);
 	return html`
 		<section class="card">
@@ -92,13 +95,13 @@ export function DeadLetterGroups({ place }) {
 				columns=${COLUMNS}
 				keyOf=${(/** @type {DeadLetters} */ it) => JSON.stringify([it.place, filterOfGroup(it)])}
 			>
-				<${Empty} title=${t("No dead letters")}>
+				<${EmptyState} title=${t("No dead letters")}>
 					${t("A message that expires, or fails too often, shows here with its cause.")}
 				<//>
 			<//>
 			${others
 				? html`
-						<footer class="quiet">
+						<footer class="muted">
 							${t("{messages} more have other causes.", { messages: messageCount(others) })}
 						</footer>
 					`

@@ -1,51 +1,53 @@
 /** The Factories page: connection factories for JMS clients. */
 
+import { DialogButton } from "../components/dialog.js";
+import { ListPage } from "../components/list_page.js";
+import { EmptyState } from "../components/notices.js";
+import { actionsColumn } from "../components/table.js";
 import { AttributeDialog } from "../dialogs/attribute.js";
-import { CreateFactoryDialog, DeleteOwner } from "../dialogs/create.js";
-import { ownerPath, urlOf } from "../lib/api.js";
+import { CreateFactoryDialog, DeleteResourceButton } from "../dialogs/create.js";
+import { resourcePath, urlOf } from "../lib/api.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { Opener } from "../parts/dialog.js";
-import { ListPage } from "../parts/list_page.js";
-import { Empty } from "../parts/notices.js";
-import { actionsColumn } from "../parts/table.js";
 
 /**
  * @param {Factory} factory
  * @returns {View}
  */
 function buttonsOf(factory) {
-	const owner = { type: "factory", name: factory.name };
+	const resource = { type: "factory", name: factory.name };
 	return html`
 		<a
 			class="button"
-			href=${urlOf(ownerPath(owner, "/jndi.properties"))}
+			href=${urlOf(resourcePath(resource, "/jndi.properties"))}
 			download="jndi.properties"
 		>
 			jndi.properties
 		</a>
-		<${Opener} dialog=${AttributeDialog} needs="administer" owner=${owner}>${t("Edit…")}<//>
-		<${DeleteOwner}
-			owner=${owner}
+		<${DialogButton} dialog=${AttributeDialog} needs="administer" resource=${resource}>
+			${t("Edit…")}
+		<//>
+		<${DeleteResourceButton}
+			resource=${resource}
 			warning=${t("Applications that have its settings already go on working.")}
 		/>
 	`;
 }
 
-/** @type {import("../parts/table.js").Column<Factory>[]} */
+/** @type {import("../components/table.js").Column<Factory>[]} */
 const COLUMNS = [
 	{
 		title: t("Name"),
-		style: "wraps name",
+		className: "wrap name",
 		cell: (it) => html`
 			<strong>${it.name}</strong>
 			${" "}${it.xa && html`<span class="badge info">XA</span>`}
-			<div class="quiet">${it.client_id}</div>
+			<div class="muted">${it.client_id}</div>
 		`,
 	},
 	{
 		title: "URL",
-		style: "wraps most",
+		className: "wrap main",
 		cell: (it) => html`<code>${it.url}</code>`,
 	},
 	actionsColumn(buttonsOf),
@@ -57,7 +59,7 @@ const COLUMNS = [
  */
 export function FactoriesPage({ query }) {
 	const button = html`
-		<${Opener} dialog=${CreateFactoryDialog} needs="administer" style="primary">
+		<${DialogButton} dialog=${CreateFactoryDialog} needs="administer" className="primary">
 			${t("New factory")}
 		<//>
 	`;
@@ -71,7 +73,7 @@ export function FactoriesPage({ query }) {
 			columns=${COLUMNS}
 			keyOf=${(/** @type {Factory} */ it) => it.name}
 		>
-			<${Empty} title=${t("No factories yet")}>
+			<${EmptyState} title=${t("No factories yet")}>
 				${t("A factory gives JMS applications their connection settings, as a file for JNDI.")}
 			<//>
 		<//>

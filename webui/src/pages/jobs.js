@@ -1,17 +1,14 @@
 /** The Jobs page: bulk operations, newest first. */
 
-import { CsvButton } from "../dialogs/downloads.js";
-import { actions } from "../lib/actions.js";
-import { queryString } from "../lib/api.js";
+import { JobButtons, JobProgress, skippedText } from "../components/job.js";
+import { DestinationLink } from "../components/layout.js";
+import { ListPage } from "../components/list_page.js";
+import { Badge, EmptyState } from "../components/notices.js";
+import { actionsColumn } from "../components/table.js";
 import { brokerText } from "../lib/broker_text.js";
 import { age, count, time } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
-import { useLive } from "../lib/requests.js";
-import { JobButtons, JobProgress, skippedText } from "../parts/job.js";
-import { Heading, PlaceLink } from "../parts/layout.js";
-import { Badge, Empty } from "../parts/notices.js";
-import { actionsColumn, Table } from "../parts/table.js";
 
 /**
  * @param {Job} job
@@ -19,10 +16,10 @@ import { actionsColumn, Table } from "../parts/table.js";
  */
 function routeOf({ from, to, priority }) {
 	const end = to
-		? html`<${PlaceLink} place=${to} />`
+		? html`<${DestinationLink} destination=${to} />`
 		: priority !== undefined && `${t("Priority")} ${priority}`;
 	return [
-		html`<${PlaceLink} place=${from} />`,
+		html`<${DestinationLink} destination=${from} />`,
 		end && " → ",
 		end,
 	];
@@ -37,33 +34,33 @@ function doneOf(job) {
 	return html`
 		${t("{done} of {all}", { done: count(job.done), all: count(job.matched) })}
 		<${JobProgress} job=${job} />
-		<div class="quiet">${brokerText(job.failure) || skippedText(job)}</div>
+		<div class="muted">${brokerText(job.failure) || skippedText(job)}</div>
 	`;
 }
 
-/** @type {import("../parts/table.js").Column<Job>[]} */
+/** @type {import("../components/table.js").Column<Job>[]} */
 const COLUMNS = [
-	{ title: t("Id"), style: "quiet", cell: (job) => job.id },
+	{ title: t("Id"), className: "muted", cell: (job) => job.id },
 	{ title: t("Action"), cell: (job) => label(job.action) },
-	{ title: t("Where"), style: "wraps name", cell: routeOf },
+	{ title: t("Where"), className: "wrap name", cell: routeOf },
 	{
 		title: t("State"),
 		cell: ({ state }) => html`
 			<${Badge} state=${state} tone=${state === "running" ? "info" : undefined} />
 		`,
 	},
-	{ title: t("Done"), style: "wraps name", cell: doneOf },
+	{ title: t("Done"), className: "wrap name", cell: doneOf },
 	{
 		title: t("User"),
-		style: "wraps name",
+		className: "wrap name",
 		cell: (job) => html`
 			${job.by}
-			<div class="quiet">${job.reason}</div>
+			<div class="muted">${job.reason}</div>
 		`,
 	},
 	{
 		title: t("Started"),
-		style: "quiet",
+		className: "muted",
 		cell: (job) => html`
 			<span title=${time(job.started_at)}>${t("{age} ago", { age: age(job.started_at) })}</span>
 		`,
@@ -78,15 +75,17 @@ const COLUMNS = [
  * @returns {View}
  */
 export function JobsPage({ query }) {
-	const live = useLive(`jobs${queryString({ cursor: query.cursor })}`);
 	return html`
-		<${Heading} title=${t("Jobs")}><${CsvButton} action=${actions.csv("jobs", "job list")} /><//>
-		<section class="card">
-			<${Table} live=${live} columns=${COLUMNS} query=${query}>
-				<${Empty} title=${t("No jobs yet")}>
-					${t("Moves, copies, retries, new priorities and deletions show here.")}
-				<//>
+		<${ListPage}
+			title=${t("Jobs")}
+			path="jobs"
+			command="job list"
+			query=${query}
+			columns=${COLUMNS}
+		>
+			<${EmptyState} title=${t("No jobs yet")}>
+				${t("Moves, copies, retries, new priorities and deletions show here.")}
 			<//>
-		</section>
+		<//>
 	`;
 }

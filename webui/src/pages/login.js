@@ -1,20 +1,20 @@
 /** The login form: a page at first, and a dialog once a session has expired. */
 
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Field } from "../components/fields.js";
+import { Heading } from "../components/layout.js";
+import { ProblemNotice } from "../components/notices.js";
+import { Preferences } from "../components/preferences.js";
+import { useAction } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { useAction } from "../lib/requests.js";
 import { openSession } from "../lib/session.js";
-import { Field } from "../parts/fields.js";
-import { Heading } from "../parts/layout.js";
-import { ProblemNotice } from "../parts/notices.js";
-import { Preferences } from "../parts/theme.js";
 
 /**
- * @param {{user: string, style: string, children: View}} props
+ * @param {{user: string, className: string, children: View}} props
  * @returns {View}
  */
-function LoginForm({ user: proposed, style, children }) {
+function LoginForm({ user: proposed, className, children }) {
 	const [user, setUser] = useState(proposed);
 	const [password, setPassword] = useState("");
 	const { run, busy, problem } = useAction();
@@ -24,7 +24,7 @@ function LoginForm({ user: proposed, style, children }) {
 		run(() => openSession(user, password));
 	};
 	return html`
-		<form class=${style} onSubmit=${submit}>
+		<form class=${className} onSubmit=${submit}>
 			${children}
 			<${Field} label=${t("User")} autocomplete="username" required value=${user} set=${setUser} />
 			<${Field}
@@ -50,8 +50,8 @@ export function LoginPage() {
 				<img src="/icon.svg" alt="" width="32" height="32" />
 				Penstock
 			</p>
-			<${LoginForm} user="admin" style="card stack"><${Heading} title=${t("Log in")} /><//>
-			<p class="quiet">
+			<${LoginForm} user="admin" className="card stack"><${Heading} title=${t("Log in")} /><//>
+			<p class="muted">
 				${t("A new broker keeps its first password in the file {file} in its data directory.", {
 					file: html`<code>admin-password</code>`,
 				})}
@@ -74,7 +74,7 @@ export function LoginDialog({ user }) {
 	return html`
 		<dialog ref=${element} aria-labelledby=${id} onClose=${show}>
 			<h2 id=${id}>${t("Log in")}</h2>
-			<${LoginForm} user=${user} style="stack">
+			<${LoginForm} user=${user} className="stack">
 				<p class="notice warn">${t("Your session has ended. Log in to go on.")}</p>
 			<//>
 		</dialog>

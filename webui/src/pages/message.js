@@ -1,24 +1,24 @@
 /** The page of one message: its body, headers, properties and history. */
 
 import { useMemo, useState } from "preact/hooks";
+import { Cause } from "../components/cause.js";
+import { DialogButton } from "../components/dialog.js";
+import { Select } from "../components/fields.js";
+import { showJob } from "../components/job.js";
+import { Card, DestinationLink, Heading, KeyValues } from "../components/layout.js";
+import { Badge, EmptyState, ProblemNotice } from "../components/notices.js";
 import { RepairButtons } from "../dialogs/repairs.js";
 import { EditDialog } from "../dialogs/send.js";
-import { placePath, queryString, urlOf } from "../lib/api.js";
+import { destinationPath, queryString, urlOf } from "../lib/api.js";
 import { bytesOf, CHARSETS, hexDump, indented, SHOWN_BODY_BYTES } from "../lib/bodies.js";
 import { count, size, time } from "../lib/format.js";
+import { useLive } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
 import { visibleName } from "../lib/names.js";
 import { typeOfProperty } from "../lib/properties.js";
-import { useLive } from "../lib/requests.js";
-import { linkWith, placeLink } from "../lib/route.js";
-import { Cause } from "../parts/cause.js";
-import { Opener } from "../parts/dialog.js";
-import { Select } from "../parts/fields.js";
-import { showJob } from "../parts/job.js";
-import { Card, Facts, Heading, PlaceLink } from "../parts/layout.js";
-import { Badge, Empty, ProblemNotice } from "../parts/notices.js";
-import { crumbsOf } from "./place.js";
+import { destinationUrl, linkWith } from "../lib/route.js";
+import { breadcrumbsOf } from "./destination.js";
 
 /** @type {Record<string, string>} */
 const BODY_TYPES = {
@@ -74,15 +74,15 @@ function Body({ message, download }) {
 	return html`
 		<${Card} title=${t("Body")} tools=${tools}>
 			${text
-				? html`<pre class="inside ${view}" tabindex="0">${text}</pre>`
+				? html`<pre class="card-body ${view}" tabindex="0">${text}</pre>`
 				: html`
-						<${Empty}
+						<${EmptyState}
 							title=${message.damaged ? t("Damaged in the store") : t("The body is empty")}
 						/>
 					`}
 			${message.body_truncated &&
 			html`
-				<footer class="quiet">
+				<footer class="muted">
 					${t("This is the first {part} of {whole}.", {
 						part: size(SHOWN_BODY_BYTES),
 						whole: size(message.body_bytes),
@@ -121,7 +121,7 @@ function headersOf(message) {
 		[t("Content type"), message.content_type],
 		[
 			t("Reply to"),
-			message.reply_to && html`<${PlaceLink} place=${message.reply_to} />`,
+			message.reply_to && html`<${DestinationLink} destination=${message.reply_to} />`,
 		],
 	];
 }
@@ -131,18 +131,18 @@ function headersOf(message) {
  * @returns {[string, View][]} oldest first
  */
 function historyOf({ sent_at: sentAt, arrived_at: arrivedAt, history, edited }) {
-	const hops = history.map(({ at, from, way }) => {
+	const hops = history.map(({ at, from, way: kind }) => {
 		const values = {
-			place: html`<${PlaceLink} place=${from} />`,
+			destination: html`<${DestinationLink} destination=${from} />`,
 		};
 		/** @type {Record<string, View>} */
 		const words = {
-			moved: t("Moved from {place}", values),
-			copied: t("Copied from {place}", values),
-			retried: t("Retried from {place}", values),
-			dead_lettered: t("Dead-lettered in {place}", values),
+			moved: t("Moved from {destination}", values),
+			copied: t("Copied from {destination}", values),
+			retried: t("Retried from {destination}", values),
+			dead_lettered: t("Dead-lettered in {destination}", values),
 		};
-		return { at, what: words[way] };
+		return { at, what: words[kind] };
 	});
 	const original = html`<a href=${linkWith({ original: true })}>${t("See the original")}</a>`;
 	const steps = [
@@ -170,59 +170,61 @@ function Details({ message }) {
 		visibleName(name),
 		html`
 			<code>${typeof value === "string" ? JSON.stringify(value) : `${value}`}</code>${" "}
-			<span class="quiet">${typeOfProperty(message, name)}</span>
+			<span class="muted">${typeOfProperty(message, name)}</span>
 		`,
 	]);
 	return html`
 		<div class="stack">
-			<${Card} title=${t("Headers")}><${Facts} items=${headersOf(message)} /><//>
+			<${Card} title=${t("Headers")}><${KeyValues} items=${headersOf(message)} /><//>
 			${properties.length > 0 &&
-			html`<${Card} title=${t("Properties")}><${Facts} items=${properties} /><//>`}
-			<${Card} title=${t("History")}><${Facts} items=${historyOf(message)} /><//>
+			html`<${Card} title=${t("Properties")}><${KeyValues} items=${properties} /><//>`}
+			<${Card} title=${t("History")}><${KeyValues} items=${historyOf(message)} /><//>
 		</div>
 	`;
 }
 
 /**
- * @param {{place: DestinationRef, message: Message}} props
+ * @param {{destination: DestinationRef, message: Message}} props
  * @returns {View}
  */
-function MessageButtons({ place, message }) {
+function MessageButtons({ destination, message }) {
 	return html`
-		<${Opener} dialog=${EditDialog} place=${place} message=${message}>${t("Edit and resend…")}<//>
+		<${DialogButton} dialog=${EditDialog} destination=${destination} message=${message}>
+			${t("Edit and resend…")}
+		<//>
 		<${RepairButtons}
-			place=${place}
+			destination=${destination}
 			filter=${{ ids: [message.id] }}
 			retriable=${Boolean(message.origin)}
 			delayed=${/scheduled|retrying/.test(message.state)}
-			onStart=${(/** @type {Job} */ job) => showJob(place, job)}
+			onStart=${(/** @type {Job} */ job) => showJob(destination, job)}
 		/>
 	`;
 }
 
 /**
- * @param {{place: DestinationRef, id: string, query: Record<string, string>}} props
+ * @param {{destination: DestinationRef, id: string, query: Record<string, string>}} props
  * @returns {View}
  */
-export function MessagePage({ place, id, query: { original } }) {
+export function MessagePage({ destination, id, query: { original } }) {
 	const path = `/messages/${encodeURIComponent(id)}`;
-	/** @type {import("../lib/requests.js").Live<Message>} */
+	/** @type {import("../lib/hooks.js").Live<Message>} */
 	const { data, problem, stale } = useLive(
-		placePath(place, path, { original, max_body_bytes: SHOWN_BODY_BYTES }),
-		place,
+		destinationPath(destination, path, { original, max_body_bytes: SHOWN_BODY_BYTES }),
+		destination,
 	);
 	const message = stale ? undefined : data;
-	const placeTitle = visibleName(place.subscription ?? place.name);
-	const up = html`<a href=${placeLink(place)}>${placeTitle}</a>`;
+	const parentTitle = visibleName(destination.subscription ?? destination.name);
+	const up = html`<a href=${destinationUrl(destination)}>${parentTitle}</a>`;
 
 	return html`
 		<${Heading}
 			title=${t("Message {id}", { id })}
-			crumbs=${[...crumbsOf(place), up]}
+			breadcrumbs=${[...breadcrumbsOf(destination), up]}
 			badge=${message && html`<${Badge} state=${message.state} />`}
 		>
 			${message &&
-			!original && html`<${MessageButtons} place=${place} message=${message} />`}
+			!original && html`<${MessageButtons} destination=${destination} message=${message} />`}
 		<//>
 		<${ProblemNotice} problem=${problem} />
 		${original &&
@@ -235,9 +237,9 @@ export function MessagePage({ place, id, query: { original } }) {
 		${message?.origin &&
 		html`
 			<div class="notice warn">
-				${t("{kind} in {place}: {cause}", {
+				${t("{kind} in {destination}: {cause}", {
 					kind: html`<strong>${label(message.kind)}</strong>`,
-					place: html`<${PlaceLink} place=${message.origin} />`,
+					destination: html`<${DestinationLink} destination=${message.origin} />`,
 					cause: html`<${Cause} cause=${message.cause} />`,
 				})}
 			</div>
@@ -247,7 +249,7 @@ export function MessagePage({ place, id, query: { original } }) {
 			<div class="columns">
 				<${Body}
 					message=${message}
-					download=${urlOf(placePath(place, `${path}/body`, { original }))}
+					download=${urlOf(destinationPath(destination, `${path}/body`, { original }))}
 				/>
 				<${Details} message=${message} />
 			</div>

@@ -4,20 +4,26 @@
  */
 
 import { useState } from "preact/hooks";
+import {
+	optionsOf,
+	QuerySearch,
+	QuerySelect,
+	SelectorInput,
+	TimeRange,
+} from "../components/fields.js";
+import { showJob } from "../components/job.js";
+import { Badge, EmptyState } from "../components/notices.js";
+import { Table } from "../components/table.js";
 import { CsvButton } from "../dialogs/downloads.js";
 import { filterPhrases } from "../dialogs/job.js";
 import { RepairButtons } from "../dialogs/repairs.js";
 import { actions, filterQuery } from "../lib/actions.js";
-import { placePath } from "../lib/api.js";
+import { destinationPath } from "../lib/api.js";
 import { age, count, size, time } from "../lib/format.js";
+import { useLive } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { useLive } from "../lib/requests.js";
-import { placeLink } from "../lib/route.js";
-import { optionsOf, Period, Picker, Search, SelectorInput } from "../parts/fields.js";
-import { showJob } from "../parts/job.js";
-import { Badge, Empty } from "../parts/notices.js";
-import { Table } from "../parts/table.js";
+import { destinationUrl } from "../lib/route.js";
 
 const PAGE_MESSAGES = 50;
 const EXCERPT_BYTES = 200;
@@ -34,18 +40,18 @@ function excerptOf({ body: utf8, body_text: decoded, body_type: type, damaged })
 	}
 	const binary = type === "object" ? t("Java object") : t("Binary");
 	const instead = body === "" ? t("Empty") : binary;
-	return html`<span class="quiet">${damaged ? t("Damaged in the store") : instead}</span>`;
+	return html`<span class="muted">${damaged ? t("Damaged in the store") : instead}</span>`;
 }
 
 /**
- * @param {DestinationRef} place
- * @returns {import("../parts/table.js").Column<Message>[]}
+ * @param {DestinationRef} destination
+ * @returns {import("../components/table.js").Column<Message>[]}
  */
-function columnsOf(place) {
+function columnsOf(destination) {
 	return [
 		{
 			title: t("Id"),
-			cell: ({ id }) => html`<a href="${placeLink(place)}/messages/${id}">${id}</a>`,
+			cell: ({ id }) => html`<a href="${destinationUrl(destination)}/messages/${id}">${id}</a>`,
 		},
 		{
 			title: t("State"),
@@ -54,13 +60,13 @@ function columnsOf(place) {
 				${" "}${kind !== "normal" && html`<${Badge} state=${kind} />`}
 			`,
 		},
-		{ title: t("Body"), style: "wide most", cell: excerptOf },
-		{ title: t("Priority"), style: "number", cell: (it) => it.priority },
-		{ title: t("Deliveries"), style: "number", cell: (it) => count(it.delivery_count) },
-		{ title: t("Size"), style: "number", cell: (it) => size(it.body_bytes) },
+		{ title: t("Body"), className: "truncate main", cell: excerptOf },
+		{ title: t("Priority"), className: "number", cell: (it) => it.priority },
+		{ title: t("Deliveries"), className: "number", cell: (it) => count(it.delivery_count) },
+		{ title: t("Size"), className: "number", cell: (it) => size(it.body_bytes) },
 		{
 			title: t("Age"),
-			style: "number",
+			className: "number",
 			cell: ({ arrived_at: at }) => html`<span title=${time(at)}>${age(at)}</span>`,
 		},
 	];
@@ -70,9 +76,9 @@ function columnsOf(place) {
  * @param {Message[]} shown
  * @param {string[]} selected
  * @param {(ids: string[]) => void} select
- * @returns {import("../parts/table.js").Column<Message>}
+ * @returns {import("../components/table.js").Column<Message>}
  */
-function tickColumn(shown, selected, select) {
+function checkboxColumn(shown, selected, select) {
 	/**
 	 * @param {string} name
 	 * @param {string[]} ids
@@ -89,7 +95,7 @@ function tickColumn(shown, selected, select) {
 	);
 	return {
 		title: html`<label>${all}<span>${t("Select this page")}</span></label>`,
-		style: "tick",
+		className: "checkbox",
 		cell: ({ id }) => box(t("Select message {id}", { id }), [id]),
 	};
 }
@@ -134,7 +140,7 @@ function Filters({ query, states, problem, onText }) {
 	const group = filterPhrases({ origin, cause }).join(t(" and "));
 	return html`
 		<header class="row">
-			<${Search}
+			<${QuerySearch}
 				label=${t("Selector, such as region = 'east'")}
 				tag=${SelectorInput}
 				problem=${problem}
@@ -142,31 +148,31 @@ function Filters({ query, states, problem, onText }) {
 				query=${query}
 				onText=${(/** @type {string} */ text) => onText("selector", text)}
 			/>
-			<${Search}
+			<${QuerySearch}
 				label=${t("Text in the body")}
 				name="text"
 				query=${query}
 				onText=${(/** @type {string} */ text) => onText("text", text)}
 			/>
-			<${Picker}
+			<${QuerySelect}
 				label=${t("State")}
 				name="states"
 				query=${query}
 				options=${[["", t("Any state")], ...optionsOf(states)]}
 			/>
-			<${Picker}
+			<${QuerySelect}
 				label=${t("Kind")}
 				name="kinds"
 				query=${query}
 				options=${[["", t("Any kind")], ...optionsOf(KINDS)]}
 			/>
-			<details class="when" open=${Boolean(query.after || query.before) || undefined}>
+			<details class="time-filter" open=${Boolean(query.after || query.before) || undefined}>
 				<summary>${t("Time")}</summary>
-				<div class="row"><${Period} query=${query} /></div>
+				<div class="row"><${TimeRange} query=${query} /></div>
 			</details>
 			${group &&
 			html`
-				<p class="quiet whole">
+				<p class="muted full-width">
 					${t("Only where {conditions}.", { conditions: group })}${" "}
 					<a href=${location.hash.split("?")[0]}>${t("Show all messages")}</a>
 				</p>
@@ -176,18 +182,18 @@ function Filters({ query, states, problem, onText }) {
 }
 
 /**
- * @param {{place: DestinationRef, filtered: boolean}} props
+ * @param {{destination: DestinationRef, filtered: boolean}} props
  * @returns {View}
  */
-function NoMessages({ place, filtered }) {
+function NoMessages({ destination, filtered }) {
 	return filtered
 		? html`
-				<${Empty} title=${t("No message matches.")}>
-					<a href=${placeLink(place)}>${t("Show all messages")}</a>
+				<${EmptyState} title=${t("No message matches.")}>
+					<a href=${destinationUrl(destination)}>${t("Show all messages")}</a>
 				<//>
 			`
 		: html`
-				<${Empty} title=${t("No messages")}>
+				<${EmptyState} title=${t("No messages")}>
 					${t("They show here while they wait for a consumer.")}
 				<//>
 			`;
@@ -196,28 +202,29 @@ function NoMessages({ place, filtered }) {
 /**
  * The repair buttons act on what is on screen: the text in the search boxes, even before the list
  * has reloaded, and only those selected messages whose rows are shown.
- * @param {{place: DestinationRef, holder: DestinationStatus, query: Record<string, string>}} props
+ * @param {{destination: DestinationRef, status: DestinationStatus, query: Record<string, string>}}
+ *     props
  * @returns {View}
  */
-export function MessageList({ place, holder, query }) {
-	const [ticked, select] = useState(/** @type {string[]} */ ([]));
+export function MessageList({ destination, status, query }) {
+	const [checkedIds, select] = useState(/** @type {string[]} */ ([]));
 	const [typed, setTyped] = useState(/** @type {Filter} */ ({}));
 	const filter = { ...filterOf(query), ...typed };
 	const filtered = Object.values(filter).some(Boolean);
 	const page = { cursor: query.cursor, limit: PAGE_MESSAGES, max_body_bytes: EXCERPT_BYTES };
-	/** @type {import("../lib/requests.js").Live<Page<Message>>} */
+	/** @type {import("../lib/hooks.js").Live<Page<Message>>} */
 	const live = useLive(
-		placePath(place, "/messages", { ...filterQuery(filterOf(query)), ...page }),
-		place,
+		destinationPath(destination, "/messages", { ...filterQuery(filterOf(query)), ...page }),
+		destination,
 	);
 	const shown = live.data?.items ?? [];
-	const selected = ticked.filter((id) => shown.some((message) => message.id === id));
+	const selected = checkedIds.filter((id) => shown.some((message) => message.id === id));
 	/** @type {(name: string, text: string) => void} */
 	const onText = (name, text) => setTyped((before) => ({ ...before, [name]: text || undefined }));
 	/** @param {Job} job */
 	const onStart = (job) => {
 		select([]);
-		showJob(place, job);
+		showJob(destination, job);
 	};
 	const scope = filtered ? t("All that match") : t("All messages");
 
@@ -225,37 +232,37 @@ export function MessageList({ place, holder, query }) {
 		<section class="card" aria-label=${t("Messages")}>
 			<${Filters}
 				query=${query}
-				states=${Object.keys(holder.counts)}
+				states=${Object.keys(status.counts)}
 				problem=${live.stale ? undefined : live.problem}
 				onText=${onText}
 			/>
 			<header class="row">
-				<p class="scope">
-					${ticked.length
+				<p class="selection-summary">
+					${checkedIds.length
 						? html`
 								<strong>${t("{n} selected", { n: count(selected.length) })}</strong>${" "}
 								<button type="button" class="link" onClick=${() => select([])}>
 									${t("Clear")}
 								</button>
 							`
-						: html`<span class="quiet">${live.stale && filtered ? t("Searching…") : scope}</span>`}
+						: html`<span class="muted">${live.stale && filtered ? t("Searching…") : scope}</span>`}
 				</p>
 				<${RepairButtons}
-					place=${place}
-					filter=${ticked.length ? { ...filter, ids: selected } : filter}
-					retriable=${holder.dead_letters > 0}
-					delayed=${holder.counts.scheduled + holder.counts.retrying > 0}
-					disabled=${!holder.depth || (ticked.length > 0 && !selected.length)}
+					destination=${destination}
+					filter=${checkedIds.length ? { ...filter, ids: selected } : filter}
+					retriable=${status.dead_letters > 0}
+					delayed=${status.counts.scheduled + status.counts.retrying > 0}
+					disabled=${!status.depth || (checkedIds.length > 0 && !selected.length)}
 					onStart=${onStart}
 				/>
-				<${CsvButton} action=${actions.messagesCsv(place, filter)} />
+				<${CsvButton} action=${actions.messagesCsv(destination, filter)} />
 			</header>
 			<${Table}
 				live=${live}
-				columns=${[tickColumn(shown, selected, select), ...columnsOf(place)]}
+				columns=${[checkboxColumn(shown, selected, select), ...columnsOf(destination)]}
 				query=${query}
 			>
-				<${NoMessages} place=${place} filtered=${filtered} />
+				<${NoMessages} destination=${destination} filtered=${filtered} />
 			<//>
 		</section>
 	`;

@@ -1,13 +1,13 @@
 /** The Nodes page: the state and load of each node of a cluster. */
 
+import { ActionButton, ConfirmDialog, DialogButton } from "../components/dialog.js";
+import { ListPage } from "../components/list_page.js";
+import { actionsColumn } from "../components/table.js";
 import { actions } from "../lib/actions.js";
 import { count, size, time } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
 import { may } from "../lib/rights.js";
-import { ActionButton, ConfirmDialog, Opener } from "../parts/dialog.js";
-import { ListPage } from "../parts/list_page.js";
-import { actionsColumn } from "../parts/table.js";
 
 /** @type {Record<ClusterNode["state"], [string, string]>} */
 const STATES = {
@@ -26,8 +26,8 @@ function nameOf({ name, state, asked, console: url, messaging, messaging_tls: se
 	const isLink = url && !asked && state !== "down";
 	return html`
 		<strong>${isLink ? html`<a href="${url}/#/nodes">${name}</a>` : name}</strong>
-		${" "}${asked && html`<span class="quiet">${t("(this one)")}</span>`}
-		<div class="quiet">${secure ?? messaging}</div>
+		${" "}${asked && html`<span class="muted">${t("(this one)")}</span>`}
+		<div class="muted">${secure ?? messaging}</div>
 	`;
 }
 
@@ -39,7 +39,7 @@ function stateOf({ state, version, started_at: startedAt }) {
 	const [words, tone] = STATES[state];
 	return html`
 		<span class="badge ${tone}">${words}</span>
-		<div class="quiet">
+		<div class="muted">
 			${t("Version {version}, started {time}", { version, time: time(startedAt) })}
 		</div>
 	`;
@@ -54,7 +54,7 @@ function buttonsOf({ name, state }) {
 	if (state === "draining" || state === "drained") {
 		return html`<${ActionButton} action=${actions.onNode(name, "resume")}>${t("Resume")}<//>`;
 	}
-	const [word, verb, warning] =
+	const [verb, submitLabel, warning] =
 		state === "down"
 			? ["forget", t("Forget"), t("Clients are no longer told of it. It may still join again.")]
 			: [
@@ -65,41 +65,41 @@ function buttonsOf({ name, state }) {
 					),
 				];
 	return html`
-		<${Opener}
+		<${DialogButton}
 			dialog=${ConfirmDialog}
 			title=${t("Node {name}", { name })}
-			...${{ verb, warning }}
-			action=${actions.onNode(name, word)}
+			...${{ submitLabel, warning }}
+			action=${actions.onNode(name, verb)}
 		>
-			${`${verb}…`}
+			${`${submitLabel}…`}
 		<//>
 	`;
 }
 
 /**
  * @param {string} title
- * @param {(node: ClusterNode) => number | null | undefined} figure
+ * @param {(node: ClusterNode) => number | null | undefined} valueOf
  * @param {(value: number) => string} format
- * @returns {import("../parts/table.js").Column<ClusterNode>}
+ * @returns {import("../components/table.js").Column<ClusterNode>}
  */
-function figureColumn(title, figure, format = count) {
+function numberColumn(title, valueOf, format = count) {
 	const cell = (/** @type {ClusterNode} */ node) => {
-		const value = figure(node);
+		const value = valueOf(node);
 		return typeof value === "number" ? format(value) : "–";
 	};
-	return { title, style: "number", cell };
+	return { title, className: "number", cell };
 }
 
-/** @type {import("../parts/table.js").Column<ClusterNode>[]} */
+/** @type {import("../components/table.js").Column<ClusterNode>[]} */
 const COLUMNS = [
 	{ title: t("Name"), cell: nameOf },
-	{ title: t("State"), style: "wraps most", cell: stateOf },
-	figureColumn(t("Destinations"), ({ queues, topics }) =>
+	{ title: t("State"), className: "wrap main", cell: stateOf },
+	numberColumn(t("Destinations"), ({ queues, topics }) =>
 		queues === null ? null : queues + (topics ?? 0),
 	),
-	figureColumn(t("Messages"), (it) => it.depth),
-	figureColumn(t("Connections"), (it) => it.connections),
-	figureColumn(t("Memory"), (it) => it.memory?.used_bytes, size),
+	numberColumn(t("Messages"), (it) => it.depth),
+	numberColumn(t("Connections"), (it) => it.connections),
+	numberColumn(t("Memory"), (it) => it.memory?.used_bytes, size),
 ];
 
 /**

@@ -1,35 +1,35 @@
 /** The Overview page: the destinations that need attention, then the broker's statistics. */
 
+import { Charts } from "../components/charts.js";
+import { Findings, StatusBadge } from "../components/diagnosis.js";
+import { DialogButton } from "../components/dialog.js";
+import { Discards } from "../components/discards.js";
+import { Card, DestinationLink, Heading, Stats } from "../components/layout.js";
+import { EmptyState, Warnings } from "../components/notices.js";
+import { Table } from "../components/table.js";
 import { PauseDialog } from "../dialogs/pause.js";
 import { queryString } from "../lib/api.js";
-import { count, placeKey, rate, size } from "../lib/format.js";
+import { count, destinationKey, rate, size } from "../lib/format.js";
+import { useLive } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { useLive } from "../lib/requests.js";
-import { Charts } from "../parts/charts.js";
-import { Findings, StandingBadge } from "../parts/diagnosis.js";
-import { Opener } from "../parts/dialog.js";
-import { Discards } from "../parts/discards.js";
-import { Card, Figures, Heading, PlaceLink } from "../parts/layout.js";
-import { Empty, Warnings } from "../parts/notices.js";
-import { Table } from "../parts/table.js";
-import { NoDestinations } from "./destinations.js";
+import { NoDestinations } from "./destination_list.js";
 
-/** @type {import("../parts/table.js").Column<AttentionItem>[]} */
+/** @type {import("../components/table.js").Column<AttentionItem>[]} */
 const COLUMNS = [
 	{
 		title: t("Where"),
-		style: "wraps name",
+		className: "wrap name",
 		cell: (it) => html`
-			<${PlaceLink} place=${it.place} />
-			<div><${StandingBadge} holder=${it} /></div>
+			<${DestinationLink} destination=${it.place} />
+			<div><${StatusBadge} status=${it} /></div>
 		`,
 	},
-	{ title: t("Depth"), style: "number", cell: (it) => count(it.depth) },
+	{ title: t("Depth"), className: "number", cell: (it) => count(it.depth) },
 	{
 		title: t("Why, and what to do"),
-		style: "wraps most",
-		cell: (it) => html`<${Findings} holder=${it} place=${it.place} />`,
+		className: "wrap main",
+		cell: (it) => html`<${Findings} status=${it} destination=${it.place} />`,
 	},
 ];
 
@@ -39,7 +39,7 @@ const COLUMNS = [
  */
 export function OverviewPage({ broker, query }) {
 	const live = useLive(`attention${queryString({ cursor: query.cursor, limit: 20 })}`, true);
-	const figures = broker && [
+	const stats = broker && [
 		[t("Messages"), count(broker.depth)],
 		[t("Size"), size(broker.bytes)],
 		[t("In"), rate(broker.rates.in)],
@@ -60,10 +60,10 @@ export function OverviewPage({ broker, query }) {
 	const isNew = broker && !broker.queues && !broker.topics;
 	return html`
 		<${Heading} title=${t("Overview")}>
-			<${Opener}
+			<${DialogButton}
 				dialog=${PauseDialog}
 				needs="manage all"
-				place=${null}
+				destination=${null}
 				disabled=${broker?.pause?.state === "paused"}
 			>
 				${t("Pause the whole broker…")}
@@ -74,20 +74,20 @@ export function OverviewPage({ broker, query }) {
 			<${Table}
 				live=${live}
 				columns=${COLUMNS}
-				keyOf=${(/** @type {AttentionItem} */ it) => placeKey(it.place)}
+				keyOf=${(/** @type {AttentionItem} */ it) => destinationKey(it.place)}
 				query=${query}
 			>
 				${isNew
 					? html`<${NoDestinations} broker=${broker} />`
 					: html`
-							<${Empty} title=${t("No destination is stuck")}>
+							<${EmptyState} title=${t("No destination is stuck")}>
 								${t("One that is paused, full or not being consumed shows here, with its remedy.")}
 							<//>
 						`}
 			<//>
 		<//>
-		${figures && html`<${Figures} items=${figures} />`}
+		${stats && html`<${Stats} items=${stats} />`}
 		<${Discards} broker=${broker} />
-		<${Charts} place=${null} query=${query} />
+		<${Charts} destination=${null} query=${query} />
 	`;
 }

@@ -1,15 +1,15 @@
 /** The Policies page: attributes by name pattern, most specific first. */
 
+import { DialogButton } from "../components/dialog.js";
+import { ListPage } from "../components/list_page.js";
+import { EmptyState } from "../components/notices.js";
+import { actionsColumn } from "../components/table.js";
 import { AttributeDialog } from "../dialogs/attribute.js";
-import { CreatePolicyDialog, DeleteOwner, POLICY_SCOPES } from "../dialogs/create.js";
+import { CreatePolicyDialog, DeleteResourceButton, POLICY_SCOPES } from "../dialogs/create.js";
 import { attributeText } from "../lib/attributes.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
 import { visibleName } from "../lib/names.js";
-import { Opener } from "../parts/dialog.js";
-import { ListPage } from "../parts/list_page.js";
-import { Empty } from "../parts/notices.js";
-import { actionsColumn } from "../parts/table.js";
 
 /**
  * @param {Policy} policy
@@ -21,7 +21,7 @@ function settingsOf({ attributes }) {
 	);
 	return lines.length
 		? html`<code>${lines.join("\n")}</code>`
-		: html`<span class="quiet">${t("Nothing yet")}</span>`;
+		: html`<span class="muted">${t("Nothing yet")}</span>`;
 }
 
 /**
@@ -29,11 +29,13 @@ function settingsOf({ attributes }) {
  * @returns {View}
  */
 function buttonsOf({ pattern }) {
-	const owner = { type: "policy", name: pattern };
+	const resource = { type: "policy", name: pattern };
 	return html`
-		<${Opener} dialog=${AttributeDialog} needs="administer" owner=${owner}>${t("Edit…")}<//>
-		<${DeleteOwner}
-			owner=${owner}
+		<${DialogButton} dialog=${AttributeDialog} needs="administer" resource=${resource}>
+			${t("Edit…")}
+		<//>
+		<${DeleteResourceButton}
+			resource=${resource}
 			warning=${t(
 				"Its destinations fall back on other policies and the defaults. No message is removed.",
 			)}
@@ -41,15 +43,15 @@ function buttonsOf({ pattern }) {
 	`;
 }
 
-/** @type {import("../parts/table.js").Column<Policy>[]} */
+/** @type {import("../components/table.js").Column<Policy>[]} */
 const COLUMNS = [
 	{
 		title: t("Pattern"),
-		style: "wraps name",
+		className: "wrap name",
 		cell: ({ pattern }) => html`<code>${visibleName(pattern)}</code>`,
 	},
 	{ title: t("For"), cell: ({ type }) => POLICY_SCOPES[type] },
-	{ title: t("Attributes"), style: "wraps lines most", cell: settingsOf },
+	{ title: t("Attributes"), className: "wrap pre-line main", cell: settingsOf },
 	actionsColumn(buttonsOf),
 ];
 
@@ -59,7 +61,7 @@ const COLUMNS = [
  */
 export function PoliciesPage({ query }) {
 	const button = html`
-		<${Opener} dialog=${CreatePolicyDialog} needs="administer" style="primary">
+		<${DialogButton} dialog=${CreatePolicyDialog} needs="administer" className="primary">
 			${t("New policy")}
 		<//>
 	`;
@@ -73,7 +75,7 @@ export function PoliciesPage({ query }) {
 			columns=${COLUMNS}
 			keyOf=${(/** @type {Policy} */ it) => it.pattern}
 		>
-			<${Empty} title=${t("No policies yet")}>
+			<${EmptyState} title=${t("No policies yet")}>
 				${t("A policy sets attributes for every destination whose name matches its pattern.")}
 			<//>
 		<//>

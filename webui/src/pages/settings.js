@@ -1,19 +1,19 @@
 /** The Settings page: the broker's settings and log level, definitions and backups. */
 
+import { DialogButton } from "../components/dialog.js";
+import { QuerySearch } from "../components/fields.js";
+import { Card, Heading, KeyValues } from "../components/layout.js";
+import { EmptyState } from "../components/notices.js";
+import { actionsColumn, Table } from "../components/table.js";
+import { ApplyDefinitionsDialog } from "../dialogs/apply_definitions.js";
 import { DownloadDialog } from "../dialogs/downloads.js";
-import { OverriddenNotice, ReloadButton } from "../dialogs/reload.js";
+import { OverriddenNotice, ReloadButton, RestartNotice } from "../dialogs/reload.js";
 import { ResetSettingDialog, SettingDialog, settingValue } from "../dialogs/setting.js";
-import { ApplyDefinitionsDialog } from "../dialogs/uploads.js";
 import { actions } from "../lib/actions.js";
 import { size, time } from "../lib/format.js";
+import { useLive } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { helpText, t } from "../lib/language.js";
-import { useLive } from "../lib/requests.js";
-import { Opener } from "../parts/dialog.js";
-import { Search } from "../parts/fields.js";
-import { Card, Facts, Heading } from "../parts/layout.js";
-import { Empty } from "../parts/notices.js";
-import { actionsColumn, Table } from "../parts/table.js";
 
 /** @type {Record<string, string>} */
 const SOURCES = {
@@ -32,10 +32,10 @@ function valueCell({ value, after_restart: next, overrides }) {
 	return html`
 		${settingValue(value)}
 		${next !== null &&
-		html`<div class="quiet">${t("After a restart: {value}", { value: settingValue(next) })}</div>`}
+		html`<div class="muted">${t("After a restart: {value}", { value: settingValue(next) })}</div>`}
 		${overrides !== null &&
 		html`
-			<div class="quiet">
+			<div class="muted">
 				${t("Configured, but not used: {value}", { value: settingValue(overrides) })}
 			</div>
 		`}
@@ -47,11 +47,11 @@ function valueCell({ value, after_restart: next, overrides }) {
  * @returns {View}
  */
 function buttonsCell(setting) {
-	if (!setting.changeable) return html`<span class="quiet">${t("At start-up")}</span>`;
+	if (!setting.changeable) return html`<span class="muted">${t("At start-up")}</span>`;
 	return html`
 		${setting.source === "stored" &&
-		html`<${Opener} dialog=${ResetSettingDialog} setting=${setting}>${t("Reset…")}<//>`}
-		<${Opener} dialog=${SettingDialog} setting=${setting}>${t("Change…")}<//>
+		html`<${DialogButton} dialog=${ResetSettingDialog} setting=${setting}>${t("Reset…")}<//>`}
+		<${DialogButton} dialog=${SettingDialog} setting=${setting}>${t("Change…")}<//>
 	`;
 }
 
@@ -65,28 +65,25 @@ function Notices({ settings = [] }) {
 	const [overridden, waiting] = [keysWith("overrides"), keysWith("after_restart")];
 	return html`
 		${overridden && html`<${OverriddenNotice} keys=${overridden} />`}
-		${waiting &&
-		html`
-			<p class="notice warn">${t("These change only at a restart: {keys}", { keys: waiting })}</p>
-		`}
+		${waiting && html`<${RestartNotice} keys=${waiting} />`}
 	`;
 }
 
-/** @type {import("../parts/table.js").Column<Setting>[]} */
+/** @type {import("../components/table.js").Column<Setting>[]} */
 const COLUMNS = [
 	{
 		title: t("Setting"),
-		style: "wraps most",
+		className: "wrap main",
 		cell: (it) => html`
 			<code>${it.key}</code>
-			<div class="quiet">${helpText(it.key, it.help)}</div>
+			<div class="muted">${helpText(it.key, it.help)}</div>
 		`,
 	},
-	{ title: t("Value"), style: "wraps name", cell: valueCell },
+	{ title: t("Value"), className: "wrap name", cell: valueCell },
 	{
 		title: t("Comes from"),
 		cell: ({ source }) =>
-			html`<span class=${source === "default" ? "quiet" : null}>${SOURCES[source]}</span>`,
+			html`<span class=${source === "default" ? "muted" : null}>${SOURCES[source]}</span>`,
 	},
 	actionsColumn(buttonsCell),
 ];
@@ -96,7 +93,7 @@ const COLUMNS = [
  * @param {Setting} [level]
  * @returns {[string, View][]}
  */
-function factsOf({ name, version, started_at: startedAt, memory, disk }, level) {
+function detailsOf({ name, version, started_at: startedAt, memory, disk }, level) {
 	const used = size(disk.used_bytes);
 	return [
 		[t("Name"), name],
@@ -117,7 +114,7 @@ function factsOf({ name, version, started_at: startedAt, memory, disk }, level) 
 			level &&
 				html`
 					<code>${level.value}</code>${" "}
-					<${Opener} dialog=${SettingDialog} style="link" setting=${level}>
+					<${DialogButton} dialog=${SettingDialog} className="link" setting=${level}>
 						${t("Change the level…")}
 					<//>
 				`,
@@ -129,14 +126,14 @@ function factsOf({ name, version, started_at: startedAt, memory, disk }, level) 
 function DefinitionsCard() {
 	return html`
 		<${Card} title=${t("Definitions")}>
-			<div class="inside stack">
+			<div class="card-body stack">
 				<p>
 					${t(
 						"Policies, destinations, durable subscriptions, factories and bridges, in one file. It holds no messages and no passwords.",
 					)}
 				</p>
 				<div class="row">
-					<${Opener}
+					<${DialogButton}
 						dialog=${DownloadDialog}
 						title=${t("Export definitions")}
 						reasonHint=${false}
@@ -144,7 +141,7 @@ function DefinitionsCard() {
 					>
 						${t("Export…")}
 					<//>
-					<${Opener} dialog=${ApplyDefinitionsDialog}>${t("Apply a file…")}<//>
+					<${DialogButton} dialog=${ApplyDefinitionsDialog}>${t("Apply a file…")}<//>
 				</div>
 			</div>
 		<//>
@@ -161,15 +158,15 @@ function BackupCard() {
 	`;
 	return html`
 		<${Card} title=${t("Backup")}>
-			<div class="inside stack">
+			<div class="card-body stack">
 				<p>${t("A consistent copy of the whole store, taken while traffic flows.")}</p>
-				<div><${Opener} dialog=${dialog} needs="administer">${t("Back up…")}<//></div>
-				<p class="quiet">
+				<div><${DialogButton} dialog=${dialog} needs="administer">${t("Back up…")}<//></div>
+				<p class="muted">
 					${t("To restore one, stop the broker and run {command}. The broker then starts paused.", {
 						command: html`<code>penstock store restore FILE --force</code>`,
 					})}
 				</p>
-				<p class="quiet">
+				<p class="muted">
 					${t(
 						"For another machine, also keep {secrets} and {authority} from the data directory. No backup has these keys, which bridges' passwords and the generated certificate need.",
 						{ secrets: html`<code>secrets.key</code>`, authority: html`<code>ca-key.pem</code>` },
@@ -185,7 +182,7 @@ function BackupCard() {
  * @returns {View}
  */
 export function SettingsPage({ broker, query }) {
-	/** @type {import("../lib/requests.js").Live<Page<Setting>>} */
+	/** @type {import("../lib/hooks.js").Live<Page<Setting>>} */
 	const { data: page, problem } = useLive("settings");
 	const items = page?.items.filter(({ key }) => key.includes(query.q?.toLowerCase() ?? ""));
 	const level = page?.items.find(({ key }) => key === "log.level");
@@ -194,7 +191,7 @@ export function SettingsPage({ broker, query }) {
 		<${Notices} settings=${page?.items} />
 		<div class="columns">
 			<${Card} title=${t("Broker")}>
-				${broker && html`<${Facts} items=${factsOf(broker, level)} />`}
+				${broker && html`<${KeyValues} items=${detailsOf(broker, level)} />`}
 			<//>
 			<div class="stack">
 				<${DefinitionsCard} />
@@ -203,7 +200,7 @@ export function SettingsPage({ broker, query }) {
 		</div>
 		<section class="card">
 			<header class="row">
-				<${Search} label=${t("Search by name")} name="q" query=${query} />
+				<${QuerySearch} label=${t("Search by name")} name="q" query=${query} />
 			</header>
 			<${Table}
 				live=${{ data: items && { items }, problem }}
@@ -211,7 +208,7 @@ export function SettingsPage({ broker, query }) {
 				keyOf=${(/** @type {Setting} */ it) => it.key}
 				query=${query}
 			>
-				<${Empty} title=${t("Nothing matches")} />
+				<${EmptyState} title=${t("Nothing matches")} />
 			<//>
 		</section>
 	`;

@@ -1,33 +1,33 @@
 /** The Tokens page: API tokens and their effective rights. */
 
+import { ConfirmDialog, DialogButton } from "../components/dialog.js";
+import { Heading } from "../components/layout.js";
+import { EmptyState } from "../components/notices.js";
+import { effectiveRightsText, Grants } from "../components/rights.js";
+import { actionsColumn, Table } from "../components/table.js";
 import { CreateTokenDialog } from "../dialogs/accounts.js";
 import { accountActions } from "../lib/account_actions.js";
 import { queryString } from "../lib/api.js";
 import { time } from "../lib/format.js";
+import { useLive } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
-import { useLive } from "../lib/requests.js";
-import { may, theReader } from "../lib/rights.js";
-import { ConfirmDialog, Opener } from "../parts/dialog.js";
-import { Heading } from "../parts/layout.js";
-import { Empty } from "../parts/notices.js";
-import { effectiveRightsText, Grants } from "../parts/rights.js";
-import { actionsColumn, Table } from "../parts/table.js";
+import { currentSession, may } from "../lib/rights.js";
 
-/** @type {import("../parts/table.js").Column<Token>[]} */
+/** @type {import("../components/table.js").Column<Token>[]} */
 const COLUMNS = [
 	{
 		title: t("Purpose"),
-		style: "wraps name",
+		className: "wrap name",
 		cell: (it) => html`
 			<strong>${it.name}</strong>
-			<div class="quiet">${it.owner}</div>
+			<div class="muted">${it.owner}</div>
 		`,
 	},
-	{ title: t("Rights"), style: "wraps name", cell: effectiveRightsText },
+	{ title: t("Rights"), className: "wrap name", cell: effectiveRightsText },
 	{
 		title: t("Where"),
-		style: "wraps most",
+		className: "wrap main",
 		cell: (it) => html`<${Grants} rights=${it.effective} />`,
 	},
 	{
@@ -39,11 +39,11 @@ const COLUMNS = [
 	},
 	actionsColumn(
 		({ id, name }) => html`
-			<${Opener}
+			<${DialogButton}
 				dialog=${ConfirmDialog}
 				needs=""
 				title=${t("Delete {name}", { name })}
-				verb=${t("Delete")}
+				submitLabel=${t("Delete")}
 				action=${accountActions.revokeToken(id)}
 				warning=${t("Whatever uses it is refused from now on.")}
 			>
@@ -59,15 +59,19 @@ const COLUMNS = [
  */
 export function TokensPage({ query }) {
 	const live = useLive(`tokens${queryString({ cursor: query.cursor })}`);
-	const { stored } = theReader();
+	const { stored } = currentSession();
 	return html`
 		<${Heading} title=${t("Tokens")}>
 			${(stored || may("administer")) &&
-			html`<${Opener} dialog=${CreateTokenDialog} needs="" style="primary">${t("New token")}<//>`}
+			html`
+				<${DialogButton} dialog=${CreateTokenDialog} needs="" className="primary">
+					${t("New token")}
+				<//>
+			`}
 		<//>
 		<section class="card">
 			<${Table} live=${live} columns=${COLUMNS} query=${query}>
-				<${Empty} title=${t("No tokens yet")}>
+				<${EmptyState} title=${t("No tokens yet")}>
 					${t("A token lets a script use the API without a password, and with fewer rights.")}
 				<//>
 			<//>

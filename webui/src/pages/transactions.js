@@ -1,37 +1,37 @@
 /** The Transactions page: XA branches, which can be forced when their manager is gone. */
 
-import { Decisions, destinationsOf, xidOf } from "../dialogs/clients.js";
+import { ListPage } from "../components/list_page.js";
+import { Badge, EmptyState } from "../components/notices.js";
+import { actionsColumn } from "../components/table.js";
+import { DecisionButtons, destinationsOf, xidOf } from "../dialogs/clients.js";
 import { age, count } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { ListPage } from "../parts/list_page.js";
-import { Badge, Empty } from "../parts/notices.js";
-import { actionsColumn } from "../parts/table.js";
 
-/** @type {import("../parts/table.js").Column<Transaction>[]} */
+/** @type {import("../components/table.js").Column<Transaction>[]} */
 const COLUMNS = [
-	{ title: t("Id"), style: "quiet", cell: (it) => it.id },
+	{ title: t("Id"), className: "muted", cell: (it) => it.id },
 	{
 		title: t("State"),
 		cell: (it) => html`
 			<${Badge} state=${it.state} />
-			<div class="quiet">${it.forced_by}</div>
+			<div class="muted">${it.forced_by}</div>
 		`,
 	},
-	{ title: "XID", style: "wraps name", cell: xidOf },
-	{ title: t("Where"), style: "wraps name", cell: destinationsOf },
-	{ title: t("Sends"), style: "number", cell: (it) => count(it.sends) },
-	{ title: t("Receives"), style: "number", cell: (it) => count(it.acknowledgements) },
+	{ title: "XID", className: "wrap name", cell: xidOf },
+	{ title: t("Where"), className: "wrap name", cell: destinationsOf },
+	{ title: t("Sends"), className: "number", cell: (it) => count(it.sends) },
+	{ title: t("Receives"), className: "number", cell: (it) => count(it.acknowledgements) },
 	{
 		title: t("User"),
 		cell: (it) => html`
 			${it.user}
-			<div class="quiet">${it.client_id}</div>
+			<div class="muted">${it.client_id}</div>
 		`,
 	},
-	{ title: t("Age"), style: "number", cell: (it) => age(it.started_at) },
+	{ title: t("Age"), className: "number", cell: (it) => age(it.started_at) },
 	actionsColumn(
-		(it) => html`<${Decisions} transaction=${it} />`,
+		(it) => html`<${DecisionButtons} transaction=${it} />`,
 	),
 ];
 
@@ -49,7 +49,7 @@ export function TransactionsPage({ query }) {
 			follows
 			columns=${COLUMNS}
 		>
-			<${Empty} title=${t("No XA branches")}>
+			<${EmptyState} title=${t("No XA branches")}>
 				${t("One that is prepared holds its messages until it is decided.")}
 			<//>
 		<//>

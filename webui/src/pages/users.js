@@ -1,32 +1,32 @@
 /** The Users page: the stored users, with their roles and grants. */
 
+import { DialogButton } from "../components/dialog.js";
+import { ListPage } from "../components/list_page.js";
+import { Grants } from "../components/rights.js";
+import { actionsColumn } from "../components/table.js";
 import { CreateUserDialog, PasswordDialog, RightsDialog } from "../dialogs/accounts.js";
-import { DeleteOwner } from "../dialogs/create.js";
+import { DeleteResourceButton } from "../dialogs/create.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
-import { Opener } from "../parts/dialog.js";
-import { ListPage } from "../parts/list_page.js";
-import { Grants } from "../parts/rights.js";
-import { actionsColumn } from "../parts/table.js";
 
-/** @type {import("../parts/table.js").Column<User>[]} */
+/** @type {import("../components/table.js").Column<User>[]} */
 const COLUMNS = [
 	{
 		title: t("Name"),
-		style: "wraps name",
+		className: "wrap name",
 		cell: (it) => html`
 			<strong>${it.name}</strong>
-			${!it.has_password && html`<div class="quiet">${t("By a certificate or a directory")}</div>`}
+			${!it.has_password && html`<div class="muted">${t("By a certificate or a directory")}</div>`}
 		`,
 	},
 	{ title: t("Role"), cell: (it) => label(it.role) },
-	{ title: t("Where"), style: "wraps most", cell: (it) => html`<${Grants} rights=${it} />` },
+	{ title: t("Where"), className: "wrap main", cell: (it) => html`<${Grants} rights=${it} />` },
 	actionsColumn(
 		(it) => html`
-			<${Opener} dialog=${RightsDialog} user=${it}>${t("Rights…")}<//>
-			<${Opener} dialog=${PasswordDialog} name=${it.name}>${t("Password…")}<//>
-			<${DeleteOwner}
-				owner=${{ type: "user", name: it.name }}
+			<${DialogButton} dialog=${RightsDialog} user=${it}>${t("Rights…")}<//>
+			<${DialogButton} dialog=${PasswordDialog} name=${it.name}>${t("Password…")}<//>
+			<${DeleteResourceButton}
+				resource=${{ type: "user", name: it.name }}
 				warning=${t("Its connections are closed, and its sessions and tokens end.")}
 			/>
 		`,
@@ -39,7 +39,7 @@ const COLUMNS = [
  */
 export function UsersPage({ query }) {
 	const button = html`
-		<${Opener} dialog=${CreateUserDialog} style="primary">
+		<${DialogButton} dialog=${CreateUserDialog} className="primary">
 			${t("New user")}
 		<//>
 	`;
@@ -53,7 +53,7 @@ export function UsersPage({ query }) {
 			columns=${COLUMNS}
 			keyOf=${(/** @type {User} */ it) => it.name}
 		/>
-		<p class="quiet">
+		<p class="muted">
 			${t("Users of LDAP or PAM get their roles from their groups; see {settings}.", {
 				settings: html`<a href="#/settings?q=directory">${t("Settings")}</a>`,
 			})}

@@ -1,0 +1,125 @@
+/**
+ * Every page and dialog passes axe and has no horizontal overflow, in both themes, in both
+ * languages and at a phone's width. PENSTOCK_SCREENSHOTS names a folder for screenshots.
+ */
+
+import assert from "node:assert/strict";
+import { JAPANESE_TEXT } from "../../webui/src/locales/ja_text.js";
+import {
+	addSampleData,
+	assertListed,
+	overflowFaults,
+	pagesOf,
+	PHONE,
+	SETTINGS,
+} from "./sample_pages.js";
+import { accessibilityFaults, chooseFile, consoleTest, logIn, press, sees } from "./support.js";
+
+const FOLDER = process.env.PENSTOCK_SCREENSHOTS;
+const SOME = "Only on some destinations";
+
+/** Each dialog is a name, a path, the button that opens it, and an optional step to fill it in. */
+function dialogsOf(id, localized) {
+	const move = async (dialog) => {
+		await dialog.getByLabel(localized("Target"), { exact: true }).fill("orders.east");
+		await dialog.getByLabel(localized("Selector")).fill("region = 'east'");
+		await sees(dialog, "826");
+	};
+	const definitions = JSON.stringify({
+		destinations: [{ name: "orders", max_messages: 9000 }, { name: "refunds" }],
+	});
+	return [
+		["create", "destinations", "New destination"],
+		["send", "queues/orders", "Send a message…"],
+		["pause", "queues/orders", "Pause…"],
+		["move", "queues/orders", "Move…", move],
+		["priority", "queues/orders", "Change priority…", (dialog) => sees(dialog, "1,240")],
+		["export", "queues/orders", "Export…", (dialog) => sees(dialog, "1,240")],
+		["purge", "queues/orders", "Delete…", (dialog) => dialog.locator("summary").last().click()],
+		[
+			"import",
+			"queues/orders",
+			"Import…",
+			(dialog) => chooseFile(dialog, "oops").then(() => sees(dialog, /Line 1|1 行目/)),
+		],
+		["edit", `queues/DLQ/messages/${id}`, "Edit and resend…"],
+		["user", "users", "New user", (dialog) => dialog.getByLabel(localized(SOME)).check()],
+		["token", "tokens", "New token"],
+		["bridge", "bridges", "New bridge"],
+		["password", "tokens", "My password…"],
+		["reload", "certificates", "Reload…"],
+		["backup", "settings", "Back up…"],
+		["undo", "jobs", "Undo…"],
+		["commit", "transactions", "Commit", (dialog) => sees(dialog, "XID")],
+		[
+			"attribute",
+			"queues/orders?tab=attributes",
+			"Change…",
+			(dialog) => dialog.locator("small").nth(1).waitFor(),
+		],
+		[
+			"apply",
+			"settings",
+			"Apply a file…",
+			(dialog) => chooseFile(dialog, definitions).then(() => sees(dialog, "refunds")),
+		],
+	];
+}
+
+// The first two cover each language, theme and width. The others run only for screenshots.
+const VARIANTS = [
+	["en", "light"],
+	["ja", "dark", PHONE],
+	["ja", "light"],
+	["en", "dark", PHONE],
+];
+
+for (const [locale, colorScheme, viewport] of FOLDER ? VARIANTS : VARIANTS.slice(0, 2)) {
+	const variant = [locale, colorScheme, ...(viewport ? ["phone"] : [])].join("-");
+	const localized = (text) => (locale === "ja" ? JAPANESE_TEXT[text] : text);
+
+	consoleTest(
+		`every page passes axe and fits: ${variant}`,
+		async ({ broker, page, visit, dialog }) => {
+			const faults = [];
+			const inspect = async (name) => {
+				const path = `${FOLDER}/${name}-${variant}.png`;
+				if (FOLDER) await page.screenshot({ path, fullPage: !(await dialog.count()) });
+				const found = [...(await accessibilityFaults(page)), ...(await overflowFaults(page))];
+				faults.push(...found.map((fault) => `${name}: ${fault}`));
+			};
+
+			await page.goto(broker.url);
+			await sees(page, localized("Password"));
+			await inspect("login");
+			await logIn(page);
+			await sees(page, localized("No destinations yet"));
+			await page.mouse.move(0, 0);
+			await inspect("empty");
+
+			const ids = await addSampleData(broker);
+			const pages = pagesOf(ids);
+			for (const [name, path, ...texts] of pages) {
+				await visit(path);
+				for (const text of texts) await sees(page, text);
+				await inspect(name);
+				await assertListed(page, pages);
+				// A wide window has room for every table as it is, however long the names in it.
+				if (!viewport && (await page.locator(".stacked").count())) faults.push(`${name}: stacked`);
+			}
+			for (const [name, path, button, fill] of dialogsOf(ids.id, localized)) {
+				await visit(path);
+				if (viewport && name === "password") {
+					await press(page, localized("Menu"));
+					await inspect("menu");
+				}
+				await press(page, button === "Commit" ? `${localized(button)}…` : localized(button));
+				await fill?.(dialog);
+				await inspect(name);
+				await press(dialog, localized("Cancel"));
+			}
+			assert.deepEqual(faults, []);
+		},
+		{ locale, colorScheme, settings: SETTINGS, ...(viewport && { viewport }) },
+	);
+}
