@@ -66,6 +66,15 @@ function dialogsOf(id, localized) {
 	];
 }
 
+/** Scrolls a dialog to its top, and returns whether its buttons are then still in view. */
+function showsButtonsAtTop(dialog) {
+	return dialog.evaluate((element) => {
+		element.scrollTo(0, 0);
+		const { bottom } = element.querySelector("footer button").getBoundingClientRect();
+		return bottom <= element.getBoundingClientRect().bottom;
+	});
+}
+
 // The first two cover each language, theme and width. The others run only for screenshots.
 const VARIANTS = [
 	["en", "light"],
@@ -115,6 +124,7 @@ for (const [locale, colorScheme, viewport] of FOLDER ? VARIANTS : VARIANTS.slice
 				}
 				await press(page, button === "Commit" ? `${localized(button)}…` : localized(button));
 				await fill?.(dialog);
+				if (!(await showsButtonsAtTop(dialog))) faults.push(`${name}: buttons out of view`);
 				await inspect(name);
 				await press(dialog, localized("Cancel"));
 			}
