@@ -103,31 +103,47 @@ void flow_control_leave_line(struct send *send)
 		destination_wake_producers(destination);
 }
 
-/* Whether any other parked send names one of this send's destinations. */
-static bool has_other_parked_sends(const struct send *send)
+/* Whether another parked send, or an implicit transaction, may name one of its destinations. */
+static bool may_have_earlier_sends(const struct send *send)
 {
 	array_each(id, &send->enqueue.destination_ids) {
 		const struct destination *named =
 			registry_destination(send->session->broker->registry, *id);
 
-		if (named && named->usage.waiting_sends > (link_listed(&send->in_session) ? 1 : 0))
+		if (named &&
+		    (named->usage.waiting_sends > (link_listed(&send->in_session) ? 1 : 0) ||
+		     (named->usage.uncommitted_sends && send->session->cluster.is_node_session)))
 			return true;
 	}
 	return false;
 }
 
-static bool share_destination(const struct send *a, const struct send *b)
+static bool share_destination(const struct enqueue *a, const struct enqueue *b)
 {
-	array_each(id, &a->enqueue.destination_ids)
-		if (id_set_has(&b->enqueue.destination_ids, *id))
+	array_each(id, &a->destination_ids)
+		if (id_set_has(&b->destination_ids, *id))
 			return true;
 	return false;
 }
 
-static bool share_transaction(const struct send *earlier, const struct send *send)
+/* The transaction that the client knows the send to be in, or NULL. */
+static const struct transaction *client_transaction_of(const struct send *send)
 {
-	return earlier->transaction == send->transaction ||
-	       (!earlier->transaction && send->transaction->is_implicit);
+	return send->transaction && !send->transaction->is_implicit ? send->transaction : NULL;
+}
+
+/* While one member of a list waits, its implicit transaction holds back the admitted ones too. */
+static bool must_follow(const struct send *earlier, const struct send *send)
+{
+	const struct transaction *transaction = earlier->transaction;
+
+	if (client_transaction_of(earlier) != client_transaction_of(send))
+		return false;
+	if (transaction && transaction->is_implicit && transaction != send->transaction)
+		array_each(admitted, &transaction->enqueues)
+			if (share_destination(admitted, &send->enqueue))
+				return true;
+	return share_destination(&earlier->enqueue, &send->enqueue);
 }
 
 struct destination *flow_control_line_of_earlier_send(const struct send *send)
@@ -135,12 +151,12 @@ struct destination *flow_control_line_of_earlier_send(const struct send *send)
 	const struct link *end = &send->session->flow.parked_sends.ends;
 	const struct link *own = link_listed(&send->in_session) ? &send->in_session : end;
 
-	if (own->previous == end || !has_other_parked_sends(send))
+	if (own->previous == end || !may_have_earlier_sends(send))
 		return NULL;
 	for (const struct link *link = own->previous; link != end; link = link->previous) {
 		const struct send *earlier = CONTAINER_OF(link, struct send, in_session);
 
-		if (share_transaction(earlier, send) && share_destination(earlier, send))
+		if (must_follow(earlier, send))
 			return registry_destination(send->session->broker->registry,
 						    earlier->waits_for_id);
 	}
@@ -183,12 +199,30 @@ size_t flow_control_admit_parked(struct task *task)
 	return used;
 }
 
+/*
+ * A send stays behind an earlier one of its own producer, unless that one may be waiting for room
+ * that a transaction holds. Keeping their order could then be a deadlock.
+ */
+static bool must_keep_order(const struct send *send)
+{
+	const struct destination *line = flow_control_line_of_earlier_send(send);
+
+	if (!line || pause_of_destination(line) & PAUSE_PRODUCERS)
+		return line;
+	list_each(queue, &line->queues, struct queue, link)
+		if (queue->uncommitted || queue->counts[ENTRY_HELD])
+			return false;
+	return true;
+}
+
 void flow_control_admit_out_of_turn(struct transaction *transaction)
 {
 	struct admission admission;
 	struct status refusal;
 
 	list_each(send, &transaction->parked, struct send, in_transaction) {
+		if (must_keep_order(send))
+			return;
 		if (send_admit(send, &admission, &refusal)) {
 			flow_control_leave_line(send);
 			send_complete(send, session_change_count(send->session));

@@ -23,8 +23,7 @@ void flow_control_leave_line(struct send *send);
  * Finds the nearest earlier parked send of the same session and transaction to one of the same
  * destinations, and returns the destination where it waits, or NULL. That can be a queue which
  * `send` never reaches: another member of a list, or one with a selector in `forward_to`. `send`
- * must still wait behind it, to keep their order. A send in an implicit transaction also waits
- * behind those outside any.
+ * must still wait behind it, to keep their order. An implicit transaction counts as none.
  */
 struct destination *flow_control_line_of_earlier_send(const struct send *send);
 

@@ -126,11 +126,8 @@ static bool attempt_list_send(struct proxy *proxy, struct proxy_op *op)
 
 	send_to_members(proxy, op, &members, implicit ? implicit : op->tx,
 			implicit ? NULL : op->call);
-	if (!implicit)
-		return true;
-	/* A node keeps waiting sends in order only within one transaction, or outside any. */
-	proxy_call_set_blocking(proxy, op->call);
-	proxy_tx_commit(implicit, op->call);
+	if (implicit)
+		proxy_tx_commit(implicit, op->call);
 	return true;
 }
 
