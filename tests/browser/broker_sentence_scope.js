@@ -1,45 +1,96 @@
-/** Which of the strings in the broker's source the console can show. */
+/**
+ * Says which string literals in the broker's source the console can show, and so need Japanese.
+ * A path is a folder if it ends in "/", and otherwise a module: its .c and its .h file. A path,
+ * prefix or piece here that matches nothing in the source is a fault.
+ */
 
-export const SHOWN_FILES = new RegExp(
-	[
-		"^(http|store|core/(admin|auth|base|bridge|broker|cluster|config|format|message|os))/",
-		"/(dialer|restored|amqp/(consumers|engine|gate|inbound|revision))\\.c$",
-	].join("|"),
-);
+/** The source whose sentences can reach the console. */
+export const SHOWN_PATHS = [
+	"core/admin/",
+	"core/auth/",
+	"core/base/",
+	"core/bridge/",
+	"core/broker/",
+	"core/cluster/",
+	"core/config/",
+	"core/format/",
+	"core/message/",
+	"core/os/",
+	"http/",
+	"store/",
+	// A bridge's errors, and the reason for the pause after a restore.
+	"core/daemon/after_restore",
+	"core/net/connector",
+	"core/proto/amqp/codec/inbound",
+	"core/proto/amqp/codec/reconcile",
+	"core/proto/amqp/consumers",
+	"core/proto/amqp/engine/",
+];
 
-/** Among those: reference texts, and what only a start, a tool or a messaging client meets. */
-export const UNSHOWN_FILES = new RegExp(
-	`/(${[
-		"route_table|shapes|openapi|metrics|settings_table|finding_text|log_throttle",
-		"local_socket|postgres_url|worker|recovery|scram|verifier|certificate_logins",
-		"temporaries|standoff|settlement|xa|leg_transactions|parts|pacts|proxy\\w*|steps",
-		"census|depot|stores|snapshot|site|sheets|takeover|tenure|rows|reads",
-		"sqlite/(offline|salvage|verify|schema|copy|high_water|reserve|tender)",
-	].join("|")})\\.[ch]$`,
-);
+/** The exceptions within SHOWN_PATHS. */
+export const UNSHOWN_PATHS = [
+	// Reference texts, and sentences that the console words itself.
+	"core/broker/repair/finding_text",
+	"core/config/settings_table",
+	"http/api/metrics",
+	"http/api/openapi",
+	"http/typescript",
+	// Seen only by messaging clients.
+	"core/auth/crypto/password_verifier",
+	"core/auth/crypto/scram",
+	"core/auth/users/certificate_logins",
+	"core/broker/session/deadlock",
+	"core/broker/session/settlement",
+	"core/broker/session/temporaries",
+	"core/broker/session/xa",
+	"core/cluster/node_session/node_tx",
+	"core/cluster/proxy/",
+	"core/cluster/two_phase_commit/",
+	// Seen only in the log, at a start that fails, or in the `penstock store` commands.
+	"core/broker/recovery",
+	"core/broker/runtime/log_throttle",
+	"core/format/postgres_url",
+	"core/os/local_socket",
+	"core/os/worker",
+	"store/common/report",
+	"store/common/row_check",
+	"store/offline/",
+	"store/postgres/backup",
+	"store/postgres/fencing",
+	"store/postgres/lease",
+	"store/postgres/url",
+	"store/sqlite/log/commit_counter",
+	"store/sqlite/offline",
+	"store/sqlite/reserve",
+	"store/sqlite/salvage",
+	"store/sqlite/tables/page_copy",
+	"store/sqlite/tables/rows",
+	"store/sqlite/tables/schema",
+	"store/sqlite/verify",
+];
 
-/** The causes of dead letters are shown wherever they are written. */
+/** The causes of dead letters, which the console shows whichever file they come from. */
 export const CAUSE = /^The (consumer|transaction manager) (?!at |has a |of )/;
 
-/** The starts of further strings that it never shows. */
-export const NOT_SHOWN = [
-	// Commands, lists of fields, and text for a program.
+/** The prefixes of other strings that the console never shows. */
+export const UNSHOWN_PREFIXES = [
+	// Commands, lists of fields, and text for programs.
 	...["serve --", "store check", "store restore", "pattern type", "name type", "name url"],
 	...[" null", "detail", " AND ", "policy %s", "attachment;", "<script", "default-src", '{"within'],
-	...["%s=%s; Max-Age", "; Secure", "Penstock authority", "not the password"],
-	// For the log, the command line and the reference.
+	...["%s=%s; Max-Age", "; Secure", "Penstock authority", "not the password", ":integer/sum"],
+	// Text for the log, the command line and the reference.
 	...["other destinations", "%d min", "%d days", "a login", ", where granted", " on it", " on all"],
-	// For a start that fails.
-	...["store writer", "store reader", "store ledger", "Cannot start the HTTP", "The SQLite store"],
-	...["%s is empty, and", "The login \"%s\" may not use", "The schema of", "The server of"],
+	// Thread names, and errors of a start that fails.
+	...["store writer", "store reader", "store lease", "Cannot start the HTTP", "The SQLite store"],
+	...["%s is empty, and", 'The login "%s" may not use', "The schema of", "The server of"],
 	"The store %s has format",
 ];
 
-/** What released versions stored in the audit trail, and the source has ceased to write. */
+/** Templates that are only in audit entries stored by released versions, and not in the source. */
 export const RELEASED = ['{1} messages were imported into {2} "{3}"{4}', " so far"];
 
 /**
- * Pieces that the broker joins to others, each with the templates that result.
+ * The pieces that the broker concatenates at run time, each with the templates that result.
  * @type {Record<string, string[]>}
  */
 export const JOINED = {

@@ -10,18 +10,22 @@ import { JAPANESE_MESSAGES } from "../../webui/src/locales/ja_messages.js";
 import {
 	CAUSE,
 	JOINED,
-	NOT_SHOWN,
 	RELEASED,
-	SHOWN_FILES,
-	UNSHOWN_FILES,
+	SHOWN_PATHS,
+	UNSHOWN_PATHS,
+	UNSHOWN_PREFIXES,
 } from "./broker_sentence_scope.js";
 
 const ROOT = new URL("../../", import.meta.url);
 const STRING = String.raw`"(?:[^"\\\n]|\\.)*"`;
 const TOKEN = new RegExp(String.raw`/\*[^]*?\*/|'(?:[^'\\]|\\.)+'|${STRING}|\w+|[^\s\\]`, "g");
 const STRING_MACRO = new RegExp(String.raw`^#define (\w+)((?:[\s\\]+${STRING})+)$`, "gm");
-/** Skipped source: includes, and the attribute tables, whose help texts are translated by name. */
-const NOT_CODE = /^#include.*|struct attribute \w+\[\] = \{[^]*?^\};/gm;
+/**
+ * Skipped source: includes, the attribute tables, whose help texts are translated by name, and the
+ * tables that describe the REST API, whose reference is in English.
+ */
+const NOT_CODE =
+	/^#include.*|struct (attribute|http_route|parameter|shape) \w+\[\] = \{[^]*?^\};/gm;
 const CONVERSION = /%%|%[\d.*]*[lz]*[cdfgsuxX]/g;
 
 /** The functions that make a message, each with the position of its format among its arguments. */
@@ -30,15 +34,15 @@ const FORMAT_POSITIONS = new Map([
 	["status_fail", 2],
 	["status_prefix", 1],
 	["input_fail", 1],
-	["remote_fail", 2],
-	["call_record", 3],
+	["bridge_client_fail", 2],
+	["admin_op_audit", 3],
 	["audit_add", 2],
 ]);
-const AUDIT_CALLS = ["call_record", "audit_add"];
+const AUDIT_CALLS = ["admin_op_audit", "audit_add"];
 
 /** Calls whose strings are for the log, a peer or a parser. */
 const OTHER_CALLS =
-	/^(log_\w+|\w*assert|fputs|input_allow|merge_add|pg_\w+|reply_\w+|report_fault|strstr|sizeof|X)$/;
+	/^(log_\w+|\w*assert|fputs|input_allow|pg_\w+|reply_\w+|report_fault|strstr|sizeof|X)$/;
 
 /** SQL, HTTP headers, and lists of field names. */
 const NOT_PROSE =
@@ -112,35 +116,59 @@ function catalogueFor(text, calls) {
 	return AUDIT_CALLS.includes(call.name) ? "audit" : "any";
 }
 
-/** Returns the templates that need a translation, and the set of all templates in the source. */
-function extract() {
-	const sources = readSources();
+function isWithin(file, path) {
+	return path.endsWith("/") ? file.startsWith(path) : file.replace(/\.[ch]$/, "") === path;
+}
+
+/** Returns the templates that need a translation, every template, and every string literal. */
+function extract(sources) {
 	const macros = stringMacros(sources);
 	const needed = [];
 	const present = new Set(RELEASED);
+	const literals = [];
 	for (const { path, code } of sources) {
-		const isShown = SHOWN_FILES.test(path) && !UNSHOWN_FILES.test(path);
+		const isIn = (paths) => paths.some((it) => isWithin(path, it));
+		const isShown = isIn(SHOWN_PATHS) && !isIn(UNSHOWN_PATHS);
 		for (const { text, calls } of stringsOf(code, macros)) {
 			const { name, position } = calls.at(-1) ?? {};
 			const template = templateOf(text, name === "status_prefix" && position === 1);
 			const templates = Object.hasOwn(JOINED, text) ? JOINED[text] : [template];
 			const isNeeded =
-				(isShown || CAUSE.test(text)) && !NOT_SHOWN.some((it) => text.startsWith(it));
+				(isShown || CAUSE.test(text)) && !UNSHOWN_PREFIXES.some((it) => text.startsWith(it));
 			const catalogue = isNeeded && catalogueFor(text, calls);
+			literals.push(text);
 			for (const it of templates) present.add(it);
 			if (catalogue) needed.push(...templates.map((it) => ({ template: it, catalogue, path })));
 		}
 	}
-	return { needed, present };
+	return { needed, present, literals };
+}
+
+/** Returns a line for each rule that matches nothing, as after a file or function was renamed. */
+function staleRules(sources, literals) {
+	const stale = (kind, rules, matches) =>
+		rules.filter((it) => !matches(it)).map((it) => `matches no ${kind}: ${JSON.stringify(it)}`);
+	const hasFile = (it) => sources.some(({ path }) => isWithin(path, it));
+	const isCalled = (name) => sources.some(({ code }) => code.includes(`\t${name}(`));
+	return [
+		...stale("file", [...SHOWN_PATHS, ...UNSHOWN_PATHS], hasFile),
+		...stale("call", [...FORMAT_POSITIONS.keys()], isCalled),
+		...stale("string", UNSHOWN_PREFIXES, (it) => literals.some((text) => text.startsWith(it))),
+		...stale("string", Object.keys(JOINED), (it) => literals.includes(it)),
+	];
 }
 
 function placeholdersOf(text) {
 	return String([...text.matchAll(/\{\+?(\d+)\}/g)].map(([, number]) => number).sort());
 }
 
-/** Returns a line for each translation that is missing, unused, or has the wrong placeholders. */
+/**
+ * Returns a line for each stale rule, and for each translation that is missing, unused, or has the
+ * wrong placeholders.
+ */
 export function catalogueFaults() {
-	const { needed, present } = extract();
+	const sources = readSources();
+	const { needed, present, literals } = extract(sources);
 	const catalogues = { audit: JAPANESE_AUDIT, any: { ...JAPANESE_AUDIT, ...JAPANESE_MESSAGES } };
 	const faults = new Map();
 	for (const { template, catalogue, path } of needed) {
@@ -153,9 +181,12 @@ export function catalogueFaults() {
 			faults.set(template, "different placeholders");
 		}
 	}
-	return [...faults].map(([template, fault]) => `${fault}: ${JSON.stringify(template)}`);
+	const lines = [...faults].map(([template, fault]) => `${fault}: ${JSON.stringify(template)}`);
+	return [...staleRules(sources, literals), ...lines];
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
-	for (const fault of catalogueFaults()) process.stdout.write(`${fault}\n`);
+	const faults = catalogueFaults();
+	for (const fault of faults) process.stdout.write(`${fault}\n`);
+	process.exitCode = faults.length ? 1 : 0;
 }
