@@ -75,8 +75,14 @@ static void save(struct broker *broker, struct outbox_batch *batch)
 	}
 	fields_put_bytes(&batch->record, OUTBOX_ENTRIES, buffer_slice(&entries));
 	fields_put_bytes(&batch->record, OUTBOX_HEADS, buffer_slice(&batch->heads));
-	journal_put_record(&broker->journal, RECORD_OUTBOX, journal_take_id(&broker->journal),
-			   buffer_slice(&batch->record));
+
+	struct record record = {.kind = RECORD_OUTBOX,
+				.id = journal_take_id(&broker->journal),
+				.bytes = blob_create(buffer_slice(&batch->record))};
+
+	journal_put_record(&broker->journal, record.kind, record.id, blob_slice(record.bytes));
+	pending_records_put(&broker->partition->outbox_records, &record, false);
+	blob_release(record.bytes);
 	buffer_free(&entries);
 	buffer_free(&fields);
 }
@@ -247,6 +253,7 @@ bool outbox_handle_record(struct broker *broker, const struct record *record, bo
 
 bool outbox_receive_pending(struct broker *broker)
 {
+	outbox_save(broker);
 	list_each(pending, &broker->partition->outbox_records.all, struct pending_record, link)
 		if (!receive(broker, pending))
 			return false;

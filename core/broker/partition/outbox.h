@@ -19,11 +19,14 @@ void outbox_send(struct queue *target, struct entry *entry);
  */
 void outbox_publish(const struct destination *topic, struct entry *entry, struct slice head);
 
-/* Writes one record for each target. Call before a batch closes. */
+/*
+ * Writes one record for each target. Call before a batch closes. The records are pending here at
+ * once, so that if this node takes over a target, their entries come before any newer ones.
+ */
 void outbox_save(struct broker *broker);
 
 /*
- * Handles an outbox record from the changelog: appends its entries if this node serves the target,
+ * Handles another node's outbox record: appends its entries if this node serves the target,
  * and otherwise keeps it pending. False if it is damaged.
  */
 bool outbox_handle_record(struct broker *broker, const struct record *record, bool deleted);

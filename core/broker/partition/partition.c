@@ -183,17 +183,14 @@ void partition_release(struct broker *broker, slot_set slots)
 bool partition_apply_change(struct broker *broker, const struct record *record, bool deleted,
 			    bool own)
 {
-	/*
-	 * Outbox and decision records are addressed to a slot's owner, which may by now be the node
-	 * that wrote them.
-	 */
-	if (record->kind == RECORD_OUTBOX)
-		return outbox_handle_record(broker, record, deleted);
+	/* A decision is addressed to a slot's owner, which may be the node that wrote it. */
 	if (record->kind == RECORD_DECISION)
 		return decision_handle_record(broker, record, deleted);
 	if (own)
 		return true;
 	switch (record->kind) {
+	case RECORD_OUTBOX:
+		return outbox_handle_record(broker, record, deleted);
 	case RECORD_BROKER:
 	case RECORD_DESTINATION:
 	case RECORD_SUBSCRIPTION:
