@@ -127,11 +127,23 @@ bool proxy_consumer_is_open(const struct proxy_consumer *consumer)
 	return consumer->context && !consumer->proxy->ended;
 }
 
+static bool attempt_unsubscribe(struct proxy *proxy, struct proxy_op *op)
+{
+	struct proxy_consumer *consumer =
+		id_map_get(&proxy->consumers_by_number, op->consumer_number);
+
+	if (consumer)
+		consumer_free(consumer, true, op->call);
+	return true;
+}
+
 void proxy_consumer_cancel(struct proxy_consumer *consumer, const struct status *reason)
 {
 	if (proxy_consumer_is_open(consumer))
 		consumer->proxy->events->cancelled(consumer->context, reason);
-	consumer_free(consumer, true, NULL);
+	consumer->context = NULL;
+	pipeline_submit(consumer->proxy, &(struct proxy_op){.attempt = attempt_unsubscribe,
+							    .consumer_number = consumer->number});
 }
 
 static void on_subscribed(struct proxy *proxy, struct proxy_call *call)
@@ -340,16 +352,6 @@ struct consumer *proxy_subscribe(struct session *session, const struct consumer_
 						  .call = call,
 						  .consumer_number = consumer->number});
 	return (struct consumer *)consumer;
-}
-
-static bool attempt_unsubscribe(struct proxy *proxy, struct proxy_op *op)
-{
-	struct proxy_consumer *consumer =
-		id_map_get(&proxy->consumers_by_number, op->consumer_number);
-
-	if (consumer)
-		consumer_free(consumer, true, op->call);
-	return true;
 }
 
 void proxy_unsubscribe(struct session *session, struct consumer *handle, struct request *request)

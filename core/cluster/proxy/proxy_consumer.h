@@ -79,7 +79,7 @@ void proxy_consumers_free(struct proxy *proxy);
 /* Whether the protocol still takes events for the consumer. */
 bool proxy_consumer_is_open(const struct proxy_consumer *consumer);
 
-/* Tells the protocol, and frees the consumer. */
+/* Tells the protocol at once, and frees the consumer after the settlements in the backlog. */
 void proxy_consumer_cancel(struct proxy_consumer *consumer, const struct status *reason);
 
 /* Detaches, to follow the destination to its new owner. A wildcard's attachment is freed. */
