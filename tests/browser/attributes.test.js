@@ -12,7 +12,7 @@ consoleTest("only changed attributes are sent", async ({ broker, page, visit, di
 	await field(dialog, "max_consumers").fill("");
 	assert.ok(await dialog.getByRole("button", { name: "Save" }).isDisabled());
 
-	// Neither of these two is valid without the other.
+	// The delay may not exceed its maximum, so both must change in one request.
 	await field(dialog, "redelivery_delay_ms").fill("7200000");
 	await field(dialog, "redelivery_max_delay_ms").fill("7200000");
 	const forwards = field(dialog, "forward_to");

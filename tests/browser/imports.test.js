@@ -10,7 +10,7 @@ const linesOf = (bodies) => bodies.map((body) => `${JSON.stringify({ body })}\n`
 consoleTest("an import goes on after Cancel, a reload and a limit", async (fixture) => {
 	const { broker, page, dialog } = fixture;
 	const depth = async () => (await broker.rest("GET", "queues/q")).depth;
-	// A batch has 4 MiB, so these make three.
+	// A batch has 4 MiB, so this file takes three batches.
 	const file = `${broker.directory}/big.jsonl`;
 	await writeFile(file, linesOf(Array(110).fill("x".repeat(100_000))));
 	await broker.rest("PUT", "queues/q", { max_messages: 100 });

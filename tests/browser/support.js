@@ -235,7 +235,10 @@ export async function accessibilityFaults(page) {
 	return violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
 }
 
-/** A test with its own broker and browser. Any script error or policy violation fails it. */
+/**
+ * Declares a test with its own broker and browser. A script error or a violation of the
+ * Content-Security-Policy fails it.
+ */
 export function consoleTest(name, body, { settings, ...options } = {}) {
 	test(name, async (context) => {
 		const broker = new Broker(await mkdtemp(`${tmpdir()}/penstock-`), settings);

@@ -58,7 +58,7 @@ export function queryString(query) {
 }
 
 /**
- * @param {string} path which may have a query already
+ * @param {string} path may already have a query
  * @param {Query} query
  * @returns {string}
  */
@@ -81,7 +81,7 @@ function pathPart(name, query, parameter) {
 }
 
 /**
- * @param {DestinationRef | null} destination null is the whole broker
+ * @param {DestinationRef | null} destination null for the whole broker
  * @param {string} [rest] a suffix for the path, such as "/pause"
  * @param {Query} [query]
  * @returns {string}
