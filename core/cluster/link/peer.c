@@ -3,7 +3,7 @@
 #include "cluster/membership/node_info.h"
 
 enum {
-	REDIAL_MS = 100,
+	RECONNECT_MS = 100,
 	KEPT_OUTPUT_BYTES = MIB, /* a larger output buffer is freed once it has been written */
 };
 
@@ -101,7 +101,7 @@ static void receive_hello(struct peer *peer, const struct frame *hello)
 		send_hello(peer);
 	peer->joined = true;
 	peers->by_index[peer->node_index] = peer;
-	peers->dials[peer->node_index].warned_epoch = 0;
+	peers->connects[peer->node_index].warned_epoch = 0;
 	peers->handlers->joined(peer);
 }
 
@@ -194,66 +194,68 @@ struct connect_request *peers_acceptor(struct peers *peers)
 }
 
 /* The latest epoch that polls have shown at the node index which is being dialled. */
-static uint64_t dialled_epoch(const struct peer_dial *peer_dial)
+static uint64_t target_epoch(const struct peer_connect *peer_connect)
 {
-	const struct peers *peers = peer_dial->peers;
+	const struct peers *peers = peer_connect->peers;
 
-	return peers->membership->watches[peer_dial - peers->dials].epoch;
+	return peers->membership->watches[peer_connect - peers->connects].epoch;
 }
 
 static void *on_connected(struct connect_request *connect_request, struct transport *transport)
 {
-	struct peer_dial *peer_dial =
-		CONTAINER_OF(connect_request, struct peer_dial, connect_request);
-	const struct local_node *local = peer_dial->peers->local;
-	struct peer *peer = peer_create(peer_dial->peers, transport);
+	struct peer_connect *peer_connect =
+		CONTAINER_OF(connect_request, struct peer_connect, connect_request);
+	const struct local_node *local = peer_connect->peers->local;
+	struct peer *peer = peer_create(peer_connect->peers, transport);
 
-	peer_dial->active = false;
+	peer_connect->active = false;
 	/* The handshake gets some time before the node is dialled again. */
-	peer_dial->retry_at_ms = local_node_now_ms(local) + local->lease_ms / 4;
-	peer->epoch = dialled_epoch(peer_dial);
+	peer_connect->retry_at_ms = local_node_now_ms(local) + local->lease_ms / 4;
+	peer->epoch = target_epoch(peer_connect);
 	send_hello(peer);
 	return peer;
 }
 
 static void on_connect_failed(struct connect_request *connect_request, const struct status *reason)
 {
-	struct peer_dial *peer_dial =
-		CONTAINER_OF(connect_request, struct peer_dial, connect_request);
-	const struct local_node *local = peer_dial->peers->local;
+	struct peer_connect *peer_connect =
+		CONTAINER_OF(connect_request, struct peer_connect, connect_request);
+	const struct local_node *local = peer_connect->peers->local;
 
-	peer_dial->active = false;
-	peer_dial->retry_at_ms = local_node_now_ms(local) + REDIAL_MS;
-	if (peer_dial->warned_epoch != dialled_epoch(peer_dial))
+	peer_connect->active = false;
+	peer_connect->retry_at_ms = local_node_now_ms(local) + RECONNECT_MS;
+	if (peer_connect->warned_epoch != target_epoch(peer_connect))
 		log_event(local->log, LOG_WARNING, "A link to another node is down. %s",
 			  reason->detail);
-	peer_dial->warned_epoch = dialled_epoch(peer_dial);
+	peer_connect->warned_epoch = target_epoch(peer_connect);
 }
 
-static void start_dial(struct peers *peers, const struct lease_row *lease)
+static void start_connect(struct peers *peers, const struct lease_row *lease)
 {
-	struct peer_dial *peer_dial = &peers->dials[lease->node_index];
+	struct peer_connect *peer_connect = &peers->connects[lease->node_index];
 	struct status unused;
 
-	peer_dial->peers = peers;
-	peer_dial->connect_request = (struct connect_request){.is_cluster_link = true,
-							      .timeout_ms = peers->local->lease_ms,
-							      .protocol = &link_protocol,
-							      .connected = on_connected,
-							      .failed = on_connect_failed};
-	peer_dial->active = endpoint_parse(node_info_decode(blob_slice(lease->node_info)).address,
-					   &peer_dial->connect_request.endpoint, &unused);
-	if (peer_dial->active)
-		peers->connector->start(peers->connector, &peer_dial->connect_request);
+	peer_connect->peers = peers;
+	peer_connect->connect_request =
+		(struct connect_request){.is_cluster_link = true,
+					 .timeout_ms = peers->local->lease_ms,
+					 .protocol = &link_protocol,
+					 .connected = on_connected,
+					 .failed = on_connect_failed};
+	peer_connect->active =
+		endpoint_parse(node_info_decode(blob_slice(lease->node_info)).address,
+			       &peer_connect->connect_request.endpoint, &unused);
+	if (peer_connect->active)
+		peers->connector->start(peers->connector, &peer_connect->connect_request);
 }
 
-static bool should_dial(const struct peers *peers, const struct lease_row *lease)
+static bool should_connect(const struct peers *peers, const struct lease_row *lease)
 {
-	const struct peer_dial *peer_dial = &peers->dials[lease->node_index];
+	const struct peer_connect *peer_connect = &peers->connects[lease->node_index];
 
 	return lease->live && lease->epoch < local_node_epoch(peers->local) &&
-	       !peers->by_index[lease->node_index] && !peer_dial->active &&
-	       local_node_now_ms(peers->local) >= peer_dial->retry_at_ms;
+	       !peers->by_index[lease->node_index] && !peer_connect->active &&
+	       local_node_now_ms(peers->local) >= peer_connect->retry_at_ms;
 }
 
 void peers_follow_membership(struct peers *peers)
@@ -262,8 +264,8 @@ void peers_follow_membership(struct peers *peers)
 		if (!peer_is_loopback(peer) && membership_has_ended(peers->membership, peer->epoch))
 			hang_up(peer);
 	array_each(lease, &peers->membership->leases)
-		if (should_dial(peers, lease))
-			start_dial(peers, lease);
+		if (should_connect(peers, lease))
+			start_connect(peers, lease);
 }
 
 void peers_start(struct peers *peers, struct connector *connector)
@@ -279,7 +281,7 @@ void peers_start(struct peers *peers, struct connector *connector)
 void peers_free(struct peers *peers)
 {
 	for (unsigned node_index = 0; node_index < MAX_NODES; node_index++)
-		if (peers->dials[node_index].active)
-			peers->connector->cancel(&peers->dials[node_index].connect_request);
+		if (peers->connects[node_index].active)
+			peers->connector->cancel(&peers->connects[node_index].connect_request);
 	buffer_free(&peers->loopback.out);
 }

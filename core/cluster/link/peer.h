@@ -41,7 +41,7 @@ struct peer_handlers {
 };
 
 /* The state of dialling the node at one index. */
-struct peer_dial {
+struct peer_connect {
 	struct peers *peers;
 	struct connect_request connect_request;
 	bool active;
@@ -56,7 +56,7 @@ struct peers {
 	struct connector *connector;
 	struct peer loopback;
 	struct peer *by_index[MAX_NODES]; /* the joined peers, the loopback link included */
-	struct peer_dial dials[MAX_NODES];
+	struct peer_connect connects[MAX_NODES];
 	struct connect_request acceptor;
 };
 

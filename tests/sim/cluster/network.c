@@ -3,7 +3,7 @@
 #include "sim/cluster/sim.h"
 
 enum {
-	DIAL_RETRY_MS = 50
+	CONNECT_RETRY_MS = 50
 };
 
 struct segment {
@@ -31,7 +31,7 @@ struct link_socket {
 	int64_t read_ms;
 };
 
-struct pending_dial {
+struct pending_connect {
 	struct link link;
 	struct connect_request *connect_request;
 	int64_t due_ms;
@@ -179,7 +179,7 @@ int64_t network_next_ms(const struct node *node)
 {
 	int64_t next_ms = NEVER_MS;
 
-	list_each(pending, &node->network.dials, struct pending_dial, link)
+	list_each(pending, &node->network.connects, struct pending_connect, link)
 		next_ms = MIN(next_ms, pending->due_ms);
 	list_each(socket, &node->network.sockets, struct link_socket, link) {
 		if (!socket->state || socket->is_closing)
@@ -191,22 +191,22 @@ int64_t network_next_ms(const struct node *node)
 	return next_ms;
 }
 
-static void start_dial(struct connector *connector, struct connect_request *connect_request)
+static void start_connect(struct connector *connector, struct connect_request *connect_request)
 {
 	struct node *node = CONTAINER_OF(connector, struct node, network.connector);
-	struct pending_dial *pending = NEW(struct pending_dial);
+	struct pending_connect *pending = NEW(struct pending_connect);
 	struct sim *sim = node->sim;
 
 	pending->connect_request = connect_request;
 	pending->due_ms = sim->now_ms + sim_delay_ms(sim, 3 * sim->profile.link_delay_ms);
 	pending->give_up_ms = sim->now_ms + connect_request->timeout_ms;
 	connect_request->attempt = (void *)pending;
-	list_append(&node->network.dials, &pending->link);
+	list_append(&node->network.connects, &pending->link);
 }
 
-static void cancel_dial(struct connect_request *connect_request)
+static void cancel_connect(struct connect_request *connect_request)
 {
-	struct pending_dial *pending = (void *)connect_request->attempt;
+	struct pending_connect *pending = (void *)connect_request->attempt;
 
 	link_remove(&pending->link);
 	free(pending);
@@ -214,9 +214,10 @@ static void cancel_dial(struct connect_request *connect_request)
 
 void network_init(struct node *node)
 {
-	node->network.connector = (struct connector){.start = start_dial, .cancel = cancel_dial};
+	node->network.connector =
+		(struct connector){.start = start_connect, .cancel = cancel_connect};
 	list_init(&node->network.sockets);
-	list_init(&node->network.dials);
+	list_init(&node->network.connects);
 }
 
 static void open_link(struct link_socket *socket, struct connect_request *connect_request)
@@ -234,7 +235,7 @@ static struct node *find_node(struct sim *sim, const char *host)
 }
 
 /* The handshake needs both directions, and a node at the other end that runs. */
-static void try_dial(struct node *node, struct pending_dial *pending)
+static void try_connect(struct node *node, struct pending_connect *pending)
 {
 	struct connect_request *connect_request = pending->connect_request;
 	struct node *target = find_node(node->sim, connect_request->endpoint.host);
@@ -248,15 +249,15 @@ static void try_dial(struct node *node, struct pending_dial *pending)
 
 		socket->remote = socket_create(target, node);
 		socket->remote->remote = socket;
-		cancel_dial(connect_request);
+		cancel_connect(connect_request);
 		open_link(socket, connect_request);
 	} else if (now_ms >= pending->give_up_ms ||
 		   (is_reachable && target->phase == NODE_PHASE_DOWN)) {
-		cancel_dial(connect_request);
+		cancel_connect(connect_request);
 		status_set(&reason, STATUS_UNAVAILABLE, "%s does not answer.", target->name);
 		connect_request->failed(connect_request, &reason);
 	} else {
-		pending->due_ms = now_ms + DIAL_RETRY_MS;
+		pending->due_ms = now_ms + CONNECT_RETRY_MS;
 	}
 }
 
@@ -306,9 +307,9 @@ static void serve_socket(struct link_socket *socket)
 
 void network_receive(struct node *node)
 {
-	list_each(pending, &node->network.dials, struct pending_dial, link)
+	list_each(pending, &node->network.connects, struct pending_connect, link)
 		if (pending->due_ms <= node->sim->now_ms)
-			try_dial(node, pending);
+			try_connect(node, pending);
 	list_each(socket, &node->network.sockets, struct link_socket, link)
 		serve_socket(socket);
 }

@@ -12,7 +12,7 @@ struct node;
 struct network_interface {
 	struct connector connector;
 	struct list sockets;
-	struct list dials;
+	struct list connects;
 };
 
 void network_init(struct node *node);
