@@ -50,7 +50,7 @@ struct connection {
 	struct buffer input; /* bytes that the protocol has not consumed yet */
 	/* A cluster link is always read: two nodes that both stopped would deadlock. */
 	bool is_link;
-	bool accepted; /* opened by the peer, and not dialled by this broker */
+	bool accepted; /* opened by the peer, and not by this broker */
 	bool readable;
 	/* `held`, `confirms_pending` and `unfinished` are from the protocol's last receive_result.
 	 */

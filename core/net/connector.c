@@ -25,7 +25,7 @@ struct socket_connector {
 struct attempt {
 	struct link link; /* in the worker's list, or in `ready` */
 	struct socket_connector *owner;
-	struct connect_request *connect_request; /* NULL once the dial is cancelled */
+	struct connect_request *connect_request; /* NULL once it is cancelled */
 	bool with_worker;
 
 	/* The worker thread uses only this group of members. */

@@ -1,5 +1,5 @@
 /*
- * The dialer opens outgoing connections, for bridges and cluster links, and so implements
+ * The connector opens outgoing connections, for bridges and cluster links, and so implements
  * proto/connector.h. Loop thread. It never blocks: a worker thread resolves the host, and the loop
  * then connects and does the TLS handshake.
  */
@@ -12,7 +12,7 @@
 struct connector *connector_create(struct event_base *events, struct messaging *messaging,
 				   SSL_CTX *link_tls, int wake_fd);
 
-/* Every dial must have completed or been cancelled. The dialer may be NULL. */
+/* Every request must have completed or been cancelled. The connector may be NULL. */
 void connector_free(struct connector *connector);
 
 /* Collects the attempts whose host the worker has resolved. Call when `wake_fd` is signalled. */
@@ -20,6 +20,6 @@ void connector_poll(struct connector *connector);
 
 /*
  * Call once in each turn of the loop. Advances the attempts that are ready, and calls `connected`
- * or `failed` on the dials that have finished.
+ * or `failed` on the requests that have finished.
  */
 void connector_run(struct connector *connector);

@@ -11,5 +11,5 @@
 /* Creates the context for both ends of a link. It borrows the secret. */
 SSL_CTX *link_tls_create(const char secret[CLUSTER_SECRET_BYTES]);
 
-/* Creates the SSL of the dialling end, for the caller to free. */
+/* Creates the SSL of the connecting end, for the caller to free. */
 SSL *link_tls_create_client(SSL_CTX *context);

@@ -39,7 +39,7 @@ void messaging_free(struct messaging *messaging);
 void messaging_accept(struct messaging *messaging, struct socket_stream stream,
 		      const struct sockaddr *peer);
 
-/* Takes ownership of a stream that speaks the dial's protocol, and calls the dial's `connected`. */
+/* Takes ownership of a stream that speaks the request's protocol, and calls its `connected`. */
 void messaging_adopt(struct messaging *messaging, struct socket_stream stream,
 		     const struct sockaddr *peer, struct connect_request *connect_request);
 

@@ -91,7 +91,7 @@ static void close_service(struct service *service)
 static unsigned send_request(struct service *service, const char *line, struct slice body)
 {
 	struct sockaddr_un local = {.sun_family = AF_UNIX};
-	char answer[sizeof("HTTP/1.1 200")] = "";
+	char response[sizeof("HTTP/1.1 200")] = "";
 	struct buffer request = {0};
 	int pair[2];
 
@@ -102,18 +102,19 @@ static unsigned send_request(struct service *service, const char *line, struct s
 	file_write_all(pair[0], buffer_slice(&request));
 	http_service_accept(service->http, (struct http_arrival){pair[1], (struct sockaddr *)&local,
 								 .peer_length = sizeof(local)});
-	for (int turn = 0; turn < MAX_TURNS && (!*answer || http_service_has_work(service->http));
+	for (int turn = 0; turn < MAX_TURNS && (!*response || http_service_has_work(service->http));
 	     turn++) {
 		event_base_loop(shared.events, EVLOOP_ONCE | EVLOOP_NONBLOCK);
 		http_service_run(service->http);
 		fixture_run(&service->fixture, 10);
-		if (!*answer)
-			(void)!read(pair[0], answer, sizeof(answer) - 1);
+		if (!*response)
+			(void)!read(pair[0], response, sizeof(response) - 1);
 	}
 	close(pair[0]);
 	buffer_free(&request);
 
-	unsigned status = *answer ? (unsigned)strtoul(answer + strlen("HTTP/1.1 "), NULL, 10) : 0;
+	unsigned status =
+		*response ? (unsigned)strtoul(response + strlen("HTTP/1.1 "), NULL, 10) : 0;
 
 	expect(status != 500, "%s gets a server error", line);
 	return status;

@@ -228,7 +228,7 @@ def furnish(broker):
 
 
 def sized(data):
-    """Behind its length as a varint of two bytes."""
+    """Prefixes the bytes with their length, as a varint of two bytes."""
     return bytes([len(data) & 127 | 128, len(data) >> 7]) + data
 
 

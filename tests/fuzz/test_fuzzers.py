@@ -38,4 +38,4 @@ def test_fuzzing_finds_nothing(broker, tmp_path, parser):
 
     assert result.returncode == 0, result.stderr[-6000:]
     print(parser, done := re.search(r"#\d+\sDONE +cov: (\d+)", result.stderr)[0])
-    assert int(done.split()[-1]) > 300, "the seeds no longer get past the door"
+    assert int(done.split()[-1]) > 300, "the seeds reach too little of the parser"

@@ -193,7 +193,7 @@ struct connect_request *peers_acceptor(struct peers *peers)
 	return &peers->acceptor;
 }
 
-/* The latest epoch that polls have shown at the node index which is being dialled. */
+/* The latest epoch that polls have shown at the node index being connected to. */
 static uint64_t target_epoch(const struct peer_connect *peer_connect)
 {
 	const struct peers *peers = peer_connect->peers;
@@ -209,7 +209,7 @@ static void *on_connected(struct connect_request *connect_request, struct transp
 	struct peer *peer = peer_create(peer_connect->peers, transport);
 
 	peer_connect->active = false;
-	/* The handshake gets some time before the node is dialled again. */
+	/* The handshake gets some time before the next attempt to connect. */
 	peer_connect->retry_at_ms = local_node_now_ms(local) + local->lease_ms / 4;
 	peer->epoch = target_epoch(peer_connect);
 	send_hello(peer);

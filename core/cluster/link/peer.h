@@ -1,9 +1,9 @@
 /*
  * The links between this node and the others. Loop thread.
  *
- * Of two nodes, the one with the higher epoch dials. Frames on a link keep their order, and when a
- * link is lost, both ends give up all the work that depended on it. A node also has a loopback link
- * to itself, without a socket, so that local and remote work take the same path.
+ * Of two nodes, the one with the higher epoch connects. Frames on a link keep their order, and when
+ * a link is lost, both ends give up all the work that depended on it. A node also has a loopback
+ * link to itself, without a socket, so that local and remote work take the same path.
  */
 #pragma once
 
@@ -40,7 +40,7 @@ struct peer_handlers {
 	void (*lost)(struct peer *peer);
 };
 
-/* The state of dialling the node at one index. */
+/* The state of connecting to the node at one index. */
 struct peer_connect {
 	struct peers *peers;
 	struct connect_request connect_request;
@@ -71,7 +71,7 @@ void peers_free(struct peers *peers);
 /* Accepts the links that other nodes open. */
 struct connect_request *peers_acceptor(struct peers *peers);
 
-/* Call after each lease poll. Drops the links of ended leases, and dials the missing ones. */
+/* Call after each lease poll. Drops the links of ended leases, and opens the missing ones. */
 void peers_follow_membership(struct peers *peers);
 
 /* The joined peer with that epoch, or NULL. */

@@ -97,7 +97,7 @@ struct ow_client {
 	char own_producer[64];
 	int64_t own_sequence;
 
-	/* Of messages that the client dropped as duplicates. */
+	/* The ids of messages that the client dropped as duplicates. */
 	struct name_map suppressed_ids;
 	struct list suppressed; /* the entries of `suppressed_ids`, oldest first */
 

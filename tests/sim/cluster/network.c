@@ -231,7 +231,7 @@ static struct node *find_node(struct sim *sim, const char *host)
 	sim_each_node(node, sim)
 		if (strcmp(node->name, host) == 0)
 			return node;
-	sim_fail("a node dials the unknown host %s", host);
+	sim_fail("a node connects to the unknown host %s", host);
 }
 
 /* The handshake needs both directions, and a node at the other end that runs. */

@@ -20,7 +20,7 @@ void network_init(struct node *node);
 /* When network_receive() next has work for the node, or NEVER_MS. */
 int64_t network_next_ms(const struct node *node);
 
-/* In the node's turn: completes dials, passes on input, and sends heart-beats. */
+/* In the node's turn: completes connects, passes on input, and sends heart-beats. */
 void network_receive(struct node *node);
 
 /* Breaks the links between two nodes. Each end learns of it at a different time. */
