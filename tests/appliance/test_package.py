@@ -1,9 +1,13 @@
-"""The Debian package, in a bare Debian root. That needs root's rights, or sudo."""
+"""The Debian package, in a bare Debian root. That needs root's rights, or sudo.
+
+These tests run beside other suites, so their long steps run under `nice`.
+"""
 
 import configparser
 import json
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -29,17 +33,29 @@ def run(*words, **options):
     return result.stdout
 
 
-def build(*variables):
-    return re.search("^Built (.*/penstock_.*)", run("make", "-C", ROOT, "deb", *variables), re.M)[1]
-
-
 @pytest.fixture(scope="module")
-def package():
-    return build()
+def package(tmp_path_factory):
+    """`make deb` builds from the source tarball, which must need neither a network nor npm."""
+    run("make", "-C", ROOT, "dist")
+    stubs = tmp_path_factory.mktemp("stubs")
+    (stubs / "npm").symlink_to(shutil.which("false"))
+    offline = ["unshare", "--map-root-user", "--net", "env", f"PATH={stubs}:{os.environ['PATH']}"]
+    return re.search(
+        "^Built (.*/penstock_.*)", run("nice", *offline, "make", "-C", ROOT, "deb"), re.M
+    )[1]
+
+
+def repack(package, version, folder):
+    """Returns a copy of the package under another version, to upgrade to."""
+    run("dpkg-deb", "--raw-extract", package, folder)
+    control = folder / "DEBIAN/control"
+    control.write_text(re.sub("(?m)^Version: .*", f"Version: {version}", control.read_text()))
+    run("dpkg-deb", "--root-owner-group", "--build", folder)
+    return f"{folder}.deb"
 
 
 class BareRoot:
-    """It has only what debootstrap's smallest variant has, from this machine's own mirror."""
+    """A chroot with debootstrap's smallest variant, from the mirror that this machine uses."""
 
     def __init__(self, path):
         self.path = path
@@ -51,7 +67,7 @@ class BareRoot:
             "Identifier: Packages",
         )
         release, mirror = min(line.split() for line in lists.splitlines())
-        run(*SUDO, "/usr/sbin/debootstrap", "--variant=minbase", release, path, mirror)
+        run("nice", *SUDO, "/usr/sbin/debootstrap", "--variant=minbase", release, path, mirror)
 
     def enter(self, *words, user="root"):
         return [*SUDO, "/usr/sbin/chroot", f"--userspec={user}:{user}", str(self.path), *words]
@@ -66,7 +82,9 @@ class BareRoot:
 
     def install(self, package):
         run(*SUDO, "cp", package, self.path / "root/penstock.deb")
-        return self.run("apt-get", "install", "-y", "--no-install-recommends", "/root/penstock.deb")
+        return self.run(
+            "nice", "apt-get", "install", "-y", "--no-install-recommends", "/root/penstock.deb"
+        )
 
 
 @pytest.fixture
@@ -76,7 +94,7 @@ def root(tmp_path):
 
 
 class InstalledBroker(Broker):
-    """Started as the unit would start it, and managed as root would manage it."""
+    """The installed broker, started with the command of its systemd unit and managed by root."""
 
     def __init__(self, root, home):
         super().__init__(home)
@@ -100,7 +118,19 @@ class InstalledBroker(Broker):
 def test_lintian_finds_no_error_and_no_warning(package):
     libraries = [package.replace("/penstock_", f"/libpenstock{end}_") for end in ["0", "-dev"]]
 
-    assert not re.findall("^[EW]: .*", run("lintian", package, *libraries), re.M)
+    assert not re.findall("^[EW]: .*", run("nice", "lintian", package, *libraries), re.M)
+
+
+def test_deb_version_sets_the_version_of_the_package():
+    commands = run("make", "-C", ROOT, "--dry-run", "deb", "DEB_VERSION=1.2+again")
+
+    assert re.search(r"^packaging/build-deb \S+ 1\.2\+again$", commands, re.M)
+
+
+def test_the_tarball_brings_the_libraries_of_the_console(package, tmp_path):
+    run("dpkg-deb", "--extract", package, tmp_path)
+
+    assert b"uPlot" in (tmp_path / "usr/bin/penstock").read_bytes()
 
 
 def test_the_binary_is_hardened(package, tmp_path):
@@ -120,13 +150,13 @@ def test_systemd_scores_the_unit_under_2():
 
 
 def test_the_package_from_install_to_purge(package, root, tmp_path):
-    last_words = root.install(package).split("Setting up penstock")[1]
-    assert "console is at http://127.0.0.1:9700/" in last_words
+    advice = root.install(package).split("Setting up penstock")[1]
+    assert "console is at http://127.0.0.1:9700/" in advice
     ports = "listen.messaging = 127.0.0.1:0\nlisten.http = 127.0.0.1:0\n"
     root.run("tee", "-a", "/etc/penstock/penstock.conf", input=ports)
 
     with InstalledBroker(root, tmp_path) as broker:
-        first_password = root.run(*re.search("run: sudo (cat .*)", last_words)[1].split()).strip()
+        first_password = root.run(*re.search("run: sudo (cat .*)", advice)[1].split()).strip()
         assert broker.as_user("admin", first_password).call("GET", "session").role == "admin"
         broker.cli("user", "password", "admin", stdin=PASSWORD)
         story.repair_stuck_queue(broker, story.WithCommandLine(broker))
@@ -136,14 +166,14 @@ def test_the_package_from_install_to_purge(package, root, tmp_path):
         broker.stop()
 
         version = broker.cli("--version").split()[1]
-        rebuilt = build(f"DEB_VERSION={version}+again", "DEB_BUILD_OPTIONS=noopt")
-        assert f"+again) over ({version})" in root.install(rebuilt)
+        upgrade = repack(package, f"{version}+again", tmp_path / "upgrade")
+        assert f"+again) over ({version})" in root.install(upgrade)
         broker.start()
         assert [message.id for message in broker.messages("kept")] == ids
         broker.stop()
 
         root.run("apt-get", "remove", "-y", "penstock")
-        root.install(rebuilt)
+        root.install(upgrade)
         assert "Waiting messages: 1000." in broker.cli("store", "check")
         broker.cli("store", "restore", "/root/backup", "--force")
         broker.start()

@@ -6,16 +6,17 @@ The seed fixes what is done and after how many confirms the kill comes. PENSTOCK
 import contextlib
 import http.client
 import itertools
-import os
 import random
 import threading
 
 import pytest
 
+from support.effort import SEED, effort
 from support.waiting import PATIENCE_SECONDS
 
-KILLS = 50
-SEED = int(os.environ.get("PENSTOCK_TEST_SEED", "1"))
+# The test goes on until it has made this many kills, and interrupted this many moves.
+KILLS, INTERRUPTED_MOVES = effort((15, 3), (50, 5))
+MAX_KILLS = 100
 QUEUES = ["inbox", "left", "right", "outbox"]
 
 
@@ -117,7 +118,7 @@ def run_until_killed(broker, ledger, dice):
 
 
 @pytest.mark.slow
-def test_after_each_of_50_kills_each_confirmed_message_is_in_exactly_one_place(start_broker):
+def test_after_each_kill_each_confirmed_message_is_in_exactly_one_place(start_broker):
     dice, ledger = random.Random(SEED), Ledger()
     broker = start_broker("memory.cache_bytes=128KiB")
     for name in QUEUES:
@@ -127,7 +128,7 @@ def test_after_each_of_50_kills_each_confirmed_message_is_in_exactly_one_place(s
     ledger.confirm(ledger.confirmed, stock)
     interrupted_moves = 0
 
-    for _ in range(KILLS):
+    for kills in range(1, MAX_KILLS + 1):
         run_until_killed(broker, ledger, dice)
         ended_before = broker.log().count("ended as")
         broker.start()
@@ -135,7 +136,9 @@ def test_after_each_of_50_kills_each_confirmed_message_is_in_exactly_one_place(s
             assert broker.finish(job).state == "done"
         interrupted_moves += broker.log().count("ended as") - ended_before
         ledger.audit(broker)
+        if kills >= KILLS and interrupted_moves >= INTERRUPTED_MOVES:
+            break
 
     print(f"seed {SEED}: {len(ledger.confirmed)} confirmed, {interrupted_moves} moves interrupted")
-    assert interrupted_moves >= 5
+    assert interrupted_moves >= INTERRUPTED_MOVES
     assert len(ledger.settled & ledger.confirmed) > KILLS

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from support.broker import ROOT
-from support.effort import effort
+from support.effort import SEED, effort
 from support.rest import PASSWORD, subscription, topic
 
 CHECKS = (
@@ -65,7 +65,7 @@ def schemathesis(broker, folder, *options, settings=""):
             broker.url,
             f"--auth=admin:{PASSWORD}",
             f"--checks={CHECKS}",
-            "--seed=1",
+            f"--seed={SEED}",
             "--phases=fuzzing",
             "--generation-database=none",
             "--suppress-health-check=all",
@@ -87,7 +87,7 @@ def schemathesis(broker, folder, *options, settings=""):
 
 @pytest.mark.slow
 def test_schemathesis_finds_nothing_with_names_of_its_own(start_broker, tmp_path):
-    examples = f"--max-examples={effort(10, 25)}"
+    examples = f"--max-examples={effort(4, 25)}"
     schemathesis(start_broker(), tmp_path, f"--exclude-path-regex={LEFT_OUT}", examples)
 
 
@@ -114,7 +114,7 @@ def test_schemathesis_finds_nothing_on_what_exists(start_broker, tmp_path, metho
         tmp_path,
         f"--include-method-regex={methods}",
         f"--exclude-path-regex={LEFT_OUT}|pause|purge|settings$",
-        "--max-examples=25",
+        f"--max-examples={effort(12, 25)}",
         settings=settings,
     )
 

@@ -6,9 +6,13 @@ PATIENCE_SECONDS = 30
 
 
 def until(condition):
-    """Returns the condition's first true value."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    """Returns the condition's first true value.
+
+    The pause between tries grows with the wait, from 5 to 50 ms, so a long wait costs little CPU.
+    """
+    start = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.005)
+        waited = time.monotonic() - start
+        assert waited < PATIENCE_SECONDS, "the condition never came true"
+        time.sleep(min(0.005 + waited / 10, 0.05))
     return value
