@@ -39,7 +39,8 @@ LANGUAGE = -std=c11 -D_GNU_SOURCE -iquote . -Icore -Itests
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wundef -Wvla -Wwrite-strings $(WERROR)
 HARDENING = -fstack-protector-strong -fstack-clash-protection
-SANITIZERS = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# -g1 gives reports their lines, and compiles faster than -g, which a debugger needs for variables.
+SANITIZERS = -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(shell pkg-config --cflags $(LIBRARIES)) -MMD -MP -c -o $@ $<
 LINK = -pthread -Wl,--as-needed,-z,relro,-z,now -o $@ $^ $(shell pkg-config --libs $(LIBRARIES)) $(PROTON) -lm
 

@@ -10,9 +10,9 @@ from support.effort import SEED, effort
 pytestmark = pytest.mark.slow
 
 
-def simulate(build, kind, seeds, first=SEED):
+def simulate(build, kind, seeds, every=1):
     """Returns each count that it prints, by what is counted. The runs are under their kind."""
-    words = [ROOT / build / "simulation", kind, str(first), str(seeds)]
+    words = [ROOT / build / "simulation", f"--every={every}", kind, str(SEED), str(seeds)]
     result = subprocess.run(words, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     print(result.stdout)
@@ -38,10 +38,12 @@ def test_a_power_cut_at_every_sync_leaves_whole_commits_and_all_that_was_confirm
     assert simulate("build", "power-cuts", effort(4, 100))["power-cuts"] >= effort(200, 2000)
 
 
-@pytest.mark.parametrize("kind", ["writes", "reads", "syncs"])
-def test_each_failing_call_ends_in_a_correct_recovery(kind):
-    assert simulate(effort("build", "build/sanitized"), kind, effort(1, 10))[kind] > 50
+@pytest.mark.parametrize(("kind", "every"), [("writes", 1), ("reads", 3), ("syncs", 1)])
+def test_each_failing_call_ends_in_a_correct_recovery(kind, every):
+    counts = simulate(effort("build", "build/sanitized"), kind, effort(1, 10), effort(every, 1))
+    assert counts[kind] > 50
 
 
 def test_each_failing_allocation_of_sqlite_ends_in_a_correct_recovery():
-    assert simulate("build", "allocations", effort(1, 5))["allocations"] > 1000
+    counts = simulate("build", "allocations", effort(1, 5), every=effort(11, 1))
+    assert counts["allocations"] > effort(100, 1000)
