@@ -1,3 +1,7 @@
+/*
+ * AMQP address strings and their prefixes. Any thread. An address that is written reads back as
+ * the same destination.
+ */
 #include "proto/amqp/codec/mapping.h"
 
 /* For output, the first prefix that matches the kind of destination is used. */

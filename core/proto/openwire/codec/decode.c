@@ -1,3 +1,7 @@
+/*
+ * The decoder of codec.h. One thread at a time. It reads through one reader whose error sticks,
+ * and bounds nesting, objects and the marshal cache.
+ */
 #include <stdarg.h>
 #include <stdio.h>
 

@@ -1,3 +1,4 @@
+/* The encoder of codec.h. One thread at a time. It never copies the bulk of a message's body. */
 #include <assert.h>
 
 #include "base/limits.h"
