@@ -1,4 +1,4 @@
-"""Draws how far Penstock leads the best peer in each row, on a scale of powers."""
+"""Draws how far Penstock leads the best peer in each row, on a logarithmic scale."""
 
 import html
 import math
@@ -22,14 +22,14 @@ def line(x, top, bottom, colour, width=1):
     return f'<path d="M{x} {top}V{bottom}" stroke="{colour}" stroke-width="{width}"/>'
 
 
-def svg(verdicts):
-    bottom = TOP + STEP * len(verdicts)
+def svg(leads):
+    bottom = TOP + STEP * len(leads)
     title = "Times better than the best peer. A black mark is the target; orange misses it."
     parts = ['<rect width="100%" height="100%" fill="#fff"/>', text(12, 22, title)]
     for tick in TICKS:
         parts.append(line(x_of(tick), TOP - 4, bottom, INK if tick == 1 else "#ddd"))
         parts.append(text(x_of(tick), TOP - 10, f"{tick:g}×", "middle"))
-    for index, (row, ratio) in enumerate(verdicts):
+    for index, (row, ratio) in enumerate(leads):
         y = TOP + STEP * index
         start, end = sorted([x_of(1), x_of(ratio)])
         colour = MET if ratio >= row.target else MISSED

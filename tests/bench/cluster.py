@@ -28,7 +28,7 @@ LOADS = {
 
 
 def cpu_seconds(*pids):
-    """With that of their children, alive or not."""
+    """Returns the CPU time of the processes and of their children, running or ended."""
     total = 0
     for pid in pids:
         with contextlib.suppress(OSError):
@@ -39,18 +39,18 @@ def cpu_seconds(*pids):
 
 
 def run(server, pids, port, queue, fields):
-    """Messages a second, and the brokers' and the database's µs of CPU for each."""
+    """Returns messages a second, and the brokers' and the database's µs of CPU per message."""
     before = cpu_seconds(*pids), cpu_seconds(server.process.pid)
     result = bench(port, f"/queue/{queue}", seconds=compare.SECONDS, **fields)
     spent = cpu_seconds(*pids) - before[0], cpu_seconds(server.process.pid) - before[1]
     return result["rate"], *(seconds * 1e6 / result["messages"] for seconds in spent)
 
 
-def take_turns(label, ways):
-    """Each way does a run. Gives their median rates, after two runs to warm up."""
-    runs = [[way() for way in ways.values()] for _ in range(2 + RUNS)][2:]
+def take_turns(label, variants):
+    """Runs the variants in turn, and returns their median rates after two rounds to warm up."""
+    runs = [[variant() for variant in variants.values()] for _ in range(2 + RUNS)][2:]
     rates = []
-    for name, own in zip(ways, zip(*runs, strict=True), strict=True):
+    for name, own in zip(variants, zip(*runs, strict=True), strict=True):
         rate, broker_us, database_us = map(statistics.median, zip(*own, strict=True))
         costs = f"CPU: broker {broker_us:.1f} µs, database {database_us:.1f} µs"
         show(f"{label}, {name}", f"{rate:,.0f}/s", costs)
@@ -71,11 +71,11 @@ def jdbc(server, _):
 
     with compare.fresh([OnPostgres, Jdbc]) as brokers:
         for label, fields in LOADS.items():
-            ways = {
+            variants = {
                 b.name: lambda b=b, f=fields: run(server, [b.pid], b.port, "bench", f)
                 for b in brokers
             }
-            ours, theirs = take_turns(label, ways)
+            ours, theirs = take_turns(label, variants)
             show(f"{label}, lead", f"{ours / theirs:.1f}×", "aim: 5×", ours >= 5 * theirs)
 
 
@@ -84,21 +84,21 @@ def hop(server, home):
         queue, pids = cluster.queue_on(cluster[0]), [node.process.pid for node in cluster]
         not_persistent = {"window": 1000, "persistent": False}
         for label, fields in {**LOADS, "non-persistent": not_persistent}.items():
-            ways = {
+            variants = {
                 name: lambda n=node, f=fields: run(server, pids, n.port, queue, f)
                 for name, node in [("at the owner", cluster[0]), ("forwarded", cluster[1])]
             }
-            take_turns(label, ways)
+            take_turns(label, variants)
 
 
 def takeover(server, home):
-    """Until a send to one of its queues is confirmed through another node."""
+    """Times how long a lost node's queue is unavailable to a sender on another node."""
     with Cluster(home, url=server.url("takeover")) as cluster:
         owner, other = cluster[0], cluster[1]
         queue = cluster.queue_on(owner)
 
-        def send_after(blow):
-            blow()
+        def send_after(disrupt):
+            disrupt()
             until(
                 lambda: (
                     other.request("POST", f"queues/{queue}/messages", {"body": "x"}).status == 201

@@ -41,7 +41,7 @@ def note(row, name, **figures):
 
 
 def cpu_seconds(broker):
-    """Of all its threads. This is the id that clock_getcpuclockid() would give."""
+    """Returns the CPU time of all the broker's threads, by the id of clock_getcpuclockid()."""
     return time.clock_gettime(~broker.pid << 3 | 2)
 
 
@@ -56,8 +56,8 @@ def disk_writes(broker):
     return int(stat.read_text().split()[4])
 
 
-def let_settle(broker):
-    """What a broker puts off counts as its own, and does not slow the next one."""
+def await_idle(broker):
+    """Waits for deferred work, so that it counts for this broker and does not slow the next."""
     for _ in range(100):
         before = cpu_seconds(broker)
         time.sleep(0.05)
@@ -76,7 +76,7 @@ def stomp_load(broker, queue="bench", **fields):
 def run_once(broker, load):
     before = cpu_seconds(broker), children_cpu_seconds(), disk_writes(broker)
     result = load(broker)
-    let_settle(broker)
+    await_idle(broker)
     count = result["messages"]
     client_cpu = result.get("cpu", 0) + children_cpu_seconds() - before[1]
     return {
@@ -90,7 +90,7 @@ def run_once(broker, load):
 
 
 def warm_up(broker, load):
-    """Until two runs in a row have not made a message 5% cheaper."""
+    """Repeats a run until two in a row have not cut the CPU time per message by 5%."""
     costs = []
     while len(costs) < 3 or min(costs[-2:]) < 0.95 * min(costs[:-2]):
         costs.append(run_once(broker, load)["cpu_us"])
@@ -121,7 +121,7 @@ def measure_stomp(row, brokers, **fields):
 
 
 def measure_lone_sends(row, brokers):
-    """A consumer could take a message before it is stored, and so spare the broker its sync."""
+    """Measures without a consumer, which could take a message early and so spare its sync."""
     measure_stomp(row, brokers, consumers=0)
     for broker in brokers:
         writes = min(samples[row][broker.name]["disk_writes"])
@@ -129,7 +129,7 @@ def measure_lone_sends(row, brokers):
 
 
 def measure_latency(row, brokers):
-    """A broker that cannot keep up with the rate has no latency, only a growing backlog."""
+    """Leaves out brokers that cannot keep up with the rate, since their backlog only grows."""
     tops = rows.medians(samples, "pipelined", "rate")
     rate = int(max(tops.get(name, 0) for name in rows.PEER_NAMES) / 2)
     able = [broker for broker in brokers if tops[broker.name] > rate]
@@ -155,7 +155,7 @@ def measure_jms(row, brokers):
 
 def fill(broker, queue, count):
     stomp_load(broker, queue, consumers=0, count=count, **broker.filling)
-    let_settle(broker)
+    await_idle(broker)
     assert broker.depth(queue) == count
 
 
@@ -166,19 +166,19 @@ def measure_move(row, brokers):
     for _ in range(RUNS):
         for broker in brokers:
             seconds = broker.move(*ends)
-            let_settle(broker)
+            await_idle(broker)
             assert list(map(broker.depth, ends)) == [0, MOVED]
             note(row, broker.name, seconds=seconds)
         ends.reverse()
 
 
 def restart(row, broker, *wanted):
-    """It leaves the broker running."""
+    """Times the start of a stopped broker, and leaves it running."""
     start = time.perf_counter()
     broker.launch()
     await_frame(broker, *wanted)
     seconds = time.perf_counter() - start
-    let_settle(broker)
+    await_idle(broker)
     note(row, broker.name, seconds=seconds, mib=resident_mib(broker.pid))
 
 
@@ -190,7 +190,7 @@ def measure_idle(row, brokers):
 
 
 def measure_backlog(row, brokers):
-    """A clean stop is kindest to the peers. bench.scale times Penstock after a kill."""
+    """Restarts after a clean stop, which favours the peers. bench.scale times a kill."""
     for broker in brokers:
         fill(broker, "deep", BACKLOG)
         subscribe = (
@@ -219,7 +219,9 @@ def stomp(**fields):
     return lambda row, brokers: measure_stomp(row, brokers, **fields)
 
 
-AMQP_GROUP = {f"amqp-{way}": measure_jms for way in ["waiting", "pipelined", "local", "transient"]}
+AMQP_GROUP = {
+    f"amqp-{mode}": measure_jms for mode in ["waiting", "pipelined", "local", "transient"]
+}
 
 # Each group has brokers with new stores. Traffic comes before the rows that leave messages behind.
 GROUPS = [
@@ -252,7 +254,7 @@ def main(words):
                     group[row](row, brokers)
                     (PEERS / "samples.json").write_text(json.dumps(samples))
     print(rows.tables(samples))
-    (PEERS / "performance.svg").write_text(chart.svg(rows.verdicts(samples)))
+    (PEERS / "performance.svg").write_text(chart.svg(rows.leads(samples)))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The brokers that the benchmarks compare: Penstock, behind its peers' interface, and those."""
+"""The brokers that the benchmarks compare: the peers, and Penstock behind the same interface."""
 
 import time
 
@@ -16,7 +16,7 @@ from support.peer_brokers import (
 
 
 class Penstock(PeerBroker):
-    """With its defaults, but for a cheap password hash, which would count as CPU for messages."""
+    """Has its defaults, except a cheap password hash, which would count as CPU for messages."""
 
     name = "Penstock"
     settings = ()

@@ -23,7 +23,7 @@ def fresh_broker():
 
 
 def median_of(measure):
-    """After one run to warm up."""
+    """Returns the median of RUNS measurements, made after one run to warm up."""
     return statistics.median([measure() for _ in range(1 + RUNS)][1:])
 
 
@@ -34,7 +34,7 @@ def seconds_of(work):
 
 
 def bench(port, destination, headers=(), **fields):
-    """A run of `penstock bench`, which fails unless each message arrives once."""
+    """Runs `penstock bench` and returns its row. It fails unless each message arrives once."""
     fields = {"stomp": f"127.0.0.1:{port}", "destination": destination, **fields}
     words = [f"{name}={value}" for name, value in fields.items()]
     words += [f"header={header}" for header in headers]
@@ -44,13 +44,13 @@ def bench(port, destination, headers=(), **fields):
 
 
 def load(broker, queue, count, **fields):
-    """Messages a second. Unless the fields say otherwise, it only sends."""
+    """Returns the rate of a run in messages a second. By default the run only sends."""
     fields = {"count": count, "window": 1000, "consumers": 0, "verify": False, **fields}
     return bench(broker.port, f"/queue/{queue}", **fields)["rate"]
 
 
-def run_job(broker, place, action, **fields):
-    job = broker.run_job(place, action, wait=0, **fields)
+def run_job(broker, destination, action, **fields):
+    job = broker.run_job(destination, action, wait=0, **fields)
     while job.state == "running":
         job = broker.job(job, wait=LONG_WAIT_SECONDS)
     assert job.state == "done"

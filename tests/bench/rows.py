@@ -47,23 +47,23 @@ def medians(samples, run, figure):
 
 
 def lead(samples, run, figure):
-    """How many times better Penstock is than the best peer. Only of a rate is more better."""
+    """Returns how many times better Penstock is than the best peer. Only a rate is better high."""
     found = medians(samples, run, figure)
     ratios = [found[OURS] / found[name] for name in PEER_NAMES if {name, OURS} <= found.keys()]
     return min((ratio if figure == "rate" else 1 / ratio for ratio in ratios), default=None)
 
 
-def verdicts(samples):
+def leads(samples):
     return [(row, ratio) for row in ROWS if (ratio := lead(samples, row.run, row.figure))]
 
 
 def rounded(number):
-    """To three digits."""
+    """Formats a number with three significant digits."""
     return f"{float(f'{number:.3g}'):,.10g}"
 
 
 def cell(values):
-    """The median, and half of the range as a share of it."""
+    """Formats the median, and half of the range as a percentage of the median."""
     if not values:
         return ""
     median = statistics.median(values)
@@ -78,7 +78,7 @@ def markdown(headings, lines):
 def tables(samples):
     names = [OURS, *PEER_NAMES]
     results, costs, shares = [], [], []
-    for row, ratio in verdicts(samples):
+    for row, ratio in leads(samples):
         cells = [cell(samples[row.run].get(name, {}).get(row.figure)) for name in names]
         missed = "" if ratio >= row.target else ", **missed**"
         results.append([row.title + row.unit, *cells, f"{ratio:.1f}×", f"{row.target:g}×{missed}"])

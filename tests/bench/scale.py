@@ -29,7 +29,7 @@ def first_delivery(broker):
 
 
 def round_trip_seconds(client):
-    """From a persistent send on another queue to its delivery."""
+    """Times a persistent message on another queue, from its send to its delivery."""
     return seconds_of(lambda: (client.send("beside", "x"), client.receive()))
 
 
@@ -39,18 +39,18 @@ def p99_ms(times):
 
 def measure_jobs(broker, count, label):
     broker.create("aside")
-    for action, place, fields in [
+    for action, destination, fields in [
         ("move", "deep", {"to": "aside", "auto_pause": True}),
         ("reprioritize", "aside", {"priority": 5}),
     ]:
         start = time.perf_counter()
-        assert run_job(broker, place, action, **fields).done == count
+        assert run_job(broker, destination, action, **fields).done == count
         rate = count / (time.perf_counter() - start)
         show(f"{action}, {label}", f"{rate:,.0f}/s", "aim: 200,000", rate >= 200_000)
 
 
 def measure_latency_beside_a_move(broker):
-    """It moves to and fro until there are enough samples, and leaves the messages in `deep`."""
+    """Moves the backlog back and forth until there are enough samples. It ends in `deep`."""
     client = broker.consumer("beside", ack="auto")
     at_rest = p99_ms([round_trip_seconds(client) for _ in range(SAMPLES)])
     ends, times = ["aside", "deep"], []
@@ -116,7 +116,7 @@ def backlog(count):
             f"after a purge, from {full:,.0f} MiB to {file_mib(broker):.0f} MiB",
             f"{shrinking:.1f} s",
         )
-        show("and the log and intake, kept for reuse", f"{file_mib(broker, '*.db-*'):.0f} MiB")
+        show("and the WAL and commit log, kept for reuse", f"{file_mib(broker, '*.db-*'):.0f} MiB")
         show("and memory, resident", f"{resident_mib(broker.process.pid):.1f} MiB")
 
 

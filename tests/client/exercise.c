@@ -14,9 +14,9 @@ void insist(bool holds, const char *what, const char *file, int line)
 	_Exit(EXIT_FAILURE);
 }
 
-void ask_for(const char *deed)
+void ask_for(const char *action)
 {
-	puts(deed);
+	puts(action);
 	fflush(stdout);
 	CHECK(getchar() == '\n');
 }

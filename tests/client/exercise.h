@@ -23,23 +23,23 @@ void insist(bool holds, const char *what, const char *file, int line);
 #define SAME(a, b) CHECK(strcmp(a, b) == 0)
 
 /* Asks the test for something, such as "crash", and waits until it is done. */
-void ask_for(const char *deed);
+void ask_for(const char *action);
 
 penstock_factory *open_factory(void);
 
-/* It is started. Takes the factory. */
+/* Returns a started connection, and destroys the factory. */
 penstock_connection *connect_with(penstock_factory *factory);
 penstock_session *open_session(penstock_connection *connection, penstock_mode mode);
 penstock_consumer *open_consumer(penstock_session *session, const char *queue);
 
-/* One message for each letter. */
+/* Sends one message for each letter. */
 void send_letters(penstock_session *session, penstock_destination destination, const char *letters);
 penstock_message *take(penstock_consumer *consumer);
 
-/* In that order, each with that delivery count, or with 0 any. */
+/* Receives the letters in order, each with that delivery count; 0 accepts any count. */
 void expect_letters(penstock_consumer *consumer, const char *letters, int delivery_count);
 
-/* Takes all that the queue holds, which must be those. */
+/* Empties the queue, which must hold exactly those letters. */
 void expect_queue(penstock_connection *connection, const char *queue, const char *letters);
 
 typedef void story(void);

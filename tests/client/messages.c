@@ -60,7 +60,7 @@ static void expect_echoes(penstock_consumer *consumer)
 	penstock_message_free(map);
 }
 
-/* A JMS client checks the three, and sends each back compressed. */
+/* A JMS client checks the three messages, and sends each back compressed. */
 void exchange(void)
 {
 	penstock_connection *connection = connect_with(open_factory());

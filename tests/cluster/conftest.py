@@ -21,6 +21,6 @@ def cluster(start_cluster):
 
 @pytest.fixture
 def server():
-    """Of the test's own, to stop and to break."""
+    """A PostgreSQL server for this test alone, which it may stop or break."""
     with Postgres() as own:
         yield own

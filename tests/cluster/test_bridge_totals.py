@@ -26,6 +26,6 @@ def test_the_totals_outlast_a_drain_and_the_death_of_the_next_node(cluster, tmp_
         carry(cluster[1], 2)
 
         owner = cluster[1].show(queue).node
-        heir, survivor = sorted([cluster[1], cluster[2]], key=lambda node: node.name != owner)
-        heir.kill()
+        new_owner, survivor = sorted([cluster[1], cluster[2]], key=lambda node: node.name != owner)
+        new_owner.kill()
         carry(survivor, 3)

@@ -1,4 +1,4 @@
-"""Clients work on, while nodes are killed, frozen and cut off, and the database restarts."""
+"""Clients keep working while nodes are killed, frozen and cut off, and the database restarts."""
 
 import contextlib
 import random
@@ -17,60 +17,60 @@ from support.workload import QUEUES, Clients
 pytestmark = pytest.mark.slow
 LEASE_SECONDS = 1
 
-# A witness of its own: it notes each change of messages by a node whose lease has ended.
-WITNESS = """
-CREATE TABLE penstock.trespasses (who text);
-CREATE FUNCTION penstock.witness() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-  INSERT INTO penstock.trespasses SELECT current_setting('application_name') WHERE NOT EXISTS
+# Triggers that record each write by a node whose lease has ended, and each slot with two owners.
+FENCING_MONITOR = """
+CREATE TABLE penstock.stale_writes (who text);
+CREATE FUNCTION penstock.check_lease() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+  INSERT INTO penstock.stale_writes SELECT current_setting('application_name') WHERE NOT EXISTS
     (SELECT FROM penstock.leases
      WHERE live AND epoch = split_part(current_setting('application_name'), ' ', 3)::bigint);
   RETURN NULL;
 END $$;
-CREATE TRIGGER witness AFTER INSERT OR UPDATE OR DELETE ON penstock.entries
-  EXECUTE FUNCTION penstock.witness();
+CREATE TRIGGER monitor AFTER INSERT OR UPDATE OR DELETE ON penstock.entries
+  EXECUTE FUNCTION penstock.check_lease();
 CREATE FUNCTION penstock.compare() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-  INSERT INTO penstock.trespasses SELECT a.name || ' and ' || b.name
+  INSERT INTO penstock.stale_writes SELECT a.name || ' and ' || b.name
     FROM penstock.leases a JOIN penstock.leases b ON a.name < b.name AND a.slots & b.slots <> 0;
   RETURN NULL;
 END $$;
-CREATE TRIGGER witness AFTER UPDATE OF slots ON penstock.leases EXECUTE FUNCTION penstock.compare();
+CREATE TRIGGER monitor AFTER UPDATE OF slots ON penstock.leases EXECUTE FUNCTION penstock.compare();
 """
 
 
-class Arena:
-    """Three nodes. Each has a cable to the database, and one by which the others reach it."""
+class ChaosCluster:
+    """Three nodes under load. Each has a proxy to the database, and one for its cluster link."""
 
     def __init__(self, home, server, url=None):
-        self.server, self.dice = server, random.Random(SEED)
+        self.server, self.rng = server, random.Random(SEED)
         self.nodes = [self.make_node(home / name, url) for name in "abc"]
         for node in self.nodes:
             node.start()
         self.await_all()
-        server.sql(WITNESS)
+        server.sql(FENCING_MONITOR)
         for queue in QUEUES:
             self.nodes[0].create(queue, max_redeliveries=None)
-        # A consumer that comes back by another node could otherwise pass its own earlier self.
+        # Otherwise a consumer that reconnects to another node could overtake its old connection.
         for queue in ["for-stomp", "for-jms"]:
             self.nodes[0].configure(queue, max_active_consumers=1)
         assert len({self.nodes[0].show(queue).node for queue in QUEUES}) > 1
-        self.clients = Clients(lambda: self.dice.choice(self.nodes))
+        self.clients = Clients(lambda: self.rng.choice(self.nodes))
         self.clients.await_start()
 
     def make_node(self, home, url):
-        cable, link = proxy_to(self.server), Proxy(lambda: node.link_port)
+        db_proxy, link = proxy_to(self.server), Proxy(lambda: node.link_port)
         node = Node(
             home,
             home.name,
-            url or url_through(cable),
+            url or url_through(db_proxy),
             f"cluster.address=127.0.0.1:{link.port}",
             f"cluster.lease_ms={LEASE_SECONDS * 1000}",
             "memory.cache_bytes=16KiB",
         )
-        node.cable, node.link = cable, link
+        node.db_proxy, node.link = db_proxy, link
         return node
 
     def are_all_serving(self):
-        """As a supervisor would, it starts a node again that found no database to rejoin."""
+        """Also restarts a node that exited for want of a database, as a supervisor would."""
         for node in self.nodes:
             if node.process.poll() is not None:
                 assert "Cannot use the store" in node.log().splitlines()[-1], node.log()[-5000:]
@@ -84,23 +84,23 @@ class Arena:
     def await_all(self):
         until(self.are_all_serving)
 
-    def last(self):
-        """Sometimes a node rides it out, and sometimes it is replaced."""
-        time.sleep(self.dice.choice([0.3, 2, 2]) * LEASE_SECONDS)
+    def let_fault_last(self):
+        """Lets a fault last for less than a lease, or long enough for the node to be replaced."""
+        time.sleep(self.rng.choice([0.3, 2, 2]) * LEASE_SECONDS)
 
     def kill_node(self, node):
         node.kill()
-        self.last()
+        self.let_fault_last()
         node.start()
 
     def freeze(self, node):
         node.send_signal(signal.SIGSTOP)
-        self.last()
+        self.let_fault_last()
         node.send_signal(signal.SIGCONT)
 
     def cut_from_database(self, node):
-        with node.cable.held():
-            self.last()
+        with node.db_proxy.held():
+            self.let_fault_last()
 
     def cut_from_all(self, node):
         with node.link.held():
@@ -108,59 +108,63 @@ class Arena:
 
     def cut_from_nodes(self, node):
         with node.link.held():
-            self.last()
+            self.let_fault_last()
 
     def reset_connections(self, node):
-        node.cable.cut()
+        node.db_proxy.cut()
         node.link.cut()
 
     def restart_node(self, node):
         node.restart()
 
     def restart_database(self, _):
-        self.server.stop(self.dice.choice([signal.SIGINT, signal.SIGQUIT]))
-        self.last()
+        self.server.stop(self.rng.choice([signal.SIGINT, signal.SIGQUIT]))
+        self.let_fault_last()
         self.server.start()
 
-    def play(self, blow, node=None):
-        self.clients.history.await_more(self.dice.randrange(50, 400))
-        blow(node or self.dice.choice(self.nodes))
+    def play(self, disrupt, node=None):
+        self.clients.history.await_more(self.rng.randrange(50, 400))
+        disrupt(node or self.rng.choice(self.nodes))
         self.await_all()
 
-    def trespasses(self):
-        return self.server.sql("SELECT DISTINCT who FROM penstock.trespasses")
+    def stale_writes(self):
+        return self.server.sql("SELECT DISTINCT who FROM penstock.stale_writes")
 
     def faults(self):
         self.clients.finish(self.nodes[0])
-        trespasses = self.trespasses()
-        return self.clients.history.faults() | ({"two owners": trespasses} if trespasses else {})
+        stale_writes = self.stale_writes()
+        return self.clients.history.faults() | (
+            {"two owners": stale_writes} if stale_writes else {}
+        )
 
     def close(self):
         self.clients.close()
         for node in self.nodes:
             node.__exit__()
-            node.cable.close()
+            node.db_proxy.close()
             node.link.close()
 
 
 def test_nothing_confirmed_is_lost_or_stored_twice_and_there_are_never_two_owners(tmp_path, server):
-    with contextlib.closing(Arena(tmp_path, server)) as arena:
-        blows = [
-            arena.kill_node,
-            arena.freeze,
-            arena.cut_from_database,
-            arena.cut_from_all,
-            arena.cut_from_nodes,
-            arena.reset_connections,
-            arena.restart_node,
-            arena.restart_database,
+    with contextlib.closing(ChaosCluster(tmp_path, server)) as chaos:
+        disruptions = [
+            chaos.kill_node,
+            chaos.freeze,
+            chaos.cut_from_database,
+            chaos.cut_from_all,
+            chaos.cut_from_nodes,
+            chaos.reset_connections,
+            chaos.restart_node,
+            chaos.restart_database,
         ] * effort(1, 13)
-        for blow in arena.dice.sample(blows, len(blows)):
-            arena.play(blow)
+        for disrupt in chaos.rng.sample(disruptions, len(disruptions)):
+            chaos.play(disrupt)
 
-        assert arena.faults() == {}
-        assert arena.clients.all_have_worked()
-        print(len(blows), "rounds;", len(arena.clients.history.bodies("confirmed")), "confirmed")
+        assert chaos.faults() == {}
+        assert chaos.clients.all_have_worked()
+        print(
+            len(disruptions), "rounds;", len(chaos.clients.history.bodies("confirmed")), "confirmed"
+        )
 
 
 def rewrite(server, function, old, new):
@@ -171,8 +175,8 @@ def rewrite(server, function, old, new):
 
 @pytest.mark.parametrize("checks_epoch", [True, False])
 def test_a_planted_fault_of_no_epoch_check_is_caught(tmp_path, server, checks_epoch):
-    """A replaced node's connections are ended too. That is taken out, so the check stands alone."""
-    with contextlib.closing(Arena(tmp_path, server)) as arena:
+    """Disables the ending of a replaced node's connections, to test the epoch check alone."""
+    with contextlib.closing(ChaosCluster(tmp_path, server)) as chaos:
         server.sql(
             "ALTER FUNCTION pg_terminate_backend RENAME TO unused;"
             "CREATE FUNCTION pg_catalog.pg_terminate_backend(int) RETURNS bool RETURN true"
@@ -180,32 +184,34 @@ def test_a_planted_fault_of_no_epoch_check_is_caught(tmp_path, server, checks_ep
         if not checks_epoch:
             rewrite(server, "begin_commit", "AND epoch = my_epoch AND live", "")
         for _ in range(effort(2, 10) if checks_epoch else 20):
-            arena.clients.history.await_more(200)
-            owner = arena.nodes[0].show("for-jms").node
-            with next(node for node in arena.nodes if node.name == owner).cable.held():
+            chaos.clients.history.await_more(200)
+            owner = chaos.nodes[0].show("for-jms").node
+            with next(node for node in chaos.nodes if node.name == owner).db_proxy.held():
                 until(lambda: server.sql("SELECT 1 FROM penstock.leases WHERE NOT live"))
-            until(lambda: arena.trespasses() or arena.are_all_serving())
-            if arena.trespasses():
+            until(lambda: chaos.stale_writes() or chaos.are_all_serving())
+            if chaos.stale_writes():
                 # The store may now be damaged, so a clean stop is not to be expected.
-                for node in arena.nodes:
+                for node in chaos.nodes:
                     node.end(signal.SIGKILL)
                 break
 
-        assert not arena.trespasses() if checks_epoch else "writer" in arena.trespasses()
+        assert not chaos.stale_writes() if checks_epoch else "writer" in chaos.stale_writes()
 
 
 def test_a_promoted_synchronous_standby_has_all_that_was_confirmed(tmp_path, server):
     with standby_of(server) as standby:
         wait_for_standby(server)
-        with contextlib.closing(Arena(tmp_path, server, url_of_both(server, standby))) as arena:
+        with contextlib.closing(
+            ChaosCluster(tmp_path, server, url_of_both(server, standby))
+        ) as chaos:
 
             def fail_over(_):
                 kill(server)
                 standby.sql("SELECT pg_promote()")
-                arena.server = standby
+                chaos.server = standby
 
-            arena.play(fail_over)
-            arena.play(arena.kill_node)
+            chaos.play(fail_over)
+            chaos.play(chaos.kill_node)
 
-            assert arena.faults() == {}
-            assert arena.clients.all_have_worked()
+            assert chaos.faults() == {}
+            assert chaos.clients.all_have_worked()

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.slow
 
 
 def spread(cluster, count=9):
-    """Queues on every node, each with as many messages as its number."""
+    """Creates queues on every node, each with as many messages as its number."""
     names = [f"spread.{number}" for number in range(1, count + 1)]
     for number, name in enumerate(names, 1):
         cluster[0].send(name, *["x"] * number, correlation_id="sought")
@@ -60,7 +60,7 @@ def test_the_total_depth_is_whole_or_says_that_it_is_not(cluster):
     until(lambda: [w.code for w in b.call("GET", "broker").warnings] == ["node_down"])
 
 
-def test_events_tell_of_all_nodes(cluster):
+def test_events_cover_all_nodes(cluster):
     connection = cluster[0].open_http()
     connection.request("GET", "/api/v1/events", headers={"Authorization": cluster[0].authorization})
     stream, used = connection.getresponse(), set()
@@ -212,16 +212,16 @@ def operate_on_the_broker(node, other):
 
 @pytest.mark.parametrize("down", range(3))
 def test_with_any_one_node_down_every_management_operation_works(cluster, tmp_path, down):
-    victim, node, other = (cluster[(down + step) % 3] for step in range(3))
-    queue, target = cluster.queue_on(victim), cluster.queue_on(other)
+    killed, node, other = (cluster[(down + step) % 3] for step in range(3))
+    queue, target = cluster.queue_on(killed), cluster.queue_on(other)
 
-    victim.kill()
-    until(lambda: node.call("GET", f"nodes/{victim.name}").state != "serving")
+    killed.kill()
+    until(lambda: node.call("GET", f"nodes/{killed.name}").state != "serving")
 
     operate_on_messages(node, queue, target)
     with Broker(tmp_path / "far") as far:
         operate_on_names(node, far)
     operate_on_the_broker(node, other)
-    node.call("DELETE", f"nodes/{victim.name}")
+    node.call("DELETE", f"nodes/{killed.name}")
     node.call("POST", "broker/stop")
     assert node.process.wait() == 0

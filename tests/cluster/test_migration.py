@@ -1,4 +1,4 @@
-"""From one store to the other, and the commands that make, copy and drop a store."""
+"""Migration between SQLite and PostgreSQL, and the commands that make, copy and drop a store."""
 
 import json
 import signal
@@ -14,7 +14,7 @@ from support.rest import subscription, topic
 from support.waiting import until
 
 pytestmark = [pytest.mark.slow, pytest.mark.only_on("sqlite")]
-PLACES = ["orders", "moved", "DLQ", subscription("prices", "audit")]
+DESTINATIONS = ["orders", "moved", "DLQ", subscription("prices", "audit")]
 
 
 def fill(broker, count):
@@ -35,10 +35,10 @@ def fill(broker, count):
 
 def contents(broker):
     return {
-        "messages": [broker.export(place) for place in PLACES],
+        "messages": [broker.export(destination) for destination in DESTINATIONS],
         "pause": broker.show("moved").pause,
         "definitions": broker.call("GET", "definitions"),
-        "audit": [deed for deed in broker.items("audit") if deed.action != "export"],
+        "audit": [entry for entry in broker.items("audit") if entry.action != "export"],
         **{path: broker.items(path) for path in ["transactions", "jobs", "users"]},
     }
 
@@ -49,7 +49,7 @@ def on(broker, url):
 
 
 def store(broker, *words, status=0):
-    """With no limit on its time."""
+    """Runs a `penstock store` command with no time limit."""
     settings = [f"--set={setting}" for setting in broker.settings]
     result = subprocess.run(
         [BINARY, "store", *words, *settings],

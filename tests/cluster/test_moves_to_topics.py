@@ -4,7 +4,7 @@ import pytest
 
 from support.broker import Broker
 from support.rest import subscription, topic
-from support.wire import texts
+from support.stomp_client import texts
 
 pytestmark = [pytest.mark.slow, pytest.mark.only_on("sqlite")]
 

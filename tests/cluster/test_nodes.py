@@ -11,9 +11,9 @@ import pytest
 
 from support.broker import BINARY, ROOT, Broker
 from support.cluster import SLOTS, Node
-from support.rest import PASSWORD, Rest, place_of
+from support.rest import PASSWORD, Rest, destination_ref
+from support.stomp_client import texts
 from support.waiting import until
-from support.wire import texts
 
 pytestmark = pytest.mark.slow
 
@@ -179,7 +179,7 @@ def test_a_request_that_is_repeated_after_a_takeover_is_done_once(cluster, endin
     a, b, c = cluster
     source, target = cluster.queue_on(a), cluster.queue_on(b)
     send = (f"queues/{source}/messages", [{"body": "one"}, {"body": "two"}])
-    fields = {"to": place_of(target), "filter": {"limit": 1}, "auto_pause": True}
+    fields = {"to": destination_ref(target), "filter": {"limit": 1}, "auto_pause": True}
     move = (f"queues/{source}/move", fields)
 
     def ask(node):

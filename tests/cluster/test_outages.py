@@ -1,4 +1,4 @@
-"""A PostgreSQL server that is away or slow shows everywhere, and holds up no stop."""
+"""An unreachable or slow PostgreSQL server is reported everywhere, and never blocks a stop."""
 
 import contextlib
 import signal
@@ -61,12 +61,12 @@ def test_a_commit_that_waits_for_a_standby_shows_everywhere(server, broker):
 
 def test_a_server_that_does_not_answer_shows_while_nothing_is_sent(server, tmp_path):
     with (
-        contextlib.closing(proxy_to(server)) as cable,
-        Broker(tmp_path, f"store.url={url_through(cable)}") as broker,
+        contextlib.closing(proxy_to(server)) as db_proxy,
+        Broker(tmp_path, f"store.url={url_through(db_proxy)}") as broker,
     ):
         broker.send("orders", "before")
         until(lambda: server.sql("SELECT 1 FROM penstock.beats WHERE beat > 0"))
-        with cable.held():
+        with db_proxy.held():
             await_outage(broker, "store_slow")
         await_recovery(broker)
 

@@ -1,4 +1,4 @@
-"""One broker on PostgreSQL, while that misbehaves."""
+"""One broker on a PostgreSQL server that fails or is misconfigured."""
 
 import contextlib
 import signal
@@ -40,8 +40,8 @@ def test_producers_wait_while_the_database_is_away(server, start_broker):
 
 @pytest.mark.parametrize("has_arrived", [True, False])
 def test_a_commit_whose_answer_is_lost_is_stored_once(server, start_broker, has_arrived):
-    with contextlib.closing(proxy_to(server)) as cable:
-        broker = start_broker(f"store.url={url_through(cable)}")
+    with contextlib.closing(proxy_to(server)) as db_proxy:
+        broker = start_broker(f"store.url={url_through(db_proxy)}")
         client = broker.connect()
         client.send("orders", "first")
         waiting = "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
@@ -50,10 +50,10 @@ def test_a_commit_whose_answer_is_lost_is_stored_once(server, start_broker, has_
             server.sql("ALTER SYSTEM SET synchronous_standby_names = 'absent'")
             server.sql("SELECT pg_reload_conf()")
             until(lambda: server.sql("SHOW synchronous_standby_names"))
-        with contextlib.nullcontext() if has_arrived else cable.held():
+        with contextlib.nullcontext() if has_arrived else db_proxy.held():
             receipt = client.post("orders", "second")
             until(lambda: server.sql(waiting) if has_arrived else broker.show("orders").depth == 2)
-            cable.cut()
+            db_proxy.cut()
         server.sql("ALTER SYSTEM RESET synchronous_standby_names")
         server.sql("SELECT pg_reload_conf()")
         client.await_receipt(receipt)
@@ -136,8 +136,8 @@ def test_the_password_file_is_honoured_and_a_password_is_never_shown(server, tmp
 
 
 def test_tls_that_the_url_requires_is_not_done_without(server, tmp_path):
-    with contextlib.closing(proxy_to(server)) as cable:
-        url = url_through(cable).replace("disable", "require")
+    with contextlib.closing(proxy_to(server)) as db_proxy:
+        url = url_through(db_proxy).replace("disable", "require")
 
         assert "SSL was required" in Broker(tmp_path, f"store.url={url}").try_start()
 

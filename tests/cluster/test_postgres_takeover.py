@@ -77,10 +77,10 @@ def test_a_superuser_beside_another_login_is_refused(server, node):
 
 
 def test_a_login_without_rights_on_the_store_is_told_so(server, node):
-    server.sql("CREATE ROLE stranger LOGIN")
+    server.sql("CREATE ROLE outsider LOGIN")
 
     with node("a", "ann"):
-        assert "member of the role that owns the store" in node("b", "stranger").try_start()
+        assert "member of the role that owns the store" in node("b", "outsider").try_start()
 
 
 def test_a_takeover_that_lacks_a_right_says_so_until_it_is_granted(server, node):

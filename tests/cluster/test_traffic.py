@@ -1,4 +1,4 @@
-"""The broker's rules, with the clients on other nodes than each other and their destination."""
+"""The broker's rules, with producer, consumer and destination on different nodes."""
 
 import signal
 
@@ -6,8 +6,8 @@ import pytest
 
 from support.cluster import PATIENT
 from support.rest import subscription, topic
+from support.stomp_client import texts
 from support.waiting import until
-from support.wire import texts
 
 pytestmark = pytest.mark.slow
 

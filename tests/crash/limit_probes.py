@@ -1,4 +1,4 @@
-"""For each fixed limit, a function that tries `n` and says whether the broker took it whole."""
+"""A function for each limit in core/base/limits.h, which returns whether `n` was accepted."""
 
 import json
 import socket
@@ -15,7 +15,7 @@ from support.waiting import until
 
 
 def takes(broker, method, path, body=None, **query):
-    """A body that is far too long is refused before it has been read."""
+    """Whether the request succeeds. A far too long body is refused before it is all sent."""
     try:
         answer = broker.request(method, path, body, **query)
     except ConnectionError:
@@ -34,7 +34,7 @@ def takes_all(broker, method, requests):
 
 
 def pour(client, data):
-    """From another thread, since the broker answers meanwhile."""
+    """Writes from another thread, since the broker's answers must be read meanwhile."""
 
     def run():
         try:
@@ -121,13 +121,13 @@ def handshake_bytes(broker, n):
     record = b"\x16\x03\x01\x10\x00"
     with socket.create_connection(("127.0.0.1", broker.tls_port)) as line:
         line.sendall((record + b"\x01\x02\x00\x00" + bytes(4092) + (record + bytes(4096)) * 9)[:n])
-        broker.settle()
+        broker.quiesce()
     return "it sent too much" not in until(lambda: "handshake" in broker.log() and broker.log())
 
 
-def strangers(broker, n):
+def unauthenticated_peers(broker, n):
     crowd = [socket.create_connection(("127.0.0.1", broker.tls_port)) for _ in range(n)]
-    broker.settle()
+    broker.quiesce()
     try:
         return crowd[0].recv(1, socket.MSG_DONTWAIT) != b""
     except BlockingIOError:
@@ -175,7 +175,7 @@ def transaction_steps(broker, n):
 
 
 def connection_objects(broker, n):
-    """It begins with a session and a producer."""
+    """An open connection has two objects already: a session and a producer."""
     return openwire_takes(broker, [ow.command(4, ow.session_id(i)) for i in range(2, n)])
 
 
@@ -227,7 +227,7 @@ def branches(broker, n):
 
 
 def idle_groups(broker, n):
-    """A group that is forgotten starts anew with whoever has room."""
+    """A group that the broker has forgotten goes to any consumer that has room."""
     first = broker.consumer("q", ack="auto")
     sends = [
         ("SEND", {"destination": "/queue/q", "JMSXGroupID": i, "persistent": "false"})
@@ -320,7 +320,7 @@ def amqp_sessions(broker, n):
 
 
 def amqp_body_values(broker, n):
-    """A list of nulls, which counts as a value itself, as its section does."""
+    """Sends a list of nulls. The list and its section each count as a value too."""
     nulls = struct.pack(">BII", 0xD0, 4 + n - 2, n - 2) + b"\x40" * (n - 2)
     broker.amqp().send("q", b"\0\x53\x77" + nulls)
     return broker.items("queues/q/messages")[0].body_type == "stream"
@@ -417,7 +417,7 @@ def event_streams(broker, n):
 
 
 def event_destinations(broker, n):
-    """One send reaches them all, so they change in the same instant."""
+    """One send reaches all the destinations, so that they change in the same event."""
     for i in range(n - 1):
         broker.create(f"Consumer.{i}.VirtualTopic.t")
     events = Events(broker, broker.authorization)

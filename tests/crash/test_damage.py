@@ -12,36 +12,38 @@ import pytest
 from support.broker import Broker, penstock
 from support.effort import SEED, effort
 from support.rest import subscription, topic
-from support.store import await_folding
+from support.store import await_applied
 
 pytestmark = pytest.mark.slow
 PAGE = 4096
-PLACES = ["a", "b", subscription("t", "s")]
+DESTINATIONS = ["a", "b", subscription("t", "s")]
 DATA_FILES = ["penstock.db", "penstock.db-wal", "penstock.db-intake0", "penstock.db-intake1"]
 FILES = [*DATA_FILES, "penstock.db-shm", "penstock.commits"]
 
 
-def contents(broker, places=PLACES):
-    """By id, the body, or None for one that is set aside."""
-    found = [message for place in places for message in broker.messages(place)]
+def contents(broker, destinations=DESTINATIONS):
+    """Returns each message's body by its id, or None for a damaged message."""
+    found = [message for destination in destinations for message in broker.messages(destination)]
     assert len(found) == len({message.id for message in found})
     return {message.id: None if message.get("damaged") else message.body for message in found}
 
 
 def fill(broker, count):
-    for place in ["a", "b", topic("t")]:
-        broker.send(place, *(f"{place} {n} " + "x" * (n % 40) ** 2 * 4 for n in range(count)))
+    for destination in ["a", "b", topic("t")]:
+        broker.send(
+            destination, *(f"{destination} {n} " + "x" * (n % 40) ** 2 * 4 for n in range(count))
+        )
 
 
 @pytest.fixture
-def victim(start_broker):
-    """It was killed with messages in the database, in its log and in the intake."""
+def killed(start_broker):
+    """A broker killed with messages in its tables, in SQLite's WAL and in the commit log."""
     broker = start_broker()
-    broker.create(PLACES[2])
+    broker.create(DESTINATIONS[2])
     fill(broker, 100)
     broker.restart()
     fill(broker, 30)
-    await_folding(broker)
+    await_applied(broker)
     fill(broker, 10)
     fill(broker, 10)
     broker.open_wire().open().prepare_send("a")
@@ -50,32 +52,32 @@ def victim(start_broker):
     return broker
 
 
-def copy_of(victim, home):
+def copy_of(killed, home):
     broker = Broker(home)
-    shutil.copytree(victim.data, broker.data, ignore=shutil.ignore_patterns("*.sock", "*.reserve"))
+    shutil.copytree(killed.data, broker.data, ignore=shutil.ignore_patterns("*.sock", "*.reserve"))
     return broker
 
 
-def flip(path, dice):
-    """The start of a page says where its rows are, so it gets more than its share."""
+def flip(path, rng):
+    """Flips one bit, favouring page headers, which say where the rows are."""
     data = bytearray(path.read_bytes())
-    anywhere = dice.randrange(len(data))
-    offset = dice.choice(
+    anywhere = rng.randrange(len(data))
+    offset = rng.choice(
         [
             anywhere,
-            anywhere // PAGE * PAGE + dice.randrange(16),
-            dice.randrange(6) * PAGE + dice.randrange(16),
+            anywhere // PAGE * PAGE + rng.randrange(16),
+            rng.randrange(6) * PAGE + rng.randrange(16),
         ]
     )
-    data[offset % len(data)] ^= 1 << dice.randrange(8)
+    data[offset % len(data)] ^= 1 << rng.randrange(8)
     path.write_bytes(data)
 
 
-def truncate(path, dice):
-    os.truncate(path, dice.randrange(path.stat().st_size))
+def truncate(path, rng):
+    os.truncate(path, rng.randrange(path.stat().st_size))
 
 
-def delete(path, _dice):
+def delete(path, _rng):
     path.unlink()
 
 
@@ -91,7 +93,7 @@ def try_to_start(broker):
 
 
 def salvage(broker):
-    """What a broker on the salvaged store holds, anywhere."""
+    """Salvages the store, and returns the contents of all destinations of the result."""
     saved = Broker(broker.home / "saved")
     result = penstock(broker.home, "store", "check", "--salvage", saved.data)
     if "Nothing can be saved" in result.stderr:
@@ -101,7 +103,7 @@ def salvage(broker):
         assert "is paused" in saved.banner
         saved.restart()
         queues = [each.name for each in saved.items("destinations", type="queue")]
-        found = contents(saved, queues + [PLACES[2]] * saved.exists(PLACES[2]))
+        found = contents(saved, queues + [DESTINATIONS[2]] * saved.exists(DESTINATIONS[2]))
         saved.cli("broker", "resume")
         assert saved.send("new", "m")[0] not in found
     assert f"Messages saved: {len(found)}." in result.stdout
@@ -110,29 +112,29 @@ def salvage(broker):
 
 
 @pytest.mark.parametrize("name", FILES)
-@pytest.mark.parametrize("harm", [flip, truncate, delete])
-def test_damage_is_never_passed_over_in_silence(victim, tmp_path, name, harm):
-    is_data = name in DATA_FILES and harm is not delete
-    for round_ in range(effort(4, 200 if harm is flip else 20) if is_data else 1):
-        broker = copy_of(victim, tmp_path / f"round-{round_}")
-        harm(broker.data / name, random.Random(f"{SEED} {round_}"))
+@pytest.mark.parametrize("damage", [flip, truncate, delete])
+def test_damage_is_never_passed_over_in_silence(killed, tmp_path, name, damage):
+    is_data = name in DATA_FILES and damage is not delete
+    for round_ in range(effort(4, 200 if damage is flip else 20) if is_data else 1):
+        broker = copy_of(killed, tmp_path / f"round-{round_}")
+        damage(broker.data / name, random.Random(f"{SEED} {round_}"))
 
         if try_to_start(broker):
             found = contents(broker)
             broker.stop()
-            assert found.keys() == victim.expected.keys()
-            assert all(body in (None, victim.expected[id_]) for id_, body in found.items())
-            assert found == victim.expected or "damaged" in broker.log()
-        if not broker.banner or found != victim.expected:
+            assert found.keys() == killed.expected.keys()
+            assert all(body in (None, killed.expected[id_]) for id_, body in found.items())
+            assert found == killed.expected or "damaged" in broker.log()
+        if not broker.banner or found != killed.expected:
             broker.cli("store", "check", status=1)
-            assert salvage(broker).items() <= victim.expected.items()
+            assert salvage(broker).items() <= killed.expected.items()
         shutil.rmtree(broker.home)
 
 
-def settle(victim):
-    victim.start()
-    victim.stop()
-    return victim.data / "penstock.db"
+def stop_cleanly(killed):
+    killed.start()
+    killed.stop()
+    return killed.data / "penstock.db"
 
 
 def query(path, sql):
@@ -140,8 +142,8 @@ def query(path, sql):
         return store.execute(sql).fetchall()
 
 
-def test_a_row_that_has_vanished_is_noticed(victim):
-    path = settle(victim)
+def test_a_row_that_has_vanished_is_noticed(killed):
+    path = stop_cleanly(killed)
     [(page,)] = query(
         path, "SELECT max(pageno) FROM dbstat WHERE name = 'entries' AND pagetype = 'leaf'"
     )
@@ -149,12 +151,12 @@ def test_a_row_that_has_vanished_is_noticed(victim):
         store.seek((page - 1) * PAGE + 3)
         store.write(b"\0\1")
 
-    assert "lost track of some messages" in victim.try_start()
+    assert "lost track of some messages" in killed.try_start()
 
 
 @pytest.mark.parametrize("table", ["messages", "entries"])
-def test_a_broken_page_costs_only_the_rows_on_it(victim, table):
-    path = settle(victim)
+def test_a_broken_page_costs_only_the_rows_on_it(killed, table):
+    path = stop_cleanly(killed)
     pages = query(
         path,
         f"SELECT pageno, ncell FROM dbstat WHERE name = '{table}' AND pagetype = 'leaf'",
@@ -165,40 +167,40 @@ def test_a_broken_page_costs_only_the_rows_on_it(victim, table):
         store.write(bytes(PAGE))
     before = path.read_bytes()
 
-    saved = salvage(victim)
+    saved = salvage(killed)
 
-    assert saved.items() <= victim.expected.items() and len(saved) == len(victim.expected) - rows
+    assert saved.items() <= killed.expected.items() and len(saved) == len(killed.expected) - rows
     assert path.read_bytes() == before
 
 
-def test_messages_outlive_the_loss_of_every_record(victim):
-    query(settle(victim), "DELETE FROM records WHERE kind NOT IN (4, 10)")
+def test_messages_outlive_the_loss_of_every_record(killed):
+    query(stop_cleanly(killed), "DELETE FROM records WHERE kind NOT IN (4, 10)")
 
-    assert salvage(victim) == victim.expected
+    assert salvage(killed) == killed.expected
 
 
 @pytest.mark.parametrize(
-    "harm",
+    "damage",
     [
         "UPDATE records SET checksum = checksum + 1 WHERE kind = 1",
         "UPDATE entries SET checksum = checksum + 1 WHERE id = (SELECT min(id) FROM entries)",
     ],
 )
-def test_a_row_that_fails_its_checksum_is_named_and_the_rest_is_saved(victim, harm):
-    query(settle(victim), harm)
+def test_a_row_that_fails_its_checksum_is_named_and_the_rest_is_saved(killed, damage):
+    query(stop_cleanly(killed), damage)
 
-    assert "fails its checksum" in victim.try_start()
-    assert "fails its checksum" in penstock(victim.home, "store", "check").stdout
-    saved = salvage(victim)
-    assert saved.items() <= victim.expected.items() and len(saved) >= len(victim.expected) - 1
+    assert "fails its checksum" in killed.try_start()
+    assert "fails its checksum" in penstock(killed.home, "store", "check").stdout
+    saved = salvage(killed)
+    assert saved.items() <= killed.expected.items() and len(saved) >= len(killed.expected) - 1
 
 
-def test_a_changed_head_sets_that_message_aside(victim):
+def test_a_changed_head_sets_that_message_aside(killed):
     query(
-        settle(victim),
+        stop_cleanly(killed),
         "UPDATE messages SET head = head || x'00' WHERE id = (SELECT min(id) FROM messages)",
     )
 
-    assert "fails its checksum" in penstock(victim.home, "store", "check").stdout
-    with victim:
-        assert contents(victim) == victim.expected | {min(victim.expected, key=int): None}
+    assert "fails its checksum" in penstock(killed.home, "store", "check").stdout
+    with killed:
+        assert contents(killed) == killed.expected | {min(killed.expected, key=int): None}

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from support.broker import BINARY, Broker, environment, penstock
-from support.store import await_folding
+from support.store import await_applied
 from support.waiting import PATIENCE_SECONDS
 
 pytestmark = pytest.mark.slow
@@ -132,7 +132,7 @@ def test_a_failed_write_ends_the_broker_unconfirmed(stopped):
 
 def test_a_store_cut_short_under_the_broker_yields_no_wrong_body(stopped):
     stopped.start()
-    await_folding(stopped)
+    await_applied(stopped)
     os.truncate(stopped.data / "penstock.db", 1_000_000)
 
     found = [message.get("damaged") or message.body for message in stopped.messages("orders")]

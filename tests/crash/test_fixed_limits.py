@@ -34,7 +34,7 @@ CAPS = ["--data=1500000000", "--cpu=20"]
 
 class CappedBroker(Broker):
     def words(self):
-        """A sanitised build reserves terabytes."""
+        """Runs the release build, since a sanitised one reserves terabytes and exceeds the cap."""
         return ["prlimit", *CAPS, ROOT / "build/penstock", *self.command()]
 
 

@@ -28,7 +28,7 @@ class CrampedBroker(Broker):
         ]
 
     def fill_the_rest(self):
-        """As another program would."""
+        """Fills the remaining space, as another program would."""
         path = pathlib.Path(f"/proc/{self.process.pid}/root{self.data}/other")
         with contextlib.suppress(OSError), open(path, "ab", buffering=0) as other:
             while other.write(bytes(65536)):

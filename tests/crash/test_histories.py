@@ -1,4 +1,4 @@
-"""Clients work on, while the broker is killed, stopped and cut off."""
+"""Clients keep working while the broker is killed, restarted, frozen and cut off."""
 
 import contextlib
 import random
@@ -21,21 +21,21 @@ def freeze(broker):
 
 
 def test_no_message_is_lost_doubled_invented_or_misordered(start_broker):
-    broker, dice = start_broker("memory.cache_bytes=16KiB"), random.Random(SEED)
+    broker, rng = start_broker("memory.cache_bytes=16KiB"), random.Random(SEED)
     for queue in QUEUES:
         broker.create(queue, max_redeliveries=None)
     with contextlib.closing(Clients(lambda: broker)) as clients:
         history = clients.history
-        blows = [
+        disruptions = [
             broker.crash,
             broker.restart,
             lambda: freeze(broker),
             *(proxy.cut for proxy in clients.proxies),
         ]
         clients.await_start()
-        for blow in dice.sample(blows * effort(5, 200), len(blows) * effort(5, 200)):
-            history.await_more(dice.randrange(20, 400))
-            blow()
+        for disrupt in rng.sample(disruptions * effort(5, 200), len(disruptions) * effort(5, 200)):
+            history.await_more(rng.randrange(20, 400))
+            disrupt()
         clients.finish(broker)
 
     assert history.faults() == {}

@@ -23,7 +23,7 @@ def ptrace(request, thread):
 
 @contextlib.contextmanager
 def stalled_writer(broker):
-    """Halts the thread that commits, as a disk does that answers no sync."""
+    """Halts the thread that commits, as a disk that never finishes a sync would."""
     names = pathlib.Path(f"/proc/{broker.process.pid}/task").glob("*/comm")
     [thread] = [int(name.parent.name) for name in names if name.read_text() == "store writer\n"]
     assert ptrace(PTRACE_SEIZE, thread) == ptrace(PTRACE_INTERRUPT, thread) == 0

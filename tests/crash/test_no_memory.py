@@ -14,7 +14,7 @@ pytestmark = pytest.mark.slow
 
 
 class Unsanitised(Broker):
-    """A sanitiser has its own allocator, and its own way to end."""
+    """Runs the release build, since a sanitiser replaces the allocator and its failures."""
 
     def words(self):
         return [ROOT / "build/penstock", *self.command()]

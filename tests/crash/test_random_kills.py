@@ -20,8 +20,8 @@ MAX_KILLS = 100
 QUEUES = ["inbox", "left", "right", "outbox"]
 
 
-class Ledger:
-    """What the clients know. An outcome that was asked for but not confirmed may go either way."""
+class Expectations:
+    """What the clients know. An operation that was not confirmed may or may not have happened."""
 
     def __init__(self):
         self.numbers = itertools.count()
@@ -29,8 +29,8 @@ class Ledger:
         self.settling, self.settled = set(), set()
         self.confirms = threading.Semaphore(0)
 
-    def fresh_body(self, dice):
-        body = f"{next(self.numbers)}:" + "x" * dice.choice([0, 100, 5000])
+    def fresh_body(self, rng):
+        body = f"{next(self.numbers)}:" + "x" * rng.choice([0, 100, 5000])
         self.offered.add(body)
         return body
 
@@ -51,25 +51,25 @@ class Ledger:
         self.confirmed |= present
 
 
-def produce(broker, ledger, dice):
+def produce(broker, expected, rng):
     client = broker.connect()
     while True:
-        bodies = [ledger.fresh_body(dice) for _ in range(dice.randint(1, 20))]
-        client.send(dice.choice(["inbox", "outbox"]), *bodies, priority=dice.randrange(10))
-        ledger.confirm(ledger.confirmed, bodies)
+        bodies = [expected.fresh_body(rng) for _ in range(rng.randint(1, 20))]
+        client.send(rng.choice(["inbox", "outbox"]), *bodies, priority=rng.randrange(10))
+        expected.confirm(expected.confirmed, bodies)
 
 
-def consume(broker, ledger, dice):
-    client = broker.consumer("outbox", prefetch=dice.choice([1, 50]))
+def consume(broker, expected, rng):
+    client = broker.consumer("outbox", prefetch=rng.choice([1, 50]))
     while True:
         message = client.receive()
-        ledger.settling.add(message.text)
+        expected.settling.add(message.text)
         client.ack(message)
-        ledger.confirm(ledger.settled, [message.text])
+        expected.confirm(expected.settled, [message.text])
 
 
-def forward_in_transactions(broker, _ledger, dice):
-    client = broker.consumer("inbox", prefetch=dice.choice([1, 50]))
+def forward_in_transactions(broker, _expected, rng):
+    client = broker.consumer("inbox", prefetch=rng.choice([1, 50]))
     while True:
         message = client.receive()
         client.begin("t")
@@ -78,22 +78,22 @@ def forward_in_transactions(broker, _ledger, dice):
         client.commit("t")
 
 
-def shuffle(broker, ledger, dice):
+def shuffle(broker, expected, rng):
     while True:
-        source, target = dice.sample(QUEUES, 2) if dice.random() < 0.2 else ("left", "right")
+        source, target = rng.sample(QUEUES, 2) if rng.random() < 0.2 else ("left", "right")
         if broker.show(source).depth < broker.show(target).depth:
             source, target = target, source
         limit = {"limit": 300 if {source, target} == {"left", "right"} else 20}
         broker.move(source, to=target, auto_pause=True, rate=5000, filter=limit)
-        ledger.confirms.release()
+        expected.confirms.release()
 
 
-def run_until_killed(broker, ledger, dice):
+def run_until_killed(broker, expected, rng):
     killed, faults = threading.Event(), []
 
-    def work(worker, own_dice):
+    def work(worker, own_rng):
         try:
-            worker(broker, ledger, own_dice)
+            worker(broker, expected, own_rng)
         except (OSError, EOFError, ValueError, http.client.HTTPException) as fault:
             if not killed.is_set():
                 faults.append(fault)
@@ -102,9 +102,9 @@ def run_until_killed(broker, ledger, dice):
 
     workers = [produce, consume, forward_in_transactions, shuffle]
     threads = [
-        threading.Thread(target=work, args=(w, random.Random(dice.random()))) for w in workers
+        threading.Thread(target=work, args=(w, random.Random(rng.random()))) for w in workers
     ]
-    ledger.confirms = threading.Semaphore(0)
+    expected.confirms = threading.Semaphore(0)
     for thread in threads:
         thread.start()
     with contextlib.ExitStack() as ending:
@@ -112,33 +112,35 @@ def run_until_killed(broker, ledger, dice):
             ending.callback(thread.join)
         ending.callback(broker.kill)
         ending.callback(killed.set)
-        for _ in range(dice.randint(1, 60)):
-            assert ledger.confirms.acquire(timeout=PATIENCE_SECONDS), faults
+        for _ in range(rng.randint(1, 60)):
+            assert expected.confirms.acquire(timeout=PATIENCE_SECONDS), faults
     assert not faults
 
 
 @pytest.mark.slow
 def test_after_each_kill_each_confirmed_message_is_in_exactly_one_place(start_broker):
-    dice, ledger = random.Random(SEED), Ledger()
+    rng, expected = random.Random(SEED), Expectations()
     broker = start_broker("memory.cache_bytes=128KiB")
     for name in QUEUES:
         broker.create(name, max_redeliveries=None)
-    stock = [ledger.fresh_body(dice) for _ in range(600)]
+    stock = [expected.fresh_body(rng) for _ in range(600)]
     broker.send("left", *stock)
-    ledger.confirm(ledger.confirmed, stock)
+    expected.confirm(expected.confirmed, stock)
     interrupted_moves = 0
 
     for kills in range(1, MAX_KILLS + 1):
-        run_until_killed(broker, ledger, dice)
+        run_until_killed(broker, expected, rng)
         ended_before = broker.log().count("ended as")
         broker.start()
         for job in broker.call("GET", "jobs", limit=2)["items"]:
             assert broker.finish(job).state == "done"
         interrupted_moves += broker.log().count("ended as") - ended_before
-        ledger.audit(broker)
+        expected.audit(broker)
         if kills >= KILLS and interrupted_moves >= INTERRUPTED_MOVES:
             break
 
-    print(f"seed {SEED}: {len(ledger.confirmed)} confirmed, {interrupted_moves} moves interrupted")
+    print(
+        f"seed {SEED}: {len(expected.confirmed)} confirmed, {interrupted_moves} moves interrupted"
+    )
     assert interrupted_moves >= INTERRUPTED_MOVES
-    assert len(ledger.settled & ledger.confirmed) > KILLS
+    assert len(expected.settled & expected.confirmed) > KILLS

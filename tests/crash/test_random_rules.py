@@ -1,4 +1,4 @@
-"""Whatever the rules and jobs do to a message, it is consumed once or stands in one place."""
+"""Under random rules and jobs, each message is either consumed once or in exactly one queue."""
 
 import random
 
@@ -7,7 +7,7 @@ import pytest
 from support.waiting import until
 
 QUEUES = ["work.a", "work.b"]
-PLACES = [*QUEUES, "DLQ"]
+DESTINATIONS = [*QUEUES, "DLQ"]
 CHOICES = {
     "ordered": [False, True],
     "max_messages": [None, 3, 20],
@@ -19,11 +19,11 @@ CHOICES = {
 
 
 class Play:
-    """A refusal is a fair answer to any step, and must have changed nothing."""
+    """Takes random steps. The broker may refuse any step, and must then have changed nothing."""
 
     def __init__(self, broker, seed):
         self.broker = broker
-        self.dice = random.Random(seed)
+        self.rng = random.Random(seed)
         self.unconsumed = set()
         self.leases = []
 
@@ -35,15 +35,15 @@ class Play:
     def send(self):
         message = {
             "body": "m",
-            "priority": self.dice.randrange(10),
-            **self.dice.choice([{}, {}, {"ttl_ms": 20}, {"delay_ms": 10}]),
+            "priority": self.rng.randrange(10),
+            **self.rng.choice([{}, {}, {"ttl_ms": 20}, {"delay_ms": 10}]),
         }
-        path = f"queues/{self.dice.choice(QUEUES)}/messages"
-        if sent := self.ask("POST", path, [message] * self.dice.randint(1, 3)):
+        path = f"queues/{self.rng.choice(QUEUES)}/messages"
+        if sent := self.ask("POST", path, [message] * self.rng.randint(1, 3)):
             self.unconsumed.update(sent.ids)
 
     def receive(self):
-        queue = self.dice.choice(QUEUES)
+        queue = self.rng.choice(QUEUES)
         lease = self.ask("POST", f"queues/{queue}/receive", {"limit": 3, "lease_ms": 600_000})
         if lease and lease["items"]:
             self.leases.append((queue, lease))
@@ -51,21 +51,21 @@ class Play:
     def settle(self):
         if not self.leases:
             return
-        queue, lease = self.leases.pop(self.dice.randrange(len(self.leases)))
-        outcome = self.dice.choice(["ack", "nack", "release"])
+        queue, lease = self.leases.pop(self.rng.randrange(len(self.leases)))
+        outcome = self.rng.choice(["ack", "nack", "release"])
         self.broker.end_lease(queue, lease, outcome=outcome)
         if outcome == "ack":
             for message in lease["items"]:
                 self.unconsumed.remove(message.id)
 
     def configure(self):
-        name = self.dice.choice(list(CHOICES))
-        path = self.dice.choice(["policies/work.*", "queues/work.a"])
-        self.ask("PATCH", path, {name: self.dice.choice(CHOICES[name])})
+        name = self.rng.choice(list(CHOICES))
+        path = self.rng.choice(["policies/work.*", "queues/work.a"])
+        self.ask("PATCH", path, {name: self.rng.choice(CHOICES[name])})
 
     def repair(self):
-        source, target = self.dice.sample(PLACES, 2)
-        action, fields = self.dice.choice(
+        source, target = self.rng.sample(DESTINATIONS, 2)
+        action, fields = self.rng.choice(
             [
                 ("DLQ/retry", {}),
                 (f"{source}/move", {"to": target, "auto_pause": True}),
@@ -82,15 +82,18 @@ class Play:
 @pytest.mark.parametrize("seed", range(3))
 def test_no_rule_or_job_loses_or_doubles_a_message(broker, seed):
     broker.call("PUT", "policies/work.*", {"dead_letter_evicted": True})
-    for place in PLACES:
-        broker.create(place)
+    for destination in DESTINATIONS:
+        broker.create(destination)
     play = Play(broker, seed)
     steps = [play.send, play.receive, play.settle, play.configure, play.repair, play.crash]
 
-    for step in play.dice.choices(steps, [25, 25, 30, 8, 11, 1], k=800):
+    for step in play.rng.choices(steps, [25, 25, 30, 8, 11, 1], k=800):
         step()
 
     # Messages still expire, and a listing of several queues is not one instant.
     until(
-        lambda: sorted(m.id for p in PLACES for m in broker.messages(p)) == sorted(play.unconsumed)
+        lambda: (
+            sorted(m.id for p in DESTINATIONS for m in broker.messages(p))
+            == sorted(play.unconsumed)
+        )
     )

@@ -12,7 +12,7 @@ from proton import Message, symbol, ubyte, uint, ushort
 from support import amqp, dispatches, websocket
 from support import openwire as ow
 from support.broker import ROOT
-from support.wire import StompClient
+from support.stomp_client import StompClient
 
 SELECTORS = [
     "s LIKE 'a!%_%' ESCAPE '!' AND NOT b OR i BETWEEN -1 AND 0x7F",

@@ -7,7 +7,15 @@ import socket
 import pytest
 
 from support.certificates import Certificate
-from support.directory import BASE, MANAGER_PASSWORD, as_options, dn_of, free_port, person, standing
+from support.directory import (
+    BASE,
+    MANAGER_PASSWORD,
+    as_options,
+    dn_of,
+    free_port,
+    person,
+    role_or_status,
+)
 from support.rest import PASSWORD, grant
 from support.waiting import until
 
@@ -31,8 +39,8 @@ def test_ldap_groups_give_the_roles(start_broker, slapd, url):
         "eve": 401,
     }
 
-    assert {user: standing(broker, user) for user in expected} == expected
-    assert standing(broker, "admin") == "admin"
+    assert {user: role_or_status(broker, user) for user in expected} == expected
+    assert role_or_status(broker, "admin") == "admin"
     assert broker.as_user("OTTO").call("GET", "session").user == "otto"
     broker.connect_as("shop").send("orders", "m")
     assert broker.open_wire().open("shop")
@@ -49,13 +57,13 @@ def test_ldap_takes_no_wrong_or_empty_password_and_no_filter_for_a_name(broker):
         ("ada", PASSWORD + "\0x"),
     ]
 
-    assert [standing(broker, *each) for each in tries] == [401] * len(tries)
+    assert [role_or_status(broker, *each) for each in tries] == [401] * len(tries)
 
 
 def test_another_letter_case_buys_no_more_guesses(broker):
     names = ["otto", "Otto", "oTto", "otTo", "ottO", "OTto", "OTTo", "OTTO"]
 
-    assert 429 in [standing(broker, name, f"wrong {n}") for n, name in enumerate(names * 2)]
+    assert 429 in [role_or_status(broker, name, f"wrong {n}") for n, name in enumerate(names * 2)]
 
 
 def test_a_change_in_the_directory_reaches_open_connections_and_sessions(broker, slapd):
@@ -67,7 +75,7 @@ def test_a_change_in_the_directory_reaches_open_connections_and_sessions(broker,
 
     assert client.error()["code"] == "unauthorized"
     until(lambda: session.call("GET", "session").role == "operator")
-    assert standing(broker, "shop") == 401
+    assert role_or_status(broker, "shop") == 401
 
 
 def test_a_stored_user_without_a_password_gives_grants_to_a_directory_user(broker):
@@ -88,21 +96,21 @@ def test_a_stored_user_without_a_password_gives_grants_to_a_directory_user(broke
         .try_call("POST", "session/password", {"password": "my own now"})
         .detail
     )
-    assert standing(broker, "shop", "wrong") == 401
+    assert role_or_status(broker, "shop", "wrong") == 401
 
 
 def test_a_directory_user_cannot_take_over_a_stored_user_of_the_same_name(broker, slapd):
     slapd.change(person("admin").replace(PASSWORD, "theirs"))
     slapd.change_member("ops", "add", "admin")
-    assert standing(broker, "admin", "theirs") == 401
+    assert role_or_status(broker, "admin", "theirs") == 401
     broker.cli("config", "set", "auth.source=ldap,local")
     namesake = broker.as_user("admin", "theirs")
 
     assert namesake.call("GET", "session").role == "operator"
-    for wish in [{"name": "t"}, {"name": "t", "owner": "admin"}]:
-        assert "stored user" in namesake.try_call("POST", "tokens", wish).detail
+    for fields in [{"name": "t"}, {"name": "t", "owner": "admin"}]:
+        assert "stored user" in namesake.try_call("POST", "tokens", fields).detail
     assert namesake.try_call("POST", "session/password", {"password": "taken over"}).status == 400
-    assert standing(broker, "admin") == "admin"
+    assert role_or_status(broker, "admin") == "admin"
 
 
 def test_a_bad_ldap_setting_is_refused_and_the_old_one_stays(broker, slapd, tmp_path):
@@ -124,7 +132,7 @@ def test_a_bad_ldap_setting_is_refused_and_the_old_one_stays(broker, slapd, tmp_
 
     for key, value, cause in faults:
         assert cause in broker.cli("config", "set", f"{key}={value}", status=1)
-    assert standing(broker, "ada") == "admin"
+    assert role_or_status(broker, "ada") == "admin"
 
 
 def test_start_tls_verifies_the_server_too(broker, slapd):
@@ -132,28 +140,30 @@ def test_start_tls_verifies_the_server_too(broker, slapd):
 
     assert "failed to start TLS" in broker.cli("config", "set", *change, status=1)
     broker.cli("config", "set", *change, "ldap.start_tls=false")
-    assert standing(broker, "ada") == "admin"
+    assert role_or_status(broker, "ada") == "admin"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_the_password_file_is_read_as_people_save_it(broker, slapd, encoding):
     (slapd.folder / "password").write_bytes(f"\r\n{MANAGER_PASSWORD}\r\n\r\n".encode(encoding))
 
-    assert standing(broker, "ada") == "admin"
+    assert role_or_status(broker, "ada") == "admin"
 
 
 @pytest.mark.parametrize("url", ["url", "tls_url"])
-@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP], ids=["down", "hung"])
-def test_the_administrator_is_not_locked_out_by_a_directory(start_broker, slapd, blow, url):
+@pytest.mark.parametrize("signal_number", [signal.SIGKILL, signal.SIGSTOP], ids=["down", "hung"])
+def test_the_administrator_is_not_locked_out_by_a_directory(
+    start_broker, slapd, signal_number, url
+):
     settings = {**slapd.settings(), "auth.source": "ldap", "ldap.url": getattr(slapd, url)}
-    slapd.process.send_signal(blow)
+    slapd.process.send_signal(signal_number)
     broker = start_broker(*as_options(settings), "ldap.timeout_ms=200")
 
-    assert [standing(broker, user) for user in ["ada", "admin"]] == [503, 503]
+    assert [role_or_status(broker, user) for user in ["ada", "admin"]] == [503, 503]
     assert "penstock config set auth.source=local" in broker.log()
     broker.cli("user", "password", "admin", stdin="a new start\n")
     broker.cli("config", "set", "auth.source=local")
-    assert standing(broker, "admin", "a new start") == "admin"
+    assert role_or_status(broker, "admin", "a new start") == "admin"
     broker.cli("broker", "stop")
     assert broker.process.wait(10) == 0
 
@@ -162,16 +172,16 @@ def test_an_outage_spares_open_connections_and_ends_by_itself(broker, slapd):
     client = broker.connect_as("shop")
     slapd.stop()
 
-    assert standing(broker, "ada") == 503
-    until(lambda: standing(broker, "shop") == 503)
-    assert standing(broker, "admin") == "admin"
+    assert role_or_status(broker, "ada") == 503
+    until(lambda: role_or_status(broker, "shop") == 503)
+    assert role_or_status(broker, "admin") == "admin"
     client.send("orders", "m")
     slapd.start()
-    until(lambda: standing(broker, "ada") == "admin")
+    until(lambda: role_or_status(broker, "ada") == "admin")
 
 
 class PamStack:
-    """Its users are accounts that every Debian system has, each in a group of its own."""
+    """A PAM service whose users are standard Debian accounts, each in a group of its own."""
 
     def __init__(self, folder):
         self.folder = folder
@@ -200,8 +210,8 @@ def test_pam_checks_the_password_and_the_account_and_groups_give_the_roles(start
     broker.cli("config", "set", *as_options(stack.settings))
     expected = {"daemon": "admin", "bin": "app", "sys": 403, "games": 401, "admin": "admin"}
 
-    assert {user: standing(broker, user) for user in expected} == expected
-    assert standing(broker, "daemon", "wrong") == 401
+    assert {user: role_or_status(broker, user) for user in expected} == expected
+    assert role_or_status(broker, "daemon", "wrong") == 401
     client = broker.connect_as("bin")
     stack.admit(bin="elsewhere")
     assert client.error()["code"] == "unauthorized"
@@ -226,7 +236,7 @@ def test_a_bad_pam_service_is_refused_by_name(start_broker, tmp_path, stack, cau
     refusal = broker.cli("config", "set", "auth.source=pam", f"pam.directory={tmp_path}", status=1)
 
     assert f"{tmp_path}/penstock" in refusal and cause in refusal
-    assert standing(broker, "admin") == "admin"
+    assert role_or_status(broker, "admin") == "admin"
 
 
 def test_the_next_ldap_server_is_tried_when_one_is_down_or_silent(broker, slapd):
@@ -237,4 +247,4 @@ def test_the_next_ldap_server_is_tried_when_one_is_down_or_silent(broker, slapd)
             "config", "set", f"ldap.url={', '.join(urls)}, {slapd.tls_url}", "ldap.timeout_ms=1000"
         )
 
-        assert standing(broker, "ada") == "admin"
+        assert role_or_status(broker, "ada") == "admin"

@@ -1,4 +1,4 @@
-"""What is open for a user ends when its account in a real slapd, or in pam_unix, does."""
+"""A user's sessions and connections end when its account in slapd or pam_unix does."""
 
 import time
 
@@ -7,7 +7,7 @@ import pytest
 from support.broker import WITH_TLS, Broker
 from support.certificates import Certificate, client_context, openssl
 from support.cluster import PATIENT, Cluster
-from support.directory import BASE, POLICY, Slapd, as_options, dn_of, person, standing
+from support.directory import BASE, POLICY, Slapd, as_options, dn_of, person, role_or_status
 from support.rest import PASSWORD, Rest
 from support.waiting import until
 
@@ -68,7 +68,7 @@ def add_apps(slapd, users):
 
 
 def change_password(slapd, user, password):
-    """The server notes the time in whole seconds, so this waits for the next."""
+    """Waits for the next second first, since the server records the change in whole seconds."""
     second = int(time.time())
     until(lambda: time.time() > second + 1.1)
     slapd.replace(dn_of(user), {"userPassword": password})
@@ -88,12 +88,14 @@ def test_connections_and_sessions_end_with_an_account_that_cannot_be_used(broker
 
     for user in (user for user, state in states.items() if state in UNUSABLE):
         assert clients[user].error()["code"] == "unauthorized", states[user]
-        assert (sessions[user].session_status(), standing(broker, user)) == (401, 401), states[user]
+        assert (sessions[user].session_status(), role_or_status(broker, user)) == (401, 401), (
+            states[user]
+        )
     for user in (user for user, state in states.items() if state in USABLE):
         clients[user].send("orders", "m")
-        assert (sessions[user].session_status(), standing(broker, user)) == (200, "app"), states[
-            user
-        ]
+        assert (sessions[user].session_status(), role_or_status(broker, user)) == (200, "app"), (
+            states[user]
+        )
 
 
 @pytest.mark.parametrize("is_stored", [False, True])
@@ -131,7 +133,7 @@ def test_a_restart_gives_no_session_back_a_role_that_it_has_lost(broker, slapd):
     assert session.call("GET", "session").role == "app"
 
 
-def test_an_account_with_a_name_that_the_audit_trail_reserves_does_not_log_in(broker, slapd):
+def test_an_account_with_a_name_that_the_audit_log_reserves_does_not_log_in(broker, slapd):
     names = ["Local", "anonymous", "definitions.file"]
     add_apps(slapd, names)
 
@@ -154,7 +156,7 @@ def test_a_lockout_that_is_over_keeps_nobody_out(broker, slapd):
     slapd.replace(POLICY, {"pwdLockoutDuration": 60})
     slapd.replace(dn_of("ada"), {"pwdAccountLockedTime": PAST})
 
-    assert standing(broker, "ada") == "admin"
+    assert role_or_status(broker, "ada") == "admin"
 
 
 @pytest.mark.parametrize("is_stored", [False, True])
@@ -166,7 +168,7 @@ def test_a_new_password_ends_what_the_old_one_opened(broker, slapd, is_stored):
     change_password(slapd, "shop", "another one")
 
     assert client.error()["code"] == "unauthorized"
-    assert (session.session_status(), standing(broker, "shop")) == (401, 401)
+    assert (session.session_status(), role_or_status(broker, "shop")) == (401, 401)
     client = broker.connect_as("shop", "another one")
     slapd.replace(dn_of("shop"), {"pwdLastSet": 150000000000000000})
     assert client.error()["code"] == "unauthorized"
@@ -216,7 +218,7 @@ def test_tokens_are_deleted_for_a_password_that_changed_while_the_broker_was_dow
     broker.start()
 
     until(lambda: not broker.items("tokens"))
-    assert (token.session_status(), standing(broker, "shop", "another one")) == (401, "app")
+    assert (token.session_status(), role_or_status(broker, "shop", "another one")) == (401, "app")
     assert issue_token(broker, "shop").session_status() == 200
 
 
@@ -322,7 +324,7 @@ class UnixBroker(Broker):
         return [*namespace, "sh", "-ec", script, self.home, *super().words()]
 
     def edit_shadow(self, old, new):
-        """In place and in one write, since the broker may be reading it."""
+        """Edits the shadow file in place and in one write, since the broker may be reading it."""
         with open(self.home / "shadow", "r+") as file:
             text = file.read()
             assert old in text
@@ -351,7 +353,7 @@ def test_a_unix_accounts_logins_end_when_it_expires_or_its_password_is_locked(tm
 @pytest.mark.only_on("sqlite")
 def test_a_unix_group_is_known_by_its_exact_name_among_any_number(tmp_path):
     with UnixBroker(tmp_path) as broker:
-        assert [standing(broker, user) for user in ["cyd", "dee"]] == ["app", "app"]
+        assert [role_or_status(broker, user) for user in ["cyd", "dee"]] == ["app", "app"]
 
 
 @pytest.mark.only_on("sqlite")
@@ -360,4 +362,4 @@ def test_a_pam_module_that_fails_for_one_user_shuts_out_nobody_else(tmp_path):
     failure = "auth requisite pam_debug.so auth=authinfo_unavail"
 
     with UnixBroker(tmp_path, f"{only_for_ann}\n{failure}") as broker:
-        assert [standing(broker, user) for user in ["ann", "bob"]] == [503, "app"]
+        assert [role_or_status(broker, user) for user in ["ann", "bob"]] == [503, "app"]

@@ -2,7 +2,16 @@
 
 import pytest
 
-from support.directory import BASE, SIZE_LIMIT, as_options, dn_of, group, person, standing, unit
+from support.directory import (
+    BASE,
+    SIZE_LIMIT,
+    as_options,
+    dn_of,
+    group,
+    person,
+    role_or_status,
+    unit,
+)
 from support.waiting import until
 
 pytestmark = pytest.mark.slow
@@ -14,8 +23,8 @@ def start(start_broker, slapd):
     return lambda *more: start_broker(*as_options(slapd.settings()), *more)
 
 
-def standings(broker, *users):
-    return [standing(broker, user) for user in users]
+def roles_or_statuses(broker, *users):
+    return [role_or_status(broker, user) for user in users]
 
 
 def add_clubs(slapd, user):
@@ -27,7 +36,7 @@ def test_a_name_that_several_groups_have_gives_no_role_and_says_so(start, slapd)
     broker = start()
     slapd.change(unit("chess") + group(CHESS_ADMINS, dn_of("carl")))
 
-    assert standings(broker, "carl", "ada") == [403, "operator"]
+    assert roles_or_statuses(broker, "carl", "ada") == [403, "operator"]
     check = [f"--set={each}" for each in as_options(slapd.settings())]
     for text in [broker.log(), broker.cli("config", "check", *check, status=1)]:
         assert 'Several groups in LDAP have the name "Admins"' in text and CHESS_ADMINS in text
@@ -40,7 +49,7 @@ def test_an_empty_group_is_a_namesake_and_a_person_is_none(start, slapd):
         + f"dn: {CHESS_ADMINS}\nobjectClass: person\nsn: Admins\n\n"
     )
 
-    assert standings(start(), "shop", "ada") == [403, "admin"]
+    assert roles_or_statuses(start(), "shop", "ada") == [403, "admin"]
 
 
 @pytest.mark.parametrize(
@@ -60,7 +69,7 @@ def test_a_group_can_be_given_by_its_dn(start, slapd, groups):
 
     broker.cli("config", "set", f"directory.admin_groups={groups}")
 
-    assert standings(broker, "carl", "ada") == [403, "admin"]
+    assert roles_or_statuses(broker, "carl", "ada") == [403, "admin"]
 
 
 def test_a_dn_that_the_server_lacks_is_refused(start):
@@ -80,7 +89,7 @@ def test_a_name_is_looked_for_only_below_the_group_base(start, slapd):
     )
     broker = start(f"ldap.group_base=ou=mq,{BASE}")
 
-    assert standings(broker, "otto", "carl", "ada") == ["admin", "admin", 403]
+    assert roles_or_statuses(broker, "otto", "carl", "ada") == ["admin", "admin", 403]
     assert "ldap.group_base" in broker.cli(
         "config", "set", f"ldap.group_base=ou=x,{BASE}", status=1
     )
@@ -90,7 +99,7 @@ def test_a_user_in_more_groups_than_the_size_limit_has_her_role(start, slapd):
     add_clubs(slapd, "otto")
     add_clubs(slapd, "carl")
 
-    assert standings(start(), "otto", "carl", "shop") == ["operator", 403, "app"]
+    assert roles_or_statuses(start(), "otto", "carl", "shop") == ["operator", 403, "app"]
 
 
 def test_one_users_error_shuts_out_nobody_else(start, slapd):
@@ -98,7 +107,7 @@ def test_one_users_error_shuts_out_nobody_else(start, slapd):
         slapd.change(person(f"twin{number}").replace("\nuid:", "\nuid: twin\nuid:"))
     broker = start()
 
-    assert standings(broker, "twin", "ada") == [503, "admin"]
+    assert roles_or_statuses(broker, "twin", "ada") == [503, "admin"]
     assert 'User "twin" could not be checked' in broker.log()
 
 
@@ -111,11 +120,11 @@ def test_nested_groups_count_and_a_cycle_ends(start, slapd, in_many_groups):
         add_clubs(slapd, "carl")
     broker = start("directory.recheck_ms=100")
 
-    assert standings(broker, "carl", "shop") == ["operator", "app"]
+    assert roles_or_statuses(broker, "carl", "shop") == ["operator", "app"]
     session = broker.with_token(broker.as_user("carl").call("POST", "session").token)
     slapd.replace(inner, {"member": outer})
     until(lambda: session.request("GET", "session").status == 401)
-    assert standing(broker, "carl") == 403
+    assert role_or_status(broker, "carl") == 403
 
 
 def test_a_posix_group_counts_directly_and_when_nested(start, slapd):
@@ -123,9 +132,9 @@ def test_a_posix_group_counts_directly_and_when_nested(start, slapd):
     slapd.change(f"dn: {staff}\nobjectClass: posixGroup\ngidNumber: 7\nmemberUid: carl\n")
     broker = start("directory.viewer_groups=staff", "directory.recheck_ms=100")
 
-    assert standing(broker, "carl") == "viewer"
+    assert role_or_status(broker, "carl") == "viewer"
     slapd.replace(f"cn=ops,{BASE}", {"member": staff})
-    until(lambda: standing(broker, "carl") == "operator")
+    until(lambda: role_or_status(broker, "carl") == "operator")
 
 
 def test_a_filter_with_active_directorys_rule_for_nesting_is_taken(start):
@@ -134,4 +143,4 @@ def test_a_filter_with_active_directorys_rule_for_nesting_is_taken(start):
 
     broker.cli("config", "set", f"ldap.group_filter={in_chain}")
 
-    assert standings(broker, "ada", "carl") == ["admin", 403]
+    assert roles_or_statuses(broker, "ada", "carl") == ["admin", 403]

@@ -78,7 +78,7 @@ def steady(metrics):
 
 
 def assert_fires(folder, series, alert, count):
-    """That alert, and no other, fires that many times after six minutes."""
+    """Asserts that after six minutes this alert, and no other, fires that many times."""
     test = {
         "interval": "1m",
         "input_series": series,

@@ -8,8 +8,8 @@ import pytest
 
 from support.peer_brokers import ActiveMq6, ArtemisWithAmqp, RabbitClassic, WithAmqp, await_frame
 from support.rest import PASSWORD
+from support.stomp_client import StompClient
 from support.waiting import until
-from support.wire import StompClient
 
 COUNT = int(os.environ.get("PENSTOCK_BRIDGE_MESSAGES", 100_000))
 NUMBERS = list(map(str, range(COUNT)))

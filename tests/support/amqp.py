@@ -33,7 +33,7 @@ def encode(*values):
 
 
 def decode(encoded):
-    """All the values."""
+    """Returns the list of AMQP values that the bytes encode."""
     values = []
     while encoded:
         data = proton.Data()
@@ -53,7 +53,7 @@ def selector_filter(text):
 
 
 class Refused(Exception):
-    """By its condition. It has the broker's sentence too."""
+    """A refusal by the broker, with its error condition and description."""
 
     def __init__(self, condition):
         super().__init__(condition)
@@ -204,7 +204,7 @@ class AmqpClient:
             raise Refused(link.remote_condition)
 
     def post(self, link, message, transaction=None, settled=False):
-        """A string is a durable message's body, and bytes are a whole message."""
+        """Sends without waiting. A string is a durable message's body; bytes are an encoding."""
         if isinstance(message, str):
             message = Message(message, durable=True)
         self.until(lambda: link.credit, link)
@@ -215,7 +215,7 @@ class AmqpClient:
         link.stream(message if isinstance(message, bytes) else message.encode())
         link.advance()
         if settled:
-            delivery.settle()
+            delivery.quiesce()
         self.flush()
         return delivery
 
@@ -240,7 +240,7 @@ class AmqpClient:
         return self.take(link, 1)[0]
 
     def drain(self, link, credit=1000):
-        """All that the broker has for the link as things stand."""
+        """Returns every message that the broker will deliver on the link in its present state."""
         link.drain(credit)
         self.until(lambda: not link.draining(), link)
         link.drain_mode = False
@@ -255,7 +255,7 @@ class AmqpClient:
             delivery.local.data = [transaction, described(int(outcome), [])]
         delivery.update(IN_TRANSACTION if transaction else outcome)
         self.until(lambda: delivery.settled, delivery.link)
-        delivery.settle()
+        delivery.quiesce()
 
     def fail(self, received):
         self.settle(received, Delivery.MODIFIED, failed=True)
@@ -356,7 +356,7 @@ class RawAmqp:
         return self
 
     def read(self):
-        """A code and its fields. A heart-beat has the code 0. Raises EOFError at the end."""
+        """Returns a performative's code, 0 for a heart-beat, and fields. EOFError at the end."""
         while (head := self.stream.read(8)).startswith(b"AMQP"):
             pass
         if len(head) < 8:
@@ -374,7 +374,7 @@ class RawAmqp:
         return found
 
     def error(self, code=CLOSE):
-        """The condition and the sentence with which it closes the connection, or a link."""
+        """Returns the condition and description with which the broker closes or detaches."""
         return tuple(self.read_until(code)[1][-1].value[:2])
 
     def vanish(self):

@@ -16,9 +16,9 @@ from support.amqp import AmqpClient, RawAmqp
 from support.openwire import OpenWireClient
 from support.postgres import fresh_url
 from support.rest import PASSWORD, Rest
+from support.stomp_client import StompClient
 from support.waiting import PATIENCE_SECONDS
 from support.websocket import WebSocket, upgrade
-from support.wire import StompClient
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 BINARY = pathlib.Path(os.environ.get("PENSTOCK_BINARY", ROOT / "build/penstock")).resolve()
@@ -32,14 +32,14 @@ def store_of(home):
 
 
 def environment(home, **more):
-    """Keeps a test's commands away from any other broker of this user."""
+    """Returns the environment of a command, isolated from any other broker of this user."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith("PENSTOCK_")}
     own = {"XDG_RUNTIME_DIR": str(home), "PENSTOCK_DATA": f"{home}/data", **store_of(str(home))}
     return {**kept, **own, "XDG_STATE_HOME": f"{home}/state", **more}
 
 
 def penstock(home, *arguments, stdin="", **variables):
-    """Runs a command to its end."""
+    """Runs a `penstock` command to its end, and returns the CompletedProcess."""
     return subprocess.run(
         [BINARY, *map(str, arguments)],
         env=environment(home, **variables),
@@ -108,7 +108,7 @@ class Broker(Rest):
             self.https_url = f"https://127.0.0.1:{self.https_port}"
 
     def try_start(self):
-        """Returns the one sentence with which it refuses to."""
+        """Expects the broker to refuse to start, and returns its one line of error."""
         result = penstock(self.home, *self.command())
         assert result.returncode == 1
         assert result.stderr.count("\n") == 1, result.stderr
@@ -129,7 +129,7 @@ class Broker(Rest):
                 client.vanish()
 
     def stop(self):
-        """A sanitised build that found a fault or a leak exits with an error."""
+        """Stops by SIGTERM and expects status 0, which a sanitiser's finding would change."""
         assert self.end(signal.SIGTERM) == 0, self.log()
 
     def kill(self):
@@ -154,12 +154,12 @@ class Broker(Rest):
         return other
 
     def open_socket(self, tls=None):
-        """A STOMP client that has not sent CONNECT."""
-        self.clients.append(StompClient(self.tls_port if tls else self.port, self.settle, tls))
+        """Returns a STOMP client that has not sent CONNECT."""
+        self.clients.append(StompClient(self.tls_port if tls else self.port, self.quiesce, tls))
         return self.clients[-1]
 
     def open_wire(self):
-        """An OpenWire client that has sent nothing."""
+        """Returns an OpenWire client that has sent nothing."""
         self.clients.append(OpenWireClient(self.port))
         return self.clients[-1]
 
@@ -194,7 +194,10 @@ class Broker(Rest):
         return client
 
     def fill_every_state(self, queue):
-        """Each message's body is its state. Gives the consumer, with the transaction `open`."""
+        """Puts a message in each state, with the state's name as its body.
+
+        Returns the consumer, whose transaction "open" holds one of them.
+        """
         self.create(queue, redelivery_delay_ms=3_600_000)
         self.send(queue, "in_flight", "held", "retrying")
         consumer = self.consumer(queue)

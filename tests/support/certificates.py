@@ -14,7 +14,7 @@ def openssl(*words, stdin=None):
 
 
 class Certificate:
-    """Without an issuer, it is an authority. Negative days make one that has expired."""
+    """A certificate and its key; a root authority if it has no issuer. Negative days expire it."""
 
     def __init__(self, folder, name, issuer=None, days=90, key=EC, hosts="IP:127.0.0.1", **more):
         """`subject` is as "openssl req" takes it, and `is_authority` makes an intermediate."""
@@ -25,9 +25,9 @@ class Certificate:
         if more.get("is_authority"):
             request += ["-addext", "basicConstraints=critical,CA:true"]
         if issuer:
-            wish = openssl(*request, "-addext", f"subjectAltName={hosts}")
+            csr = openssl(*request, "-addext", f"subjectAltName={hosts}")
             signer = ["-CA", issuer.path, "-CAkey", issuer.key, "-copy_extensions", "copy"]
-            openssl("x509", "-req", *signer, "-days", days, "-out", self.path, stdin=wish)
+            openssl("x509", "-req", *signer, "-days", days, "-out", self.path, stdin=csr)
         else:
             openssl(*request, "-x509", "-days", days, "-out", self.path)
 
@@ -35,7 +35,7 @@ class Certificate:
         return Certificate(self.folder, name, self, **options)
 
     def revocation_list(self, *revoked):
-        """As PEM."""
+        """Returns this authority's CRL of the given certificates, as PEM."""
         index, config = self.folder / "index", self.folder / "ca.conf"
         index.write_text("")
         config.write_text(f"[ca]\ndefault_ca=own\n[own]\ndatabase={index}\ndefault_md=sha256\n")

@@ -1,4 +1,4 @@
-"""Real nodes of one cluster, each with ports that stay the same when it starts again."""
+"""Clusters of real broker processes. Each node keeps its ports across restarts."""
 
 import contextlib
 import pathlib
@@ -31,13 +31,13 @@ class Node(Broker):
 
 
 def is_balanced(node, count):
-    """That many serve, and no slot is on its way from one to another."""
+    """Whether `count` nodes serve, each with a fair share, and every slot has an owner."""
     shares = [n["slots"] for n in node.items("nodes") if n["state"] == "serving"]
     return len(shares) == count and min(shares) >= SLOTS // count // 2 and sum(shares) == SLOTS
 
 
 class Cluster:
-    """A sequence of nodes. Each must stop cleanly at the end, unless it is down."""
+    """Nodes that run while the context is entered. Each that is up must then stop cleanly."""
 
     def __init__(self, home, *settings, names="abc", url=None):
         self.url = url or fresh_url()
@@ -66,11 +66,11 @@ class Cluster:
     def named(self, name):
         return next(node for node in self.nodes if node.name == name)
 
-    def owner(self, place):
-        return self.named(self.live()[0].show(place).node)
+    def owner(self, destination):
+        return self.named(self.live()[0].show(destination).node)
 
     def queue_on(self, node, stem="q", **attributes):
-        """Creates queues until that node has one, and leaves only that."""
+        """Returns the name of a new queue that `node` owns, found by trial and error."""
         for number in range(200):
             name = f"{stem}.{node.name}{number}"
             if node.create(name, **attributes).node == node.name:
@@ -80,7 +80,7 @@ class Cluster:
 
 
 class ClusterAsBroker(Broker):
-    """Three nodes that start and end as one, so that any test of a broker tests a cluster."""
+    """Three nodes that start and stop together, so that any test of a broker tests a cluster."""
 
     others = ()
 

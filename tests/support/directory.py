@@ -23,7 +23,7 @@ GROUPS = {
 }
 
 # What other servers keep of an account. The OIDs are from the arc for examples.
-FOREIGN_ATTRIBUTES = [
+VENDOR_ATTRIBUTES = [
     "userAccountControl",
     "msDS-User-Account-Control-Computed",
     "accountExpires",
@@ -31,9 +31,9 @@ FOREIGN_ATTRIBUTES = [
     "pwdLastSet",
     "nsAccountLock",
 ]
-FOREIGN_SCHEMA = "".join(
+VENDOR_SCHEMA = "".join(
     f"attributetype ( 1.3.6.1.4.1.32473.{number} NAME '{name}' SUP name )\n"
-    for number, name in enumerate(FOREIGN_ATTRIBUTES)
+    for number, name in enumerate(VENDOR_ATTRIBUTES)
 )
 
 
@@ -70,8 +70,8 @@ def as_options(settings):
     return [f"{key}={value}" for key, value in settings.items()]
 
 
-def standing(broker, user, password=PASSWORD):
-    """The user's role, or the status of the refusal."""
+def role_or_status(broker, user, password=PASSWORD):
+    """Logs in, and returns the user's role, or the HTTP status of the refusal."""
     answer = broker.as_user(user, password).request("GET", "session")
     return answer.json.get("role", answer.status)
 
@@ -88,7 +88,7 @@ class Slapd:
 include {SLAPD}/etc/ldap/schema/core.schema
 include {SLAPD}/etc/ldap/schema/cosine.schema
 include {SLAPD}/etc/ldap/schema/nis.schema
-{FOREIGN_SCHEMA}
+{VENDOR_SCHEMA}
 modulepath {SLAPD}/usr/lib/ldap
 moduleload back_mdb.so
 moduleload ppolicy.so
@@ -144,7 +144,7 @@ ppolicy_default "{POLICY}"
         assert result.returncode == 0, result.stderr
 
     def replace(self, dn, attributes):
-        """None removes an attribute."""
+        """Replaces attributes of an entry. A value of None removes the attribute."""
         changes = [
             f"replace: {name}\n" + ("" if value is None else f"{name}: {value}\n")
             for name, value in attributes.items()

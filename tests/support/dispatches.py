@@ -21,12 +21,12 @@ def dispatch(kind, content, session=1, consumer=2, **more):
     return ow.command(ow.DISPATCH, *fields, answered=False)
 
 
-def consumer_answered(line):
-    """Says yes to everything, up to the first consumer."""
+def consumer_answered(connection):
+    """Plays a broker that accepts every command, up to and including the first ConsumerInfo."""
     kind = None
-    with line.makefile("rb", buffering=0) as stream:
+    with connection.makefile("rb", buffering=0) as stream:
         while kind != CONSUMER_INFO:
             frame = stream.read(struct.unpack(">i", stream.read(4))[0])
             kind, number, asks = struct.unpack(">Bi?", frame[:6])
             if asks and kind != 1:
-                line.sendall(response(number))
+                connection.sendall(response(number))

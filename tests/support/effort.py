@@ -1,4 +1,4 @@
-"""`make test` runs a quick, seeded share of each harsh test, and `make torture` all of it."""
+"""Sizes the long tests: `make test` runs a seeded sample, and `make torture` the whole."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""What clients did and saw, and the checker of it. A body is QUEUE/PRODUCER/NUMBER."""
+"""A record of what clients did and saw, and its checker. A body is QUEUE/PRODUCER/NUMBER."""
 
 import collections
 
@@ -14,7 +14,10 @@ class History:
         self.events = []
 
     def note(self, verb, body, flagged=False):
-        """offered, confirmed, delivered, settling or settled. A client's keep their order."""
+        """Records an event: offered, confirmed, delivered, settling or settled.
+
+        One client's events keep their order. `flagged` is a delivery's redelivered flag.
+        """
         self.events.append((verb, body, flagged))
 
     def await_more(self, count):
@@ -28,7 +31,7 @@ class History:
         return set(self.bodies("confirmed")) - set(self.bodies("settling"))
 
     def misordered(self):
-        """On a queue that one consumer has to itself, and no operator touches."""
+        """Yields bodies that came out of order on a queue with one consumer and no repairs."""
         confirmed, last, seen = set(self.bodies("confirmed")), {}, set()
         for body in self.bodies("delivered"):
             line, number = body.rsplit("/", 1)
@@ -39,7 +42,7 @@ class History:
             seen.add(body)
 
     def torn(self):
-        """What never came, though another send of its transaction did."""
+        """Returns bodies that never arrived, though another send of their transaction did."""
         delivered = set(self.bodies("delivered"))
         stored = {body.split("/", 1)[1] for body in delivered if "/together/" in body}
         return {
@@ -47,7 +50,7 @@ class History:
         } - delivered
 
     def faults(self):
-        """Once every queue is empty."""
+        """Returns the offending bodies by kind of fault. Call once every queue is empty."""
         settled = collections.Counter(self.bodies("settled"))
         # A move starts the count of deliveries again.
         unflagged = collections.Counter(

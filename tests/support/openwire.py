@@ -1,4 +1,4 @@
-"""An OpenWire client in the loose encoding, which can say what no Java client would."""
+"""An OpenWire client in the loose encoding, which can send what no Java client would."""
 
 import dataclasses
 import io
@@ -50,7 +50,7 @@ def command(kind, *fields, answered=True):
 
 
 def primitive(value):
-    """Bytes are a string as it is on the wire, and so are the keys of a dict."""
+    """Encodes a typed value. Bytes, and the keys of a dict, are strings already encoded."""
     if isinstance(value, bool):
         return bytes([1, value])
     if isinstance(value, int):
@@ -142,14 +142,14 @@ class Input(io.BytesIO):
         return self.read(self.number(width)) if self.number(1) else None
 
     def named(self, longs=0):
-        """A destination, or an id that has that many numbers."""
+        """Reads a destination, or an id that has `longs` numbers after its string."""
         if not self.number(1):
             return None
         self.read(1)
         return self.optional(2), *(self.number(8) for _ in range(longs))
 
     def primitive(self):
-        """As primitive() takes them, and a byte array as a bytearray."""
+        """Reads a typed value in the form that primitive() encodes; a byte array as a bytearray."""
         tag = self.number(1)
         if tag == 11:
             return self.primitive_map()
@@ -210,7 +210,7 @@ class OpenWireClient:
         self.socket.sendall(data)
 
     def read(self):
-        """A command from its type on, or nothing once the broker has closed."""
+        """Returns the next command without its length, or nothing once the broker has closed."""
         size = self.input.read(4)
         return size and self.input.read(struct.unpack(">i", size)[0])
 
@@ -220,7 +220,7 @@ class OpenWireClient:
         return frame
 
     def ask(self, data):
-        """Returns the text of the exception, or None."""
+        """Sends a command, and returns the text of the broker's exception, or None on success."""
         self.write(data)
         answer = self.read_until(RESPONSE, EXCEPTION, INTEGER_RESPONSE)
         return answer.decode(errors="replace") if answer[0] == EXCEPTION else None
@@ -250,7 +250,7 @@ class OpenWireClient:
         self.write(prepare)
         self.read_until(INTEGER_RESPONSE)
 
-    def last_words(self):
-        """The text of the ConnectionError with which the broker closes."""
+    def connection_error(self):
+        """Returns the text of the ConnectionError with which the broker closes."""
         frames = list(iter(self.read, b""))
         return "".join(f.decode(errors="replace") for f in frames if f[0] == CONNECTION_ERROR)

@@ -1,4 +1,4 @@
-"""The application of the story, on stomp.py.
+"""The stomp.py application of support/story.py, which the browser tests also run.
 
 Usage: python -m support.orders send PORT | consume PORT RAISED_ORDER
 """
@@ -43,7 +43,7 @@ def send(port):
 
 
 def consume(port):
-    """The order numbers that each queue gives, up to a marker that is sent behind them all."""
+    """Returns each queue's order numbers, read up to a marker that is sent behind them."""
     application, numbers = Application(port), {}
     for name in ["orders", "orders.east"]:
         numbers[name] = []

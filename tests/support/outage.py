@@ -1,4 +1,4 @@
-"""Every place in which a broker has to show that its store is away or slow."""
+"""Checks that readiness, warnings, metrics and the log all show an outage of the store."""
 
 import re
 
@@ -15,7 +15,7 @@ def metric(broker, name):
 
 
 def await_outage(broker, code):
-    """Gives the sentence that names the cause."""
+    """Waits for the warning `code`, and returns its sentence, which names the cause."""
     until(lambda: broker.request("GET", "/readyz").status == 503)
     detail = until(lambda: warnings(broker).get(code))
     assert metric(broker, "store_up") == 0

@@ -19,7 +19,7 @@ PEERS = ROOT / "build/bench"
 START_PATIENCE_SECONDS = 300
 
 
-# Below those that the kernel hands out, so that none is taken while its broker restarts.
+# Below the ephemeral ports, so that no client takes one while its broker restarts.
 PORTS = iter(range(21000 + 100 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]), 32768))
 
 
@@ -46,7 +46,7 @@ def ask(process, *words):
 
 
 def await_frame(broker, wanted, frames=""):
-    """Tries until the broker is far enough up to answer so."""
+    """Connects by STOMP and sends `frames`, again and again, until the answer contains `wanted`."""
     greeting = f"CONNECT\naccept-version:1.2\nhost:/\nlogin:admin\npasscode:{PASSWORD}\n\n\0"
     deadline = time.monotonic() + START_PATIENCE_SECONDS
     while time.monotonic() < deadline and broker.process.poll() is None:
@@ -64,7 +64,7 @@ def await_frame(broker, wanted, frames=""):
 
 
 class PeerBroker:
-    """`launch` returns at once. `move` gives the seconds that the broker took."""
+    """A broker process. `launch` does not wait for it; `move` returns the seconds taken."""
 
     queue_prefix = "/queue/"
     speaks_openwire = True
@@ -110,7 +110,7 @@ class JavaBroker(PeerBroker):
 
 
 class WithAmqp:
-    """Only the rows that need it pay for that acceptor."""
+    """Adds an AMQP acceptor, so that runs without AMQP do not pay for one."""
 
     def __init__(self, home):
         super().__init__(home)
@@ -229,7 +229,7 @@ load_definitions = {self.home}/definitions.json
             element(2, rabbit_amqqueue:stat(Queue)).""")
 
     def move(self, source, target):
-        """By a shovel that deletes itself, as its console does. Timed inside the node."""
+        """Moves by a self-deleting shovel, as RabbitMQ's console does. Timed inside the node."""
         microseconds = self.evaluate(f"""
             Wait = fun Wait() ->
                 case rabbit_runtime_parameters:lookup(<<"/">>, <<"shovel">>, <<"move">>) of

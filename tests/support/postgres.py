@@ -71,7 +71,7 @@ def fresh_url():
 
 
 def kill(server):
-    """Every process of it at once, as a power cut would."""
+    """Kills all processes of the server at once, as a power cut would."""
     os.kill(server.process.pid, signal.SIGSTOP)
     family = pathlib.Path(f"/proc/{server.process.pid}/task/{server.process.pid}/children")
     for child in family.read_text().split():
@@ -80,7 +80,7 @@ def kill(server):
 
 
 def standby_of(primary):
-    """It follows the primary once it is entered."""
+    """Returns a standby server, which replicates the primary while its context is entered."""
     standby = Postgres(port=primary.port + 1)
     standby.run(
         "pg_basebackup",
@@ -98,7 +98,7 @@ def wait_for_standby(primary):
 
 @contextlib.contextmanager
 def server_setting(server, name, value):
-    """For the whole server, and so also for the sessions that it has already."""
+    """Changes a setting of the whole server, open sessions included, within the context."""
 
     def change(statement, is_set):
         server.sql(statement)
@@ -114,13 +114,13 @@ def server_setting(server, name, value):
 
 
 def standby_gone(server):
-    """Every commit that waits for a synchronous standby is held."""
+    """Returns a context in which commits block, waiting for a synchronous standby."""
     return server_setting(server, "synchronous_standby_names", "absent")
 
 
 @contextlib.contextmanager
 def open_transaction(server, statement, user="penstock", name="psql"):
-    """Another session keeps the locks that the statement takes, unless it is ended."""
+    """Holds the statement's locks in another session, until the context or that session ends."""
     url = server.url().replace("penstock@", f"{user}@")
     script = f"BEGIN; {statement}; SET application_name = '{name}'; SELECT 'is open';\n"
     with subprocess.Popen(

@@ -1,4 +1,4 @@
-"""A TCP proxy that keeps its port while the broker restarts, and can cut everyone off."""
+"""A TCP proxy that keeps its port while its target restarts, and can cut or stall traffic."""
 
 import contextlib
 import select
@@ -8,7 +8,7 @@ import threading
 
 class Proxy:
     def __init__(self, target_port):
-        """`target_port` is a function, since the broker's changes. It may give a socket's path."""
+        """`target_port` is called for each connection, and returns a port or a socket's path."""
         self.target_port = target_port
         self.listener = socket.create_server(("127.0.0.1", 0))
         self.port = self.listener.getsockname()[1]
@@ -41,12 +41,12 @@ class Proxy:
                     (far if source is near else near).sendall(data)
 
     def cut(self):
-        """What is on its way is lost, in either direction."""
+        """Closes every open connection. Data in flight is lost, in both directions."""
         self.cuts += 1
 
     @contextlib.contextmanager
     def held(self):
-        """Nothing gets through, and nobody is told. Afterwards all of it arrives, late."""
+        """Stalls all traffic within the context, closing nothing. The data arrives afterwards."""
         self.flowing.clear()
         try:
             yield

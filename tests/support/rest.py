@@ -1,4 +1,4 @@
-"""The REST API in the words of a story. A `try_` method returns the refusal that it expects."""
+"""A client of the REST API. A `try_` method expects a refusal, and returns it."""
 
 import base64
 import http.client
@@ -28,16 +28,16 @@ def subscription(topic_name, subscription_id):
     return {**topic(topic_name), "subscription": subscription_id}
 
 
-def place_of(place):
-    """A bare name is a queue's."""
-    return {"type": "queue", "name": place} if isinstance(place, str) else place
+def destination_ref(destination):
+    """Returns a destination as the API writes it. A plain string names a queue."""
+    return {"type": "queue", "name": destination} if isinstance(destination, str) else destination
 
 
-def path_of(place):
-    place = place_of(place)
-    path = f"{place['type']}s/{quote(place['name'], safe='')}"
-    if "subscription" in place:
-        path += f"/subscriptions/{quote(place['subscription'], safe='')}"
+def path_of(destination):
+    destination = destination_ref(destination)
+    path = f"{destination['type']}s/{quote(destination['name'], safe='')}"
+    if "subscription" in destination:
+        path += f"/subscriptions/{quote(destination['subscription'], safe='')}"
     return path
 
 
@@ -50,7 +50,7 @@ def grant(pattern, *rights, **more):
 
 
 class Rest:
-    """Acts as the admin, unless it comes from `as_user` or `with_token`."""
+    """Acts as the admin. `as_user` and `with_token` return a client with other credentials."""
 
     http_port = None
     authorization = basic("admin", PASSWORD)
@@ -107,7 +107,7 @@ class Rest:
         return answer.json
 
     def items(self, path, **query):
-        """Every page of a list."""
+        """Returns the items of all pages of a list."""
         found, query = [], {"limit": 1000, **query}
         while True:
             page = self.call("GET", path, **query)
@@ -120,75 +120,77 @@ class Rest:
         return next(item for item in self.items("settings") if item.key == key)
 
     def session_status(self):
-        """200 if this caller's credentials are valid, and 401 if not."""
+        """Returns 200 if this caller's credentials are valid, and 401 if not."""
         return self.request("GET", "session").status
 
-    def create(self, place, **attributes):
-        return self.call("PUT", path_of(place), attributes)
+    def create(self, destination, **attributes):
+        return self.call("PUT", path_of(destination), attributes)
 
-    def configure(self, place, **attributes):
-        return self.call("PATCH", path_of(place), attributes)
+    def configure(self, destination, **attributes):
+        return self.call("PATCH", path_of(destination), attributes)
 
-    def show(self, place):
-        return self.call("GET", path_of(place))
+    def show(self, destination):
+        return self.call("GET", path_of(destination))
 
-    def exists(self, place):
-        return self.request("GET", path_of(place)).status == 200
+    def exists(self, destination):
+        return self.request("GET", path_of(destination)).status == 200
 
-    def delete(self, place, **query):
-        self.call("DELETE", path_of(place), **query)
+    def delete(self, destination, **query):
+        self.call("DELETE", path_of(destination), **query)
 
-    def try_delete(self, place, **query):
-        return self.try_call("DELETE", path_of(place), **query)
+    def try_delete(self, destination, **query):
+        return self.try_call("DELETE", path_of(destination), **query)
 
-    def pause(self, *places, **fields):
-        for place in places:
-            self.call("POST", path_of(place) + "/pause", fields)
+    def pause(self, *destinations, **fields):
+        for destination in destinations:
+            self.call("POST", path_of(destination) + "/pause", fields)
 
-    def resume(self, *places, **fields):
-        for place in places:
-            self.call("POST", path_of(place) + "/resume", fields)
+    def resume(self, *destinations, **fields):
+        for destination in destinations:
+            self.call("POST", path_of(destination) + "/resume", fields)
 
-    def send(self, place, *bodies, **fields):
+    def send(self, destination, *bodies, **fields):
         messages = [{"body": body, **fields} for body in bodies]
-        return self.call("POST", path_of(place) + "/messages", messages).ids
+        return self.call("POST", path_of(destination) + "/messages", messages).ids
 
-    def try_send(self, place, *bodies, **fields):
+    def try_send(self, destination, *bodies, **fields):
         messages = [{"body": body, **fields} for body in bodies]
-        return self.try_call("POST", path_of(place) + "/messages", messages)
+        return self.try_call("POST", path_of(destination) + "/messages", messages)
 
-    def messages(self, place, **query):
-        return self.items(path_of(place) + "/messages", **query)
+    def messages(self, destination, **query):
+        return self.items(path_of(destination) + "/messages", **query)
 
-    def bodies(self, place, **query):
-        return [message.body for message in self.messages(place, **query)]
+    def bodies(self, destination, **query):
+        return [message.body for message in self.messages(destination, **query)]
 
-    def receive(self, place, wait=0, **fields):
-        return self.call("POST", path_of(place) + "/receive", fields, wait=wait)
+    def receive(self, destination, wait=0, **fields):
+        return self.call("POST", path_of(destination) + "/receive", fields, wait=wait)
 
-    def end_lease(self, place, lease, **fields):
-        self.call("POST", path_of(place) + "/settle", {"lease": lease.lease, **fields})
+    def end_lease(self, destination, lease, **fields):
+        self.call("POST", path_of(destination) + "/settle", {"lease": lease.lease, **fields})
 
-    def run_job(self, place, action, wait=PATIENCE_SECONDS, **fields):
-        return self.call("POST", f"{path_of(place)}/{action}", fields, wait=wait)
+    def run_job(self, destination, action, wait=PATIENCE_SECONDS, **fields):
+        return self.call("POST", f"{path_of(destination)}/{action}", fields, wait=wait)
 
-    def move(self, place, to, **fields):
-        return self.run_job(place, "move", to=place_of(to), **fields)
+    def move(self, destination, to, **fields):
+        return self.run_job(destination, "move", to=destination_ref(to), **fields)
 
-    def try_move(self, place, to, **fields):
-        return self.try_call("POST", path_of(place) + "/move", {"to": place_of(to), **fields})
+    def try_move(self, destination, to, **fields):
+        return self.try_call(
+            "POST", path_of(destination) + "/move", {"to": destination_ref(to), **fields}
+        )
 
-    def start_slow_move(self, place, to, rate=1, **fields):
-        """Returns once a message has moved. At this rate, the rest take a second each."""
-        job = self.move(place, to, wait=0, rate=rate, **fields)
+    def start_slow_move(self, destination, to, rate=1, **fields):
+        """Starts a move of `rate` messages a second, and returns its job once one has moved."""
+        job = self.move(destination, to, wait=0, rate=rate, **fields)
         until(lambda: self.job(job).done)
         return job
 
-    def reprioritize(self, place, priority, **fields):
-        return self.run_job(place, "reprioritize", priority=priority, **fields)
+    def reprioritize(self, destination, priority, **fields):
+        return self.run_job(destination, "reprioritize", priority=priority, **fields)
 
-    def purge(self, place, **fields):
-        return self.run_job(place, "purge", **fields)
+    def purge(self, destination, **fields):
+        return self.run_job(destination, "purge", **fields)
 
     def job(self, job, wait=0):
         return self.call("GET", f"jobs/{job.id}", wait=wait)
@@ -205,28 +207,28 @@ class Rest:
         self.end_lease(queue, self.receive(queue, limit=len(bodies)), outcome="nack", cause=cause)
         return ids
 
-    def diagnosis(self, place, cause):
-        """Waits for that to be the cause."""
-        return until(lambda: (found := self.show(place).diagnosis).cause == cause and found)
+    def diagnosis(self, destination, cause):
+        """Waits until the destination's diagnosis has that cause, and returns the diagnosis."""
+        return until(lambda: (found := self.show(destination).diagnosis).cause == cause and found)
 
-    def export(self, place, **query):
-        answer = self.request("GET", path_of(place) + "/export", **query)
+    def export(self, destination, **query):
+        answer = self.request("GET", path_of(destination) + "/export", **query)
         assert answer.status == 200, answer.raw
         return answer.raw
 
-    def import_lines(self, place, lines, **query):
-        return self.call("POST", path_of(place) + "/import", lines, **query)
+    def import_lines(self, destination, lines, **query):
+        return self.call("POST", path_of(destination) + "/import", lines, **query)
 
-    def try_import(self, place, lines, **query):
-        return self.try_call("POST", path_of(place) + "/import", lines, **query)
+    def try_import(self, destination, lines, **query):
+        return self.try_call("POST", path_of(destination) + "/import", lines, **query)
 
-    def edit(self, place, message_id, **fields):
-        self.call("PATCH", f"{path_of(place)}/messages/{message_id}", fields)
+    def edit(self, destination, message_id, **fields):
+        self.call("PATCH", f"{path_of(destination)}/messages/{message_id}", fields)
 
-    def try_edit(self, place, message_id, **fields):
-        return self.try_call("PATCH", f"{path_of(place)}/messages/{message_id}", fields)
+    def try_edit(self, destination, message_id, **fields):
+        return self.try_call("PATCH", f"{path_of(destination)}/messages/{message_id}", fields)
 
-    def settle(self):
+    def quiesce(self):
         """Returns once a dispatch that was possible at the call would have happened."""
         for _ in range(3):  # a commit of the message, one of its dispatch mark, and a read
             self.create(topic("settle"))

@@ -1,4 +1,4 @@
-"""WebSocket frames by hand, for what no library would send."""
+"""A minimal WebSocket client, which can send frames that no library would."""
 
 import socket
 import struct

@@ -1,4 +1,4 @@
-"""JMS, STOMP and REST clients and an operator, who work on whatever happens to the broker."""
+"""JMS, STOMP and REST clients and an operator, which work through faults and record a history."""
 
 import contextlib
 import http.client
@@ -13,8 +13,8 @@ from support.effort import SEED
 from support.history import History
 from support.proxy import Proxy
 from support.rest import PASSWORD, Rest
+from support.stomp_client import StompClient
 from support.waiting import until
-from support.wire import StompClient
 
 SENT_TO = ["for-stomp", "for-rest", "for-jms", "busy"]
 QUEUES = [*SENT_TO, "busy.aside"]
@@ -22,8 +22,8 @@ QUEUES = [*SENT_TO, "busy.aside"]
 
 class Clients:
     def __init__(self, broker):
-        """`broker` is a function that gives the one to connect to."""
-        self.history, self.dice = History(), random.Random(SEED)
+        """Starts the clients. `broker` is called for each connection, and returns its broker."""
+        self.history, self.rng = History(), random.Random(SEED)
         self.proxies = Proxy(lambda: broker().port), Proxy(lambda: broker().http_port)
         self.rest = Rest()
         self.rest.http_port = self.proxies[1].port
@@ -46,11 +46,14 @@ class Clients:
         ]
         self.consumers = [
             self.keep_trying(each, "consuming")
-            for each in (self.take_stomp, self.take_rest, self.hear_java)
+            for each in (self.take_stomp, self.take_rest, self.record_java_events)
         ]
 
     def keep_trying(self, work, flag):
-        """A refusal, such as `unavailable`, comes as an AssertionError."""
+        """Repeats `work` in a thread while the attribute `flag` is true, ignoring failures.
+
+        A refusal, such as `unavailable`, arrives as an AssertionError.
+        """
 
         def run():
             while getattr(self, flag):
@@ -64,7 +67,7 @@ class Clients:
         thread.start()
         return thread
 
-    def hear_java(self):
+    def record_java_events(self):
         for line in self.java.stdout:
             self.history.note(*line.split())
 
@@ -78,7 +81,7 @@ class Clients:
             client.vanish()
 
     def send(self, producer, sender):
-        queue = self.dice.choice(SENT_TO)
+        queue = self.rng.choice(SENT_TO)
         body = f"{queue}/{producer}/{next(self.numbers)}"
         self.history.note("offered", body)
         sender.send(queue, body)
@@ -121,7 +124,7 @@ class Clients:
                 self.take(frame.text, frame.redelivered, lambda frame=frame: client.ack(frame))
 
     def take_rest(self):
-        """After a cut the last lease may still be held, and the next would pass it."""
+        """Waits out a lease that a cut left open, since the next would overtake its messages."""
         if self.rest.show("for-rest").counts.in_flight:
             return
         lease = self.rest.receive("for-rest", limit=50, lease_ms=1000)
@@ -133,9 +136,9 @@ class Clients:
             )
 
     def operate(self):
-        source, target = self.dice.sample(["busy", "busy.aside"], 2)
-        self.rest.move(source, target, auto_pause=True, rate=2000, release=self.dice.random() < 0.2)
-        self.rest.reprioritize(target, self.dice.randrange(10), filter={"limit": 20})
+        source, target = self.rng.sample(["busy", "busy.aside"], 2)
+        self.rest.move(source, target, auto_pause=True, rate=2000, release=self.rng.random() < 0.2)
+        self.rest.reprioritize(target, self.rng.randrange(10), filter={"limit": 20})
 
     def stop_producing(self):
         self.producing = False
@@ -157,7 +160,7 @@ class Clients:
         until(lambda: any("for-jms/" in body for body in self.history.bodies("settled")))
 
     def finish(self, broker):
-        """Lets them consume all that there is."""
+        """Stops the producers, and waits until the consumers have emptied every queue."""
         self.stop_producing()
         for job in broker.call("GET", "jobs", limit=5)["items"]:
             broker.finish(job)
@@ -171,7 +174,7 @@ class Clients:
 
 
 def drain(broker):
-    """A long run leaves a backlog, so patience starts anew whenever that shrinks."""
+    """Waits for the queues to empty. The time limit starts again whenever the backlog shrinks."""
 
     def measure():
         return sum(broker.show(queue).depth for queue in QUEUES)

@@ -17,7 +17,7 @@ from support.broker import Broker
 from support.postgres import shared_server
 from support.released import SCHEMA
 from support.rest import PASSWORD, grant, subscription, topic
-from support.store import connect, killed_before_folding
+from support.store import connect, killed_before_apply
 from support.waiting import until
 
 KINDS = ["sqlite", "sqlite-killed", "postgresql", "cluster"]
@@ -38,7 +38,7 @@ OPEN_PRODUCER = [
 
 
 def far_broker(home, kind):
-    """The other end of the stored bridge. Each store has an address of its own for it."""
+    """Returns the remote broker of the stored bridge. Each kind of store has its own address."""
     address = f"127.0.88.{KINDS.index(kind) + 1}:19616"
     far = Broker(home, f"listen.messaging=127.0.0.1:0,{address}")
     far.bridge_url = f"amqp://{address}"
@@ -72,8 +72,8 @@ def send_keyed(broker):
 def add_definitions(broker):
     broker.add_user("ann", "operator")
     shop = broker.add_user("shop", "app", grant("orders.>", "send", "consume"))
-    wish = {"name": "feed", "grants": [grant("orders.a", "send")], "ttl_ms": 9 * YEAR_MS}
-    (broker.data / "token").write_text(shop.call("POST", "tokens", wish).token)
+    fields = {"name": "feed", "grants": [grant("orders.a", "send")], "ttl_ms": 9 * YEAR_MS}
+    (broker.data / "token").write_text(shop.call("POST", "tokens", fields).token)
     broker.call("PUT", "policies/orders.%3E", {"max_messages": 5}, reason="Orders are few")
     broker.call("PUT", "factories/shop", {"prefetch": 5, "xa": True, "client_id": "till"})
     broker.create("orders.a", limit_behavior="reject_newest", dead_letter_queue="orders.dead")
@@ -161,7 +161,7 @@ def make_store(kind, home, archive):
             # SQLite removes its log when the last connection closes, so one stays open.
             with connect(broker) as last:
                 last.execute("SELECT count FROM commits").fetchall()
-                with killed_before_folding(broker):
+                with killed_before_apply(broker):
                     add_work_in_progress(broker)
                 return pack(broker.data, archive)
         add_work_in_progress(broker)

@@ -159,7 +159,7 @@ def check_bridge(broker, far):
     assert broker.bodies("near") == ["pulled", "new"]
 
 
-def check_audit_trail(broker):
+def check_audit_log(broker):
     oldest_first = broker.items("audit")[::-1]
     assert [pick(entry, "user", "action", "kind") for entry in oldest_first[:4]] == [
         ("admin", "create", "user"),
@@ -188,7 +188,7 @@ def test_a_released_store_opens_whole(tmp_path, kind):
         broker.restart()
         broker.crash()
 
-        check_audit_trail(broker)
+        check_audit_log(broker)
         check_accounts(broker)
         check_definitions(broker)
         check_messages(broker)

@@ -99,7 +99,7 @@ class AcknowledgementTest extends JmsTest {
 
   @Test
   @Managed
-  void lostConnectionFlagsAllAndBlamesOnlyTheOldest() throws Exception {
+  void lostConnectionFlagsAllAndCountsAFailureOnlyForTheOldest() throws Exception {
     penstock().configure("orders", "{'max_redeliveries': 0}");
     send(ORDERS, "poison", "neighbour");
     Relay relay = closeLater(new Relay(broker.port));

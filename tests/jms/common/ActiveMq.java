@@ -31,7 +31,7 @@ final class ActiveMq extends Provider {
     return line.equals(READY);
   }
 
-  /** Its defaults, but for what Penstock always has: logins, priorities and schedules. */
+  /** ActiveMQ's defaults, except for what Penstock always has: logins, priorities and schedules. */
   public static void main(String[] arguments) throws Exception {
     PolicyEntry policy = new PolicyEntry();
     policy.setPrioritizedMessages(true);
@@ -48,7 +48,7 @@ final class ActiveMq extends Provider {
     broker.addConnector(arguments[1]);
     broker.start();
     System.out.println(READY);
-    // It ends with the suite, however that ends.
+    // The broker ends with the suite, even if that is killed.
     System.in.transferTo(OutputStream.nullOutputStream());
     System.exit(0);
   }

@@ -29,12 +29,12 @@ enum Client {
     this.destinationClasses = destinationClasses;
   }
 
-  /** The URL is ActiveMQ's. */
+  /** Takes a URL in ActiveMQ's syntax, whichever the client. */
   ConnectionFactory factory(String url) {
     return (ConnectionFactory) make(factoryClass, Provider.USER, Provider.PASSWORD, translate(url));
   }
 
-  /** The mode is ActiveMQ's. */
+  /** Translates one of ActiveMQ's acknowledgement modes for this client. */
   int mode(int mode) {
     return this == AMQP && mode == INDIVIDUAL_ACKNOWLEDGE ? QPID_INDIVIDUAL_ACKNOWLEDGE : mode;
   }

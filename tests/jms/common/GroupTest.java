@@ -51,13 +51,13 @@ class GroupTest extends JmsTest {
         session("jms.prefetchPolicy.all=1", CLIENT_ACKNOWLEDGE).createConsumer(ORDERS);
     sendGrouped("a1", "a2", "a3", "a4");
     Message opening = take(owner);
-    MessageConsumer heir = consumer("");
+    MessageConsumer successor = consumer("");
     sendGrouped("b1");
-    assertEquals("b1", textOf(take(heir)));
+    assertEquals("b1", textOf(take(successor)));
 
     owner.close();
 
-    assertEquals(List.of("a1", "a2", "a3", "a4"), take(heir, 4));
+    assertEquals(List.of("a1", "a2", "a3", "a4"), take(successor, 4));
     assertEquals("a", opening.getStringProperty("JMSXGroupID"));
     assertEquals(1, opening.getIntProperty("JMSXGroupSeq"));
     assertTrue(opening.getBooleanProperty("JMSXGroupFirstForConsumer"));

@@ -36,7 +36,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.TestInfo;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Gives each test a broker of its own, and the words to tell its story in. */
+/** Gives each test a broker of its own, and helpers to send and receive with. */
 abstract class JmsTest {
   static final long PATIENCE_MS = 30_000;
   static final Queue ORDERS = queue("orders");
@@ -125,7 +125,7 @@ abstract class JmsTest {
     return connection.createSession(mode == SESSION_TRANSACTED, Client.UNDER_TEST.mode(mode));
   }
 
-  /** On a connection of its own. */
+  /** Opens a session on a new connection. */
   Session session(String options, int mode) throws JMSException {
     return session(connect(options), mode);
   }
@@ -197,7 +197,7 @@ abstract class JmsTest {
     return texts;
   }
 
-  /** All that the consumer has coming. It sends one more message, and takes up to that. */
+  /** Returns all that is left for the consumer, by sending a marker and receiving up to it. */
   static List<Message> rest(MessageConsumer consumer, Session sender, Destination destination)
       throws JMSException {
     List<Message> messages = new ArrayList<>();

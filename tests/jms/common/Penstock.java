@@ -89,7 +89,7 @@ class Penstock extends Provider {
     return new ObjectMapper().readTree(response.body());
   }
 
-  /** Gives the code of the refusal that it expects. */
+  /** Expects the request to be refused, and returns the code. */
   String refusal(String method, String path) throws Exception {
     HttpResponse<String> response = request(method, path, "");
     assertTrue(response.statusCode() >= 400, response.body());
@@ -108,7 +108,7 @@ class Penstock extends Provider {
     call("PUT", "queues/" + queue, attributes);
   }
 
-  /** A number of a queue, by a pointer such as "/counts/held". */
+  /** Returns a figure of a queue, by a JSON pointer such as "/counts/held". */
   int figure(String queue, String pointer) throws Exception {
     JsonNode node = get("queues/" + queue).at(pointer);
     assertTrue(node.isNumber(), pointer);

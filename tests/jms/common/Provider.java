@@ -17,7 +17,7 @@ abstract class Provider {
   static final String USER = "admin";
   static final String PASSWORD = "correct horse";
 
-  /** Below the ports that the system hands out, so no client takes one while it is down. */
+  /** Below the ephemeral ports, so that no client takes one while its broker is down. */
   private static final AtomicInteger NEXT_PORT =
       new AtomicInteger(20000 + ThreadLocalRandom.current().nextInt(10000));
 
@@ -43,7 +43,7 @@ abstract class Provider {
 
   abstract ProcessBuilder command();
 
-  /** Sees each line that it prints while starting, and says whether it now serves. */
+  /** Is given each line that the starting broker prints, and returns true once it serves. */
   abstract boolean isReadyAfter(String line);
 
   void start() throws IOException {
@@ -70,7 +70,7 @@ abstract class Provider {
     start();
   }
 
-  /** Gives its exit status. */
+  /** Stops the broker by SIGTERM, and returns its exit status. */
   int terminate() throws InterruptedException {
     process.toHandle().destroy();
     if (!process.waitFor(JmsTest.PATIENCE_MS, TimeUnit.MILLISECONDS)) {

@@ -77,11 +77,11 @@ class QueueTest extends JmsTest {
     Session session = session();
     Message brief = session.createTextMessage("brief");
     session.createProducer(ORDERS).send(brief, DeliveryMode.PERSISTENT, 4, 1);
-    send(ORDERS, "lasting");
+    send(ORDERS, "persistent");
 
     until(() -> System.currentTimeMillis() > brief.getJMSExpiration());
 
-    assertEquals(List.of("lasting"), drain(ORDERS));
+    assertEquals(List.of("persistent"), drain(ORDERS));
   }
 
   @Test

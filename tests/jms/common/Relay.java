@@ -80,7 +80,7 @@ final class Relay implements AutoCloseable {
     }
   }
 
-  /** Both see it end. */
+  /** Closes the link at both ends. */
   void cut() throws IOException {
     List<Socket> open = List.copyOf(brokers);
     cutClients();

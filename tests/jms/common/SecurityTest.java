@@ -22,7 +22,7 @@ class SecurityTest extends JmsTest {
   private static final String TRUST =
       "-Djavax.net.ssl.trustStore=trust.p12 -Djavax.net.ssl.trustStorePassword=changeit";
 
-  /** The line's words have single spaces between them. */
+  /** Runs a command, whose line is split at single spaces. */
   private String run(String line, String... more) throws Exception {
     List<String> words = new ArrayList<>(List.of(line.split(" ")));
     words.addAll(List.of(more));

@@ -6,7 +6,7 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 import org.junit.jupiter.api.Tag;
 
-/** Settings for the test's broker. Only Penstock has them, so the control leaves the test out. */
+/** Settings for the test's broker. The run on ActiveMQ leaves such a test out. */
 @Retention(RetentionPolicy.RUNTIME)
 @Target(ElementType.METHOD)
 @Tag("management")

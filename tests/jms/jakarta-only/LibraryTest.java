@@ -26,15 +26,15 @@ class LibraryTest extends JmsTest {
       Map.of("boolean", true, "byte", (byte) -2, "short", (short) -300, "int", -70000, "long",
           Long.MIN_VALUE, "float", 0.1f, "double", 0.1, "string", TEXT);
 
-  private void tell(String story) throws Exception {
+  private void runStory(String story) throws Exception {
     Path errors = home.resolve("errors");
     ProcessBuilder builder = new ProcessBuilder(BUILD + "/client/sanitized", broker.url(""), story);
     builder.environment().put("LD_LIBRARY_PATH", BUILD + "/sanitized");
     Process program = builder.redirectError(errors.toFile()).start();
     closeLater(program::destroyForcibly);
-    BufferedReader wishes = program.inputReader();
-    for (String wish; (wish = wishes.readLine()) != null;) {
-      if (wish.equals("crash")) {
+    BufferedReader requests = program.inputReader();
+    for (String request; (request = requests.readLine()) != null;) {
+      if (request.equals("crash")) {
         broker.crash();
       } else {
         echo();
@@ -86,7 +86,7 @@ class LibraryTest extends JmsTest {
     for (String story :
         "exchange modes transactions topics listeners replies restart xa_before_crash xa_after_crash"
             .split(" ")) {
-      tell(story);
+      runStory(story);
     }
   }
 }

@@ -31,7 +31,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 @Managed
 @Tag("amqp")
 class MatrixTest extends JmsTest {
-  enum Way { OPENWIRE, AMQP, STOMP, REST }
+  enum Protocol { OPENWIRE, AMQP, STOMP, REST }
 
   /** STOMP and REST can send only the first two. */
   enum Body { TEXT, BYTES, MAP, STREAM, OBJECT, NONE }
@@ -53,9 +53,9 @@ class MatrixTest extends JmsTest {
     return values(type -> VALUES.get(type).toString());
   }
 
-  private Session sessionOf(Way way) throws Exception {
+  private Session sessionOf(Protocol protocol) throws Exception {
     Connection connection =
-        closeLater(Client.valueOf(way.name()).factory(broker.url("")).createConnection());
+        closeLater(Client.valueOf(protocol.name()).factory(broker.url("")).createConnection());
     connection.start();
     return connection.createSession(false, Session.AUTO_ACKNOWLEDGE);
   }
@@ -83,13 +83,13 @@ class MatrixTest extends JmsTest {
         return message;
     }
 
-    private void send(Way way, Body body, String queue) throws Exception {
-      if (way == Way.REST) {
+    private void send(Protocol protocol, Body body, String queue) throws Exception {
+      if (protocol == Protocol.REST) {
         Map<String, Object> message =
             new TreeMap<>(Map.of("properties", VALUES, "property_types", values(type -> type)));
         message.put(body == Body.TEXT ? "body" : "body_base64", body == Body.TEXT ? WORDS : OCTETS);
         penstock().call("POST", "queues/" + queue + "/messages", JSON.writeValueAsString(message));
-      } else if (way == Way.STOMP) {
+      } else if (protocol == Protocol.STOMP) {
         StringBuilder frame =
             new StringBuilder("SEND\nreceipt:1\ndestination:/queue/" + queue + "\n");
         VALUES.forEach((type, value) -> frame.append(type + ":" + value + "\n"));
@@ -100,14 +100,14 @@ class MatrixTest extends JmsTest {
                                      : "content-length:3\n\n" + new String(OCTETS, UTF_8)));
         assertTrue(AcrossProtocolsTest.read(socket).contains("RECEIPT"));
       } else {
-        Session session = sessionOf(way);
+        Session session = sessionOf(protocol);
         session.createProducer(session.createQueue(queue)).send(compose(session, body));
       }
     }
 
-    private void expectInJms(Way way, Body body, String queue, Map<String, Object> properties)
-        throws Exception {
-      Session session = sessionOf(way);
+    private void expectInJms(Protocol protocol, Body body, String queue,
+        Map<String, Object> properties) throws Exception {
+      Session session = sessionOf(protocol);
       Message message = take(session.createConsumer(session.createQueue(queue)));
       for (Map.Entry<String, Object> value : VALUES.entrySet()) {
         assertEquals(
@@ -167,12 +167,12 @@ class MatrixTest extends JmsTest {
       }
 
       @ParameterizedTest
-      @EnumSource(Way.class)
-      void everyBodyAndPropertyReachesEveryProtocol(Way from) throws Exception {
-        boolean isJms = from == Way.OPENWIRE || from == Way.AMQP;
-        Map<String, Object> properties = from == Way.STOMP ? spelled() : VALUES;
+      @EnumSource(Protocol.class)
+      void everyBodyAndPropertyReachesEveryProtocol(Protocol from) throws Exception {
+        boolean isJms = from == Protocol.OPENWIRE || from == Protocol.AMQP;
+        Map<String, Object> properties = from == Protocol.STOMP ? spelled() : VALUES;
         for (Body body : isJms ? Body.values() : new Body[] {Body.TEXT, Body.BYTES}) {
-          for (Way to : Way.values()) {
+          for (Protocol to : Protocol.values()) {
             String queue = from + "." + body + "." + to;
             send(from, body, queue);
             switch (to) {

@@ -4,7 +4,7 @@ import pytest
 
 from support import openwire as ow
 from support.rest import grant, topic
-from support.wire import texts
+from support.stomp_client import texts
 
 
 @pytest.mark.parametrize(
@@ -188,7 +188,7 @@ def test_a_removed_user_loses_connections_leases_sessions_and_tokens(broker):
     broker.add_user("shop", "app")
 
     assert stomp.error()["code"] == "unauthorized"
-    assert "withdrawn" in wire.last_words()
+    assert "withdrawn" in wire.connection_error()
     assert broker.show("a").counts.ready == 1
     assert [broker.with_token(each).try_call("GET", "session").status for each in secrets] == [
         401

@@ -6,8 +6,8 @@ from support import openwire as ow
 from support.amqp import refused
 from support.events import Events
 from support.rest import PASSWORD, basic, grant, path_of, subscription, topic
+from support.stomp_client import texts
 from support.waiting import until
-from support.wire import texts
 
 VIRTUAL_QUEUE = "Consumer.app.VirtualTopic.Payroll"
 
@@ -31,9 +31,9 @@ def subscribe_as_owner(broker, **options):
 )
 def test_receive_cannot_take_from_a_subscription_that_another_is_using(broker, options, code):
     other = broker.add_user("other", "app", grant("news", "consume"))
-    owner, place = subscribe_as_owner(broker, **options)
+    owner, destination = subscribe_as_owner(broker, **options)
 
-    assert other.try_call("POST", path_of(place) + "/receive").code == code
+    assert other.try_call("POST", path_of(destination) + "/receive").code == code
 
     owner.ack(owner.receive())
     assert owner.receive().text == "two"
@@ -181,7 +181,7 @@ def test_totals_and_charts_count_only_what_is_granted(broker, east):
 
 
 @pytest.mark.slow
-def test_events_tell_only_of_what_is_granted(broker, east):
+def test_events_report_only_what_is_granted(broker, east):
     events = Events(broker, basic("east", PASSWORD))
     assert totals_of(events.next("broker")) == [1, 0, 1, 4, 0, 0]
 

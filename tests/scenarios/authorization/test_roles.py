@@ -87,7 +87,7 @@ def status_of(broker, role, method, path):
 
 @pytest.fixture
 def broker(start_broker):
-    """It has a user named after each role."""
+    """A broker with a user named after each role."""
     broker = start_broker()
     for role in ROLES[:-1]:
         broker.add_user(role, role)
@@ -107,7 +107,7 @@ def test_each_route_lets_in_exactly_its_roles(broker, role):
 
 
 def fill_with_objects_of_another(broker):
-    """Each has "payroll" in it. Gives the id that goes with each first part of a path."""
+    """Creates another user's objects, named with "payroll". Returns their ids by path prefix."""
     boss = broker.add_user("payroll", "admin")
     boss.create(subscription("payroll", "payroll"))
     boss.dead_letter("payroll", "payroll")
@@ -164,7 +164,7 @@ STOMP_ACTIONS = {
 
 
 def stomp_refusal(broker, role, command, headers):
-    """The error's code, or None."""
+    """Returns the code of the STOMP error, or None if the action is allowed."""
     broker.create(subscription("x", "c:old"))
     client = broker.open_socket()
     login = {"login": role, "passcode": role and PASSWORD, "client-id": "c"}
@@ -218,7 +218,7 @@ def is_allowed_over_openwire(broker, role, action):
     steps = [ow.login(role or "nobody", ow.string("c")), ow.command(4, ow.session_id(1)), producer]
     allowed = not any(map(client.ask, [*steps, action]))
     client.write(ow.command(11, answered=False))
-    client.last_words()
+    client.connection_error()
     return allowed
 
 

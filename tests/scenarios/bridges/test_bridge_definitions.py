@@ -16,8 +16,13 @@ def far(start_broker):
 
 
 def declared(far, name="b", **more):
-    way = {"url": f"amqp://127.0.0.1:{far.port}", "user": "admin", "remote": "far", "local": "near"}
-    return {"name": name, "attributes": way | more}
+    attributes = {
+        "url": f"amqp://127.0.0.1:{far.port}",
+        "user": "admin",
+        "remote": "far",
+        "local": "near",
+    }
+    return {"name": name, "attributes": attributes | more}
 
 
 def apply(broker, *bridges, **query):

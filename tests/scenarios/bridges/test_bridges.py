@@ -1,4 +1,4 @@
-"""Bridges between two Penstocks, in both protocols. interop/test_bridges.py has other brokers."""
+"""Bridges between two Penstocks, in both protocols. peers/test_bridges.py has other brokers."""
 
 import contextlib
 import json
@@ -24,7 +24,7 @@ def far(start_broker):
 
 @pytest.fixture
 def proxy(far):
-    """It also keeps one port for a broker that restarts."""
+    """A proxy to the remote broker, which also keeps one port while that restarts."""
     with contextlib.closing(Proxy(lambda: far.port)) as opened:
         yield opened
 
@@ -105,10 +105,10 @@ def test_kills_and_cuts_lose_nothing_and_double_nothing(broker, far, proxy, sche
     source.send(origin, *bodies)
     target.create(queue, max_messages=1)
     link(broker, proxy.port, scheme, direction, window=100)
-    for step, blow in enumerate([proxy.cut, broker.crash, far.crash] * 2, 1):
+    for step, disrupt in enumerate([proxy.cut, broker.crash, far.crash] * 2, 1):
         target.configure(queue, max_messages=600 * step)
         until(lambda step=step: target.show(queue).depth > 600 * step - 550)
-        blow()
+        disrupt()
     target.configure(queue, max_messages=None)
     await_depth(source, origin, 0)
 
@@ -289,8 +289,8 @@ def test_the_totals_outlast_a_crash_and_a_restart_but_not_the_bridge(broker, far
     await_depth(source, origin, 0)
     broker.call("POST", "bridges/b/pause")
 
-    for blow in [broker.crash, broker.restart]:
-        blow()
+    for disrupt in [broker.crash, broker.restart]:
+        disrupt()
         assert (show(broker).totals.carried, show(broker).totals.dead_lettered) == (2, 1)
     broker.call("DELETE", "bridges/b")
     link(broker, far.port, "amqp", direction)

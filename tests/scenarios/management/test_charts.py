@@ -14,7 +14,7 @@ def test_the_charts_of_queues_topics_subscriptions_and_the_broker_outlast_a_rest
     broker.create("idle")
     broker.send(topic("prices"), "a")
     broker.send("orders", "a", "b")
-    paths = [path_of(place) for place in ("orders", topic("prices"), feed)]
+    paths = [path_of(destination) for destination in ("orders", topic("prices"), feed)]
 
     broker.restart()
     broker.restart()

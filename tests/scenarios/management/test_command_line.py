@@ -1,3 +1,5 @@
+"""The command line, as a script uses it."""
+
 import json
 import socket
 
@@ -22,20 +24,20 @@ def test_url_needs_credentials(broker):
 
 @pytest.mark.parametrize("noun", ["queue", "topic"])
 def test_destination_verbs(broker, noun):
-    place = {"type": noun, "name": "注文"}
+    destination = {"type": noun, "name": "注文"}
 
     broker.cli(noun, "create", "注文", "max_bytes=2MiB")
     broker.cli(noun, "set", "注文", "paused_send=Reject")
     broker.cli(noun, "pause", "注文", "--scope", "producers", "--reason", "why not")
 
-    shown = broker.show(place)
+    shown = broker.show(destination)
     assert (shown.attributes.max_bytes, shown.attributes.paused_send) == (2**21, "reject")
     assert json.loads(broker.cli(noun, "show", "注文", "--json"))["attributes"] == shown.attributes
     assert "why not" in broker.cli(noun, "show", "注文")
     assert "注文  producers_paused" in broker.cli(noun, "list")
     assert broker.cli(noun, "resume", "注文") == "注文: running\n"
     broker.cli(noun, "delete", "注文")
-    assert not broker.exists(place)
+    assert not broker.exists(destination)
 
 
 def test_message_goes_in_from_a_file_and_comes_out_unchanged(broker):

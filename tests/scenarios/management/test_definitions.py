@@ -1,3 +1,5 @@
+"""Exporting and applying definitions."""
+
 import json
 
 from support.rest import subscription, topic

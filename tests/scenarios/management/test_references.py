@@ -12,7 +12,7 @@ WILDCARD = subscription("prices.>", "all")
 
 
 def run_sql(broker, statement):
-    """On the store of a stopped broker. Gives the first value of the result, if there is one."""
+    """Runs SQL on a stopped broker's store, and returns the result's first value, if any."""
     if STORE == "postgresql":
         schema = broker.store_url().split("schema=")[1]
         return shared_server().sql(f"SET search_path = {schema}; {statement}")

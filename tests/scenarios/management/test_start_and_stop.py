@@ -1,3 +1,5 @@
+"""Starting, stopping and restarting a broker."""
+
 import socket
 import sqlite3
 
@@ -37,7 +39,7 @@ def test_chosen_password_is_kept_only_as_a_verifier(broker):
     assert not any(PASSWORD.encode() in file.read_bytes() for file in files)
 
 
-def test_sigterm_stops_cleanly_and_blames_no_message(broker):
+def test_sigterm_stops_cleanly_and_counts_no_failure(broker):
     broker.send("orders", "a")
     consumer = broker.consumer("orders")
     consumer.receive()

@@ -85,7 +85,7 @@ def test_a_setting_that_is_not_live_waits_for_the_restart(broker):
     assert broker.try_send("q", "x" * 2000).code == "too_large"
 
 
-def test_the_way_out_of_a_lock_out_lasts(start_broker):
+def test_the_remedy_for_a_lock_out_is_stored(start_broker):
     broker = start_broker("auth.source=ldap", "ldap.url=ldap://127.0.0.1:1", "ldap.base=dc=x")
     assert broker.try_call("GET", "session").status == 503
 

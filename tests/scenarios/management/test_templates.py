@@ -30,10 +30,10 @@ def test_audit_entry_keeps_its_template_and_arguments_over_a_crash(broker):
     broker.delete("orders", force=True)
     broker.crash()
 
-    (deed,) = broker.items("audit", action="delete")
+    (entry,) = broker.items("audit", action="delete")
 
-    assert deed.template == "{1} was deleted with {2} messages"
-    assert deed.arguments == ['Queue "orders"', "2"]
+    assert entry.template == "{1} was deleted with {2} messages"
+    assert entry.arguments == ['Queue "orders"', "2"]
 
 
 def test_audit_search_needs_each_term_and_finds_phrases_outside_names(broker):
@@ -42,7 +42,7 @@ def test_audit_search_needs_each_term_and_finds_phrases_outside_names(broker):
     broker.pause("orders")
 
     def found(*terms):
-        return [deed.detail for deed in broker.items("audit", terms=json.dumps(terms))]
+        return [entry.detail for entry in broker.items("audit", terms=json.dumps(terms))]
 
     assert found({"phrases": ["was paused"]}) == ['Queue "orders" was paused']
     assert found({"phrases": ["paused was", "pause", ""]}) == []

@@ -1,7 +1,7 @@
 """The rules on clients, over STOMP and REST. The JMS suite has them over OpenWire."""
 
 from support.rest import topic
-from support.wire import texts
+from support.stomp_client import texts
 
 
 def keyed_send(broker, key, *bodies, queue="orders"):

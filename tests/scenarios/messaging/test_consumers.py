@@ -1,10 +1,12 @@
+"""Kinds of consumer, and how they share a destination."""
+
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from support.rest import topic
+from support.stomp_client import texts
 from support.waiting import PATIENCE_SECONDS, until
-from support.wire import texts
 
 
 def test_consumers_with_room_take_turns(broker):

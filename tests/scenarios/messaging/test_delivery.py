@@ -1,10 +1,12 @@
+"""The order of delivery, acknowledgement, redelivery, delay and expiry."""
+
 import time
 
 import pytest
 
 from support.rest import subscription, topic
+from support.stomp_client import texts
 from support.waiting import until
-from support.wire import texts
 
 HOUR_MS = 3_600_000
 
@@ -68,12 +70,12 @@ def test_depth_is_the_sum_of_the_five_states(broker):
 def test_non_persistent_message_spills_to_disk_and_is_gone_after_a_restart(start_broker):
     broker = start_broker("memory.cache_bytes=16KiB")
     fill(broker, "orders", 2000, persistent=False)
-    broker.send("orders", "lasting")
+    broker.send("orders", "persistent")
 
-    assert broker.bodies("orders") == [*map(str, range(2000)), "lasting"]
+    assert broker.bodies("orders") == [*map(str, range(2000)), "persistent"]
     assert texts(broker.consumer("orders").take(1000)) == [*map(str, range(1000))]
     broker.crash()
-    assert broker.bodies("orders") == ["lasting"]
+    assert broker.bodies("orders") == ["persistent"]
 
 
 def test_auto_acknowledgement_settles_a_message_as_it_is_sent(broker):

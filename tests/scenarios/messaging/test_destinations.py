@@ -1,8 +1,10 @@
+"""Queues, topics and subscriptions: their names, creation and deletion."""
+
 import pytest
 
 from support.rest import subscription, topic
+from support.stomp_client import texts
 from support.waiting import until
-from support.wire import texts
 
 AWKWARD_NAMES = ["a/b", "100%", "a+b c", "?#", "..", "注文", "<b>&", "x" * 255, "%2F", "_"]
 
@@ -93,7 +95,7 @@ def test_temporary_destination_belongs_to_its_connection_and_goes_with_it(broker
     assert (answer.text, answer["destination"]) == ("answer", f"/temp-{kind}/replies")
     assert broker.connect().try_subscribe(reply_to)["code"] == "forbidden"
     asker.disconnect()
-    assert not any(place.temporary for place in broker.items("destinations"))
+    assert not any(destination.temporary for destination in broker.items("destinations"))
     assert responder.try_send(reply_to, "late")["code"] == "gone"
 
 
@@ -102,7 +104,7 @@ def test_first_use_creates_a_destination(broker):
     broker.connect().send("by-send", "a")
     broker.consumer("/topic/by-subscribe")
 
-    names = [place.name for place in broker.items("destinations")]
+    names = [destination.name for destination in broker.items("destinations")]
     assert names == ["by-rest", "by-send", "by-subscribe"]
 
 
@@ -137,7 +139,7 @@ def test_idle_auto_created_destination_is_dropped_but_never_one_in_use(start_bro
     broker.send(topic("idle"), "a")
 
     until(lambda: not broker.exists(topic("idle")))
-    assert {place.name for place in broker.items("destinations")} == {
+    assert {destination.name for destination in broker.items("destinations")} == {
         *("configured", "consumed", "holding", "paused", "in-transaction"),
         *("origin", "DLQ", "job-source", "job-target"),
     }
@@ -154,13 +156,13 @@ def test_name_with_slashes_spaces_percent_or_japanese_works_everywhere(broker, n
     broker.restart()
 
     assert broker.show(name).name == name
-    assert [place.name for place in broker.items("destinations", q=name)] == [name]
+    assert [destination.name for destination in broker.items("destinations", q=name)] == [name]
     delivered = broker.consumer(name).take(2)
     assert texts(delivered) == ["a", "b"]
     assert delivered[0]["destination"] == f"/queue/{name}"
 
 
-def test_name_that_a_url_would_fold_has_another_way_in(broker):
+def test_name_that_a_url_would_normalise_can_still_be_addressed(broker):
     broker.send("..", "a")
 
     assert broker.call("GET", "queues/_", name="..").depth == 1

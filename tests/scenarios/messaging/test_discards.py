@@ -103,15 +103,17 @@ def discards(broker):
     return {name: count for name, count in broker.call("GET", "broker").discards.items() if count}
 
 
-@pytest.mark.parametrize(("drop", "reason", "place"), WAYS, ids=[way[0].__name__ for way in WAYS])
-def test_discarded_message_is_counted_and_logged(broker, drop, reason, place):
+@pytest.mark.parametrize(
+    ("drop", "reason", "destination"), WAYS, ids=[way[0].__name__ for way in WAYS]
+)
+def test_discarded_message_is_counted_and_logged(broker, drop, reason, destination):
     drop(broker)
 
     assert until(lambda: discards(broker)) == {reason: 1}
     if not broker.call("GET", "broker").cluster:  # each node has its own metrics and log
         sample = f'penstock_discarded_messages_total{{reason="{reason}"}} 1'
         assert sample in broker.request("GET", "/metrics").raw.decode().splitlines()
-        assert f"Discarded 1 message for {place}" in broker.log()
+        assert f"Discarded 1 message for {destination}" in broker.log()
 
 
 def test_every_reason_has_a_metric_and_is_in_the_openapi_document(broker):

@@ -1,8 +1,10 @@
+"""Destinations that remove messages to stay within their limits."""
+
 import pytest
 
 from support.rest import subscription, topic
+from support.stomp_client import texts
 from support.waiting import until
-from support.wire import texts
 
 BEHAVIOURS = ["remove_oldest", "remove_low_priority"]
 

@@ -1,9 +1,11 @@
+"""A destination's limits, and flow control."""
+
 import threading
 
 import pytest
 
+from support.stomp_client import texts
 from support.waiting import until
-from support.wire import texts
 
 
 @pytest.mark.parametrize("limit", [{"max_messages": 2}, {"max_bytes": 2}])
@@ -80,7 +82,7 @@ def test_past_the_parking_bound_a_pure_producer_is_not_read_and_loses_nothing(st
     sender.start()
 
     until(lambda: broker.items("connections")[0].waiting_bytes > 65536)
-    broker.settle()
+    broker.quiesce()
 
     assert broker.items("connections")[0].waiting_bytes < 80_000
     broker.resume("orders")
@@ -91,7 +93,7 @@ def test_past_the_parking_bound_a_pure_producer_is_not_read_and_loses_nothing(st
 def test_consumer_that_does_not_read_gets_no_more_and_others_get_the_rest(broker):
     stalled = broker.consumer("orders", prefetch=65535)
     broker.send("orders", *["x" * 100_000] * 400)
-    broker.settle()
+    broker.quiesce()
 
     assert broker.show("orders").counts.in_flight < 300
     assert broker.consumer("orders", prefetch=1).receive()

@@ -22,9 +22,11 @@ def test_each_member_of_forward_to_names_one_queue(broker, name, cause):
     assert f"forward_to has a {cause}" in refusal.detail
 
 
-@pytest.mark.parametrize("place", ["a,b", "a.*", topic("a,b"), subscription("a.*,b", "s")], ids=str)
-def test_no_destination_is_created_with_a_name_that_stands_for_several(broker, place):
-    assert broker.try_call("PUT", path_of(place), {}).code == "invalid"
+@pytest.mark.parametrize(
+    "destination", ["a,b", "a.*", topic("a,b"), subscription("a.*,b", "s")], ids=str
+)
+def test_no_destination_is_created_with_a_name_that_stands_for_several(broker, destination):
+    assert broker.try_call("PUT", path_of(destination), {}).code == "invalid"
 
     assert broker.items("destinations") == []
 
@@ -53,4 +55,4 @@ def test_send_to_a_wildcard_of_queues_is_refused(broker, name):
 
     assert "wildcard" in broker.connect().try_send(name, "a").text
     assert "wildcard" in broker.try_send(name, "a").detail
-    assert [place.name for place in broker.items("destinations")] == ["orders.east"]
+    assert [destination.name for destination in broker.items("destinations")] == ["orders.east"]

@@ -1,8 +1,10 @@
+"""Queues with strict order."""
+
 import pytest
 
 from support.rest import topic
+from support.stomp_client import texts
 from support.waiting import until
-from support.wire import texts
 
 
 @pytest.fixture

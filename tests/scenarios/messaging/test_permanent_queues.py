@@ -86,7 +86,7 @@ def test_forwarded_messages_are_kept_though_a_temporary_queue_has_the_name(broke
     assert broker.bodies("audit") == ["a"]
 
 
-def test_temporary_queue_goes_on_beside_a_lasting_one_of_its_name(broker):
+def test_temporary_queue_goes_on_beside_a_permanent_one_of_its_name(broker):
     owner = broker.open_wire().open()
     assert change_temporary(owner, temporary("DLQ")) is None
     broker.dead_letter("orders", "poison")

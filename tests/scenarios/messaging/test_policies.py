@@ -1,3 +1,5 @@
+"""Policies, and the rules that they give destinations."""
+
 import json
 from urllib.parse import quote
 
@@ -10,8 +12,8 @@ def policy(broker, pattern, **attributes):
     broker.call("PUT", f"policies/{quote(pattern, safe='')}", attributes)
 
 
-def effective(broker, place, attribute):
-    shown = broker.show(place)
+def effective(broker, destination, attribute):
+    shown = broker.show(destination)
     return shown.attributes[attribute], shown.attribute_sources[attribute]
 
 

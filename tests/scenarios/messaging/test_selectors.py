@@ -1,6 +1,6 @@
 """What selectors do is in unit/selector_test.c. This shows it through a consumer."""
 
-from support.wire import texts
+from support.stomp_client import texts
 
 
 def test_not_in_selects_only_strings(broker):

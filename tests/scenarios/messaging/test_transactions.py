@@ -1,5 +1,7 @@
+"""Local transactions, over STOMP."""
+
+from support.stomp_client import texts
 from support.waiting import until
-from support.wire import texts
 
 
 def take_and_forward(broker):

@@ -17,7 +17,7 @@ from support.waiting import until
 
 
 def restore(tmp_path, backup, *settings):
-    """A broker that is yet to be started."""
+    """Restores a backup, and returns a broker on it that has not started."""
     restored = Broker(tmp_path / "restored", *settings)
     restored.cli("store", "restore", backup)
     return restored

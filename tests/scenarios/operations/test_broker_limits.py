@@ -1,3 +1,5 @@
+"""The limits on the whole broker's memory, disk and destinations."""
+
 import pytest
 
 from support.rest import subscription, topic

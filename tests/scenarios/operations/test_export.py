@@ -1,3 +1,5 @@
+"""Exporting and importing messages."""
+
 import http.client
 import json
 
@@ -166,9 +168,9 @@ def test_import_whose_client_goes_away_imports_nothing(broker):
     lines = lines_of({"body": "a"})
     connection = open_request(broker, "POST", "queues/orders/import", 2 * len(lines))
     connection.send(lines)
-    broker.settle()
+    broker.quiesce()
     connection.close()
-    broker.settle()
+    broker.quiesce()
 
     assert not broker.exists("orders")
 
@@ -193,15 +195,15 @@ def test_large_import_is_refused_whole_or_goes_in_batches(start_broker, tmp_path
     assert detail.startswith(f"Lines 1 to {broker.show('other').depth} were imported")
 
 
-@pytest.mark.parametrize("mishap", ["delete", "stop"])
-def test_export_that_is_cut_short_never_looks_whole(broker, mishap):
+@pytest.mark.parametrize("fault", ["delete", "stop"])
+def test_export_that_is_cut_short_never_looks_whole(broker, fault):
     for _ in range(4):
         broker.send("orders", *["m" * 100_000] * 100)
     connection = open_request(broker, "GET", "queues/orders/export")
     response = connection.getresponse()
     response.read(1000)
 
-    if mishap == "delete":
+    if fault == "delete":
         broker.delete("orders", force="true")
     else:
         broker.stop()

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.broker import STORE
-from support.rest import PASSWORD, path_of, place_of, subscription, topic
+from support.rest import PASSWORD, destination_ref, path_of, subscription, topic
 from support.waiting import until
 
 BRIDGE = {"url": "stomp://127.0.0.1:1", "direction": "push", "local": "out", "remote": "far"}
@@ -18,8 +18,8 @@ NAMED = {
     "users": {"role": "viewer", "password": PASSWORD},
 }
 JOBS = {
-    "move": {"to": place_of("target"), "auto_pause": True},
-    "copy": {"to": place_of("target")},
+    "move": {"to": destination_ref("target"), "auto_pause": True},
+    "copy": {"to": destination_ref("target")},
     "reprioritize": {"priority": 9},
     "retry": {},
     "deliver": {},
@@ -37,9 +37,9 @@ class Subject:
     def __init__(self, broker, route, name):
         self.broker, self.name = broker, name
         self.collection, self.verb = route.split("/")[0], route.split("/")[-1]
-        self.destination = topic(name) if self.collection == "topics" else place_of(name)
-        self.place = subscription(name, "s") if "subscriptions" in route else self.destination
-        self.path = path_of(self.place)
+        self.destination = topic(name) if self.collection == "topics" else destination_ref(name)
+        self.destination = subscription(name, "s") if "subscriptions" in route else self.destination
+        self.path = path_of(self.destination)
 
     def absent(self):
         self.broker.create(topic(self.name))
@@ -47,7 +47,7 @@ class Subject:
 
     def existing(self, rest="", body=None):
         self.broker.create(self.destination)
-        self.broker.create(self.place)
+        self.broker.create(self.destination)
         return self.path + rest, body
 
     def filled(self, rest, body=None):
@@ -57,7 +57,7 @@ class Subject:
 
     def paused(self):
         request = self.existing("/resume")
-        self.broker.pause(self.place)
+        self.broker.pause(self.destination)
         return request
 
     def subscribed(self, rest, body):
@@ -71,7 +71,7 @@ class Subject:
 
     def leased(self):
         self.filled("")
-        return f"{self.path}/settle", {"lease": self.broker.receive(self.place).lease}
+        return f"{self.path}/settle", {"lease": self.broker.receive(self.destination).lease}
 
     def running_job(self):
         self.broker.send(self.name, *"a" * 100)
@@ -145,7 +145,7 @@ REQUESTS = {
     f"PATCH {MEMBER}": lambda it: it.existing_member(body=NAMED[it.collection]),
     f"DELETE {MEMBER}": Subject.existing_member,
     "POST bridges/x/(pause|resume)": lambda it: it.existing_member(f"/{it.verb}"),
-    "POST definitions": lambda it: ("definitions", {"destinations": [place_of(it.name)]}),
+    "POST definitions": lambda it: ("definitions", {"destinations": [destination_ref(it.name)]}),
     "POST broker/(pause|resume|reload)": lambda it: (f"broker/{it.verb}", None),
     "PATCH settings": lambda it: ("settings", {"attention.after_ms": 1234}),
     "DELETE tokens/x": Subject.token,
@@ -166,8 +166,8 @@ def changing_routes(broker, takes_key=True):
 
 def changes(broker):
     """Nearly every change is audited, and the others show in the queues."""
-    places = [(it.name, it.depth, it.counts) for it in broker.items("destinations")]
-    return broker.items("audit"), places
+    destinations = [(it.name, it.depth, it.counts) for it in broker.items("destinations")]
+    return broker.items("audit"), destinations
 
 
 @pytest.mark.slow
@@ -232,7 +232,7 @@ def test_a_key_is_refused_for_another_request_and_counts_for_one_user(broker):
 
 
 def test_neither_a_refusal_nor_a_dry_run_uses_up_a_key(broker):
-    definitions = {"destinations": [place_of("orders")]}
+    definitions = {"destinations": [destination_ref("orders")]}
     broker.try_call("POST", "queues/orders/pause", headers=key("pause"))
     broker.call("POST", "definitions", definitions, headers=key("apply"), dry_run="true")
 
@@ -300,7 +300,7 @@ def test_a_repeated_stop_leaves_the_next_run_alone(broker):
 
 def test_ids_of_connections_are_never_reused(broker):
     ids = []
-    for end in [broker.restart, broker.crash, broker.settle]:
+    for end in [broker.restart, broker.crash, broker.quiesce]:
         clients = [broker.connect() for _ in range(2)]
         ids += [connection.id for connection in broker.items("connections")]
         end()

@@ -42,7 +42,7 @@ def test_the_environment_wins_over_the_file_and_set_over_both(tmp_path):
     ]
 
 
-def test_a_misspelt_variable_is_warned_of_and_a_strangers_is_not(tmp_path):
+def test_a_misspelt_variable_is_warned_of_and_an_unrelated_one_is_not(tmp_path):
     result = penstock(
         tmp_path, "config", "check", PENSTOCK_LOG_LEVLE="debug", PENSTOCK_SERVICE_HOST="x"
     )
@@ -112,7 +112,7 @@ def test_lines_for_the_journal_carry_their_priority(tmp_path):
     assert journal.startswith("<4>The variable") and " warning: The variable" in other
 
 
-def test_systemd_hears_when_it_is_ready_alive_and_stopping(start_broker, tmp_path):
+def test_systemd_is_notified_when_it_is_ready_alive_and_stopping(start_broker, tmp_path):
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind(f"\0{tmp_path}")
         systemd.settimeout(PATIENCE_SECONDS)

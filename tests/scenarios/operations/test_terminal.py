@@ -181,13 +181,13 @@ def test_users_text_cannot_steer_the_terminal(broker):
 
 
 def test_remedy_that_status_prints_can_be_pasted(broker):
-    place = subscription("it's $(news)", "a b")
-    broker.create(place)
-    broker.pause(place)
+    destination = subscription("it's $(news)", "a b")
+    broker.create(destination)
+    broker.pause(destination)
 
     in_bash(broker, broker.cli("status").split("Remedy: ")[1])
 
-    assert broker.show(place).state == "running"
+    assert broker.show(destination).state == "running"
 
 
 def test_edit_changes_one_property_and_keeps_the_types_of_the_rest(broker):
@@ -231,8 +231,8 @@ def test_every_command_has_help(broker):
 
 
 def test_deleting_a_bridge_discards_no_more_than_the_question_counted(broker):
-    way = {"direction": "push", "local": "news", "local_type": "topic", "remote": "out"}
-    broker.call("PUT", "bridges/b", {"url": "amqp://127.0.0.1:1", **way})
+    attributes = {"direction": "push", "local": "news", "local_type": "topic", "remote": "out"}
+    broker.call("PUT", "bridges/b", {"url": "amqp://127.0.0.1:1", **attributes})
     broker.send(topic("news"), "a")
 
     def agree_too_late():

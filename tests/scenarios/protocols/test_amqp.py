@@ -29,7 +29,7 @@ def test_a_link_gets_no_more_than_its_credit_by_priority_and_then_arrival(broker
     link = client.receiver("q", credit=2)
 
     assert bodies(client.take(link, 2)) == ["urgent", "a"]
-    broker.settle()
+    broker.quiesce()
     assert broker.show("q").counts.ready == 2
     link.flow(1)
     assert client.receive(link).body == "b"
@@ -42,7 +42,7 @@ def test_a_drain_gives_what_is_there_and_uses_up_the_rest_of_the_credit(broker):
 
     assert bodies(client.drain(link, 10)) == ["a", "b"]
     broker.send("q", "late")
-    broker.settle()
+    broker.quiesce()
     assert (link.credit, broker.show("q").counts.ready) == (0, 1)
 
 
@@ -138,7 +138,7 @@ def test_settling_without_an_outcome_loses_nothing(broker):
     broker.send("q", "a")
     client = broker.amqp()
     link = client.receiver("q")
-    client.receive(link).delivery.settle()
+    client.receive(link).delivery.quiesce()
 
     assert client.receive(link).count == 1
 

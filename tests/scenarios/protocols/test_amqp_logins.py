@@ -50,10 +50,10 @@ def test_scram_proves_the_password_both_ways(broker):
 
     assert scram(broker, "a=2Cb=3Dc", PASSWORD)[1:] == (OK, True)
     assert scram(broker, "admin", "wrong")[1:] == (WRONG, False)
-    assert [deed.user for deed in broker.items("audit", action="login_failed")] == ["admin"]
+    assert [entry.user for entry in broker.items("audit", action="login_failed")] == ["admin"]
 
 
-def test_scram_gives_a_stranger_a_steady_salt_and_slows_down_guessing(broker):
+def test_scram_gives_an_unknown_user_a_steady_salt_and_slows_down_guessing(broker):
     salts, codes, _ = zip(*(scram(broker, "nobody", "guess") for _ in range(12)), strict=True)
 
     assert len(set(salts)) == 1

@@ -108,7 +108,7 @@ def test_a_moved_message_keeps_all_but_its_address_and_tells_where_it_was(broker
 
 
 def bare_message(broker, queue):
-    """All that follows the header."""
+    """Returns the encoded message without its header section."""
     client = broker.amqp()
     encoded = client.receive(client.receiver(queue)).encoded
     return encoded[Data().decode(encoded) :]

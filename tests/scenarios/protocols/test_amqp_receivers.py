@@ -49,7 +49,7 @@ def test_a_message_past_the_receivers_limit_is_neither_sent_nor_lost(
     refusal = client.refusal(link)
     assert (refusal.name, list(client.inboxes[link])) == (TOO_LARGE, [])
     assert f"Message {large} " in refusal.sentence
-    broker.settle()
+    broker.quiesce()
     left = [(m.body, m.state, m.delivery_count, m.redelivered) for m in broker.messages("q")]
     assert left == [(LARGE, "ready", 0, False), ("after", "ready", 0, False)]
 

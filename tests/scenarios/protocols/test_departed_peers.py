@@ -37,19 +37,19 @@ def reset(client):
     client.close()
 
 
-@pytest.mark.parametrize("way", ["close", "reset", "tls", "pipelined"])
-def test_a_receive_whose_client_has_closed_is_no_consumer(start_broker, way):
+@pytest.mark.parametrize("ending", ["close", "reset", "tls", "pipelined"])
+def test_a_receive_whose_client_has_closed_is_no_consumer(start_broker, ending):
     broker = start_broker(*WITH_TLS)
     broker.create("orders")
     authority = broker.request("GET", "certificates/authority").raw.decode()
-    tls = ssl.create_default_context(cadata=authority) if way == "tls" else None
+    tls = ssl.create_default_context(cadata=authority) if ending == "tls" else None
     waiters = [start_request(broker, "queues/orders/receive?wait=600", tls=tls) for _ in range(8)]
     until(lambda: broker.show("orders").consumers == 8)
 
     for waiter in waiters:
-        if way == "pipelined":
+        if ending == "pipelined":
             waiter.sendall(b"GET /healthz HTTP/1.1\r\n\r\n")
-        reset(waiter) if way == "reset" else waiter.close()
+        reset(waiter) if ending == "reset" else waiter.close()
     broker.send("orders", "m")
 
     until(lambda: (found := broker.show("orders")).counts.ready and not found.consumers)
@@ -129,7 +129,7 @@ def test_a_held_producer_that_closes_takes_its_unconfirmed_sends_along(start_bro
 
     until(lambda: not broker.items("connections"))
     broker.resume("q")
-    broker.settle()
+    broker.quiesce()
     assert broker.show("q").depth == 0
     assert "its sender's connection ended while it waited" in broker.log()
 
@@ -167,7 +167,7 @@ def test_closing_what_is_left_of_such_a_connection_drops_its_sends_and_says_so(b
     broker.call("DELETE", f"connections/{left.id}")
 
     broker.resume("q")
-    broker.settle()
+    broker.quiesce()
     assert broker.show("q").depth == 0
     assert 'Discarded 1 message for queue "q": its sender' in broker.log()
 

@@ -1,4 +1,4 @@
-"""What no sound OpenWire client sends. Sound ones are in the JMS suite."""
+"""Malformed and abusive OpenWire. The JMS suite covers well-behaved clients."""
 
 import zlib
 
@@ -64,7 +64,7 @@ def holder(broker):
 def test_bad_command_closes_its_connection_and_its_messages_return(broker, holder, data, reason):
     holder.write(data)
 
-    assert reason in holder.last_words()
+    assert reason in holder.connection_error()
     assert reason in broker.log()
     returned = broker.consumer("orders").receive()
     assert (returned.text, returned.redelivered) == ("held", True)
@@ -93,7 +93,7 @@ def test_nothing_is_taken_before_the_login(broker, data, reason):
     client = broker.open_wire()
 
     client.write(data)
-    client.last_words()
+    client.connection_error()
 
     assert reason in broker.log()
 
@@ -103,7 +103,7 @@ def test_client_that_never_logs_in_is_dropped(start_broker):
 
     client.write(ow.offer())
 
-    assert "No login came" in client.last_words()
+    assert "No login came" in client.connection_error()
 
 
 def test_place_outside_the_marshal_cache_is_refused(broker):
@@ -119,7 +119,7 @@ def test_place_outside_the_marshal_cache_is_refused(broker):
 
     client.write(ow.offer(options=options) + command(4, b"\0\x01\x00"))
 
-    assert "place 256 of a marshal cache of 256" in client.last_words()
+    assert "place 256 of a marshal cache of 256" in client.connection_error()
 
 
 def test_newer_version_is_met_at_12_and_commands_may_come_byte_by_byte(broker):

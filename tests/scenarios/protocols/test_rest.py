@@ -1,3 +1,5 @@
+"""Sending, receiving and listing over REST."""
+
 import base64
 import json
 import re
@@ -92,7 +94,7 @@ def test_destinations_are_searched_sorted_and_paged(broker):
     broker.create(topic("orders"))
 
     def names(**query):
-        return [place.name for place in broker.items("destinations", limit=2, **query)]
+        return [destination.name for destination in broker.items("destinations", limit=2, **query)]
 
     assert names() == ["a-orders", "b-Orders", "c-orders", "orders", "other"]
     assert names(type="topic") == ["orders"]
@@ -140,17 +142,17 @@ def test_ids_are_never_reused(broker):
 
 
 def test_subscriptions_are_created_listed_and_deleted(broker):
-    place = subscription("news", "app:a/b")
-    broker.create(place, selector="n > 1")
+    destination = subscription("news", "app:a/b")
+    broker.create(destination, selector="n > 1")
     consumer = broker.connect(headers={"client-id": "app"})
     consumer.subscribe("/topic/news", durable="a/b", selector="n > 1")
 
     [listed] = broker.items("topics/news/subscriptions")
 
     assert (listed.id, listed.client_id, listed.consumers) == ("app:a/b", "app", 1)
-    assert broker.try_delete(place).code == "busy"
-    broker.delete(place, force="true")
-    assert not broker.exists(place)
+    assert broker.try_delete(destination).code == "busy"
+    broker.delete(destination, force="true")
+    assert not broker.exists(destination)
 
 
 def test_json_as_people_save_it_gives_the_same_result(broker):

@@ -13,7 +13,7 @@ from support.waiting import PATIENCE_SECONDS, until
 
 pytestmark = pytest.mark.slow
 
-STRANGERS = 1024
+UNAUTHENTICATED_PEERS = 1024
 LOGIN = f"Host: localhost\r\nAuthorization: {basic('admin', PASSWORD)}\r\n".encode()
 
 
@@ -85,10 +85,10 @@ def test_a_consumer_that_stops_reading_is_dropped_and_its_messages_return(start_
 
 
 @pytest.mark.parametrize("port", ["http_port", "https_port"])
-def test_a_crowd_of_strangers_displaces_only_its_oldest(start_broker, port):
+def test_a_crowd_of_unauthenticated_peers_displaces_only_its_oldest(start_broker, port):
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     broker = start_broker(*WITH_TLS)
-    crowd = [dial(getattr(broker, port)) for _ in range(STRANGERS + 1)]
+    crowd = [dial(getattr(broker, port)) for _ in range(UNAUTHENTICATED_PEERS + 1)]
 
     assert crowd[0].recv(1) == b""
     crowd[2].setblocking(False)

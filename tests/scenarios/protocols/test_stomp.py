@@ -1,10 +1,12 @@
+"""STOMP: frames, versions, headers and errors."""
+
 import socket
 
 import pytest
 
 from support.rest import PASSWORD
+from support.stomp_client import texts
 from support.waiting import until
-from support.wire import texts
 
 VERSIONS = ["1.0", "1.1", "1.2"]
 LOGIN = {"login": "admin", "passcode": PASSWORD}
@@ -64,11 +66,11 @@ def test_headers_follow_activemq(broker):
 def test_message_is_persistent_unless_it_says_otherwise(broker):
     producer = broker.connect()
     producer.send("orders", "fleeting", persistent="false")
-    producer.send("orders", "lasting")
+    producer.send("orders", "persistent")
 
     broker.crash()
 
-    assert broker.bodies("orders") == ["lasting"]
+    assert broker.bodies("orders") == ["persistent"]
 
 
 def test_frames_may_use_crlf_arrive_bytewise_and_repeat_a_header(broker):
@@ -210,7 +212,7 @@ def test_broker_sends_heart_beats_as_agreed(start_broker):
     assert client.stream.read(3) == b"\n\n\n"
 
 
-def test_listener_detects_a_stranger_from_its_first_bytes(broker):
+def test_listener_detects_an_unknown_protocol_from_its_first_bytes(broker):
     with socket.create_connection(("127.0.0.1", broker.port)) as browser:
         browser.sendall(b"GET / HTTP/1.1\r\n\r\n")
 

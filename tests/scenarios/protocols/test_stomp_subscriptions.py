@@ -3,7 +3,7 @@
 import pytest
 
 from support.rest import grant, topic
-from support.wire import texts
+from support.stomp_client import texts
 
 
 def browse(client, queue, **options):
@@ -24,7 +24,7 @@ def test_a_browser_sees_every_message_and_takes_none(broker, version, ack):
 
     client.subscribe("orders", ack=ack, browser="true")
 
-    broker.settle()
+    broker.quiesce()
     assert [(m.body, m.state) for m in broker.messages("orders")] == [(b, "ready") for b in "abc"]
     *messages, end = client.take(4)
     assert (texts(messages), end["browser"], end["subscription"]) == (list("abc"), "end", "orders")

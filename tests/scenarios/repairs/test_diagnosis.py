@@ -1,3 +1,5 @@
+"""The diagnosis of a destination whose messages are not moving."""
+
 import pytest
 
 from support.rest import subscription, topic
@@ -132,7 +134,7 @@ def test_redelivery_delay_says_until_when_and_deliver_ends_it(broker):
     assert consumer.receive().count == 2
 
 
-def test_ordered_queue_blames_the_delay_at_its_front(broker):
+def test_ordered_queue_is_diagnosed_by_the_delay_of_its_first_message(broker):
     broker.create("orders", ordered=True, redelivery_delay_ms=600_000)
     broker.send("orders", "a", "b")
     consumer = broker.consumer("orders")

@@ -8,23 +8,23 @@ NEWS = topic("news")
 AUDIT = subscription("news", "audit")
 
 
-def preview(broker, place):
-    return broker.call("DELETE", path_of(place), force=True, dry_run=True)
+def preview(broker, destination):
+    return broker.call("DELETE", path_of(destination), force=True, dry_run=True)
 
 
-@pytest.mark.parametrize(("place", "entrance"), [("q", "q"), (NEWS, NEWS), (AUDIT, NEWS)])
-def test_more_messages_than_expected_stop_it(broker, place, entrance):
+@pytest.mark.parametrize(("destination", "entrance"), [("q", "q"), (NEWS, NEWS), (AUDIT, NEWS)])
+def test_more_messages_than_expected_stop_it(broker, destination, entrance):
     broker.create(AUDIT)
     broker.send(entrance, "a")
-    expected = preview(broker, place).messages
+    expected = preview(broker, destination).messages
     broker.send(entrance, "b", "c")
 
-    refusal = broker.try_delete(place, force=True, expect_messages=expected)
+    refusal = broker.try_delete(destination, force=True, expect_messages=expected)
 
     assert refusal.code == "changed" and "3 and not 1" in refusal.detail
-    assert broker.show(place).depth == 3
-    broker.delete(place, force=True, expect_messages=4)
-    assert not broker.exists(place)
+    assert broker.show(destination).depth == 3
+    broker.delete(destination, force=True, expect_messages=4)
+    assert not broker.exists(destination)
 
 
 def test_more_durable_subscriptions_than_expected_stop_it(broker):
@@ -60,11 +60,11 @@ def test_dry_run_and_refusal_cancel_no_consumer(broker):
     broker.connect().subscribe("/topic/news")
     broker.send(NEWS, "a")
     (plain,) = broker.items("topics/news/subscriptions")
-    place = subscription("news", plain.id)
+    destination = subscription("news", plain.id)
 
-    preview(broker, place)
-    broker.try_delete(place, force=True, expect_messages=0)
+    preview(broker, destination)
+    broker.try_delete(destination, force=True, expect_messages=0)
 
-    assert broker.show(place).consumers == 1
-    broker.delete(place, force=True, expect_messages=1)
-    assert not broker.exists(place)
+    assert broker.show(destination).consumers == 1
+    broker.delete(destination, force=True, expect_messages=1)
+    assert not broker.exists(destination)

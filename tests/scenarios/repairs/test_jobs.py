@@ -1,3 +1,5 @@
+"""Jobs: their progress, cancellation and recovery."""
+
 import concurrent.futures
 import json
 import socket
@@ -5,8 +7,8 @@ import socket
 import pytest
 
 from support.rest import PASSWORD, basic
+from support.stomp_client import texts
 from support.waiting import until
-from support.wire import texts
 
 MANY = [str(number) for number in range(100)]
 

@@ -4,22 +4,22 @@ import json
 
 import pytest
 
-from support.rest import place_of, subscription, topic
+from support.rest import destination_ref, subscription, topic
 from support.waiting import until
 
 SCATTERED = {"text": "odd"}
 
 
-def preview(broker, place="q", action="purge", **fields):
-    return broker.run_job(place, action, dry_run=True, **fields)
+def preview(broker, destination="q", action="purge", **fields):
+    return broker.run_job(destination, action, dry_run=True, **fields)
 
 
-def try_purge(broker, place, **fields):
-    return broker.try_call("POST", f"queues/{place}/purge", fields)
+def try_purge(broker, destination, **fields):
+    return broker.try_call("POST", f"queues/{destination}/purge", fields)
 
 
 def send_scattered(broker):
-    """Too many runs of positions for a mark to hold."""
+    """Sends messages whose positions form more runs than a mark can hold."""
     broker.send("q", *["odd", "even"] * 100)
 
 
@@ -27,8 +27,8 @@ def send_scattered(broker):
     ("action", "fields"),
     [
         ("purge", {}),
-        ("move", {"to": place_of("other"), "auto_pause": True}),
-        ("copy", {"to": place_of("other")}),
+        ("move", {"to": destination_ref("other"), "auto_pause": True}),
+        ("copy", {"to": destination_ref("other")}),
         ("reprioritize", {"priority": 9}),
         ("deliver", {}),
     ],
@@ -202,4 +202,8 @@ def test_move_reaches_one_subscription_of_its_own_topic(broker):
 
     broker.move(source, target, auto_pause=True, mark=mark)
 
-    assert [broker.bodies(place) for place in (source, target, bystander)] == [[], ["a"], []]
+    assert [broker.bodies(destination) for destination in (source, target, bystander)] == [
+        [],
+        ["a"],
+        [],
+    ]

@@ -1,10 +1,12 @@
+"""Moving messages between destinations."""
+
 import datetime
 
 import pytest
 
-from support.rest import place_of, subscription, topic
+from support.rest import destination_ref, subscription, topic
+from support.stomp_client import texts
 from support.waiting import until
-from support.wire import texts
 
 HOUR_MS = 3_600_000
 MANY = [str(number) for number in range(100)]
@@ -185,7 +187,7 @@ def test_target_topic_gives_a_copy_to_each_subscription_that_wants_it(broker):
 
     broker.move("orders", to=topic("news"), auto_pause=True)
 
-    ids = [broker.messages(place)[0].id for place in (first, second)]
+    ids = [broker.messages(destination)[0].id for destination in (first, second)]
     assert ids[0] == sent_id != ids[1]
     broker.purge(first)
     broker.crash()
@@ -300,7 +302,9 @@ def test_api_shows_the_last_16_hops(broker):
     broker.crash()
 
     [message] = broker.messages("hop-18")
-    assert [hop["from"] for hop in message.history] == [place_of(f"hop-{n}") for n in range(2, 18)]
+    assert [hop["from"] for hop in message.history] == [
+        destination_ref(f"hop-{n}") for n in range(2, 18)
+    ]
 
 
 @pytest.mark.slow
@@ -332,14 +336,14 @@ def test_refused_or_cancelled_move_leaves_unmoved_messages_untouched(broker):
 
 @pytest.mark.only_on("sqlite", "postgresql")
 def test_non_persistent_messages_move_and_stay_non_persistent(broker):
-    broker.send("orders", "fleeting", persistent=False)
-    broker.send("orders", "lasting")
+    broker.send("orders", "transient", persistent=False)
+    broker.send("orders", "persistent")
 
     assert broker.move("orders", to="retry", auto_pause=True).done == 2
 
-    assert broker.bodies("retry") == ["fleeting", "lasting"]
+    assert broker.bodies("retry") == ["transient", "persistent"]
     broker.restart()
-    assert broker.bodies("retry") == ["lasting"]
+    assert broker.bodies("retry") == ["persistent"]
 
 
 def test_history_names_the_job_and_its_time(broker):

@@ -1,8 +1,10 @@
+"""Pausing and resuming destinations."""
+
 import pytest
 
 from support.rest import subscription, topic
+from support.stomp_client import texts
 from support.waiting import until
-from support.wire import texts
 
 
 @pytest.mark.parametrize(

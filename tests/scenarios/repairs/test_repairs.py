@@ -4,13 +4,13 @@ import threading
 
 import pytest
 
-from support.rest import place_of, subscription, topic
+from support.rest import destination_ref, subscription, topic
+from support.stomp_client import texts
 from support.waiting import until
-from support.wire import texts
 
 
 def copy(broker, source, to, **fields):
-    return broker.run_job(source, "copy", to=place_of(to), **fields)
+    return broker.run_job(source, "copy", to=destination_ref(to), **fields)
 
 
 def undo(broker, job, **fields):
@@ -230,23 +230,23 @@ def test_copy_to_a_topic_reaches_each_subscription(broker):
     broker.send("orders", "a")
     broker.create(topic("news"))
     assert copy(broker, "orders", topic("news")).skipped == {"no_subscriber": 1}
-    places = [subscription("news", name) for name in ["mine", "yours"]]
-    for place in places:
-        broker.create(place)
+    destinations = [subscription("news", name) for name in ["mine", "yours"]]
+    for destination in destinations:
+        broker.create(destination)
 
     assert copy(broker, "orders", topic("news")).done == 1
     broker.crash()
 
-    assert [broker.bodies(place) for place in ["orders", *places]] == [["a"]] * 3
+    assert [broker.bodies(destination) for destination in ["orders", *destinations]] == [["a"]] * 3
 
 
 def test_move_to_a_subscription_can_be_undone(broker):
     broker.send("orders", "a")
-    broker.create(place := subscription("news", "mine"))
+    broker.create(destination := subscription("news", "mine"))
 
-    undo(broker, broker.move("orders", place, auto_pause=True))
+    undo(broker, broker.move("orders", destination, auto_pause=True))
 
-    assert (broker.bodies("orders"), broker.bodies(place)) == (["a"], [])
+    assert (broker.bodies("orders"), broker.bodies(destination)) == (["a"], [])
 
 
 @pytest.mark.parametrize(("method", "path"), [("GET", "jobs/99"), ("POST", "jobs/99/undo")])

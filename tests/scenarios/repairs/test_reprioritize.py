@@ -1,5 +1,7 @@
+"""Changing the priority of waiting messages."""
+
 from support.rest import subscription, topic
-from support.wire import texts
+from support.stomp_client import texts
 
 
 def test_reprioritize_needs_no_pause_and_keeps_the_id(broker):
@@ -76,4 +78,4 @@ def test_reprioritize_changes_one_subscriptions_copy_alone(broker):
 
     broker.reprioritize(first, 0)
 
-    assert [broker.messages(place)[0].priority for place in (first, second)] == [0, 4]
+    assert [broker.messages(destination)[0].priority for destination in (first, second)] == [0, 4]

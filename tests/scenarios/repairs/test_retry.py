@@ -1,3 +1,5 @@
+"""Retrying dead letters."""
+
 import pytest
 
 from support.rest import subscription, topic
@@ -31,16 +33,16 @@ def test_dead_letter_whose_origin_is_gone_stays_skipped_as_no_origin(broker):
 
 def test_message_that_failed_in_one_of_three_subscriptions_returns_to_that_one_alone(broker):
     broker.create(topic("news"), max_redeliveries=0)
-    places = [subscription("news", name) for name in "abc"]
-    for place in places:
-        broker.create(place)
+    destinations = [subscription("news", name) for name in "abc"]
+    for destination in destinations:
+        broker.create(destination)
     broker.send(topic("news"), "m")
-    for place, outcome in zip(places, ["ack", "nack", "ack"], strict=True):
-        broker.end_lease(place, broker.receive(place), outcome=outcome)
+    for destination, outcome in zip(destinations, ["ack", "nack", "ack"], strict=True):
+        broker.end_lease(destination, broker.receive(destination), outcome=outcome)
 
     broker.run_job("DLQ", "retry")
 
-    assert [broker.bodies(place) for place in places] == [[], ["m"], []]
+    assert [broker.bodies(destination) for destination in destinations] == [[], ["m"], []]
 
 
 @pytest.mark.parametrize("dry_run", [False, True])

@@ -1,3 +1,5 @@
+"""The audit log: what it records, its limits, and the stream of events."""
+
 import pytest
 
 from support.events import Events
@@ -6,25 +8,25 @@ from support.waiting import until
 
 
 def actions(broker, **query):
-    return [deed.action for deed in reversed(broker.items("audit", **query))]
+    return [entry.action for entry in reversed(broker.items("audit", **query))]
 
 
 def test_audit_says_who_did_what_when_from_where_and_why_also_after_a_crash(broker):
     broker.call("PUT", "queues/orders", {"max_messages": 5}, reason="ticket 7")
     broker.crash()
 
-    (deed,) = broker.items("audit")
+    (entry,) = broker.items("audit")
 
-    assert (deed.user, deed.action, deed.kind, deed.subject, deed.reason) == (
+    assert (entry.user, entry.action, entry.kind, entry.subject, entry.reason) == (
         "admin",
         "create",
         "queue",
         "orders",
         "ticket 7",
     )
-    assert deed.detail == 'Queue "orders" was created: max_messages = 5'
-    assert deed["from"].startswith("127.0.0.1:")
-    assert deed.at >= broker.show("orders").created_at
+    assert entry.detail == 'Queue "orders" was created: max_messages = 5'
+    assert entry["from"].startswith("127.0.0.1:")
+    assert entry.at >= broker.show("orders").created_at
 
 
 def test_every_change_is_audited_and_nothing_that_changed_nothing(broker):
@@ -93,7 +95,7 @@ def test_an_entry_names_the_token_that_was_used_also_at_the_end_of_a_job(broker)
     broker.crash()
     broker.finish(job)
 
-    entries = [(deed.action, deed.user, deed.token) for deed in broker.items("audit")]
+    entries = [(entry.action, entry.user, entry.token) for entry in broker.items("audit")]
 
     assert entries == [
         ("finish", "admin", "nightly"),
@@ -106,7 +108,7 @@ def test_an_entry_names_the_token_that_was_used_also_at_the_end_of_a_job(broker)
 
 def logins(broker):
     found = reversed(broker.items("audit"))
-    return [(deed.action, deed.user) for deed in found if deed.action.startswith("login")]
+    return [(entry.action, entry.user) for entry in found if entry.action.startswith("login")]
 
 
 def test_logins_and_refused_logins_are_audited(broker):
@@ -125,7 +127,7 @@ def test_logins_and_refused_logins_are_audited(broker):
         ("login", "ann"),
         ("login_failed", "bob"),
     ]
-    assert all(deed["from"].startswith("127.0.0.1:") for deed in broker.items("audit"))
+    assert all(entry["from"].startswith("127.0.0.1:") for entry in broker.items("audit"))
     assert b"wrong" not in broker.request("GET", "audit").raw
 
 
@@ -142,9 +144,9 @@ def test_a_flood_of_logins_leaves_few_entries_and_a_count(broker):
 def test_an_export_of_the_definitions_is_audited(broker):
     broker.call("GET", "definitions", reason="for the review")
 
-    (deed,) = broker.items("audit")
+    (entry,) = broker.items("audit")
 
-    assert (deed.action, deed.kind, deed.reason) == ("export", "definitions", "for the review")
+    assert (entry.action, entry.kind, entry.reason) == ("export", "definitions", "for the review")
 
 
 def make_entries(broker, count):
@@ -157,16 +159,16 @@ def make_entries(broker, count):
 
 
 @pytest.mark.slow
-def test_the_trail_holds_more_than_ten_thousand_entries_and_finds_the_oldest(broker):
+def test_the_audit_log_holds_more_than_ten_thousand_entries_and_finds_the_oldest(broker):
     make_entries(broker, 10_100)
     broker.restart()
 
     assert len(broker.items("audit")) == 10_100
-    assert [deed.reason for deed in broker.items("audit", q="number-0")] == ["number-0"]
+    assert [entry.reason for entry in broker.items("audit", q="number-0")] == ["number-0"]
 
 
 @pytest.mark.slow
-def test_the_trail_keeps_to_its_size_also_when_that_is_lowered(start_broker):
+def test_the_audit_log_keeps_to_its_size_also_when_that_is_lowered(start_broker):
     broker = start_broker()
     make_entries(broker, 2000)
     broker.settings = ["audit.max_bytes=100KiB"]
@@ -174,7 +176,7 @@ def test_the_trail_keeps_to_its_size_also_when_that_is_lowered(start_broker):
 
     def reasons_that_fit():
         """Each entry counts for about 130 bytes."""
-        reasons = [deed.reason for deed in broker.items("audit")]
+        reasons = [entry.reason for entry in broker.items("audit")]
         return 700 < len(reasons) < 900 and reasons
 
     until(reasons_that_fit)
@@ -201,7 +203,7 @@ def test_audit_is_searched_and_paged(broker):
         broker.create(name)
     broker.cli("queue", "pause", "b", "--reason", "Night run")
 
-    assert [deed.subject for deed in broker.items("audit", limit=1)] == list("bcba")
+    assert [entry.subject for entry in broker.items("audit", limit=1)] == list("bcba")
     assert actions(broker, subject="b") == ["create", "pause"]
     assert (
         actions(broker, user="local")
@@ -219,14 +221,14 @@ def test_audit_keeps_only_so_many_entries_for_so_long(start_broker):
         broker.create(name)
     broker.settings = []
     broker.restart()
-    assert [deed.subject for deed in broker.items("audit")] == ["c", "b"]
+    assert [entry.subject for entry in broker.items("audit")] == ["c", "b"]
 
     broker.settings = ["audit.max_age_ms=1"]
     broker.restart()
     assert broker.items("audit") == []
 
 
-def test_events_tell_of_the_broker_destinations_jobs_and_deeds(broker):
+def test_events_report_the_broker_destinations_jobs_and_audit_entries(broker):
     broker.create("before")
     events = Events(broker, basic("admin", PASSWORD))
     assert events.response.headers["Content-Type"] == "text/event-stream"
@@ -253,6 +255,6 @@ def test_events_end_with_the_session(broker):
 def test_subscription_is_audited_under_its_topic(broker):
     broker.create(subscription("news", "mine"), selector="a = 1")
 
-    (deed,) = broker.items("audit", subject="news")
+    (entry,) = broker.items("audit", subject="news")
 
-    assert (deed.kind, deed.detail.endswith("selector = a = 1")) == ("subscription", True)
+    assert (entry.kind, entry.detail.endswith("selector = a = 1")) == ("subscription", True)

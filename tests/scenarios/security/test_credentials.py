@@ -45,8 +45,8 @@ def test_a_new_password_ends_the_old_one_and_its_sessions(broker):
 
 def test_a_token_keeps_to_its_scope_and_to_its_owners_rights(broker):
     ann = broker.add_user("ann", "operator")
-    wish = {"name": "repairs", "grants": [grant("east.>", "manage")]}
-    token = broker.with_token(ann.call("POST", "tokens", wish).token)
+    fields = {"name": "repairs", "grants": [grant("east.>", "manage")]}
+    token = broker.with_token(ann.call("POST", "tokens", fields).token)
 
     assert token.create("east.a").name == "east.a"
     assert token.try_call("PUT", "queues/west").status == 403
@@ -59,19 +59,19 @@ def test_a_token_keeps_to_its_scope_and_to_its_owners_rights(broker):
 
 def test_a_token_ends_when_it_expires_or_is_revoked(broker):
     brief = broker.call("POST", "tokens", {"name": "brief", "ttl_ms": 50})
-    lasting = broker.call("POST", "tokens", {"name": "lasting"})
+    permanent = broker.call("POST", "tokens", {"name": "permanent"})
     ann = broker.add_user("ann", "operator")
 
     until(lambda: broker.with_token(brief.token).request("GET", "session").status == 401)
     assert ann.items("tokens") == []
-    assert ann.try_call("DELETE", f"tokens/{lasting.id}").status == 404
-    assert broker.with_token(lasting.token).call("GET", "session").user == "admin"
-    broker.call("DELETE", f"tokens/{lasting.id}")
-    assert broker.with_token(lasting.token).try_call("GET", "session").status == 401
+    assert ann.try_call("DELETE", f"tokens/{permanent.id}").status == 404
+    assert broker.with_token(permanent.token).call("GET", "session").user == "admin"
+    broker.call("DELETE", f"tokens/{permanent.id}")
+    assert broker.with_token(permanent.token).try_call("GET", "session").status == 401
 
 
-def stranger(broker, password):
-    """It comes from another loopback address."""
+def from_other_address(broker, password):
+    """Returns a REST client that connects from another loopback address."""
     other = broker.as_user("admin", password)
     other.open_http = lambda: http.client.HTTPConnection(
         "127.0.0.1", broker.http_port, source_address=("127.0.0.2", 0)
@@ -80,14 +80,16 @@ def stranger(broker, password):
 
 
 def test_guessing_is_throttled_without_locking_the_administrator_out(broker):
-    guesses = (stranger(broker, f"guess {n}").try_call("GET", "session") for n in range(100))
+    guesses = (
+        from_other_address(broker, f"guess {n}").try_call("GET", "session") for n in range(100)
+    )
 
     refusal = next(answer for answer in guesses if answer.status != 401)
 
     assert refusal.status == 429 and "try again in" in refusal.detail
     assert broker.call("GET", "session").user == "admin"
     assert broker.connect().connected
-    until(lambda: stranger(broker, PASSWORD).request("GET", "session").status == 200)
+    until(lambda: from_other_address(broker, PASSWORD).request("GET", "session").status == 200)
 
 
 def test_a_program_with_an_old_password_locks_nobody_out(broker):

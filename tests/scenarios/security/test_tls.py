@@ -267,7 +267,9 @@ def test_a_client_certificate_logs_in_as_its_user(start_broker, authority):
     ] * 2
 
 
-def test_a_foreign_or_missing_client_certificate_is_turned_away(start_broker, authority, tmp_path):
+def test_an_untrusted_or_missing_client_certificate_is_turned_away(
+    start_broker, authority, tmp_path
+):
     broker = start_broker(
         *WITH_TLS, f"tls.client_ca={authority.path}", "tls.require_client_certificate=true"
     )

@@ -40,18 +40,18 @@ def texts(frames):
 
 
 def address_of(destination):
-    """A bare name is a queue's."""
+    """Returns the STOMP destination. A name without a leading slash is a queue's."""
     return destination if destination.startswith("/") else f"/queue/{destination}"
 
 
 class StompClient:
-    def __init__(self, port, settle_broker, tls=None):
+    def __init__(self, port, quiesce_broker, tls=None):
         self.socket = socket.create_connection(("127.0.0.1", port), PATIENCE_SECONDS)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_hostname="127.0.0.1")
         self.stream = self.socket.makefile("rb")
-        self.settle_broker = settle_broker
+        self.quiesce_broker = quiesce_broker
         self.version = "1.0"
         self.numbers = itertools.count(1)
         self.delivered = collections.deque()
@@ -74,7 +74,7 @@ class StompClient:
         self.socket.sendall(self.encode(command, headers, body))
 
     def read(self):
-        """The next frame. Raises EOFError once the broker has closed."""
+        """Returns the next frame. Raises EOFError once the broker has closed."""
         head = b""
         while not head.endswith(b"\n\n"):
             line = self.stream.readline()
@@ -94,7 +94,7 @@ class StompClient:
         return Frame(command, headers, body[:-1], head)
 
     def pump(self):
-        """Files the next frame, and returns it."""
+        """Reads and returns the next frame, recording it if it is a MESSAGE or a RECEIPT."""
         frame = self.read()
         if frame.command == "MESSAGE":
             self.delivered.append(frame)
@@ -108,14 +108,14 @@ class StompClient:
             assert frame.command != "ERROR", frame.text
 
     def error(self):
-        """Reads on to the ERROR, after which the broker must close."""
+        """Reads up to an ERROR frame and returns it. The broker must then close."""
         while (frame := self.pump()).command != "ERROR":
             pass
         assert self.stream.read() == b""
         return frame
 
     def ask(self, command, headers, body=b""):
-        """Returns the receipt's id without waiting for it."""
+        """Sends a frame that asks for a receipt, and returns the receipt's id without waiting."""
         receipt = f"r{next(self.numbers)}"
         self.write(command, {**headers, "receipt": receipt}, body)
         return receipt
@@ -180,8 +180,8 @@ class StompClient:
         return self.take(1)[0]
 
     def drain(self):
-        """All that the broker is going to deliver as things stand."""
-        self.settle_broker()
+        """Returns every message that the broker will deliver in its present state."""
+        self.quiesce_broker()
         self.begin("drain")
         self.abort("drain")
         return self.take(len(self.delivered))

@@ -1,4 +1,4 @@
-"""Messages on their way from one node's queue to another's."""
+"""Messages in the outbox, between a queue on one node and a queue on another."""
 
 import signal
 
@@ -10,13 +10,13 @@ from support.postgres import shared_server
 from support.waiting import until
 
 pytestmark = [pytest.mark.slow, pytest.mark.only_on("sqlite")]
-RECORD_TRANSIT = 15
+RECORD_OUTBOX = 15
 
 
 def test_check_counts_the_reference_of_a_message_between_two_nodes(start_cluster, tmp_path):
     cluster = start_cluster(PATIENT, names="ab")
     schema = cluster.url.rpartition("schema=")[2]
-    in_transit = f"SELECT count(*) FROM {schema}.records WHERE kind = {RECORD_TRANSIT}"
+    in_outbox = f"SELECT count(*) FROM {schema}.records WHERE kind = {RECORD_OUTBOX}"
     letters = cluster.queue_on(cluster[1], "letters")
     orders = cluster.queue_on(cluster[0], max_redeliveries=0, dead_letter_queue=letters)
     cluster[0].send(orders, "poison")
@@ -27,7 +27,7 @@ def test_check_counts_the_reference_of_a_message_between_two_nodes(start_cluster
     cluster[1].send_signal(signal.SIGSTOP)
     try:
         consumer.write("NACK", {"id": frame.headers["ack"]})
-        until(lambda: shared_server().sql(in_transit) == "1")
+        until(lambda: shared_server().sql(in_outbox) == "1")
         for_store = tool.cli("store", "check", f"--set=store.url={cluster.url}")
         tool.cli("store", "backup", tmp_path / "backup", f"--set=store.url={cluster.url}")
     finally:

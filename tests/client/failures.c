@@ -68,7 +68,7 @@ static void refused_sends(penstock_connection *connection)
 	penstock_message_free(broken);
 }
 
-/* The test has made the queues "full" and "paused" so. */
+/* The test has filled the queue "full" and paused the queue "paused". */
 void refusals(void)
 {
 	penstock_factory *factory = open_factory();
@@ -98,7 +98,7 @@ void refusals(void)
 	OK(penstock_connection_close(connection));
 }
 
-/* It logs in by its certificate, and sends far more than the socket takes at once. */
+/* Logs in by a client certificate, and sends far more than the socket takes at once. */
 void tls(void)
 {
 	enum {

@@ -1,21 +1,21 @@
-"""What a crash leaves in the intake, before the tables have it."""
+"""Commits that a crash leaves in the commit log, before they are applied to the tables."""
 
 import pytest
 
 from support.broker import Broker, penstock
-from support.store import await_folding, connect, killed_before_folding
+from support.store import await_applied, connect, killed_before_apply
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
 def killed(broker):
-    """The tables have "taken" and "old"; the intake takes the first, and adds two."""
+    """The tables have "taken" and "old"; the commit log removes "taken" and adds two more."""
     broker.send("orders", "taken", "old")
     consumer = broker.consumer("orders", prefetch=1)
     taken = consumer.receive()
     broker.pause("orders", scope="consumers")
-    with killed_before_folding(broker):
+    with killed_before_apply(broker):
         consumer.ack(taken)
         broker.ids = [*broker.send("orders", "second last"), *broker.send("orders", "very last")]
     return broker
@@ -25,19 +25,19 @@ def segments(broker):
     return sorted(broker.data.glob("penstock.db-intake*"))
 
 
-def spoil(broker, body):
+def corrupt(broker, body):
     for path in segments(broker):
         path.write_bytes(path.read_bytes().replace(body, body.upper()))
 
 
-def test_it_is_folded_at_the_next_start_and_gone_after_a_stop(killed):
+def test_the_commit_log_is_replayed_at_the_next_start_and_gone_after_a_stop(killed):
     with killed:
         assert killed.bodies("orders") == ["old", "second last", "very last"]
 
     assert not segments(killed)
 
 
-def test_its_loss_is_noticed(killed):
+def test_the_loss_of_the_commit_log_is_noticed(killed):
     for path in segments(killed):
         path.unlink()
 
@@ -46,7 +46,7 @@ def test_its_loss_is_noticed(killed):
 
 
 def test_a_torn_commit_that_was_not_confirmed_has_not_happened(killed):
-    spoil(killed, b"very last")
+    corrupt(killed, b"very last")
     (killed.data / "penstock.commits").unlink()
 
     with killed:
@@ -54,7 +54,7 @@ def test_a_torn_commit_that_was_not_confirmed_has_not_happened(killed):
 
 
 def test_a_wrong_body_in_a_confirmed_commit_costs_only_that_message(killed):
-    spoil(killed, b"second last")
+    corrupt(killed, b"second last")
 
     result = penstock(killed.home, "store", "check")
 
@@ -64,7 +64,7 @@ def test_a_wrong_body_in_a_confirmed_commit_costs_only_that_message(killed):
         assert found == ["old", True, "very last"]
 
 
-def test_check_counts_it_and_changes_nothing(killed):
+def test_check_counts_unapplied_commits_and_changes_nothing(killed):
     files = [killed.data / "penstock.db", *segments(killed)]
     before = [path.read_bytes() for path in files]
 
@@ -72,7 +72,7 @@ def test_check_counts_it_and_changes_nothing(killed):
     assert [path.read_bytes() for path in files] == before
 
 
-def test_a_backup_and_a_salvage_have_it(killed, tmp_path):
+def test_a_backup_and_a_salvage_have_unapplied_commits(killed, tmp_path):
     saved, restored = Broker(tmp_path / "saved"), Broker(tmp_path / "restored")
 
     killed.cli("store", "check", "--salvage", saved.data)
@@ -84,10 +84,10 @@ def test_a_backup_and_a_salvage_have_it(killed, tmp_path):
             assert broker.bodies("orders") == ["old", "second last", "very last"]
 
 
-def test_a_restore_does_not_take_it_up(broker, tmp_path):
+def test_a_restore_does_not_replay_the_old_commit_log(broker, tmp_path):
     broker.send("orders", "before")
     broker.cli("store", "backup", tmp_path / "backup")
-    with killed_before_folding(broker):
+    with killed_before_apply(broker):
         broker.send("orders", "after")
 
     broker.cli("store", "restore", tmp_path / "backup", "--force")
@@ -98,7 +98,7 @@ def test_a_restore_does_not_take_it_up(broker, tmp_path):
 
 def test_a_message_that_is_soon_consumed_never_reaches_the_tables(broker):
     consumer = broker.consumer("orders")
-    await_folding(broker)
+    await_applied(broker)
     with connect(broker) as store:
         store.execute("CREATE TABLE seen (id)")
         store.execute(
@@ -109,9 +109,9 @@ def test_a_message_that_is_soon_consumed_never_reaches_the_tables(broker):
         for _ in range(20):
             broker.send("orders", "passing")
             consumer.ack(consumer.receive())
-        await_folding(broker)
+        await_applied(broker)
 
         seen = [str(id_) for (id_,) in store.execute("SELECT id FROM seen")]
 
-    # A stall of the machine could let a fold come between a send and its acknowledgement.
+    # A stall of the machine could let an apply come between a send and its acknowledgement.
     assert kept in seen and len(seen) < 10
