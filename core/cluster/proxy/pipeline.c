@@ -271,6 +271,13 @@ void pipeline_run(struct proxy *proxy)
 		op_free(proxy, op);
 		unrouted_since_ms = 0;
 	}
+	/*
+	 * A blocking call can wait without end for a paused or full queue. Once the client has
+	 * gone, that times out like a missing route, or the messages that it held would never
+	 * return.
+	 */
+	if (proxy->ended && proxy->blocking_calls && !list_empty(&proxy->backlog))
+		note_route(proxy, -1);
 	/* Without progress, the wait for a route keeps its original start. */
 	if (proxy->unrouted_since_ms && unrouted_since_ms)
 		proxy->unrouted_since_ms = unrouted_since_ms;
