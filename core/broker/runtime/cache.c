@@ -110,6 +110,19 @@ void cache_release(struct cache *cache, const struct entry *entry)
 		drop(cache, cached);
 }
 
+/* A message stays readable until the batch that stores it is durable. */
+static void evict(struct cache *cache, struct cached *cached)
+{
+	if (cached->stored_by_batch <= cache->journal->durable_batch) {
+		drop(cache, cached);
+		return;
+	}
+	if (!cached->evicting)
+		cache->bytes -= cost_bytes(cached);
+	cached->evicting = true;
+	list_move_last(&cache->evicting, &cached->link);
+}
+
 void cache_export(struct cache *cache, struct entry *entry)
 {
 	struct cached *cached = id_map_get(&cache->by_id, entry->message_id);
@@ -131,7 +144,7 @@ void cache_export(struct cache *cache, struct entry *entry)
 	if (cached && entry->flags & ENTRY_SHARED)
 		cached->entries = 0;
 	else if (cached)
-		drop(cache, cached);
+		evict(cache, cached);
 }
 
 struct message *cache_get(const struct cache *cache, uint64_t message_id, enum need need)
@@ -167,12 +180,6 @@ void cache_trim(struct cache *cache)
 		if (cached->memory_only)
 			put(cache, cached, 0, cached->memory_only);
 		cached->memory_only = 0;
-		if (cached->stored_by_batch <= durable_batch) {
-			drop(cache, cached);
-			continue;
-		}
-		cached->evicting = true;
-		cache->bytes -= cost_bytes(cached);
-		list_move_last(&cache->evicting, &cached->link);
+		evict(cache, cached);
 	}
 }
