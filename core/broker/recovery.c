@@ -202,7 +202,8 @@ static void on_all_entries(struct recovery *recovery)
 		return;
 	list_each(branch, &broker->branches->all, struct branch, link)
 		branch_pin_queues(branch);
-	if (!intact || !decisions_apply_pending(broker) || !outbox_receive_pending(broker)) {
+	/* The outbox comes first: a decision may forward copies that are newer than those in it. */
+	if (!intact || !outbox_receive_pending(broker) || !decisions_apply_pending(broker)) {
 		fail(recovery, "a record from another node, in slot",
 		     (uint64_t)__builtin_ctzll(recovery->slots | slot_bit(SLOT_COUNT - 1)));
 		return;
