@@ -71,6 +71,13 @@ static void prepare(struct transaction *transaction)
 	struct broker *broker = transaction->broker;
 	struct status refusal;
 
+	/*
+	 * The decision may outlive this node. A new owner must then find the destinations that the
+	 * records name, and the session's earlier sends, which the transaction must not overtake.
+	 */
+	uint64_t required_batch =
+		MAX(broker->ownership.catalog_batch, vote->node_session->session->latest_batch);
+
 	node_tx_free(vote->node_session, vote->node_tx);
 	status_set(&refusal, STATUS_ROLLED_BACK, "Its coordinator has gone.");
 	if (!coordinator_of(vote))
@@ -81,8 +88,7 @@ static void prepare(struct transaction *transaction)
 
 	if (branch)
 		fill_vote(vote, branch);
-	/* The records name destinations. Those must be stored first, for a new owner to find. */
-	if (branch && broker->ownership.catalog_batch > broker->journal.durable_batch)
+	if (branch && required_batch > broker->journal.durable_batch)
 		journal_await(&broker->journal, &vote->request);
 	else
 		send_vote(&vote->request, branch ? NULL : &refusal);
