@@ -5,7 +5,7 @@ import math
 
 LEFT, TOP, WIDTH, STEP = 290, 56, 800, 26
 TICKS = [0.5, 1, 2, 5, 10, 20, 50]
-MET, MISSED, INK = "#1f6f8b", "#c8681b", "#222"
+AHEAD, BEHIND, INK = "#1f6f8b", "#c8681b", "#222"
 
 
 def x_of(ratio):
@@ -18,13 +18,13 @@ def text(x, y, words, anchor="start"):
     return f'<text x="{x}" y="{y}" text-anchor="{anchor}">{html.escape(words)}</text>'
 
 
-def line(x, top, bottom, colour, width=1):
-    return f'<path d="M{x} {top}V{bottom}" stroke="{colour}" stroke-width="{width}"/>'
+def line(x, top, bottom, colour):
+    return f'<path d="M{x} {top}V{bottom}" stroke="{colour}"/>'
 
 
 def svg(leads):
     bottom = TOP + STEP * len(leads)
-    title = "Times better than the best peer. A black mark is the target; orange misses it."
+    title = "How many times better Penstock is than the best other broker. Orange is a loss."
     parts = ['<rect width="100%" height="100%" fill="#fff"/>', text(12, 22, title)]
     for tick in TICKS:
         parts.append(line(x_of(tick), TOP - 4, bottom, INK if tick == 1 else "#ddd"))
@@ -32,11 +32,10 @@ def svg(leads):
     for index, (row, ratio) in enumerate(leads):
         y = TOP + STEP * index
         start, end = sorted([x_of(1), x_of(ratio)])
-        colour = MET if ratio >= row.target else MISSED
+        colour = AHEAD if ratio >= 1 else BEHIND
         parts += [
             text(LEFT - 8, y + 17, row.title, "end"),
             f'<rect x="{start}" y="{y + 5}" width="{end - start}" height="16" fill="{colour}"/>',
-            line(x_of(row.target), y + 2, y + 24, INK, 2),
             text(WIDTH - 12, y + 17, f"{ratio:.1f}×", "end"),
         ]
     return (

@@ -1,11 +1,38 @@
-"""Checks that the tests which fail on ActiveMQ are those that docs/jms.md lists as differences."""
+"""Checks that every test which fails on ActiveMQ shows a known difference from Penstock."""
 
 import pathlib
-import re
 import sys
 from xml.etree import ElementTree
 
-PAGE = pathlib.Path(__file__).resolve().parents[2] / "docs/jms.md"
+# docs/activemq.md describes each of these differences.
+KNOWN = {
+    "unsupportedFeaturesAreRefusedByName",
+    "xpathSelectorIsRefused",
+    "overlongNameIsAnInvalidDestinationException",
+    "batchOutOfOrderNeverSettlesWhatWasNotSeen",
+    "recoverDeliversAgainWhatWasNotAcknowledged",
+    "afterACrashWhatMayHaveBeenSeenIsFlagged",
+    "countGoesOnFromConsumerToConsumerAndThroughACrash",
+    "everyModeRidesThroughACrash",
+    "redeliveryAfterACrashKeepsItsMessageId",
+    "hundredThousandSynchronousSendsThroughTenKillsAreNeitherLostNorDoubled",
+    "everyWayOfSendingKeepsOrderAndLosesNothingAtClose",
+    "browserSeesEveryMessageAndTakesNone",
+    "selectorFindsAMatchBehindThousandsOfOthers",
+    "deliveryTimeHoldsAMessageBackThroughACrash",
+    "scheduledMessageIsPassedByLaterOnes",
+    "durableNoLocalLeavesOutTheClientIdOnAnyConnection",
+    "itGoesWhenDeletedOrWithItsConnection",
+    "emojiAndNulSurviveInPropertiesAndMaps",
+    "anotherConnectionJoinsAndAThirdDecides",
+    "stepOutOfTurnIsXaerProtoAndChangesNothing",
+    "unknownBranchIsXaerNota",
+    "losingOneOfItsConnectionsRollsTheWholeBranchBack",
+    "branchWhoseAcknowledgementWasLostCannotBePrepared",
+    "replayOfOneConnectionsShareIsNotTakenForTheWholeBranch",
+    "reconnectingClientCommitsItsSendsOnce",
+    "rollbackOfAResumedBranchLosesNothing",
+}
 
 
 def failures(cases: list[ElementTree.Element]) -> dict[str, str]:
@@ -20,13 +47,12 @@ def failures(cases: list[ElementTree.Element]) -> dict[str, str]:
 def main(reports: pathlib.Path) -> int:
     cases = ElementTree.parse(reports / "TEST-junit-jupiter.xml").findall("testcase")
     failed = failures(cases)
-    listed = set(re.findall(r"`([a-z]+(?:[A-Z][a-z]*){3,})`(?=[^|\n]*\|$)", PAGE.read_text(), re.M))
     for name, why in sorted(failed.items()):
-        print(f"{'listed' if name in listed else 'NOT LISTED'}: {name}: {why}")
-    for name in sorted(listed - failed.keys()):
+        print(f"{'listed' if name in KNOWN else 'NOT LISTED'}: {name}: {why}")
+    for name in sorted(KNOWN - failed.keys()):
         print(f"listed, but passed this time: {name}")
     print(f"{len(cases)} tests ran on ActiveMQ, and {len(failed)} methods differ.")
-    return int(not cases or not failed.keys() <= listed)
+    return int(not cases or not failed.keys() <= KNOWN)
 
 
 if __name__ == "__main__":

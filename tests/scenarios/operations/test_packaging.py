@@ -66,6 +66,21 @@ def test_the_repair_in_the_manual_works(broker):
 
 
 @pytest.mark.only_on("sqlite", "postgresql")
+def test_the_commands_in_the_tutorial_work(broker, tmp_path):
+    """Leaves out the first step, which starts a broker, and the listener, which never ends."""
+    page = (ROOT / "docs/getting-started.md").read_text().split("\n## 2. ")[1]
+    page = page.replace("61613", str(broker.port)).replace("http://127.0.0.1:9700", broker.url)
+    (tmp_path / "shop.py").write_text(re.search(r"```python\n(.*?)```", page, re.S)[1])
+    *steps, _listener = re.findall(r"```sh\n(.*?)```", page, re.S)
+    path = f"{BINARY.parent}:{os.environ['PATH']}"
+    variables = environment(broker.home, PATH=path, PASSWORD=PASSWORD)
+
+    subprocess.run(["sh", "-ec", "".join(steps)], env=variables, cwd=tmp_path, check=True)
+
+    assert [broker.show(queue).depth for queue in ["orders", "orders.west"]] == [20, 10]
+
+
+@pytest.mark.only_on("sqlite", "postgresql")
 def test_the_commands_in_the_runbook_work(broker, tmp_path):
     runbook = (ROOT / "docs/operating.md").read_text()
     (dead,) = broker.dead_letter("invoices", "a", cause="Unknown item")
