@@ -215,7 +215,7 @@ class AmqpClient:
         link.stream(message if isinstance(message, bytes) else message.encode())
         link.advance()
         if settled:
-            delivery.quiesce()
+            delivery.settle()
         self.flush()
         return delivery
 
@@ -255,7 +255,7 @@ class AmqpClient:
             delivery.local.data = [transaction, described(int(outcome), [])]
         delivery.update(IN_TRANSACTION if transaction else outcome)
         self.until(lambda: delivery.settled, delivery.link)
-        delivery.quiesce()
+        delivery.settle()
 
     def fail(self, received):
         self.settle(received, Delivery.MODIFIED, failed=True)

@@ -138,7 +138,7 @@ def test_settling_without_an_outcome_loses_nothing(broker):
     broker.send("q", "a")
     client = broker.amqp()
     link = client.receiver("q")
-    client.receive(link).delivery.quiesce()
+    client.receive(link).delivery.settle()
 
     assert client.receive(link).count == 1
 
