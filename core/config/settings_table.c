@@ -33,8 +33,8 @@ const struct setting setting_table[] = {
 		 "makes and renews its own.",
 	 .live = true, .type = SETTING_TEXT},
 	{"tls.key", AT(tls_key), "",
-	 .help = "A PEM file with its key, without a passphrase. If empty, the key is in the "
-		 "certificate's file.",
+	 .help = "A PEM file with the private key of `tls.certificate`, without a passphrase. If "
+		 "empty, the key is in the certificate's file.",
 	 .live = true, .type = SETTING_TEXT},
 	{"tls.client_ca", AT(tls_client_ca), "",
 	 .help = "A PEM file of authorities. A client with a certificate from one of them logs in "
@@ -45,7 +45,7 @@ const struct setting setting_table[] = {
 		 "certificates. A reload reads it again.",
 	 .live = true, .type = SETTING_TEXT},
 	{"tls.require_client_certificate", AT(tls_require_client_certificate), "false",
-	 .help = "Turns away TLS clients that have no such certificate.", .live = true,
+	 .help = "Refuses TLS clients that have no certificate from `tls.client_ca`.", .live = true,
 	 .type = SETTING_BOOLEAN},
 	{"store.url", AT(store_url), "",
 	 .help = "A PostgreSQL store, such as postgresql://penstock@db/mq?schema=orders. If empty, "
@@ -56,12 +56,12 @@ const struct setting setting_table[] = {
 		 "cluster of `store.url`.",
 	 .type = SETTING_ENDPOINT},
 	{"cluster.address", AT(cluster_address), "",
-	 .help = "Where other nodes reach it, if that is not `cluster.listen` with the host name, "
-		 "as behind NAT. Clients are told its host too.",
+	 .help = "The address at which other nodes reach this node, as behind NAT. If empty, "
+		 "`cluster.listen` with the host name. Clients are given this host too.",
 	 .type = SETTING_ENDPOINT},
 	{"cluster.lease_ms", AT(cluster_lease_ms), "3000",
-	 "A node that the store has not heard from for this long is replaced.", 500, 600000,
-	 .type = SETTING_INTEGER},
+	 "A node that has not renewed its lease in the store for this long is replaced.", 500,
+	 600000, .type = SETTING_INTEGER},
 	{"node.name", AT(node_name), "",
 	 .help = "What this broker calls itself, unique within a cluster. If empty, the host name.",
 	 .type = SETTING_TEXT},
@@ -85,17 +85,23 @@ const struct setting setting_table[] = {
 		 "between, or DNs with semicolons between.",
 	 .live = true, .type = SETTING_GROUPS},
 	{"directory.operator_groups", AT(directory_operator_groups), "",
-	 .help = "The same for `operator`.", .live = true, .type = SETTING_GROUPS},
+	 .help = "Groups whose members have the role `operator`, written as in "
+		 "`directory.admin_groups`.",
+	 .live = true, .type = SETTING_GROUPS},
 	{"directory.viewer_groups", AT(directory_viewer_groups), "",
-	 .help = "The same for `viewer`.", .live = true, .type = SETTING_GROUPS},
-	{"directory.app_groups", AT(directory_app_groups), "", .help = "The same for `app`.",
+	 .help = "Groups whose members have the role `viewer`, written as in "
+		 "`directory.admin_groups`.",
+	 .live = true, .type = SETTING_GROUPS},
+	{"directory.app_groups", AT(directory_app_groups), "",
+	 .help = "Groups whose members have the role `app`, written as in "
+		 "`directory.admin_groups`.",
 	 .live = true, .type = SETTING_GROUPS},
 	{"directory.recheck_ms", AT(directory_recheck_ms), "60000",
-	 "How long the directory's word on a password or a role is taken before it is asked again.",
-	 100, DAY_MS, .live = true, .type = SETTING_INTEGER},
+	 "How long the directory's answer about a password or a role is cached.", 100, DAY_MS,
+	 .live = true, .type = SETTING_INTEGER},
 	{"ldap.url", AT(ldap_url), "",
-	 .help = "Such as ldaps://ldap.example.com. Several, with commas between, are tried in "
-		 "order.",
+	 .help = "The LDAP server, such as ldaps://ldap.example.com. Several, with commas between, "
+		 "are tried in order.",
 	 .live = true, .type = SETTING_TEXT},
 	{"ldap.start_tls", AT(ldap_start_tls), "true",
 	 .help = "Requires StartTLS of an ldap:// server. Without it, passwords cross the network "
@@ -109,7 +115,7 @@ const struct setting setting_table[] = {
 		 "anonymous.",
 	 .live = true, .type = SETTING_TEXT},
 	{"ldap.password_file", AT(ldap_password_file), "",
-	 .help = "A file with that account's password.", .live = true, .type = SETTING_TEXT},
+	 .help = "A file with the password of `ldap.bind_dn`.", .live = true, .type = SETTING_TEXT},
 	{"ldap.base", AT(ldap_base), "",
 	 .help = "The entry below which users and groups are, such as dc=example,dc=com.",
 	 .live = true, .type = SETTING_TEXT},
@@ -133,25 +139,27 @@ const struct setting setting_table[] = {
 	 .type = SETTING_INTEGER},
 	{"pam.service", AT(pam_service), "penstock", .help = "The name of the PAM service.",
 	 .live = true, .type = SETTING_TEXT},
-	{"pam.directory", AT(pam_directory), "", .help = "Where its file is. If empty, /etc/pam.d.",
+	{"pam.directory", AT(pam_directory), "",
+	 .help = "The directory that holds the PAM service's file. If empty, /etc/pam.d.",
 	 .live = true, .type = SETTING_TEXT},
 	{"destinations.auto_create", AT(destinations_auto_create), "true",
-	 .help = "First use creates a destination.", .live = true, .type = SETTING_BOOLEAN},
+	 .help = "Creates a destination when a client first uses it.", .live = true,
+	 .type = SETTING_BOOLEAN},
 	{"destinations.idle_ms", AT(destinations_idle_ms), "3600000",
 	 "An auto-created destination that is empty, unused and unconfigured for this long is "
 	 "dropped.",
 	 100, 10 * YEAR_MS, .type = SETTING_INTEGER},
 	{"definitions.file", AT(definitions_file), "",
 	 .help = "A JSON file of policies, destinations, durable subscriptions, factories and "
-		 "bridges that each start makes sure of.",
+		 "bridges that is applied at each start.",
 	 .type = SETTING_TEXT},
 	{"clients.shared_ids", AT(clients_shared_ids), "",
 	 .help = "Client ids that many connections may use at once, as a pool does, with commas "
 		 "between. `*` stands for any text. Their durable subscriptions are shared.",
 	 .type = SETTING_TEXT},
 	{"clients.resend_window_ms", AT(clients_resend_window_ms), "3600000",
-	 "How long after a producer's last send, or the broker's start, a resend is still known "
-	 "for one and dropped.",
+	 "How long duplicate detection remembers a producer, counted from its last send or from "
+	 "the broker's start.",
 	 100, YEAR_MS, .type = SETTING_INTEGER},
 	{"limits.message_bytes", AT(limits_message_bytes), "64 MiB",
 	 "Largest body that the broker reads, whatever the destination allows.", KIB, 512 * MIB,
@@ -176,7 +184,7 @@ const struct setting setting_table[] = {
 	 "memory, or of a lower cap on the service or container.",
 	 0, 65536 * GIB, .live = true, .type = SETTING_BYTES},
 	{"limits.disk_bytes", AT(limits_disk_bytes), "0",
-	 "Size of the stored data past which persistent sends wait. With 0, there is none.", 0,
+	 "Size of the stored data past which persistent sends wait. With 0, there is no limit.", 0,
 	 GIB *MIB, .live = true, .type = SETTING_BYTES},
 	{"limits.disk_free_bytes", AT(limits_disk_free_bytes), "64 MiB",
 	 "Free space that is kept on the disk, so that consumers can always drain it. Below it, "
@@ -186,15 +194,15 @@ const struct setting setting_table[] = {
 	 "Most messaging connections and leases. A further one is refused.", 1, INT32_MAX,
 	 .live = true, .type = SETTING_INTEGER},
 	{"memory.cache_bytes", AT(memory_cache_bytes), "12 MiB",
-	 "Messages kept in memory. The rest are read back from disk ahead of need.", 0, 1024 * GIB,
-	 .live = true, .type = SETTING_BYTES},
+	 "Memory for caching messages. The rest are read from disk shortly before they are needed.",
+	 0, 1024 * GIB, .live = true, .type = SETTING_BYTES},
 	{"memory.uncommitted_bytes", AT(memory_uncommitted_bytes), "8 MiB",
-	 "Changes on their way to disk. Past this, producers wait.", 4 * KIB, GIB,
+	 "Memory for changes that are not yet on disk. Past this, producers wait.", 4 * KIB, GIB,
 	 .type = SETTING_BYTES},
 	{"memory.resend_bytes", AT(memory_resend_bytes), "16 MiB",
-	 "Memory for knowing resends, at about 400 bytes for each producer or key. Past this, the "
-	 "user and destination that hold the most forget theirs early. The progress of imports "
-	 "may take as much again.",
+	 "Memory for duplicate detection, at about 400 bytes for each producer or key. Past this, "
+	 "the oldest sends of the busiest user and destination are forgotten early. The progress "
+	 "of imports may take as much again.",
 	 4 * KIB, 64 * GIB, .type = SETTING_BYTES},
 	{"stomp.heart_beat_ms", AT(stomp_heart_beat_ms), "500",
 	 "Shortest interval between heart-beats that the broker agrees to, in each direction.", 10,

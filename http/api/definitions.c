@@ -394,8 +394,8 @@ static const struct http_route routes[] = {
 	 .summary = "Export policies, destinations, durable subscriptions, factories and bridges.",
 	 .response = "Definitions", .audited = true},
 	{"POST", "definitions", apply_definitions, ADMIN,
-	 .summary = "Apply such a document, all or none, and list the differences. Nothing is "
-		    "deleted.",
+	 .summary = "Apply a definitions document, all or none, and list the differences. Nothing "
+		    "is deleted.",
 	 .parameters = "dry_run replace expect_digest", .body = "Definitions",
 	 .response = "Differences", .body_bytes = LIMIT_DEFINITIONS_BYTES, .needs_body = true,
 	 .audited = true, .owner = &main_slot_owner, .needs_barrier = true},
