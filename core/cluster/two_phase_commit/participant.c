@@ -45,7 +45,9 @@ static void fill_vote(struct participant_vote *vote, struct branch *branch)
 	struct batch records = {0};
 
 	journal->capture_batch = &records;
-	branch_save(branch);
+	/* An empty branch falls in the main slot, whose owner would never learn of its record. */
+	if (branch->transaction->enqueues.count || branch->transaction->held.count)
+		branch_save(branch);
 	branch_save_sends(branch);
 	journal->capture_batch = NULL;
 	branch->stored = false;
