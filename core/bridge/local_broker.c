@@ -3,7 +3,6 @@
 #include "broker/ingress/send_batch.h"
 #include "broker/queue/discards.h"
 #include "broker/queue/queue_cursor.h"
-#include "broker/queue/redelivery.h"
 #include "broker/repair/diagnosis.h"
 #include "broker/session/consumer.h"
 

@@ -8,7 +8,6 @@
 #include "broker/partition/partition.h"
 #include "broker/ports/lease_port.h"
 #include "broker/queue/destination.h"
-#include "broker/queue/policy.h"
 #include "broker/queue/redelivery.h"
 #include "broker/recovery.h"
 #include "broker/repair/job/job.h"

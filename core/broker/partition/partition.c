@@ -4,7 +4,6 @@
 #include "broker/partition/outbox.h"
 #include "broker/partition/two_phase_commit.h"
 #include "broker/queue/catalog.h"
-#include "broker/queue/dispatch.h"
 #include "broker/queue/policy.h"
 #include "broker/repair/job/job.h"
 #include "broker/session/branch.h"

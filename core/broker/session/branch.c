@@ -201,7 +201,8 @@ static void add_queue(const struct broker *broker, uint64_t queue_id, id_set *id
 	id_set_add(ids, queue->destination->id);
 }
 
-void branch_add_used_ids(const struct branch *branch, id_set *ids)
+/* Adds the ids of the destinations and queues that the branch sends to or consumes from. */
+static void add_used_ids(const struct branch *branch, id_set *ids)
 {
 	if (!branch->transaction)
 		return;
@@ -233,7 +234,7 @@ struct branch_summary branch_summarize(const struct branch *branch)
 					       : transaction->enqueues.count;
 	summary.acknowledgements = transaction->extension ? transaction->extension->acknowledgements
 							  : transaction->held.count;
-	branch_add_used_ids(branch, &used_ids);
+	add_used_ids(branch, &used_ids);
 	array_each(id, &used_ids) {
 		const struct destination *destination =
 			registry_destination(branch->broker->registry, *id);
@@ -282,7 +283,7 @@ void branch_pin_queues(struct branch *branch)
 {
 	if (branch->transaction && branch->transaction->extension)
 		return;
-	branch_add_used_ids(branch, &branch->used_ids);
+	add_used_ids(branch, &branch->used_ids);
 	array_each(id, &branch->used_ids) {
 		struct queue *queue = registry_queue(branch->broker->registry, *id);
 

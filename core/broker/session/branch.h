@@ -138,9 +138,6 @@ void branch_forget(struct branch *branch);
 /* Applies an operator's heuristic decision. Only a prepared branch can be committed. */
 bool branch_force(struct branch *branch, bool commit, struct slice by, struct status *status);
 
-/* Adds the ids of the destinations and queues that the branch sends to or consumes from. */
-void branch_add_used_ids(const struct branch *branch, id_set *ids);
-
 /* The caller frees the result's `destinations`. */
 struct branch_summary branch_summarize(const struct branch *branch);
 

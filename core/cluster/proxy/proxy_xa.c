@@ -4,7 +4,6 @@
  * In a cluster, a branch is always a distributed transaction. Its coordinator is the owner of its
  * xid's slot, since any connection to any node may decide it.
  */
-#include "base/fields.h"
 #include "cluster/link/tx_key.h"
 #include "cluster/proxy/proxy_api.h"
 #include "cluster/proxy/proxy_tx.h"

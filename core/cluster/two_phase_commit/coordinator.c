@@ -1,6 +1,6 @@
 #include "cluster/two_phase_commit/coordinator.h"
 
-#include "base/fields.h"
+#include "base/reader.h"
 #include "broker/partition/two_phase_commit.h"
 #include "broker/session/branch.h"
 

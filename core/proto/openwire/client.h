@@ -177,8 +177,6 @@ void ow_abandon_replies(struct ow_client *client);
 
 /* resources.c */
 
-struct ow_key ow_key_of(const struct ow_object *id);
-
 /*
  * Sets `*resource` to NULL if it has been closed, which is legal because a client's threads race.
  * False if the resource was never opened.

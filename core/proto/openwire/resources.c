@@ -19,7 +19,7 @@ struct jms_session {
 	int64_t highest_consumer;
 };
 
-struct ow_key ow_key_of(const struct ow_object *id)
+static struct ow_key key_of(const struct ow_object *id)
 {
 	const struct ow_producer_id *producer = (const void *)id;
 	const struct ow_consumer_id *consumer = (const void *)id;
@@ -75,7 +75,7 @@ static bool refuse_unopened(struct ow_key key, struct status *status)
 bool ow_find_resource(const struct ow_client *client, const struct ow_object *id,
 		      struct ow_resource **resource, struct status *status)
 {
-	struct ow_key key = ow_key_of(id);
+	struct ow_key key = key_of(id);
 
 	*resource = find(client, key);
 	return *resource || was_opened(client, key) || refuse_unopened(key, status);
@@ -137,7 +137,7 @@ bool ow_add_resource(struct ow_client *client, const struct ow_object *command,
 		     const struct ow_object *id, size_t bytes, struct ow_resource **resource,
 		     struct status *status)
 {
-	struct ow_key key = ow_key_of(id);
+	struct ow_key key = key_of(id);
 	struct jms_session *session = find_session(client, key.session);
 
 	*resource = NULL;

@@ -3,7 +3,6 @@
  * neither the source nor the targets.
  */
 #include "broker/queue/dead_letter.h"
-#include "broker/queue/subscription.h"
 #include "broker/repair/job/job_targets.h"
 
 static bool resume(struct job *job, struct queue *source)
