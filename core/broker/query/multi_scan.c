@@ -41,7 +41,7 @@ static void start_next_queue(struct multi_scan *multi_scan, struct broker *broke
 		.first_position = id == multi_scan->from.queue_id ? multi_scan->from.position : 0,
 		.last_position = queue ? queue->last_position : 0,
 		.in_delivery_order = multi_scan->filter->spec.has_limit,
-		.mark = INDEX_PRESENT,
+		.index_bit = INDEX_PRESENT,
 		.visit = visit,
 		.next.priority = PRIORITY_COUNT - 1,
 	};

@@ -13,10 +13,10 @@ static struct entry *take_next(struct scan *scan, const struct queue *queue)
 
 	for (;;
 	     scan->next = (struct scan_point){.priority = scan->next.priority - 1, .position = 0}) {
-		unsigned mark =
-			scan->in_delivery_order ? INDEX_PRIORITY + scan->next.priority : scan->mark;
+		unsigned bit = scan->in_delivery_order ? INDEX_PRIORITY + scan->next.priority
+						       : scan->index_bit;
 		struct entry *entry = entry_index_next_near(
-			&queue->index, mark, MAX(scan->next.position, scan->first_position), ids);
+			&queue->index, bit, MAX(scan->next.position, scan->first_position), ids);
 
 		if (entry && entry->position <= scan->last_position) {
 			scan->next.position = entry->position + 1;

@@ -20,10 +20,10 @@ struct scan {
 
 	/*
 	 * Scan in delivery order or, if false, in order of arrival over the entries that have
-	 * `mark`.
+	 * `index_bit`.
 	 */
 	bool in_delivery_order;
-	unsigned mark;
+	unsigned index_bit;
 
 	/* Returns false to end the scan. May change or remove the entry. */
 	bool (*visit)(struct scan *scan, struct queue *queue, struct entry *entry,

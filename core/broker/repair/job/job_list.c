@@ -132,7 +132,7 @@ static bool restrict_to_mark(struct job *job, const struct queue *source, struct
 				   "%s is not the one that the dry run counted, or was deleted and "
 				   "made again, so nothing was changed; do the dry run again.",
 				   queue_label(source).text);
-	job->arrival_mark = MIN(job->arrival_mark, match_set_last_position(&job->allowed));
+	job->last_position = MIN(job->last_position, match_set_last_position(&job->allowed));
 	return true;
 }
 
@@ -148,7 +148,7 @@ static bool prepare(struct job *job, struct status *status)
 		return false;
 	if (source->destination->job_id)
 		return destination_refuse_busy(source->destination, status);
-	job->arrival_mark = source->last_position;
+	job->last_position = source->last_position;
 	if (spec->mark.length && !restrict_to_mark(job, source, status))
 		return false;
 	if (job->action->prepare && !job->action->prepare(job, source, status))

@@ -33,7 +33,7 @@ enum job_tag {
 	TAG_SOURCE_QUEUE_ID,
 	TAG_TARGET_DESTINATION_ID,
 	TAG_TARGET_QUEUE_ID,
-	TAG_ARRIVAL_MARK,
+	TAG_LAST_POSITION,
 	TAG_CURSOR,
 	TAG_PEER,
 	TAG_REASON,
@@ -128,7 +128,7 @@ void job_encode(const struct job *job, struct buffer *out)
 	fields_put_number(out, TAG_SOURCE_QUEUE_ID, job->source_queue_id);
 	fields_put_number(out, TAG_TARGET_DESTINATION_ID, job->target_destination_id);
 	fields_put_number(out, TAG_TARGET_QUEUE_ID, job->target_queue_id);
-	fields_put_number(out, TAG_ARRIVAL_MARK, job->arrival_mark);
+	fields_put_number(out, TAG_LAST_POSITION, job->last_position);
 	fields_put_number(out, TAG_CURSOR, job->cursor);
 	for (unsigned skip = 0; skip < SKIP_COUNT; skip++)
 		fields_put_number(out, TAG_SKIPPED + skip, report->skipped[skip]);
@@ -168,7 +168,7 @@ bool job_decode(struct job *job, struct slice record, struct slice *reservations
 	job->source_queue_id = field[TAG_SOURCE_QUEUE_ID].number;
 	job->target_destination_id = field[TAG_TARGET_DESTINATION_ID].number;
 	job->target_queue_id = field[TAG_TARGET_QUEUE_ID].number;
-	job->arrival_mark = field[TAG_ARRIVAL_MARK].number;
+	job->last_position = field[TAG_LAST_POSITION].number;
 	job->cursor = field[TAG_CURSOR].number;
 	for (unsigned skip = 0; skip < SKIP_COUNT; skip++)
 		report->skipped[skip] = field[TAG_SKIPPED + skip].number;

@@ -1,7 +1,7 @@
 /*
  * Runs a job through its phases, a slice at a time. Loop thread.
  *
- * Selecting puts MARK_MATCHED on the entries that match the filter, and MARK_CHOSEN on those of
+ * Selecting sets INDEX_MATCHED on the entries that match the filter, and INDEX_CHOSEN on those of
  * them that will change. Acting visits the matches in order of arrival and counts each as done or
  * skipped, so the stored cursor and counts always agree. After a crash the job selects again from
  * its cursor.
@@ -147,9 +147,9 @@ static void start_scan(struct job *job, enum job_phase phase)
 		.filter = selecting ? job->filter : NULL,
 		.need = job->action->need ? job->action->need(job) : NEED_NOTHING,
 		.first_position = job->cursor + 1,
-		.last_position = job->arrival_mark,
+		.last_position = job->last_position,
 		.in_delivery_order = selecting && job->report.spec.filter.has_limit,
-		.mark = selecting ? INDEX_PRESENT : INDEX_MATCHED,
+		.index_bit = selecting ? INDEX_PRESENT : INDEX_MATCHED,
 		.visit = selecting ? select_entry : act_on_entry,
 		.next.priority = PRIORITY_COUNT - 1,
 	};
@@ -273,7 +273,7 @@ static void act_slice(struct job *job, struct queue *source)
 	wake(job);
 }
 
-/* Clears a slice of the job's marks from the source. Returns true once none is left. */
+/* Clears a slice of the job's index bits from the source. Returns true once none is left. */
 static bool sweep_slice(struct queue *source)
 {
 	for (size_t units = 0; units < SLICE_UNITS; units++) {
@@ -383,7 +383,7 @@ void job_run_from_cursor(struct job *job, struct queue *source)
 		source->destination->job_id = report->id;
 		source->selection.blocks_chosen = report->spec.release;
 		/* After a restart, new entries must not reuse the positions that the job covers. */
-		source->last_position = MAX(source->last_position, job->arrival_mark);
+		source->last_position = MAX(source->last_position, job->last_position);
 	}
 	job->task.run = run;
 	start_scan(job, PHASE_SELECTING);

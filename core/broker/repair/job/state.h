@@ -17,9 +17,9 @@ struct jobs {
 };
 
 enum job_phase {
-	PHASE_SELECTING, /* marks the entries that match, and those that will change */
+	PHASE_SELECTING, /* flags the entries that match, and those that will change */
 	PHASE_ACTING,
-	PHASE_ENDING, /* stores the outcome, and clears the remaining marks */
+	PHASE_ENDING, /* stores the outcome, and clears the remaining index bits */
 	PHASE_ENDED,
 };
 
@@ -36,7 +36,7 @@ struct job {
 	uint64_t source_queue_id;
 	uint64_t target_destination_id;
 	uint64_t target_queue_id; /* 0 if the target is a whole topic */
-	uint64_t arrival_mark;    /* the last position that the job covers */
+	uint64_t last_position;   /* the last position that the job covers */
 	uint64_t cursor;          /* the last position that it has processed */
 
 	enum job_phase phase;
