@@ -11,16 +11,16 @@ void route_clear(struct route *route)
 	route->destinations.count = route->targets.count = 0;
 }
 
-static bool follows(const struct destination *follower, const struct destination *topic)
+static bool gets_copies_from(const struct destination *target, const struct destination *topic)
 {
-	if (follower == topic || topic->owner_session_id)
+	if (target == topic || topic->owner_session_id)
 		return false;
-	if (follower->wildcard)
-		return name_matches(follower->name, topic->name);
-	return slice_equal(name_of_virtual_topic(follower->name), topic->name);
+	if (target->wildcard)
+		return name_matches(target->name, topic->name);
+	return slice_equal(name_of_virtual_topic(target->name), topic->name);
 }
 
-static const id_set *followers_of(struct destination *topic)
+static const id_set *fanout_targets_of(struct destination *topic)
 {
 	const struct registry *registry = topic->broker->registry;
 
@@ -28,7 +28,7 @@ static const id_set *followers_of(struct destination *topic)
 		topic->fanout.version = registry->fanout_version;
 		topic->fanout.target_ids.count = 0;
 		array_each(id, &registry->fanout_ids)
-			if (follows(registry_destination(registry, *id), topic))
+			if (gets_copies_from(registry_destination(registry, *id), topic))
 				id_set_add(&topic->fanout.target_ids, *id);
 	}
 	return &topic->fanout.target_ids;
@@ -119,20 +119,20 @@ static bool add_matching(struct route *route, const struct destination *owner, s
 void route_add_subscriptions(struct route *route, struct destination *topic,
 			     const struct entry *entry, struct message *message)
 {
-	const id_set *followers = followers_of(topic);
+	const id_set *target_ids = fanout_targets_of(topic);
 
 	array_push(&route->destinations, topic);
 	add_matching(route, topic, NULL, entry, message);
-	array_each(id, followers) {
-		struct destination *follower = registry_destination(topic->broker->registry, *id);
+	array_each(id, target_ids) {
+		struct destination *target = registry_destination(topic->broker->registry, *id);
 
-		if (!follower->wildcard)
+		if (!target->wildcard)
 			continue;
 		if (!topic->fanout.provenance)
 			topic->fanout.provenance =
 				provenance_encode(&(struct provenance){.via = topic->name});
-		if (add_matching(route, follower, topic->fanout.provenance, entry, message))
-			array_push(&route->destinations, follower);
+		if (add_matching(route, target, topic->fanout.provenance, entry, message))
+			array_push(&route->destinations, target);
 	}
 }
 
@@ -181,11 +181,11 @@ void route_add_send(struct route *route, struct destination *destination, const 
 	size_t first_queue = route->targets.count;
 
 	array_each(id, &destination->fanout.target_ids) {
-		struct destination *follower =
+		struct destination *target =
 			registry_destination(destination->broker->registry, *id);
 
-		if (!follower->wildcard)
-			add_queue(route, follower);
+		if (!target->wildcard)
+			add_queue(route, target);
 	}
 	if (destination->forwards.count)
 		add_forwards(route, first_queue, destination, entry, message);

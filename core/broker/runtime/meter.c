@@ -7,7 +7,7 @@
 enum {
 	RATE_STEPS = 4,
 	/* The shortest period for a rate. Over less, one message would look like a flood. */
-	RATE_LEAST_MS = 1000,
+	MIN_RATE_PERIOD_MS = 1000,
 };
 
 const char *const span_names[] = {"minutes", "hour", "day", NULL};
@@ -19,7 +19,7 @@ static const struct {
 } spans[] = {
 	[SPAN_MINUTES] = {5000, 60},
 	[SPAN_HOUR] = {30000, 120},
-	[SPAN_DAY] = {600000, METER_MOST_STEPS},
+	[SPAN_DAY] = {600000, METER_MAX_STEPS},
 };
 
 struct meter_step {
@@ -191,7 +191,7 @@ void meter_chart(struct meters meters, enum chart_span span, uint64_t depth, int
 	int64_t step_ms = spans[span].step_ms;
 	int64_t first_step =
 		MAX(now_ms / step_ms - spans[span].steps + 1, divide_down(since_ms, step_ms));
-	int64_t corrections[METER_MOST_STEPS] = {0};
+	int64_t corrections[METER_MAX_STEPS] = {0};
 
 	*chart = (struct chart){.step_ms = step_ms,
 				.first_ms = first_step * step_ms,
@@ -214,7 +214,7 @@ struct rates chart_rates(const struct chart *chart, int64_t now_ms)
 {
 	size_t first = chart->count - MIN(chart->count, RATE_STEPS);
 	int64_t elapsed_ms = now_ms - chart->first_ms - (int64_t)first * chart->step_ms;
-	double seconds = (double)MAX(elapsed_ms, RATE_LEAST_MS) / 1000;
+	double seconds = (double)MAX(elapsed_ms, MIN_RATE_PERIOD_MS) / 1000;
 	struct rates rates = {0};
 
 	for (size_t i = first; i < chart->count; i++) {
@@ -227,7 +227,7 @@ struct rates chart_rates(const struct chart *chart, int64_t now_ms)
 struct rates chart_rates_at(const struct chart *chart, size_t index, int64_t now_ms)
 {
 	int64_t elapsed_ms = now_ms - chart->first_ms - (int64_t)index * chart->step_ms;
-	double seconds = (double)MIN(MAX(elapsed_ms, RATE_LEAST_MS), chart->step_ms) / 1000;
+	double seconds = (double)MIN(MAX(elapsed_ms, MIN_RATE_PERIOD_MS), chart->step_ms) / 1000;
 
 	return (struct rates){.in = (double)chart->flows[index].in / seconds,
 			      .out = (double)chart->flows[index].out / seconds};

@@ -21,7 +21,7 @@ enum chart_span {
 extern const char *const span_names[];
 
 enum {
-	METER_MOST_STEPS = 144
+	METER_MAX_STEPS = 144
 };
 
 struct flow {
@@ -68,8 +68,8 @@ struct chart {
 	int64_t step_ms;
 	int64_t first_ms; /* when the first step began */
 	size_t count;
-	struct flow flows[METER_MOST_STEPS];
-	uint64_t depths[METER_MOST_STEPS]; /* at the end of each step */
+	struct flow flows[METER_MAX_STEPS];
+	uint64_t depths[METER_MAX_STEPS]; /* at the end of each step */
 };
 
 /* Charts the sum of the meters since `since_ms`. Depths are computed backwards from `depth`. */

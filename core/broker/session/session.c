@@ -210,7 +210,7 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 			      slice_of(session->client.id));
 	session->failover.resends = spec->resends;
 	session->failover.resumes = spec->resumes;
-	session->consumers.tags_from = broker->sessions->last_tag + 1;
+	session->consumers.first_tag = broker->sessions->last_tag + 1;
 	session->stats.opened_ms = broker_now_ms(broker);
 	session->consumers.writable = true;
 	session->flow.resume.run = resume;

@@ -62,7 +62,7 @@ struct session_consumers {
 	struct list all;
 	size_t count;
 	struct id_map deliveries; /* unsettled deliveries, by tag */
-	uint64_t tags_from;       /* lower tags were issued before the session opened */
+	uint64_t first_tag;       /* lower tags were issued before the session opened */
 	uint64_t highest_delivered_id;
 	bool writable; /* the connection can take more deliveries */
 };

@@ -121,7 +121,7 @@ void session_settle(struct session *session, struct settlement settlement, struc
 
 static bool is_of_this_connection(const struct session *session, uint64_t tag)
 {
-	return tag >= session->consumers.tags_from && tag <= session->broker->sessions->last_tag;
+	return tag >= session->consumers.first_tag && tag <= session->broker->sessions->last_tag;
 }
 
 static struct delivery *first_from(const struct consumer *consumer, uint64_t tag)

@@ -15,7 +15,7 @@
 enum frame_type {
 	/* Between nodes. */
 	FRAME_HELLO, /* epoch, node_index; id: the epoch that the sender expects to reach */
-	FRAME_HEARTBEAT,
+	FRAME_HEART_BEAT,
 	FRAME_SERVING,       /* slots, draining */
 	FRAME_POLL_NOW,      /* number: a changelog number to apply and acknowledge, or 0 */
 	FRAME_CHANGELOG_ACK, /* number */

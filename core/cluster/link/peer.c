@@ -144,9 +144,9 @@ static void on_drained(void *peer)
 	(void)peer;
 }
 
-static void send_heartbeat(void *peer)
+static void send_heart_beat(void *peer)
 {
-	peer_send(peer, &(struct frame){.type = FRAME_HEARTBEAT});
+	peer_send(peer, &(struct frame){.type = FRAME_HEART_BEAT});
 }
 
 static void on_timeout(void *peer, const struct status *reason)
@@ -167,7 +167,7 @@ static void on_closed(void *state)
 static const struct protocol link_protocol = {
 	.receive = on_input,
 	.drained = on_drained,
-	.send_heart_beat = send_heartbeat,
+	.send_heart_beat = send_heart_beat,
 	.timed_out = on_timeout,
 	.closed = on_closed,
 };

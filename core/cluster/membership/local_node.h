@@ -34,7 +34,7 @@ static inline int64_t local_node_now_ms(const struct local_node *local)
 	return broker_steady_ms(local->broker);
 }
 
-/* The interval between lease polls, load reports and the heartbeats of links. */
+/* The interval between lease polls, load reports and the heart-beats of links. */
 static inline int64_t local_node_tick_ms(const struct local_node *local)
 {
 	return local->lease_ms / 12;
