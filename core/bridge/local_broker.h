@@ -45,7 +45,10 @@ enum pull_result local_broker_store(struct broker *broker, struct address addres
 /* True if the store is behind. `task` is then woken at the next commit. */
 bool local_broker_wait_if_congested(struct broker *broker, struct task *task);
 
-/* Add a message that a bridge has dropped to the broker's counts of discards. */
+/*
+ * Add a message that a bridge has dropped to the broker's counts of discards. An echo is a topic
+ * message that has come back in a loop.
+ */
 void local_broker_count_duplicate(struct broker *broker, struct address address);
 void local_broker_count_echo(struct broker *broker, struct address address);
 

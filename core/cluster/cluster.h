@@ -38,8 +38,9 @@ void cluster_free(struct cluster *cluster);
 struct connect_request *cluster_link_acceptor(struct cluster *cluster);
 
 /*
- * In each turn of the loop, call begin_turn before sockets are read, pump before the broker runs,
- * and end_turn before sockets are written. The loop must not sleep while the cluster has work.
+ * In each turn of the loop, call cluster_begin_turn() before sockets are read, cluster_pump()
+ * before the broker runs, and cluster_end_turn() before sockets are written. The loop must not
+ * sleep while the cluster has work.
  */
 void cluster_begin_turn(struct cluster *cluster);
 void cluster_pump(struct cluster *cluster);

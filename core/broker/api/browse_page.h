@@ -16,6 +16,7 @@ struct browse {
 	struct scan_point from;
 	size_t limit;
 	uint64_t last_position; /* if 0, it is set to the newest, so that paging ends */
+	/* Must not cancel the browse. */
 	void (*item)(struct browse *browse, const struct envelope *envelope);
 	/* `next` is NULL after the last page. A page of large bodies ends early. */
 	void (*done)(struct browse *browse, const struct scan_point *next);

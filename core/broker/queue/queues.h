@@ -39,7 +39,7 @@ struct queues {
 	struct discards discards;
 
 	struct task reclaim_space;
-	bool disk_was_full; /* a send has found the disk full since `tidy` last ran */
+	bool disk_was_full; /* a send has found the disk full since `reclaim_space` last ran */
 };
 
 /* Both also create or free the registry. Freeing changes nothing that is stored. */

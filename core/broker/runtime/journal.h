@@ -2,7 +2,8 @@
  * Gathers changes into batches for the store, and answers requests once their batch is durable. It
  * also issues ids, since "never reused" is a promise about what is stored. Loop thread.
  *
- * A batch closes only between turns of the loop, so all that one call changes is atomic.
+ * A batch closes only between operations, normally at the end of a turn of the loop, so all that
+ * one call changes is atomic.
  */
 #pragma once
 

@@ -32,7 +32,8 @@ size_t flow_control_admit_parked(struct task *task);
 
 /*
  * Completes or refuses a transaction's parked sends, ahead of others in line, until one is blocked
- * by a pause or a limit. The transaction may have ended on return.
+ * by a pause or a limit, or must stay behind an earlier send of its session. The transaction may
+ * have ended on return.
  */
 void flow_control_admit_out_of_turn(struct transaction *transaction);
 

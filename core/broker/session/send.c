@@ -81,8 +81,10 @@ bool send_admit(struct send *send, struct admission *admission, struct status *s
 	return admitted;
 }
 
-/* The sends in line may be waiting for the room that this send's transaction holds. It keeps its
- * own producer's order all the same. */
+/*
+ * The sends in line may be waiting for the room that this send's transaction holds, so the send may
+ * pass them. It never passes an earlier send of its own producer.
+ */
 static bool may_go_out_of_turn(const struct send *send)
 {
 	return send->transaction && list_empty(&send->transaction->parked) &&

@@ -3,7 +3,7 @@
 #include "broker/query/browse.h"
 #include "broker/runtime/broker_state.h"
 
-/* With one node a sync and an XA survey both need only wait for the journal. */
+/* With one node, `sync` and `xa_collect` both only have to wait for the journal. */
 static void sync_all(struct broker *broker, struct session *session, struct request *request)
 {
 	(void)session;

@@ -5,7 +5,7 @@
  * node's fence counter, and the store accepts a coordinator's commit only while that counter is
  * unchanged. When a link is lost, the node raises its counter, after which no earlier vote can be
  * stored. It then reads the changelog up to that point. A participant that still has no decision
- * will never get one, and is rolled back.
+ * will never get one, and is rolled back. For the store's side, see broker/ports/fencing.h.
  */
 #pragma once
 
