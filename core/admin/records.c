@@ -15,12 +15,12 @@ bool admin_restore_record(struct admin *admin, const struct record *record, slot
 	case RECORD_FACTORY:
 		return factories_restore_record(admin, record);
 	case RECORD_BRIDGE:
-	case RECORD_BRIDGE_SEEN:
+	case RECORD_BRIDGE_ID_CACHE:
 	case RECORD_BRIDGE_TOTALS:
 		return bridges_restore_record(admin, record, slots);
 	case RECORD_SETTINGS:
 		return stored_settings_apply_record(admin, record);
-	case RECORD_SESSION:
+	case RECORD_LOGIN_SESSION:
 		if (admin->broker->phase == BROKER_LOADING)
 			login_sessions_keep_record(admin->login_sessions, record);
 		return true;

@@ -65,7 +65,7 @@ void login_sessions_distrust_records(struct login_sessions *sessions)
 void login_sessions_discard_records(struct login_sessions *sessions, struct journal *journal)
 {
 	array_each(record, &sessions->loaded)
-		journal_delete_record(journal, RECORD_SESSION, record->id);
+		journal_delete_record(journal, RECORD_LOGIN_SESSION, record->id);
 	release_records(sessions);
 }
 
@@ -102,7 +102,7 @@ void login_sessions_resume(struct login_sessions *sessions,
 		login_sessions_discard_records(sessions, context->journal);
 	array_each(record, &sessions->loaded)
 		if (!resume(sessions, record, now_ms))
-			journal_delete_record(context->journal, RECORD_SESSION, record->id);
+			journal_delete_record(context->journal, RECORD_LOGIN_SESSION, record->id);
 	release_records(sessions);
 }
 
@@ -120,14 +120,14 @@ static void save(struct login_sessions *sessions, struct login_session *session)
 		session->record_id = journal_take_id(journal);
 	session->stored_role = session->principal->rights.role;
 	login_session_record_encode(&record, &bytes);
-	journal_put_record(journal, RECORD_SESSION, session->record_id, buffer_slice(&bytes));
+	journal_put_record(journal, RECORD_LOGIN_SESSION, session->record_id, buffer_slice(&bytes));
 	buffer_free(&bytes);
 }
 
 static void remove_session(struct login_sessions *sessions, struct login_session *session)
 {
 	if (session->record_id)
-		journal_delete_record(sessions->context.journal, RECORD_SESSION,
+		journal_delete_record(sessions->context.journal, RECORD_LOGIN_SESSION,
 				      session->record_id);
 	principal_release(session->principal);
 	array_remove(&sessions->issued, (size_t)(session - sessions->issued.items));

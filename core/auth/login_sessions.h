@@ -17,7 +17,7 @@ enum {
 struct login_sessions *login_sessions_create(void);
 void login_sessions_free(struct login_sessions *sessions);
 
-/* Holds a loaded RECORD_SESSION, of any node, until login_sessions_resume(). */
+/* Holds a loaded RECORD_LOGIN_SESSION, of any node, until login_sessions_resume(). */
 void login_sessions_keep_record(struct login_sessions *sessions, const struct record *record);
 
 /*

@@ -43,7 +43,7 @@ void bridge_save_totals(struct bridge *bridge)
 
 bool bridge_restore_progress(struct bridge *bridge, const struct record *record)
 {
-	if (record->kind == RECORD_BRIDGE_SEEN)
+	if (record->kind == RECORD_BRIDGE_ID_CACHE)
 		return id_cache_restore(&bridge->pull.id_cache, record);
 	if (!bridge_totals_restore(&bridge->totals, record))
 		return false;

@@ -88,7 +88,8 @@ static void save_last_page(struct id_cache *id_cache, struct broker *broker)
 	fields_add_varint(&record, id_cache->bridge_id);
 	for (size_t i = 0; i < page->count; i++)
 		buffer_add_big_endian(&record, page->ids[i].hash, HASH_BYTES);
-	local_broker_put_record(broker, RECORD_BRIDGE_SEEN, page->record_id, buffer_slice(&record));
+	local_broker_put_record(broker, RECORD_BRIDGE_ID_CACHE, page->record_id,
+				buffer_slice(&record));
 	buffer_free(&record);
 	id_cache->unsaved = false;
 }
@@ -115,7 +116,7 @@ void id_cache_save(struct id_cache *id_cache, struct broker *broker, size_t kept
 			if (id_map_get(&id_cache->hashes, page->ids[i].hash) == &page->ids[i])
 				id_map_remove(&id_cache->hashes, page->ids[i].hash);
 		id_cache->count -= page->count;
-		local_broker_delete_record(broker, RECORD_BRIDGE_SEEN, page->record_id);
+		local_broker_delete_record(broker, RECORD_BRIDGE_ID_CACHE, page->record_id);
 		link_remove(&page->link);
 		free(page);
 	}

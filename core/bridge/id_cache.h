@@ -34,6 +34,6 @@ void id_cache_add(struct id_cache *id_cache, struct broker *broker, uint64_t has
 /* Stores the last page, and drops the oldest pages while at least `kept` hashes remain. */
 void id_cache_save(struct id_cache *id_cache, struct broker *broker, size_t kept);
 
-/* Returns the id of the bridge that a RECORD_BRIDGE_SEEN belongs to. */
+/* Returns the id of the bridge that a RECORD_BRIDGE_ID_CACHE belongs to. */
 uint64_t id_cache_record_bridge_id(const struct record *record);
 bool id_cache_restore(struct id_cache *id_cache, const struct record *record);

@@ -126,8 +126,8 @@ bool sqlite_holds_data(const char *directory)
 	snprintf(sql, sizeof(sql),
 		 "SELECT count(*) > 1 OR max(kind <> %d) FROM records WHERE kind NOT IN (%d, %d, "
 		 "%d, %d, %d, %d)",
-		 RECORD_USER, RECORD_IDS, RECORD_BROKER, RECORD_AUDIT, RECORD_SESSION, RECORD_CHART,
-		 RECORD_BROKER_CHART);
+		 RECORD_USER, RECORD_IDS, RECORD_BROKER, RECORD_AUDIT, RECORD_LOGIN_SESSION,
+		 RECORD_CHART, RECORD_BROKER_CHART);
 	open_store(&database, &replay, directory);
 	replay_close(&replay);
 

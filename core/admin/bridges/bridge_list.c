@@ -104,7 +104,7 @@ bool bridges_restore_record(struct admin *admin, const struct record *record, sl
 {
 	struct field field[TAG_COUNT];
 	struct status unused;
-	struct bridge *bridge = find_by_id(admin, record->kind == RECORD_BRIDGE_SEEN
+	struct bridge *bridge = find_by_id(admin, record->kind == RECORD_BRIDGE_ID_CACHE
 							  ? id_cache_record_bridge_id(record)
 							  : record->id);
 

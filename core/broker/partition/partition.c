@@ -35,9 +35,9 @@ static bool is_in(const struct destination *destination, slot_set slots)
 
 void partition_suspend_delivery(struct broker *broker, slot_set slots)
 {
-	slot_set freed = broker->ownership.held & ~slots;
+	slot_set freed = broker->ownership.suspended & ~slots;
 
-	broker->ownership.held = slots;
+	broker->ownership.suspended = slots;
 	if (freed)
 		array_each(destination, &broker->registry->by_name)
 			if (freed & slot_bit((*destination)->slot))

@@ -49,10 +49,10 @@ enum record_kind {
 	RECORD_TOKEN,
 	RECORD_BACKUP, /* only in a backup; its id is when that was taken */
 	RECORD_BRIDGE,
-	RECORD_BRIDGE_SEEN,
+	RECORD_BRIDGE_ID_CACHE,
 	RECORD_SETTINGS,
 	RECORD_BRIDGE_TOTALS, /* has the id of its bridge */
-	RECORD_SESSION,       /* a login session of the console or of REST */
+	RECORD_LOGIN_SESSION, /* a login session of the console or of REST */
 	RECORD_KIND_END,
 };
 

@@ -245,7 +245,7 @@ static enum dispatch_result serve(struct queue *queue, struct queue_cursor *curs
 static bool is_stopped(const struct queue *queue)
 {
 	return list_empty(&queue->dispatch.cursors) || pause_of_queue(queue) & PAUSE_CONSUMERS ||
-	       queue->broker->ownership.held & slot_bit(queue->slot);
+	       queue->broker->ownership.suspended & slot_bit(queue->slot);
 }
 
 /* Takes from the rotation the first cursor whose consumer has the highest priority. */

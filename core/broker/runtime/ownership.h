@@ -16,7 +16,7 @@ struct ownership {
 	struct cluster *cluster; /* NULL if the broker runs alone */
 	unsigned node_index;
 	slot_set served;
-	slot_set held;             /* slots whose dispatch is suspended for now */
+	slot_set suspended;        /* slots whose dispatch is suspended for now */
 	uint64_t changelog_number; /* the last change that the broker's first load reflects */
 	uint64_t catalog_batch;    /* the latest batch that created or changed a destination */
 	uint64_t rights_version;   /* rises whenever someone's rights may have changed */

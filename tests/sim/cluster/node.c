@@ -260,7 +260,8 @@ static void check_lease(const struct node *node)
 	const struct ownership *ownership = &node->broker->ownership;
 	const struct stored_lease *lease =
 		database_live_lease(&node->sim->database, node->store.lease_port.epoch);
-	slot_set unowned = ownership->served & ~ownership->held & ~(lease ? lease->row.slots : 0);
+	slot_set unowned =
+		ownership->served & ~ownership->suspended & ~(lease ? lease->row.slots : 0);
 
 	expect(!unowned, "%s delivers from slots %016" PRIx64 ", which its lease does not own",
 	       node->name, unowned);
