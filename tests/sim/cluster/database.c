@@ -227,20 +227,21 @@ static void transfer_slots(struct stored_lease *own, struct stored_lease *receiv
 	coverage_count(SITUATION_SLOTS_TRANSFERRED, given);
 }
 
-static void revoke_lease(struct database *database, const struct stored_lease *lease,
+static bool revoke_lease(struct database *database, const struct stored_lease *lease,
 			 uint64_t renewals)
 {
 	bool is_unrenewed = lease->row.renewals == renewals;
 
 	coverage_count(is_unrenewed ? SITUATION_REVOKED : SITUATION_REVOCATION_TOO_LATE, true);
-	coverage_count(SITUATION_DECISION_INHERITED,
+	coverage_count(SITUATION_REVOKED_AMID_DECISION,
 		       is_unrenewed && lease->row.slots &&
 			       database_count_records(database, RECORD_DECISION));
 	if (is_unrenewed)
 		database_end_lease(database, lease->row.epoch);
+	return is_unrenewed;
 }
 
-void database_act(struct database *database, uint64_t own_epoch, const struct lease_poll *poll)
+bool database_act(struct database *database, uint64_t own_epoch, const struct lease_poll *poll)
 {
 	struct stored_lease *own = database_live_lease(database, own_epoch);
 	struct stored_lease *other = find_lease(database, poll->epoch);
@@ -251,11 +252,12 @@ void database_act(struct database *database, uint64_t own_epoch, const struct le
 	} else if (poll->action == LEASE_TRANSFER_SLOTS && own) {
 		transfer_slots(own, other_is_live ? other : NULL, poll->slots);
 	} else if (poll->action == LEASE_REVOKE && other_is_live) {
-		revoke_lease(database, other, poll->renewals);
+		return revoke_lease(database, other, poll->renewals);
 	} else if (poll->action == LEASE_FORGET && other && !other_is_live) {
 		remove_lease(database, other);
 		coverage_count(SITUATION_FORGOTTEN, true);
 	}
+	return false;
 }
 
 void database_renew(const struct database *database, struct stored_lease *own,

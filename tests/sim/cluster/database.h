@@ -46,8 +46,11 @@ void database_end_lease(struct database *database, uint64_t epoch);
 void database_commit(struct database *database, struct stored_lease *author, struct list *batches);
 void database_read(const struct database *database, struct store_read *read);
 
-/* A lease poll is two transactions: its action, and then a renewal that reads the results. */
-void database_act(struct database *database, uint64_t own_epoch, const struct lease_poll *poll);
+/*
+ * A lease poll is two transactions: its action, and then a renewal that reads the results.
+ * database_act() returns whether it has revoked a lease.
+ */
+bool database_act(struct database *database, uint64_t own_epoch, const struct lease_poll *poll);
 void database_renew(const struct database *database, struct stored_lease *own,
 		    struct lease_poll *poll);
 

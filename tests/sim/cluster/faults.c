@@ -3,11 +3,15 @@
 
 #include "sim/cluster/sim.h"
 
-/* Half of all faults are too short for a lease to lapse, and half are long enough to lose it. */
+/* A fault is too short for a lease to lapse, ends about when it is revoked, or lasts longer. */
 int64_t faults_roll_duration_ms(struct sim *sim)
 {
-	return sim_roll(sim, 2) ? sim_roll(sim, LEASE_MS / 4)
-				: LEASE_MS / 2 + sim_roll(sim, 2 * LEASE_MS);
+	unsigned choice = sim_roll(sim, 4);
+
+	if (choice < 2)
+		return sim_roll(sim, LEASE_MS / 4);
+	return choice == 2 ? LEASE_MS + sim_roll(sim, LEASE_MS / 6)
+			   : LEASE_MS / 2 + sim_roll(sim, 2 * LEASE_MS);
 }
 
 static void cut_link(struct node *from, const struct node *to, int64_t until_ms)
@@ -117,9 +121,18 @@ void faults_inject(struct sim *sim)
 		sim->now_ms + sim_roll(sim, sim_roll(sim, 3) ? 2 * sim->profile.fault_pace_ms : 50);
 }
 
-void faults_provoke(struct sim *sim)
+void faults_provoke(struct node *node, enum store_role role)
 {
-	if (sim->phase == SIM_PHASE_FAULTS && !sim_roll(sim, 8))
-		sim->next_fault_ms =
-			sim->now_ms + sim_roll(sim, 2 * sim->profile.store_delay_ms + 2);
+	struct store_connection *connection = &node->store.connections[role];
+	struct sim *sim = node->sim;
+
+	if (sim->phase != SIM_PHASE_FAULTS || sim_roll(sim, 6))
+		return;
+	sim->next_fault_ms = sim->now_ms + sim_roll(sim, 2 * sim->profile.store_delay_ms + 2);
+	if (sim->profile.fault_kinds & 1U << FAULT_CUT_STORE && sim_roll(sim, 2)) {
+		connection->cut = STORE_CUT_HANGS;
+		connection->cut_until_ms = sim->now_ms + faults_roll_duration_ms(sim);
+		sim_trace("fault: store connection %d of %s hangs until %" PRId64, role, node->name,
+			  connection->cut_until_ms);
+	}
 }

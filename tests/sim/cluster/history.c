@@ -192,7 +192,6 @@ struct copy_history *history_deliver(struct history *history, const struct envel
 	}
 	coverage_count(SITUATION_SUBSCRIPTION_DELIVERY, !is_queue);
 	coverage_count(SITUATION_REDELIVERY, copy->last_delivery);
-	coverage_count(SITUATION_LATE_DELIVERY, delivery_turn < copy->last_delivery);
 	copy->last_delivery = MAX(copy->last_delivery, delivery_turn);
 	return copy;
 }

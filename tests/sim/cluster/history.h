@@ -64,7 +64,7 @@ struct history {
 	uint64_t paused_since[QUEUE_COUNT]; /* the turn of a confirmed pause of consumers, or 0 */
 	bool has_limits;                    /* destinations may have `max_messages` */
 	uint64_t turn;
-	unsigned nodes_lost; /* each may have taken non-persistent messages with it */
+	unsigned nodes_lost; /* kills and revocations, which lose non-persistent messages */
 };
 
 void history_free(struct history *history);

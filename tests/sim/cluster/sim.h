@@ -107,8 +107,11 @@ const char *sim_unfinished_work(struct sim *sim);
 void faults_inject(struct sim *sim);
 int64_t faults_roll_duration_ms(struct sim *sim);
 
-/* Call at a delicate step of a protocol. It may bring the next fault forward to that moment. */
-void faults_provoke(struct sim *sim);
+/*
+ * Call when a node gives that store connection a step of two-phase commit or of a takeover. It may
+ * bring the next fault forward to this moment, and hold the step up.
+ */
+void faults_provoke(struct node *node, enum store_role role);
 
 /* operator.c */
 

@@ -16,7 +16,7 @@
 	X(FENCE_RAISED, "fence counters raised")                                                   \
 	X(FENCED_BY_COUNTER, "commits refused because a participant had raised its fence counter") \
 	X(FENCED_BY_LEASE, "commits refused because a participant's lease had ended")              \
-	X(DECISION_INHERITED, "decisions that outlived the owner of their participant")            \
+	X(REVOKED_AMID_DECISION, "revocations while a decision was in the store")                  \
 	X(SLOTS_TRANSFERRED, "transfers of slots")                                                 \
 	X(FORGOTTEN, "nodes forgotten")                                                            \
 	X(DRAINED, "drains that completed")                                                        \
@@ -28,7 +28,6 @@
 	X(NON_PERSISTENT_STORED, "non-persistent messages stored for another node")                \
 	X(RESEND_OF_STORED, "resends of a message that was stored already")                        \
 	X(REMOTE_DELIVERY, "deliveries through another node")                                      \
-	X(LATE_DELIVERY, "deliveries that arrived after a later one")                              \
 	X(SUBSCRIPTION_DELIVERY, "deliveries from a durable subscription")                         \
 	X(REDELIVERY, "redeliveries")                                                              \
 	X(TERMINATED, "connections ended by their node")                                           \

@@ -18,7 +18,7 @@ static void submit_batch(struct store_port *port, struct batch *batch)
 		return;
 	history_learn_queues(&node->sim->history, node->broker, batch);
 	if (batch->fences.count || batch->raises_fence_counter)
-		faults_provoke(node->sim);
+		faults_provoke(node, STORE_WRITER);
 }
 
 static void submit_read(struct store_port *port, struct store_read *read)
@@ -32,7 +32,7 @@ static void submit_poll(struct lease_port *port, struct lease_poll *poll)
 
 	list_append(&client->connections[STORE_LEASE_POLLER].waiting, &poll->link);
 	if (poll->action != LEASE_ACTION_NONE && client->node->phase != NODE_PHASE_KILLED)
-		faults_provoke(client->node->sim);
+		faults_provoke(client->node, STORE_LEASE_POLLER);
 }
 
 static void call_done(enum store_role role, struct link *link)
@@ -167,7 +167,8 @@ static void execute(struct store_client *client, enum store_role role)
 	struct lease_poll *poll = list_first(&connection->current, struct lease_poll, link);
 
 	if (role == STORE_LEASE_POLLER && connection->stage == REQUEST_SENT && poll->action) {
-		database_act(database, client->lease_port.epoch, poll);
+		client->node->sim->history.nodes_lost +=
+			database_act(database, client->lease_port.epoch, poll);
 		connection->stage = REQUEST_ACTED;
 		return;
 	}
