@@ -113,7 +113,9 @@ static bool lock_ends(struct job *job, struct queue *source)
 	if (job->report.spec.dry_run)
 		return true;
 
-	target.destination->job_id = job->report.id;
+	/* Another node may have accepted this job before it learnt of one that has the target. */
+	if (!target.destination->job_id)
+		target.destination->job_id = job->report.id;
 	set_hold(job, (struct move_end){.destination = source->destination, .queue = source}, true);
 	set_hold(job, target, true);
 	return true;
@@ -150,10 +152,10 @@ static void finish(struct job *job, struct queue *source)
 		set_hold(job,
 			 (struct move_end){.destination = source->destination, .queue = source},
 			 false);
-		if (target.destination) {
+		if (target.destination && target.destination->job_id == job->report.id)
 			target.destination->job_id = 0;
+		if (target.destination)
 			set_hold(job, target, false);
-		}
 	}
 	job_targets_free(job);
 }

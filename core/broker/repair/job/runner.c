@@ -312,7 +312,7 @@ void job_unlock(struct job *job)
 	struct destination *locked = registry_destination(job->broker->registry, job->locked_id);
 	struct queue *source = source_of(job);
 
-	if (locked)
+	if (locked && locked->job_id == job->report.id)
 		locked->job_id = 0;
 	if (source && !job->report.spec.dry_run)
 		source->selection = (struct job_selection){0};
