@@ -207,8 +207,11 @@ static bool must_keep_order(const struct send *send)
 {
 	const struct destination *line = flow_control_line_of_earlier_send(send);
 
-	if (!line || pause_of_destination(line) & PAUSE_PRODUCERS)
-		return line;
+	if (!line)
+		return false;
+	if (pause_of_destination(line) & PAUSE_PRODUCERS ||
+	    (line->attributes.max_messages == NO_LIMIT && line->attributes.max_bytes == NO_LIMIT))
+		return true;
 	list_each(queue, &line->queues, struct queue, link)
 		if (queue->uncommitted || queue->counts[ENTRY_HELD])
 			return false;
