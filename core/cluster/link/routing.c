@@ -3,16 +3,31 @@
 #include "broker/queue/destination.h"
 #include "broker/queue/registry.h"
 
-/* When two nodes claim a slot, the later claim wins: the earlier node's lease has been revoked. */
+/* Another peer that claims the slot, or NULL. */
+static const struct peer *other_claimant(const struct routing *routing, const struct peer *except,
+					 unsigned slot)
+{
+	peers_each(peer, routing->peers)
+		if (peer != except && peer->serving & slot_bit(slot))
+			return peer;
+	return NULL;
+}
+
+/* When two nodes claim a slot, the later claim wins: the earlier node has lost the slot since. */
 void routing_update(struct routing *routing, struct peer *peer, slot_set slots)
 {
 	for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
 		if (slots & ~peer->serving & slot_bit(slot))
 			routing->by_slot[slot] = peer;
 		else if (!(slots & slot_bit(slot)) && routing->by_slot[slot] == peer)
-			routing->by_slot[slot] = NULL;
+			routing->by_slot[slot] = other_claimant(routing, peer, slot);
 	}
 	peer->serving = slots;
+	routing->superseded = 0;
+	peers_each(other, routing->peers)
+		for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
+			if (other->serving & slot_bit(slot) && routing->by_slot[slot] != other)
+				routing->superseded |= node_bit(other->node_index);
 }
 
 static struct frame serving_frame(const struct peer *loopback)

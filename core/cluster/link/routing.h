@@ -7,10 +7,14 @@
 #pragma once
 
 #include "cluster/link/peer.h"
+#include "cluster/membership/node_set.h"
 
 struct routing {
 	struct peers *peers;
 	const struct peer *by_slot[SLOT_COUNT];
+
+	/* Nodes that still claim a slot which another serves. Their links are probably dead. */
+	node_set superseded;
 };
 
 /* Records the slots that a peer serves. Call it with no slots when the peer is lost. */

@@ -160,6 +160,28 @@ int proxy_route(struct proxy *proxy, struct address address)
 	return note_route(proxy, routing_node_of_address(proxy->owner->routing, address));
 }
 
+/*
+ * Whether the proxy has sends that may be lost on a link which has yet to time out. Its client will
+ * resend those, so later ones must not reach the destination's new owner first.
+ */
+static bool awaits_superseded_node(const struct proxy *proxy, int except_index)
+{
+	for (node_set nodes = proxy->owner->routing->superseded; nodes; nodes &= nodes - 1) {
+		unsigned node_index = (unsigned)__builtin_ctz(nodes);
+
+		if ((int)node_index != except_index && pipeline_awaits_node(proxy, node_index))
+			return true;
+	}
+	return false;
+}
+
+int proxy_route_send(struct proxy *proxy, struct address address)
+{
+	int node_index = routing_node_of_address(proxy->owner->routing, address);
+
+	return note_route(proxy, awaits_superseded_node(proxy, node_index) ? -1 : node_index);
+}
+
 int proxy_route_slot(struct proxy *proxy, unsigned slot)
 {
 	return note_route(proxy, routing_node_of_slot(proxy->owner->routing, slot));

@@ -75,6 +75,9 @@ bool pipeline_no_op(struct proxy *proxy, struct proxy_op *op);
 int proxy_route(struct proxy *proxy, struct address address);
 int proxy_route_slot(struct proxy *proxy, unsigned slot);
 
+/* As proxy_route(), but there is no route while an earlier send could still be overtaken. */
+int proxy_route_send(struct proxy *proxy, struct address address);
+
 /* Opens the node session if need be, and fills in `session` and `call`. The call may be NULL. */
 void proxy_send_frame(struct proxy *proxy, unsigned node_index, struct frame *frame,
 		      struct proxy_call *call);

@@ -33,7 +33,8 @@ static bool attempt_send(struct proxy *proxy, struct proxy_op *op)
 	if (proxy_tx_skips_op(proxy, op))
 		return true;
 
-	int node_index = proxy->blocking_calls ? -1 : proxy_route(proxy, frame_address(&op->frame));
+	int node_index =
+		proxy->blocking_calls ? -1 : proxy_route_send(proxy, frame_address(&op->frame));
 
 	if (node_index < 0 || !proxy_tx_ensure_participant(op->tx, (unsigned)node_index))
 		return false;
@@ -66,7 +67,7 @@ static bool route_members(struct proxy *proxy, struct address list, struct route
 	members->count = 0;
 	for (struct slice part; slice_next_part(&rest, ',', &part);) {
 		struct address member = route_list_member(list, part);
-		int node_index = proxy_route(proxy, member);
+		int node_index = proxy_route_send(proxy, member);
 
 		if (node_index < 0)
 			return false;
