@@ -228,17 +228,18 @@ static enum exit_status change_pause(const struct arguments *arguments)
 #define DESTINATION_COMMANDS(noun, delete_options) \
 	{noun, "list", "", OPTIONS(LIST_OPTIONS), list, "List the " noun "s."}, \
 	{noun, "show", "NAME", OPTIONS(CLIENT_OPTIONS), show, \
-	 "Show its state, counts and attributes."}, \
+	 "Show a " noun "'s state, counts and attributes."}, \
 	{noun, "why", "NAME", OPTIONS(CLIENT_OPTIONS), show, \
-	 "Say why it is not moving, and what to do."}, \
+	 "Say why a " noun " is stuck, and what to do."}, \
 	{noun, "create", "NAME [ATTRIBUTE=VALUE]...", OPTIONS(CHANGE_OPTIONS), configure, \
-	 "Create it, or replace its attributes."}, \
+	 "Create a " noun ", or replace its attributes."}, \
 	{noun, "set", "NAME ATTRIBUTE=VALUE...", OPTIONS(CHANGE_OPTIONS), configure, \
-	 "Change attributes."}, \
-	{noun, "delete", "NAME", delete_options, delete_destination, "Delete it."}, \
+	 "Change some attributes of a " noun "."}, \
+	{noun, "delete", "NAME", delete_options, delete_destination, "Delete a " noun "."}, \
 	{noun, "pause", "NAME", OPTIONS(PAUSE_OPTIONS), change_pause, \
 	 "Stop producers, consumers or both."}, \
-	{noun, "resume", "NAME", OPTIONS(PAUSE_OPTIONS), change_pause, "Let them go on."}
+	{noun, "resume", "NAME", OPTIONS(PAUSE_OPTIONS), change_pause, \
+	 "Resume producers, consumers or both."}
 /* clang-format on */
 
 const struct command destination_commands[] = {
@@ -247,16 +248,16 @@ const struct command destination_commands[] = {
 	DESTINATION_COMMANDS("topic", OPTIONS(DELETE_OPTIONS, OPTION_EXPECT_SUBSCRIPTIONS)),
 	{"subscription", "list", "TOPIC", OPTIONS(LIST_OPTIONS), list,
 	 "List a topic's subscriptions."},
-	{"subscription", "show", "TOPIC ID", OPTIONS(CLIENT_OPTIONS), show, "Show one."},
+	{"subscription", "show", "TOPIC ID", OPTIONS(CLIENT_OPTIONS), show, "Show a subscription."},
 	{"subscription", "why", "TOPIC ID", OPTIONS(CLIENT_OPTIONS), show,
-	 "Say why it is not moving, and what to do."},
+	 "Say why a subscription is stuck, and what to do."},
 	{"subscription", "create", "TOPIC ID", OPTIONS(CHANGE_OPTIONS, OPTION_SELECTOR), subscribe,
-	 "Create a durable one. Its id is CLIENT:NAME, or NAME."},
+	 "Create a durable subscription. Its id is CLIENT:NAME, or NAME."},
 	{"subscription", "delete", "TOPIC ID", OPTIONS(DELETE_OPTIONS), delete_destination,
-	 "Delete it with its messages."},
+	 "Delete a subscription with its messages."},
 	{"subscription", "pause", "TOPIC ID", OPTIONS(PAUSE_OPTIONS), change_pause,
-	 "Stop delivery from it."},
+	 "Stop delivery from a subscription."},
 	{"subscription", "resume", "TOPIC ID", OPTIONS(PAUSE_OPTIONS), change_pause,
-	 "Let delivery go on."},
+	 "Resume delivery from a subscription."},
 	{0},
 };

@@ -343,11 +343,11 @@ const struct command file_commands[] = {
 	{"message", "import", "NAME [FILE]",
 	 OPTIONS(CHANGE_OPTIONS, OPTION_TOPIC, OPTION_FILE, OPTION_DRY_RUN, OPTION_SKIP_BAD,
 		 OPTION_IN_BATCHES, OPTION_START_OVER),
-	 import_messages, "Import such lines, all or none."},
+	 import_messages, "Import messages from JSON Lines, all or none."},
 	{"definitions", "export", "", OPTIONS(CLIENT_OPTIONS), export_definitions,
 	 "Print policies, destinations, subscriptions, factories and bridges."},
 	{"definitions", "apply", "[FILE]",
 	 OPTIONS(DESTRUCTIVE_OPTIONS, OPTION_FILE, OPTION_DRY_RUN, OPTION_REPLACE),
-	 apply_definitions, "Apply such a file, and list what differs."},
+	 apply_definitions, "Apply a definitions file, and list what differs."},
 	{0},
 };

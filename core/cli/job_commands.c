@@ -264,7 +264,7 @@ const struct command job_commands[] = {
 	{"message", "move", "NAME", OPTIONS(JOB_OPTIONS, TARGET_OPTIONS, OPTION_AUTO_PAUSE),
 	 transfer, "Move messages to another destination."},
 	{"message", "copy", "NAME", OPTIONS(JOB_OPTIONS, TARGET_OPTIONS), transfer,
-	 "Copy them, and leave them where they are."},
+	 "Copy messages to another destination."},
 	{"message", "retry", "NAME", OPTIONS(JOB_OPTIONS), plain_job,
 	 "Return dead letters to where they failed."},
 	{"message", "reprioritize", "NAME", OPTIONS(JOB_OPTIONS, OPTION_PRIORITY), reprioritize,

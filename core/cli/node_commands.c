@@ -52,12 +52,12 @@ static enum exit_status forget(const struct arguments *arguments)
 
 const struct command node_commands[] = {
 	{"node", "list", "", OPTIONS(PAGE_OPTIONS), list, "List the nodes of the cluster."},
-	{"node", "show", "NAME", OPTIONS(CLIENT_OPTIONS), show, "Show one."},
+	{"node", "show", "NAME", OPTIONS(CLIENT_OPTIONS), show, "Show a node."},
 	{"node", "drain", "NAME", OPTIONS(CHANGE_OPTIONS), change,
-	 "Hand its destinations and clients to the others."},
+	 "Move a node's destinations and clients to the other nodes."},
 	{"node", "resume", "NAME", OPTIONS(CHANGE_OPTIONS), change,
-	 "Let a drained one serve again."},
+	 "Let a drained node serve again."},
 	{"node", "forget", "NAME", OPTIONS(CHANGE_OPTIONS), forget,
-	 "Forget one that is down for good."},
+	 "Forget a node that is permanently down."},
 	{0},
 };

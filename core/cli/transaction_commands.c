@@ -62,12 +62,13 @@ static enum exit_status forget(const struct arguments *arguments)
 
 const struct command transaction_commands[] = {
 	{"transaction", "list", "", OPTIONS(PAGE_OPTIONS), list, "List the XA branches."},
-	{"transaction", "show", "ID", OPTIONS(CLIENT_OPTIONS), show, "Show one, with its xid."},
+	{"transaction", "show", "ID", OPTIONS(CLIENT_OPTIONS), show,
+	 "Show an XA branch, with its xid."},
 	{"transaction", "commit", "ID", OPTIONS(DESTRUCTIVE_OPTIONS), force,
-	 "Force a prepared one to commit."},
+	 "Force a prepared XA branch to commit."},
 	{"transaction", "rollback", "ID", OPTIONS(DESTRUCTIVE_OPTIONS), force,
-	 "Force one to roll back."},
+	 "Force an XA branch to roll back."},
 	{"transaction", "forget", "ID", OPTIONS(DESTRUCTIVE_OPTIONS), forget,
-	 "Forget a forced one, if its manager never will."},
+	 "Forget a forced XA branch, if its manager never will."},
 	{0},
 };
