@@ -148,7 +148,8 @@ static const struct shape shapes[] = {
 };
 
 static const struct http_route routes[] = {
-	{"GET", "audit", list_audit, ALL(MANAGE), .summary = "List who did what, newest first.",
+	{"GET", "audit", list_audit, ALL(MANAGE),
+	 .summary = "Search the audit trail, newest first.",
 	 .parameters = "q terms user action subject before after " PAGED, .item = "AuditEntry"},
 };
 

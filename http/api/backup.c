@@ -41,7 +41,7 @@ static void download_backup(struct exchange *exchange)
 
 static const struct http_route routes[] = {
 	{"GET", "backup", download_backup, ADMIN,
-	 .summary = "Download a consistent copy of the store.",
+	 .summary = "Download a backup, which is a consistent copy of the store.",
 	 .content_type = "application/vnd.sqlite3", .audited = true},
 };
 

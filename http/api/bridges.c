@@ -218,22 +218,22 @@ static const struct http_route routes[] = {
 	 .summary = "Create a bridge, or replace its attributes.", .body = "BridgeChange",
 	 .response = "Bridge", MAY_CREATE, .owner = &main_slot_owner},
 	{"PATCH", "bridges/{name}", change_bridge, ADMIN,
-	 .summary = "Change some of its attributes.", .body = "BridgeChange", .response = "Bridge",
-	 .audited = true, .owner = &main_slot_owner},
+	 .summary = "Change some attributes of a bridge.", .body = "BridgeChange",
+	 .response = "Bridge", .audited = true, .owner = &main_slot_owner},
 	{"DELETE", "bridges/{name}", delete_bridge, ADMIN,
-	 .summary = "Delete it. If it pulled from a topic, the answer names the subscription that "
-		    "stays on the other broker.",
+	 .summary = "Delete a bridge. If it pulled from a topic, the answer names the "
+		    "subscription that remains on the remote broker.",
 	 .parameters = "force expect_messages", .response = "BridgeDeletion", .statuses = "200 204",
 	 .audited = true, .owner = &main_slot_owner},
 	{"POST", "bridges/{name}/pause", pause_bridge, ALL(MANAGE),
-	 .summary = "Let what is under way finish, and disconnect.", .fields = "reason",
-	 .response = "Bridge", .audited = true, .owner = &main_slot_owner},
+	 .summary = "Pause a bridge. It finishes the transfers in progress, and disconnects.",
+	 .fields = "reason", .response = "Bridge", .audited = true, .owner = &main_slot_owner},
 	{"POST", "bridges/{name}/resume", resume_bridge, ALL(MANAGE),
-	 .summary = "Connect again, at once.", .fields = "reason", .response = "Bridge",
-	 .audited = true, .owner = &main_slot_owner},
+	 .summary = "Resume a bridge, or make it reconnect at once.", .fields = "reason",
+	 .response = "Bridge", .audited = true, .owner = &main_slot_owner},
 	{"POST", "bridges/{name}/test", test_bridge, ADMIN,
-	 .summary = "Try its login, with these attributes added. It need not exist, and no message "
-		    "crosses.",
+	 .summary = "Test a bridge's login with the given attributes applied. The bridge need "
+		    "not exist, and no message is transferred.",
 	 .body = "BridgeChange", .response = "BridgeTest", .key_use = KEY_UNUSED},
 };
 

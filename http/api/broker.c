@@ -222,14 +222,15 @@ static const struct shape shapes[] = {
 };
 
 static const struct http_route routes[] = {
-	{"GET", "broker", show_broker, SOMEWHERE(OBSERVE), .summary = "Show the broker.",
-	 .response = "Broker", .merge = merge_brokers, .may_be_incomplete = true},
+	{"GET", "broker", show_broker, SOMEWHERE(OBSERVE),
+	 .summary = "Show the broker's state, totals and warnings.", .response = "Broker",
+	 .merge = merge_brokers, .may_be_incomplete = true},
 	{"GET", "broker/history", show_broker_history, SOMEWHERE(OBSERVE),
-	 .summary = "Chart its depth and rates.", .parameters = "span", .response = "History",
-	 .merge = merge_histories, .may_be_incomplete = true},
-	{"POST", "broker/pause", pause_all, ALL(MANAGE), .summary = "Pause every destination.",
-	 .fields = "scope reason", .response = "Broker", .audited = true,
-	 .owner = &main_slot_owner},
+	 .summary = "Get the history of the whole broker's depth and rates.", .parameters = "span",
+	 .response = "History", .merge = merge_histories, .may_be_incomplete = true},
+	{"POST", "broker/pause", pause_all, ALL(MANAGE),
+	 .summary = "Pause the whole broker, and so every destination.", .fields = "scope reason",
+	 .response = "Broker", .audited = true, .owner = &main_slot_owner},
 	{"POST", "broker/resume", resume_all, ALL(MANAGE),
 	 .summary = "Lift the pause of the whole broker.", .fields = "scope reason",
 	 .response = "Broker", .audited = true, .owner = &main_slot_owner},

@@ -70,7 +70,8 @@ static const struct shape shapes[] = {
 
 static const struct http_route routes[] = {
 	{"GET", "certificates", list_certificates, ALL(OBSERVE),
-	 .summary = "List the certificates in force.", .parameters = PAGED, .item = "Certificate"},
+	 .summary = "List the TLS certificates in force.", .parameters = PAGED,
+	 .item = "Certificate"},
 	{"GET", "certificates/authority", show_authority, LOGIN,
 	 .summary = "Get the certificate that clients have to trust.",
 	 .content_type = "application/x-pem-file"},

@@ -167,8 +167,9 @@ static const struct http_route routes[] = {
 	{"GET", "connections/{id}", show_connection, ALL(OBSERVE), .summary = "Show a connection.",
 	 .response = "Connection", .merge = merge_connection},
 	{"DELETE", "connections/{id}", close_connection, ALL(MANAGE),
-	 .summary = "Close it. Its messages return, with no failure counted.", .audited = true,
-	 .owner = &connection_owner},
+	 .summary = "Close a connection. Its unacknowledged messages return to their queues, "
+		    "with no failure counted.",
+	 .audited = true, .owner = &connection_owner},
 };
 
 const struct http_resource connections_resource = {

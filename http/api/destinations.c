@@ -388,8 +388,9 @@ static const struct shape shapes[] = {
 
 static const struct http_route routes[] = {
 	{"GET", "attention", list_attention, SOMEWHERE(OBSERVE),
-	 .summary = "List what is stuck, and why, the most urgent first.", .parameters = PAGED,
-	 .item = "AttentionItem", .merge = merge_destinations},
+	 .summary = "List the destinations and subscriptions that are stuck, with the cause, "
+		    "most urgent first.",
+	 .parameters = PAGED, .item = "AttentionItem", .merge = merge_destinations},
 	{"GET", "destinations", list_destinations, SOMEWHERE(OBSERVE),
 	 .summary = "List queues and topics.", .parameters = "type q sort " PAGED,
 	 .item = "Destination", .merge = merge_destinations},
@@ -398,18 +399,22 @@ static const struct http_route routes[] = {
 	{"PUT", "D", put_destination, ON(MANAGE),
 	 .summary = "Create a destination, or replace its attributes.", .body = "AttributeChange",
 	 .response = "P", MAY_CREATE, .owner = &destination_owner},
-	{"PATCH", "D", change_destination, ON(MANAGE), .summary = "Change some of its attributes.",
-	 .body = "AttributeChange", .response = "P", .audited = true, .owner = &destination_owner},
+	{"PATCH", "D", change_destination, ON(MANAGE),
+	 .summary = "Change some attributes of a destination.", .body = "AttributeChange",
+	 .response = "P", .audited = true, .owner = &destination_owner},
 	{"DELETE", "D", delete_destination, ON(MANAGE),
-	 .summary = "Delete it. If it holds messages, this needs `force`.",
+	 .summary = "Delete a destination. If it holds messages, this needs `force`.",
 	 .parameters = "force dry_run expect_messages expect_subscriptions", DELETES,
 	 .owner = &destination_owner},
 	{"POST", "P/pause", pause_target, ON(MANAGE),
-	 .summary = "Pause it. A pause only adds to what is paused already.",
+	 .summary = "Pause a destination or a subscription. Whatever is paused already stays "
+		    "paused.",
 	 .fields = "scope reason", .response = "P", .audited = true, .owner = &destination_owner},
-	{"POST", "P/resume", resume_target, ON(MANAGE), .summary = "Resume it.",
-	 .fields = "scope reason", .response = "P", .audited = true, .owner = &destination_owner},
-	{"GET", "P/history", show_history, ON(OBSERVE), .summary = "Chart its depth and rates.",
+	{"POST", "P/resume", resume_target, ON(MANAGE),
+	 .summary = "Resume a paused destination or subscription.", .fields = "scope reason",
+	 .response = "P", .audited = true, .owner = &destination_owner},
+	{"GET", "P/history", show_history, ON(OBSERVE),
+	 .summary = "Get the history of the depth and rates of a destination or a subscription.",
 	 .parameters = "span", .response = "History", .owner = &destination_owner},
 	{"GET", "attributes", list_attributes, LOGIN,
 	 .summary = "Describe the attributes of destinations, factories or bridges.",
@@ -423,7 +428,8 @@ static const struct http_route routes[] = {
 	 .summary = "Create a durable subscription, or change its selector.", .fields = "selector",
 	 .response = "P", MAY_CREATE, .owner = &destination_owner},
 	{"DELETE", SUBSCRIPTION, delete_destination, ON(MANAGE),
-	 .summary = "Delete it with its messages. If it has a consumer, this needs `force`.",
+	 .summary = "Delete a subscription with its messages. If it has a consumer, this needs "
+		    "`force`.",
 	 .parameters = "force dry_run expect_messages", DELETES, .owner = &destination_owner},
 };
 

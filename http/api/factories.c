@@ -115,18 +115,19 @@ static const struct shape shapes[] = {
 static const struct http_route routes[] = {
 	{"GET", "factories", list_factories, LOGIN, .summary = "List the JMS connection factories.",
 	 .parameters = PAGED, .item = "Factory"},
-	{"GET", "factories/{name}", show_factory, LOGIN, .summary = "Show a factory, with its URL.",
-	 .response = "Factory"},
+	{"GET", "factories/{name}", show_factory, LOGIN,
+	 .summary = "Show a connection factory, with its URL.", .response = "Factory"},
 	{"PUT", "factories/{name}", put_factory, ADMIN,
-	 .summary = "Create a factory, or replace its attributes.", .body = "FactoryChange",
-	 .response = "Factory", MAY_CREATE, .owner = &main_slot_owner},
+	 .summary = "Create a connection factory, or replace its attributes.",
+	 .body = "FactoryChange", .response = "Factory", MAY_CREATE, .owner = &main_slot_owner},
 	{"PATCH", "factories/{name}", change_factory, ADMIN,
-	 .summary = "Change some of its attributes.", .body = "FactoryChange",
+	 .summary = "Change some attributes of a connection factory.", .body = "FactoryChange",
 	 .response = "Factory", .audited = true, .owner = &main_slot_owner},
-	{"DELETE", "factories/{name}", delete_factory, ADMIN, .summary = "Delete it.",
-	 .audited = true, .owner = &main_slot_owner},
+	{"DELETE", "factories/{name}", delete_factory, ADMIN,
+	 .summary = "Delete a connection factory.", .audited = true, .owner = &main_slot_owner},
 	{"GET", "factories/{name}/jndi.properties", show_factory_jndi, LOGIN,
-	 .summary = "Get a file for JNDI that binds it and every destination.",
+	 .summary = "Get a `jndi.properties` file that binds a connection factory and the "
+		    "destinations.",
 	 .content_type = "text/plain"},
 };
 

@@ -34,10 +34,11 @@ static const struct shape shapes[] = {
 };
 
 static const struct http_route routes[] = {
-	{"GET", "/healthz", show_health, OPEN, .summary = "The process is alive.",
-	 .response = "Health"},
+	{"GET", "/healthz", show_health, OPEN,
+	 .summary = "Check that the broker's process is alive.", .response = "Health"},
 	{"GET", "/readyz", show_readiness, OPEN,
-	 .summary = "The broker is serving, and its store is up.", .response = "Health"},
+	 .summary = "Check that the broker is serving, and that its store is up.",
+	 .response = "Health"},
 };
 
 const struct http_resource health_resource = {

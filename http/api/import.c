@@ -304,11 +304,14 @@ static const struct shape shapes[] = {
 };
 
 static const struct http_route routes[] = {
-	{"POST", "D/import", begin_import, ON(MANAGE), .summary = "Import JSON Lines, all or none.",
+	{"POST", "D/import", begin_import, ON(MANAGE),
+	 .summary = "Import messages from JSON Lines: all or none, unless `skip_bad` or "
+		    "`in_batches` is set.",
 	 .parameters = "dry_run skip_bad in_batches", .response = "Import", .upload = take_upload,
 	 .audited = true, .owner = &destination_owner, .key_use = KEY_NAMES_PROGRESS},
 	{"GET", "D/import", show_import_progress, ON(MANAGE),
-	 .summary = "Show how far the import with that Idempotency-Key came, once it has ended.",
+	 .summary = "Show how far the import with the request's `Idempotency-Key` came, once it "
+		    "has ended.",
 	 .response = "ImportProgress", .owner = &destination_owner, .key_use = KEY_NAMES_PROGRESS},
 };
 

@@ -273,31 +273,38 @@ static const struct shape shapes[] = {
 };
 
 static const struct http_route routes[] = {
-	{"POST", "S/move", start_move, ON(MANAGE), .summary = "Start a job that moves messages.",
+	{"POST", "S/move", start_move, ON(MANAGE),
+	 .summary = "Start a job that moves messages to another destination.",
 	 .fields = "to auto_pause " JOB_FIELDS, .required = "to", STARTS_JOB,
 	 .owner = &destination_owner},
 	{"POST", "S/copy", start_copy, ON(MANAGE),
-	 .summary = "Start a job that copies them. It needs no pause.", .fields = "to " JOB_FIELDS,
-	 .required = "to", STARTS_JOB, .owner = &destination_owner},
+	 .summary = "Start a job that copies messages to another destination. It needs no "
+		    "pause.",
+	 .fields = "to " JOB_FIELDS, .required = "to", STARTS_JOB, .owner = &destination_owner},
 	{"POST", "S/retry", start_retry, ON(MANAGE),
 	 .summary = "Start a job that returns dead letters to where they failed.",
 	 .fields = JOB_FIELDS, STARTS_JOB, .owner = &destination_owner},
 	{"POST", "S/reprioritize", start_reprioritize, ON(MANAGE),
-	 .summary = "Start a job that changes their priority.", .fields = "priority " JOB_FIELDS,
-	 .required = "priority", STARTS_JOB, .owner = &destination_owner},
+	 .summary = "Start a job that changes the priority of messages.",
+	 .fields = "priority " JOB_FIELDS, .required = "priority", STARTS_JOB,
+	 .owner = &destination_owner},
 	{"POST", "S/deliver", start_deliver, ON(MANAGE),
-	 .summary = "Start a job that ends the wait of those that are scheduled or retrying.",
+	 .summary = "Start a job that makes scheduled and retrying messages ready for delivery "
+		    "at once.",
 	 .fields = "filter dry_run mark rate reason", STARTS_JOB, .owner = &destination_owner},
-	{"POST", "S/purge", start_purge, ON(MANAGE), .summary = "Start a job that deletes them.",
-	 .fields = JOB_FIELDS, STARTS_JOB, .owner = &destination_owner},
+	{"POST", "S/purge", start_purge, ON(MANAGE),
+	 .summary = "Start a job that deletes messages.", .fields = JOB_FIELDS, STARTS_JOB,
+	 .owner = &destination_owner},
 	{"GET", "jobs", list_jobs, SOMEWHERE(OBSERVE), .summary = "List jobs, newest first.",
 	 .parameters = PAGED, .item = "Job"},
 	{"GET", "jobs/{id}", show_job, SOMEWHERE(OBSERVE), .summary = "Show a job.", RETURNS_JOB,
 	 .owner = &job_owner},
 	{"POST", "jobs/{id}/cancel", cancel_job, SOMEWHERE(MANAGE),
-	 .summary = "Stop a job. What it has done stays done.", STARTS_JOB, .owner = &job_owner},
+	 .summary = "Cancel a job. What it has already done is not undone.", STARTS_JOB,
+	 .owner = &job_owner},
 	{"POST", "jobs/{id}/undo", undo_job, SOMEWHERE(MANAGE),
-	 .summary = "Start a job that moves back what a move brought, as far as that still waits.",
+	 .summary = "Start a job that undoes a move, by moving back the messages that still "
+		    "wait at its target.",
 	 .fields = "auto_pause dry_run mark release rate reason", STARTS_JOB, .owner = &undo_owner},
 };
 

@@ -113,11 +113,11 @@ static const struct shape shapes[] = {
 
 static const struct http_route routes[] = {
 	{"POST", "S/receive", receive_messages, ON(CONSUME),
-	 .summary = "Take messages on a lease, waiting for the first if need be.",
+	 .summary = "Receive messages on a lease, waiting up to `wait` seconds for the first.",
 	 .parameters = "wait", .fields = "limit lease_ms selector", .response = "Lease",
 	 .takes_messages = true, .owner = &destination_owner},
 	{"POST", "S/settle", settle_messages, ON(CONSUME),
-	 .summary = "Settle messages of a lease, or extend it.",
+	 .summary = "Settle the messages of a lease, or extend the lease.",
 	 .fields = "lease ids outcome cause delay_ms lease_ms", .required = "lease",
 	 .owner = &destination_owner},
 };

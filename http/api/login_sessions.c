@@ -72,12 +72,13 @@ static const struct shape shapes[] = {
 
 static const struct http_route routes[] = {
 	{"POST", "session", open_session, LOGIN,
-	 .summary = "Trade a password for a session's token, which lasts 12 hours.",
+	 .summary = "Open a login session with a password, and get its token, which lasts 12 "
+		    "hours.",
 	 .response = "Session", .statuses = "201", .key_use = KEY_UNUSED},
 	{"GET", "session", show_session, LOGIN, .summary = "Show who is logged in.",
 	 .response = "Session"},
 	{"DELETE", "session", close_session, LOGIN,
-	 .summary = "End the session that the request came with.", .key_use = KEY_UNUSED},
+	 .summary = "End the login session that the request uses.", .key_use = KEY_UNUSED},
 };
 
 const struct http_resource login_sessions_resource = {

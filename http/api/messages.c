@@ -353,18 +353,18 @@ static const struct http_route routes[] = {
 	 .body_bytes = LIMIT_JSON_SEND_BYTES, .takes_list = true, .audited = true,
 	 .owner = &destination_owner},
 	{"GET", "S/messages", list_messages, ON(BROWSE),
-	 .summary = "Browse in delivery order. Changes nothing.",
+	 .summary = "Browse messages in delivery order, without changing them.",
 	 .parameters = FILTER_PARAMETERS " max_body_bytes " PAGED, .item = "Message",
 	 .owner = &destination_owner},
 	{"GET", "S/messages/{id}", show_message, ON(BROWSE), .summary = "Show a message.",
 	 .parameters = "max_body_bytes original", .response = "Message",
 	 .owner = &destination_owner},
 	{"GET", "S/messages/{id}/body", show_message_body, ON(BROWSE),
-	 .summary = "Get its body as it is.", .parameters = "original",
+	 .summary = "Download a message's body unchanged.", .parameters = "original",
 	 .content_type = "application/octet-stream", .owner = &destination_owner},
 	{"PATCH", "S/messages/{id}", edit_message, ON(MANAGE),
-	 .summary = "Edit and resend it in one step. What is left out stays, and the original is "
-		    "kept.",
+	 .summary = "Edit and resend a message in one step. Omitted fields keep their values, "
+		    "and the original is kept.",
 	 .fields = EDITABLE_FIELDS " retry reason", .body_bytes = LIMIT_JSON_SEND_BYTES,
 	 .audited = true, .owner = &destination_owner},
 };

@@ -297,8 +297,8 @@ static void show_metrics(struct exchange *exchange)
 }
 
 static const struct http_route routes[] = {
-	{"GET", "/metrics", show_metrics, ALL(OBSERVE), .summary = "Figures for Prometheus.",
-	 .content_type = "text/plain"},
+	{"GET", "/metrics", show_metrics, ALL(OBSERVE),
+	 .summary = "Get the metrics in Prometheus's text format.", .content_type = "text/plain"},
 };
 
 const struct http_resource metrics_resource = {

@@ -124,18 +124,18 @@ static const struct shape shapes[] = {
 
 static const struct http_route routes[] = {
 	{"GET", "nodes", show_nodes, ALL(OBSERVE),
-	 .summary = "List the nodes of the cluster, each with its share.", .parameters = PAGED,
-	 .item = "Node", .merge = merge_nodes, .may_be_incomplete = true},
+	 .summary = "List the nodes of the cluster, each with its share of the load.",
+	 .parameters = PAGED, .item = "Node", .merge = merge_nodes, .may_be_incomplete = true},
 	{"GET", "nodes/{name}", show_nodes, ALL(OBSERVE), .summary = "Show a node.",
 	 .response = "Node", .merge = merge_nodes, .may_be_incomplete = true},
 	{"POST", "nodes/{name}/drain", drain_node, ADMIN,
-	 .summary = "Hand its destinations and its clients to the other nodes.", .fields = "reason",
-	 .response = "Node", .audited = true, .owner = &node_owner},
+	 .summary = "Drain a node: move its destinations and its clients to the other nodes.",
+	 .fields = "reason", .response = "Node", .audited = true, .owner = &node_owner},
 	{"POST", "nodes/{name}/resume", resume_node, ADMIN,
 	 .summary = "Let a drained node serve again.", .fields = "reason", .response = "Node",
 	 .audited = true, .owner = &node_owner},
 	{"DELETE", "nodes/{name}", forget_node, ADMIN,
-	 .summary = "Forget a node that is down for good.", .audited = true,
+	 .summary = "Remove a node that is permanently down from the cluster.", .audited = true,
 	 .owner = &main_slot_owner},
 };
 

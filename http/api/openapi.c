@@ -331,8 +331,8 @@ static void show_openapi(struct exchange *exchange)
 }
 
 static const struct http_route routes[] = {
-	{"GET", "openapi.json", show_openapi, LOGIN, .summary = "Describe the whole API.",
-	 .response = "any"},
+	{"GET", "openapi.json", show_openapi, LOGIN,
+	 .summary = "Get the OpenAPI document of this API.", .response = "any"},
 };
 
 const struct http_resource openapi_resource = {

@@ -83,16 +83,16 @@ static const struct http_route routes[] = {
 	 .summary = "List the policies, most specific first.", .parameters = PAGED,
 	 .item = "Policy"},
 	{"GET", "policies/{name}", show_policy, SOMEWHERE(OBSERVE),
-	 .summary = "Show a policy. Its name is its pattern.", .response = "Policy"},
+	 .summary = "Show a policy. A policy's name is its pattern.", .response = "Policy"},
 	{"PUT", "policies/{name}", put_policy, ADMIN,
-	 .summary = "Create a policy, or replace its attributes. `type` may keep it to `queue` or "
+	 .summary = "Create a policy, or replace its attributes. `type` limits it to `queue` or "
 		    "`topic`.",
 	 .body = "PolicyChange", .response = "Policy", MAY_CREATE, .owner = &main_slot_owner,
 	 .needs_barrier = true},
 	{"PATCH", "policies/{name}", change_policy, ADMIN,
-	 .summary = "Change some of its attributes.", .body = "PolicyChange", .response = "Policy",
-	 .audited = true, .owner = &main_slot_owner, .needs_barrier = true},
-	{"DELETE", "policies/{name}", delete_policy, ADMIN, .summary = "Delete it.",
+	 .summary = "Change some attributes of a policy.", .body = "PolicyChange",
+	 .response = "Policy", .audited = true, .owner = &main_slot_owner, .needs_barrier = true},
+	{"DELETE", "policies/{name}", delete_policy, ADMIN, .summary = "Delete a policy.",
 	 .audited = true, .owner = &main_slot_owner},
 };
 

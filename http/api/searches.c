@@ -263,21 +263,22 @@ static const struct shape shapes[] = {
 };
 
 static const struct http_route routes[] = {
-	{"GET", "S/count", count_messages, ON(BROWSE), .summary = "Count the messages that match.",
+	{"GET", "S/count", count_messages, ON(BROWSE),
+	 .summary = "Count the messages that match a filter.",
 	 .parameters = FILTER_PARAMETERS " limit", .response = "Count",
 	 .owner = &destination_owner},
 	{"GET", "search", search_messages, SOMEWHERE(BROWSE),
-	 .summary = "Find a message or correlation id everywhere. A page may be empty and have a "
-		    "`next`.",
+	 .summary = "Search all queues and subscriptions for a message id or correlation id. A "
+		    "page may be empty and still have a `next`.",
 	 .parameters = "id " PAGED, .required = "id", .item = "SearchHit", .merge = merge_numbered},
 	{"GET", "dead-letters", list_dead_letters, SOMEWHERE(BROWSE),
 	 .summary = "Group all dead letters by queue, origin and cause, the largest group first.",
 	 .parameters = PAGED, .item = "DeadLetters", .merge = merge_dead_letters},
 	{"GET", "S/dead-letters", list_dead_letters, ON(BROWSE),
-	 .summary = "Group the dead letters of one queue by origin and cause.", .parameters = PAGED,
-	 .item = "DeadLetters", .owner = &destination_owner},
+	 .summary = "Group the dead letters of a queue or a subscription by origin and cause.",
+	 .parameters = PAGED, .item = "DeadLetters", .owner = &destination_owner},
 	{"GET", "S/export", export_messages, ON(BROWSE),
-	 .summary = "Stream messages as JSON Lines, in order of arrival. Changes nothing.",
+	 .summary = "Export messages as JSON Lines, in order of arrival, without changing them.",
 	 .parameters = FILTER_PARAMETERS " limit", .content_type = "application/x-ndjson",
 	 .audited = true, .owner = &destination_owner},
 };

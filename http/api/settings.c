@@ -110,8 +110,8 @@ static const struct http_route routes[] = {
 	 .summary = "List the settings in force, with their sources.", .parameters = PAGED,
 	 .item = "Setting"},
 	{"PATCH", "settings", change_settings, ADMIN,
-	 .summary = "Store settings, all or none. One that is not live takes effect at a restart. "
-		    "Null removes the stored value.",
+	 .summary = "Store settings, all or none. A setting that is not live takes effect at "
+		    "the next restart. Null removes the stored value.",
 	 .body = "{}any", .item = "Setting", .audited = true, .owner = &settings_owner},
 };
 

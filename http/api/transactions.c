@@ -105,18 +105,19 @@ static const struct shape shapes[] = {
 };
 
 static const struct http_route routes[] = {
-	{"GET", "transactions", list_transactions, ALL(OBSERVE), .summary = "List the XA branches.",
-	 .parameters = PAGED, .item = "Transaction", .merge = merge_numbered},
-	{"GET", "transactions/{id}", show_transaction, ALL(OBSERVE), .summary = "Show a branch.",
-	 .response = "Transaction", .merge = merge_single},
+	{"GET", "transactions", list_transactions, ALL(OBSERVE),
+	 .summary = "List the XA transaction branches.", .parameters = PAGED, .item = "Transaction",
+	 .merge = merge_numbered},
+	{"GET", "transactions/{id}", show_transaction, ALL(OBSERVE),
+	 .summary = "Show an XA branch.", .response = "Transaction", .merge = merge_single},
 	{"POST", "transactions/{id}/commit", commit_transaction, ALL(MANAGE),
-	 .summary = "Force a prepared branch to commit.", .response = "Transaction",
+	 .summary = "Force a prepared XA branch to commit.", .response = "Transaction",
 	 .statuses = "200 204", .audited = true, .merge = merge_single},
 	{"POST", "transactions/{id}/rollback", roll_back_transaction, ALL(MANAGE),
-	 .summary = "Force a branch to roll back.", .response = "Transaction",
+	 .summary = "Force an XA branch to roll back.", .response = "Transaction",
 	 .statuses = "200 204", .audited = true, .merge = merge_single},
 	{"DELETE", "transactions/{id}", forget_transaction, ALL(MANAGE),
-	 .summary = "Forget a forced branch, if its transaction manager never will.",
+	 .summary = "Forget a forced XA branch, if its transaction manager never will.",
 	 .audited = true, .merge = merge_single},
 };
 

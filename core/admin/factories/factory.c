@@ -15,35 +15,37 @@
 static const struct attribute table[] = {
 	{FIELD(addresses), ATTRIBUTE_TEXT, .nullable = true, .highest = FACTORY_ADDRESSES_BYTES,
 	 .default_text = "null",
-	 .help = "`HOST:PORT`, with commas between several. With null, this broker's first "
-		 "messaging address."},
+	 .help = "The brokers' addresses, as `HOST:PORT` with commas between several. With "
+		 "null, this broker's first messaging address."},
 	{FIELD(tls), ATTRIBUTE_BOOLEAN, .nullable = true, .default_text = "null",
-	 .help = "Connect over TLS. With null, it does if `addresses` is null and the broker has "
-		 "`listen.messaging_tls`."},
+	 .help = "Connect over TLS. With null, TLS is used if `addresses` is null and the "
+		 "broker has `listen.messaging_tls`."},
 	{FIELD(client_id), ATTRIBUTE_NAME, .nullable = true, .default_text = "null",
-	 .help = "The client id of its connections. For more than one at a time, add it to "
-		 "`clients.shared_ids`."},
+	 .help = "The client id of the factory's connections. To allow more than one at a "
+		 "time, add the id to `clients.shared_ids`."},
 	{FIELD(xa), ATTRIBUTE_BOOLEAN, .default_text = "false",
 	 .help = "Make an `XAConnectionFactory`."},
 	{FIELD(prefetch), ATTRIBUTE_INTEGER, .nullable = true, .highest = INT16_MAX,
 	 .default_text = "null",
-	 .help = "Messages sent ahead to each consumer. With 0 it pulls, and cannot have a "
-		 "listener. With null, the client's own defaults."},
+	 .help = "Messages sent ahead to each consumer. With 0, a consumer pulls, and cannot "
+		 "have a listener. With null, the client's own defaults apply."},
 	{FIELD(reconnect), ATTRIBUTE_BOOLEAN, .default_text = "true",
-	 .help = "Ride through a lost connection. Without it, only the first address is used."},
+	 .help = "Reconnect when the connection is lost. If false, only the first address is "
+		 "used."},
 	{FIELD(reconnect_attempts), ATTRIBUTE_INTEGER, .nullable = true, .lowest = 1,
 	 .highest = INT32_MAX, .default_text = "null",
-	 .help = "Attempts before the application gets an exception."},
+	 .help = "Attempts to reconnect before the application gets an exception."},
 	{FIELD(reconnect_delay_ms), ATTRIBUTE_INTEGER, .lowest = 1, .highest = DAY_MS,
-	 .default_text = "100", .help = "Wait before the first attempt. It doubles with each."},
+	 .default_text = "100",
+	 .help = "Delay before the first attempt to reconnect. It doubles with each attempt."},
 	{FIELD(reconnect_max_delay_ms), ATTRIBUTE_INTEGER, .lowest = 1, .highest = DAY_MS,
-	 .default_text = "5000", .help = "Longest wait between attempts."},
+	 .default_text = "5000", .help = "Longest delay between attempts to reconnect."},
 	{FIELD(max_redeliveries), ATTRIBUTE_INTEGER, .nullable = true, .highest = UINT16_MAX - 1,
 	 .default_text = "0",
 	 .help = "Redeliveries that the client makes by itself. With 0, the destination's "
 		 "attributes govern fully."},
 	{FIELD(redelivery_delay_ms), ATTRIBUTE_INTEGER, .highest = DAY_MS, .default_text = "1000",
-	 .help = "Wait before each of those."},
+	 .help = "Delay before each redelivery that the client makes by itself."},
 };
 
 /* A host goes into the URL unescaped, so it must not be able to inject options. */
