@@ -21,7 +21,10 @@ enum settings_writer {
 	WRITER_NONE, /* the store has no such record */
 	WRITER_BROKER,
 	WRITER_CLUSTER,
-	/* The record names no writer; it is a cluster's, and a standalone broker ignores it. */
+	/*
+	 * The record names no writer, as in a store of PostgreSQL format 1 or SQLite format 3.
+	 * Only a cluster wrote it there, so a standalone broker ignores it.
+	 */
 	WRITER_UNNAMED,
 };
 
