@@ -8,11 +8,11 @@
 static void on_reloaded(struct request *request, const struct status *refusal)
 {
 	struct housekeeping *housekeeping =
-		CONTAINER_OF(request, struct housekeeping, call.request);
+		CONTAINER_OF(request, struct housekeeping, reload_op.request);
 
 	housekeeping->reloading = false;
 	if (refusal)
-		log_event(housekeeping->call.admin->log, LOG_ERROR, "The reload failed. %s",
+		log_event(housekeeping->reload_op.admin->log, LOG_ERROR, "The reload failed. %s",
 			  refusal->detail);
 }
 
@@ -21,7 +21,7 @@ static void on_directory_test(struct login *directory_test, const struct status 
 {
 	if (refusal)
 		log_event(CONTAINER_OF(directory_test, struct housekeeping, directory_test)
-				  ->call.admin->log,
+				  ->reload_op.admin->log,
 			  LOG_ERROR,
 			  "%s To do without it, run \"penstock config set auth.source=local\" on "
 			  "this machine.",
@@ -30,10 +30,10 @@ static void on_directory_test(struct login *directory_test, const struct status 
 
 void housekeeping_start(struct housekeeping *housekeeping, struct admin *admin)
 {
-	housekeeping->call = (struct admin_op){.admin = admin,
-					       .principal = admin->local,
-					       .peer = "SIGHUP",
-					       .request.done = on_reloaded};
+	housekeeping->reload_op = (struct admin_op){.admin = admin,
+						    .principal = admin->local,
+						    .peer = "SIGHUP",
+						    .request.done = on_reloaded};
 	housekeeping->directory_test.done = on_directory_test;
 	if (settings_use_directory(admin->settings))
 		auth_test_directories(admin->auth, admin->settings, &housekeeping->directory_test);
@@ -43,7 +43,7 @@ void housekeeping_start(struct housekeeping *housekeeping, struct admin *admin)
 
 void housekeeping_run(struct housekeeping *housekeeping)
 {
-	struct admin *admin = housekeeping->call.admin;
+	struct admin *admin = housekeeping->reload_op.admin;
 
 	if (!admin || !admin_is_serving(admin))
 		return;
@@ -51,7 +51,7 @@ void housekeeping_run(struct housekeeping *housekeeping)
 	if (housekeeping->reload_wanted && !housekeeping->reloading && !admin->settings_change) {
 		housekeeping->reload_wanted = false;
 		housekeeping->reloading = true;
-		admin_reload(&housekeeping->call, NULL);
+		admin_reload(&housekeeping->reload_op, NULL);
 	}
 	if (admin_steady_ms(admin) >= housekeeping->check_certificates_at_ms) {
 		housekeeping->check_certificates_at_ms += DAY_MS;
@@ -62,5 +62,5 @@ void housekeeping_run(struct housekeeping *housekeeping)
 void housekeeping_stop(struct housekeeping *housekeeping)
 {
 	login_abandon(&housekeeping->directory_test);
-	request_abandon(&housekeeping->call.request);
+	request_abandon(&housekeeping->reload_op.request);
 }

@@ -9,7 +9,7 @@
 struct housekeeping {
 	bool reload_wanted; /* set by the loop at SIGHUP */
 	bool reloading;
-	struct admin_op call;
+	struct admin_op reload_op;
 	struct login directory_test;
 	int64_t check_certificates_at_ms; /* steady time */
 };

@@ -116,9 +116,9 @@ static void tick_store(struct daemon *daemon)
 	if (store->tick)
 		store->tick(store, now_ms);
 	store_watch_review(&daemon->store_watch, store, now_ms);
-	/* A weakness found at start-up is logged with the other start-up warnings instead. */
+	/* At start-up, a safety warning is logged with the other warnings instead. */
 	store_watch_note_safety_warning(&daemon->store_watch, store,
-					!daemon->housekeeping.call.admin);
+					!daemon->housekeeping.reload_op.admin);
 	limit_stop(daemon, now_ms);
 }
 

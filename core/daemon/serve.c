@@ -116,7 +116,7 @@ static struct messaging_options messaging_options_of(struct daemon *daemon)
 	};
 }
 
-static void follow_settings(struct admin *admin)
+static void on_settings_changed(struct admin *admin)
 {
 	struct daemon *daemon = CONTAINER_OF(admin, struct daemon, admin);
 	struct messaging_options messaging = messaging_options_of(daemon);
@@ -236,7 +236,7 @@ static bool create_daemon(struct daemon *daemon, struct status *status)
 	admin->log = &daemon->sink.log;
 	admin->settings = daemon->settings;
 	admin->directory = daemon->directory;
-	admin->settings_changed = follow_settings;
+	admin->settings_changed = on_settings_changed;
 	admin->audit = audit_create(admin);
 	admin->audit_logins = audit_logins_create(admin);
 	admin->login_sessions = login_sessions_create();

@@ -43,48 +43,48 @@ void startup_on_slots_changed(void *context, slot_set slots)
 }
 
 /* In a cluster only a record's owner may change it, so send the change as a REST request. */
-static bool post(struct daemon *daemon, const struct admin_op *call, const char *route,
+static bool post(struct daemon *daemon, const struct admin_op *op, const char *route,
 		 struct slice body, struct status *status)
 {
 	struct awaited_request awaited;
 
-	http_service_post(daemon->http, call, route, body, awaited_request_init(&awaited));
+	http_service_post(daemon->http, op, route, body, awaited_request_init(&awaited));
 	return loop_await(daemon, &awaited, NEVER_MS, status);
 }
 
 static bool load_definitions(struct daemon *daemon, struct status *status)
 {
 	const char *path = daemon->settings->definitions_file;
-	struct admin_op call = {.admin = &daemon->admin,
-				.principal =
-					principal_create(SLICE(DEFINITIONS_FILE_USER), ROLE_ADMIN),
-				.peer = path};
+	struct admin_op op = {.admin = &daemon->admin,
+			      .principal =
+				      principal_create(SLICE(DEFINITIONS_FILE_USER), ROLE_ADMIN),
+			      .peer = path};
 	struct buffer text = {0};
 	bool loaded =
 		!*path ||
 		(daemon->admin.cluster
 			 ? file_read(path, LIMIT_DEFINITIONS_BYTES, &text, status) &&
-				   post(daemon, &call, "definitions", buffer_slice(&text), status)
-			 : definitions_load(path, &call, status));
+				   post(daemon, &op, "definitions", buffer_slice(&text), status)
+			 : definitions_load(path, &op, status));
 
 	buffer_free(&text);
-	principal_release(call.principal);
+	principal_release(op.principal);
 	return loaded;
 }
 
 static bool pause_all(struct daemon *daemon, struct status *status)
 {
-	struct admin_op call = {.admin = &daemon->admin,
-				.principal = principal_create(SLICE("serve --paused"), ROLE_ADMIN),
-				.peer = daemon->admin.node_name};
+	struct admin_op op = {.admin = &daemon->admin,
+			      .principal = principal_create(SLICE("serve --paused"), ROLE_ADMIN),
+			      .peer = daemon->admin.node_name};
 	bool paused =
-		!daemon->admin.cluster || post(daemon, &call, "broker/pause", SLICE(""), status);
+		!daemon->admin.cluster || post(daemon, &op, "broker/pause", SLICE(""), status);
 
 	if (!daemon->admin.cluster)
 		pause_broker(daemon->broker,
 			     &(struct pause_command){.scope = PAUSE_ALL,
-						     .by = slice_of(call.principal->name)});
-	principal_release(call.principal);
+						     .by = slice_of(op.principal->name)});
+	principal_release(op.principal);
 	return paused;
 }
 

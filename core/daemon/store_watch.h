@@ -12,13 +12,13 @@ struct store_watch {
 	struct log *log;
 	bool in_outage;
 	int64_t stop_since_ms;      /* steady time; 0 until a stop is requested */
-	const char *safety_warning; /* the store's weakness as last seen */
+	const char *safety_warning; /* the store's, as last seen; or NULL */
 };
 
 /* Call on each turn of the loop. Updates `store->health`. */
 void store_watch_review(struct store_watch *watch, struct store_port *store, int64_t now_ms);
 
-/* Logs the store's weakness if it has changed since the last call, unless `quietly`. */
+/* Logs the store's safety warning if it has changed since the last call, unless `quietly`. */
 void store_watch_note_safety_warning(struct store_watch *watch, const struct store_port *store,
 				     bool quietly);
 

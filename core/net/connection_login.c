@@ -75,10 +75,10 @@ struct auth_methods connection_auth_methods(struct transport *transport)
 	struct connection *connection = connection_of(transport);
 	const struct messaging_options *options = &connection->messaging->options;
 	struct client_certificate *certified = client_certificate_of(connection->stream.tls);
-	struct auth_methods ways = {.anonymously = options->anonymous,
-				    .by_certificate = certified,
-				    .by_scram = auth_offers_scram(options->auth)};
+	struct auth_methods methods = {.anonymously = options->anonymous,
+				       .by_certificate = certified,
+				       .by_scram = auth_offers_scram(options->auth)};
 
 	client_certificate_free(certified);
-	return ways;
+	return methods;
 }

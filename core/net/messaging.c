@@ -197,7 +197,7 @@ static void connection_free(struct connection *connection)
 	free(connection);
 }
 
-static struct event *watch(struct connection *connection, int fd, short what)
+static struct event *new_event(struct connection *connection, int fd, short what)
 {
 	return memory_require(
 		event_new(connection->messaging->options.events, fd, what, on_event, connection));
@@ -222,9 +222,9 @@ static struct connection *connection_create(struct messaging *messaging,
 						   .keep_alive = keep_alive,
 						   .close = start_closing,
 						   .secure = stream.tls};
-	connection->on_readable = watch(connection, stream.fd, EV_READ | EV_PERSIST);
-	connection->on_writable = watch(connection, stream.fd, EV_WRITE);
-	connection->on_timer = watch(connection, -1, 0);
+	connection->on_readable = new_event(connection, stream.fd, EV_READ | EV_PERSIST);
+	connection->on_writable = new_event(connection, stream.fd, EV_WRITE);
+	connection->on_timer = new_event(connection, -1, 0);
 	connection->output = memory_require(evbuffer_new());
 	list_append(&messaging->connections, &connection->link);
 	update_events(connection);

@@ -294,13 +294,13 @@ void destinations_change_pause(struct exchange *exchange, bool resume,
 {
 	static const char *const words[] = {"all", "producers", "consumers", NULL};
 	static const enum pause_scope scopes[] = {PAUSE_ALL, PAUSE_PRODUCERS, PAUSE_CONSUMERS};
-	struct pause_command order = {
+	struct pause_command command = {
 		.resume = resume,
 		.scope = scopes[input_choice(&exchange->fields, "scope", words, 0)],
 	};
 
 	if (exchange_input_is_valid(exchange))
-		admin_pause(exchange_op(exchange, on_success), exchange->target.ref, order);
+		admin_pause(exchange_op(exchange, on_success), exchange->target.ref, command);
 }
 
 static void pause_target(struct exchange *exchange)

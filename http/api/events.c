@@ -122,10 +122,10 @@ static void send_events(struct event_listener *listener, json_t *snapshot)
 	json_decref(snapshot);
 }
 
-/* The listener for which `asker` collects snapshots, or NULL if its stream has ended meanwhile. */
-static struct event_listener *listener_of(const struct exchange *asker)
+/* The listener for which `exchange` collects snapshots, or NULL if its stream has ended. */
+static struct event_listener *listener_of(const struct exchange *exchange)
 {
-	return id_map_get(&asker->server->feed->listeners, asker->target.id);
+	return id_map_get(&exchange->server->feed->listeners, exchange->target.id);
 }
 
 static void merge_snapshots(struct exchange *exchange, json_t *partials)

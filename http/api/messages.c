@@ -300,17 +300,17 @@ static void replace_found(struct exchange *exchange)
 
 	if (!is_readable(exchange))
 		return;
-	struct message_edit replacement = {.position = entry->position,
-					   .entry_id = entry->id,
-					   .message_id = entry->message_id,
-					   .retry = input_bool(&exchange->fields, "retry", false)};
+	struct message_edit edit = {.position = entry->position,
+				    .entry_id = entry->id,
+				    .message_id = entry->message_id,
+				    .retry = input_bool(&exchange->fields, "retry", false)};
 
-	replacement.message =
+	edit.message =
 		message_from_edit(&exchange->fields, found_envelope(exchange), &exchange->op);
 	if (exchange_input_is_valid(exchange))
 		admin_edit_message(exchange_op(exchange, reply_no_content), exchange->target.ref,
-				   &replacement);
-	message_release(replacement.message);
+				   &edit);
+	message_release(edit.message);
 }
 
 static void edit_message(struct exchange *exchange)
