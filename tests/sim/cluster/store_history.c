@@ -85,7 +85,8 @@ static bool may_have_been_refused(const struct history *history, unsigned number
 
 /*
  * Whether the first copy must be enqueued before the second. A forwarded copy takes longer than one
- * that is sent directly, and a wildcard subscription keeps an order only within each topic.
+ * that is sent directly, a wildcard subscription keeps an order only within each topic, and a send
+ * to a list may pass those that wait for room, to avoid a deadlock.
  */
 static bool must_precede(const struct history *history, const struct copy_history *first,
 			 const struct copy_history *second)
@@ -97,9 +98,11 @@ static bool must_precede(const struct history *history, const struct copy_histor
 	bool are_forwarded = !is_named(history, first) && !is_named(history, second);
 	bool mixes_topics = first->origin == TAKES_WILDCARD && place_is_in(TOPIC_X, destinations) &&
 			    place_is_in(TOPIC_Y, destinations);
+	bool may_pass =
+		history->has_limits && place_set_is_list(sends[second->number].destinations);
 
-	return first->origin == second->origin && (are_direct || are_forwarded) && !mixes_topics &&
-	       sends_are_ordered(&history->model, first->number, second->number) &&
+	return first->origin == second->origin && !may_pass && (are_direct || are_forwarded) &&
+	       !mixes_topics && sends_are_ordered(&history->model, first->number, second->number) &&
 	       !may_have_been_refused(history, first->number);
 }
 
