@@ -139,7 +139,7 @@ static void store_user(struct exchange *exchange, const struct password_verifier
 		status_set(&exchange->fault, STATUS_UNAVAILABLE,
 			   "The broker is stopping; try again once it is back.");
 	if (exchange_input_is_valid(exchange))
-		admin_put_user(exchange_op(exchange, is_own ? reply_no_content : show_user),
+		admin_put_user(exchange_admin_op(exchange, is_own ? reply_no_content : show_user),
 			       name_of_user(exchange), change, is_method(exchange, "PUT"),
 			       &exchange->handler.created);
 	else
@@ -193,7 +193,7 @@ static void change_own_password(struct exchange *exchange)
 
 static void delete_user(struct exchange *exchange)
 {
-	admin_delete_user(exchange_op(exchange, reply_no_content), exchange->target.ref.name);
+	admin_delete_user(exchange_admin_op(exchange, reply_no_content), exchange->target.ref.name);
 }
 
 static json_t *effective_json(const struct api_token *token)
@@ -275,12 +275,12 @@ static void issue_token(struct exchange *exchange)
 	exchange->handler.result = token_json(token);
 	output_set(exchange->handler.result, "token", output_text(buffer_slice(&secret)));
 	buffer_free(&secret);
-	admin_op_await_commit(exchange_op(exchange, reply_token));
+	admin_op_await_commit(exchange_admin_op(exchange, reply_token));
 }
 
 static void revoke_token(struct exchange *exchange)
 {
-	admin_revoke_token(exchange_op(exchange, reply_no_content), exchange->target.id);
+	admin_revoke_token(exchange_admin_op(exchange, reply_no_content), exchange->target.id);
 }
 
 static const struct shape shapes[] = {

@@ -100,8 +100,9 @@ static void configure(struct exchange *exchange, bool replace)
 
 	input_attributes(&exchange->fields, SHOWN_FIELDS, &attributes);
 	if (exchange_input_is_valid(exchange))
-		admin_put_bridge(exchange_op(exchange, show_bridge), exchange->target.ref.name,
-				 buffer_slice(&attributes), replace, &exchange->handler.created);
+		admin_put_bridge(exchange_admin_op(exchange, show_bridge),
+				 exchange->target.ref.name, buffer_slice(&attributes), replace,
+				 &exchange->handler.created);
 	buffer_free(&attributes);
 }
 
@@ -139,18 +140,20 @@ static void delete_bridge(struct exchange *exchange)
 		return;
 	}
 	exchange->handler.result = remote_subscription_json(view.bridge);
-	admin_delete_bridge(exchange_op(exchange, reply_deleted), exchange->target.ref.name, force,
-			    (uint64_t)expected_messages);
+	admin_delete_bridge(exchange_admin_op(exchange, reply_deleted), exchange->target.ref.name,
+			    force, (uint64_t)expected_messages);
 }
 
 static void pause_bridge(struct exchange *exchange)
 {
-	admin_pause_bridge(exchange_op(exchange, show_bridge), exchange->target.ref.name, true);
+	admin_pause_bridge(exchange_admin_op(exchange, show_bridge), exchange->target.ref.name,
+			   true);
 }
 
 static void resume_bridge(struct exchange *exchange)
 {
-	admin_pause_bridge(exchange_op(exchange, show_bridge), exchange->target.ref.name, false);
+	admin_pause_bridge(exchange_admin_op(exchange, show_bridge), exchange->target.ref.name,
+			   false);
 }
 
 static void drop_test(void *test)
@@ -175,7 +178,7 @@ static void test_bridge(struct exchange *exchange)
 
 	input_attributes(&exchange->fields, SHOWN_FIELDS, &attributes);
 	if (exchange_input_is_valid(exchange))
-		admin_test_bridge(exchange_op(exchange, show_test), exchange->target.ref.name,
+		admin_test_bridge(exchange_admin_op(exchange, show_test), exchange->target.ref.name,
 				  buffer_slice(&attributes), test);
 	buffer_free(&attributes);
 }

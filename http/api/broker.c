@@ -169,7 +169,7 @@ static void merge_histories(struct exchange *exchange, json_t *partials)
 
 static void stop_broker(struct exchange *exchange)
 {
-	admin_stop_broker(exchange_op(exchange, reply_no_content));
+	admin_stop_broker(exchange_admin_op(exchange, reply_no_content));
 }
 
 static json_t *keys_json(const struct buffer *list)
@@ -199,7 +199,7 @@ static void drop_report(void *report)
 
 static void reload_broker(struct exchange *exchange)
 {
-	admin_reload(exchange_op(exchange, reply_report),
+	admin_reload(exchange_admin_op(exchange, reply_report),
 		     exchange_new_state(exchange, sizeof(struct reload_report), drop_report));
 }
 

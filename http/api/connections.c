@@ -139,7 +139,7 @@ static void merge_connection(struct exchange *exchange, json_t *partials)
 
 static void close_connection(struct exchange *exchange)
 {
-	admin_close_connection(exchange_op(exchange, reply_no_content), exchange->target.id);
+	admin_close_connection(exchange_admin_op(exchange, reply_no_content), exchange->target.id);
 }
 
 /* A connection's id, modulo MAX_NODES, is the index of the node that its client is connected to. */

@@ -308,7 +308,7 @@ static void apply_owned(struct exchange *exchange)
 
 	if (apply(input_value(&exchange->fields, "definitions"), &exchange->op, request,
 		  &exchange->fault))
-		admin_op_await_commit(exchange_op(exchange, reply_applied));
+		admin_op_await_commit(exchange_admin_op(exchange, reply_applied));
 	else
 		reply_refusal(exchange, &exchange->fault);
 }
@@ -365,9 +365,9 @@ static void apply_definitions(struct exchange *exchange)
 	if ((!expected.data || check_digest(exchange, request, expected)) &&
 	    apply(exchange->fields.object, &exchange->op, request, &exchange->fault))
 		admin_op_await_commit(
-			exchange_op(exchange, exchange->server->cluster && !request.dry_run
-						      ? ask_owners
-						      : reply_differences));
+			exchange_admin_op(exchange, exchange->server->cluster && !request.dry_run
+							    ? ask_owners
+							    : reply_differences));
 	else
 		reply_refusal(exchange, &exchange->fault);
 }

@@ -225,8 +225,9 @@ static void put_destination(struct exchange *exchange)
 
 	input_attributes(&exchange->fields, NULL, &attributes);
 	if (exchange_input_is_valid(exchange))
-		admin_put_destination(exchange_op(exchange, show_destination), exchange->target.ref,
-				      buffer_slice(&attributes), &exchange->handler.created);
+		admin_put_destination(exchange_admin_op(exchange, show_destination),
+				      exchange->target.ref, buffer_slice(&attributes),
+				      &exchange->handler.created);
 	buffer_free(&attributes);
 }
 
@@ -236,7 +237,7 @@ static void change_destination(struct exchange *exchange)
 
 	input_attributes(&exchange->fields, NULL, &attributes);
 	if (exchange_input_is_valid(exchange))
-		admin_change_destination(exchange_op(exchange, show_destination),
+		admin_change_destination(exchange_admin_op(exchange, show_destination),
 					 exchange->target.ref, buffer_slice(&attributes));
 	buffer_free(&attributes);
 }
@@ -271,7 +272,7 @@ static void delete_destination(struct exchange *exchange)
 	if (!exchange_input_is_valid(exchange))
 		return;
 	if (!dry_run)
-		admin_delete_destination(exchange_op(exchange, reply_no_content),
+		admin_delete_destination(exchange_admin_op(exchange, reply_no_content),
 					 exchange->target.ref, &deletion);
 	else if (admin_preview_deletion(&exchange->op, exchange->target.ref, &deletion, &contents,
 					&exchange->fault))
@@ -285,7 +286,7 @@ static void put_subscription(struct exchange *exchange)
 	struct slice selector = input_string(&exchange->fields, "selector");
 
 	if (exchange_input_is_valid(exchange))
-		admin_put_subscription(exchange_op(exchange, show_destination),
+		admin_put_subscription(exchange_admin_op(exchange, show_destination),
 				       exchange->target.ref, selector, &exchange->handler.created);
 }
 
@@ -300,7 +301,7 @@ void destinations_change_pause(struct exchange *exchange, bool resume,
 	};
 
 	if (exchange_input_is_valid(exchange))
-		admin_pause(exchange_op(exchange, on_success), exchange->target.ref, command);
+		admin_pause(exchange_admin_op(exchange, on_success), exchange->target.ref, command);
 }
 
 static void pause_target(struct exchange *exchange)

@@ -86,8 +86,9 @@ static void configure(struct exchange *exchange, bool replace)
 
 	input_attributes(&exchange->fields, "name url", &attributes);
 	if (exchange_input_is_valid(exchange))
-		admin_put_factory(exchange_op(exchange, show_factory), exchange->target.ref.name,
-				  buffer_slice(&attributes), replace, &exchange->handler.created);
+		admin_put_factory(exchange_admin_op(exchange, show_factory),
+				  exchange->target.ref.name, buffer_slice(&attributes), replace,
+				  &exchange->handler.created);
 	buffer_free(&attributes);
 }
 
@@ -103,7 +104,8 @@ static void change_factory(struct exchange *exchange)
 
 static void delete_factory(struct exchange *exchange)
 {
-	admin_delete_factory(exchange_op(exchange, reply_no_content), exchange->target.ref.name);
+	admin_delete_factory(exchange_admin_op(exchange, reply_no_content),
+			     exchange->target.ref.name);
 }
 
 static const struct shape shapes[] = {

@@ -83,7 +83,7 @@ static void show_import_progress(struct exchange *exchange)
 		input_fail(&exchange->query,
 			   "The Idempotency-Key is missing; give the one that the import had.");
 	if (exchange_input_is_valid(exchange))
-		admin_op_await_commit(exchange_op(exchange, reply_result));
+		admin_op_await_commit(exchange_admin_op(exchange, reply_result));
 }
 
 static void refuse(struct exchange *exchange, struct status refusal)
@@ -242,7 +242,7 @@ static void send_batch(struct exchange *exchange)
 	}
 	upload->sending = true;
 	request_abandon(&exchange->op.request);
-	admin_op_await_commit(exchange_op(exchange, on_durable));
+	admin_op_await_commit(exchange_admin_op(exchange, on_durable));
 	if (upload->sending)
 		exchange_suspend(exchange);
 }

@@ -101,7 +101,7 @@ static void settle_messages(struct exchange *exchange)
 		filter_read_ids(fields, list, &ids);
 	settlement.ids = buffer_slice(&ids);
 	if (exchange_input_is_valid(exchange))
-		admin_settle(exchange_op(exchange, reply_no_content), exchange->target.ref,
+		admin_settle(exchange_admin_op(exchange, reply_no_content), exchange->target.ref,
 			     &settlement);
 	buffer_free(&ids);
 }

@@ -61,7 +61,7 @@ static void reply_closed(struct exchange *exchange)
 
 static void close_session(struct exchange *exchange)
 {
-	admin_close_login_session(exchange_op(exchange, reply_closed),
+	admin_close_login_session(exchange_admin_op(exchange, reply_closed),
 				  authentication_bearer(exchange));
 }
 

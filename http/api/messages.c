@@ -74,7 +74,7 @@ static void send_messages(struct exchange *exchange)
 	sent->count = count;
 	read_messages(exchange, messages, count);
 	if (exchange_input_is_valid(exchange))
-		admin_send(exchange_op(exchange, reply_ids),
+		admin_send(exchange_admin_op(exchange, reply_ids),
 			   (struct send_batch){.address = {.type = exchange->target.ref.type,
 							   .name = exchange->target.ref.name},
 					       .messages = messages,
@@ -308,8 +308,8 @@ static void replace_found(struct exchange *exchange)
 	edit.message =
 		message_from_edit(&exchange->fields, found_envelope(exchange), &exchange->op);
 	if (exchange_input_is_valid(exchange))
-		admin_edit_message(exchange_op(exchange, reply_no_content), exchange->target.ref,
-				   &edit);
+		admin_edit_message(exchange_admin_op(exchange, reply_no_content),
+				   exchange->target.ref, &edit);
 	message_release(edit.message);
 }
 

@@ -88,17 +88,18 @@ static void show_changed_node(struct exchange *exchange)
 
 static void drain_node(struct exchange *exchange)
 {
-	admin_drain_node(exchange_op(exchange, show_changed_node), exchange->target.ref.name);
+	admin_drain_node(exchange_admin_op(exchange, show_changed_node), exchange->target.ref.name);
 }
 
 static void resume_node(struct exchange *exchange)
 {
-	admin_resume_node(exchange_op(exchange, show_changed_node), exchange->target.ref.name);
+	admin_resume_node(exchange_admin_op(exchange, show_changed_node),
+			  exchange->target.ref.name);
 }
 
 static void forget_node(struct exchange *exchange)
 {
-	admin_forget_node(exchange_op(exchange, reply_no_content), exchange->target.ref.name);
+	admin_forget_node(exchange_admin_op(exchange, reply_no_content), exchange->target.ref.name);
 }
 
 static int find_node_owner(const struct exchange *exchange)

@@ -49,8 +49,8 @@ static void configure(struct exchange *exchange, bool replaces)
 
 	input_attributes(&exchange->fields, "pattern type", &attributes);
 	if (exchange_input_is_valid(exchange))
-		admin_put_policy(exchange_op(exchange, show_policy), exchange->target.ref.name,
-				 scope,
+		admin_put_policy(exchange_admin_op(exchange, show_policy),
+				 exchange->target.ref.name, scope,
 				 (struct attribute_change){.properties = buffer_slice(&attributes),
 							   .replaces = replaces},
 				 &exchange->handler.created);
@@ -69,7 +69,8 @@ static void change_policy(struct exchange *exchange)
 
 static void delete_policy(struct exchange *exchange)
 {
-	admin_delete_policy(exchange_op(exchange, reply_no_content), exchange->target.ref.name);
+	admin_delete_policy(exchange_admin_op(exchange, reply_no_content),
+			    exchange->target.ref.name);
 }
 
 static const struct shape shapes[] = {

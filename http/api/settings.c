@@ -72,7 +72,8 @@ static void change_settings(struct exchange *exchange)
 
 	input_properties(&exchange->fields, &changes);
 	if (exchange_input_is_valid(exchange))
-		admin_change_settings(exchange_op(exchange, list_settings), buffer_slice(&changes));
+		admin_change_settings(exchange_admin_op(exchange, list_settings),
+				      buffer_slice(&changes));
 	buffer_free(&changes);
 }
 

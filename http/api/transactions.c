@@ -83,17 +83,20 @@ static void reply_forced(struct exchange *exchange)
 
 static void commit_transaction(struct exchange *exchange)
 {
-	admin_force_transaction(exchange_op(exchange, reply_forced), exchange->target.id, true);
+	admin_force_transaction(exchange_admin_op(exchange, reply_forced), exchange->target.id,
+				true);
 }
 
 static void roll_back_transaction(struct exchange *exchange)
 {
-	admin_force_transaction(exchange_op(exchange, reply_forced), exchange->target.id, false);
+	admin_force_transaction(exchange_admin_op(exchange, reply_forced), exchange->target.id,
+				false);
 }
 
 static void forget_transaction(struct exchange *exchange)
 {
-	admin_forget_transaction(exchange_op(exchange, reply_no_content), exchange->target.id);
+	admin_forget_transaction(exchange_admin_op(exchange, reply_no_content),
+				 exchange->target.id);
 }
 
 static const struct shape shapes[] = {

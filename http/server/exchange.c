@@ -117,7 +117,7 @@ static void on_op_done(struct request *request, const struct status *refusal)
 		exchange->handler.on_success(exchange);
 }
 
-struct admin_op *exchange_op(struct exchange *exchange, void (*on_success)(struct exchange *))
+struct admin_op *exchange_admin_op(struct exchange *exchange, void (*on_success)(struct exchange *))
 {
 	exchange->handler.on_success = on_success;
 	exchange->op.request.done = on_op_done;

@@ -52,7 +52,7 @@ struct exchange_target {
 
 /* What a handler keeps until it replies. The exchange frees all of it. */
 struct exchange_handler {
-	void (*on_success)(struct exchange *exchange); /* see exchange_op() */
+	void (*on_success)(struct exchange *exchange); /* see exchange_admin_op() */
 	bool created; /* set by a PUT that has created its subject */
 	json_t *result;
 	void *state; /* see exchange_new_state() */
@@ -175,7 +175,8 @@ NEVER_NULL void *exchange_new_state(struct exchange *exchange, size_t bytes,
  * Returns the argument for an admin operation. If the operation fails, the request is refused with
  * its error; otherwise `on_success` runs, and must reply.
  */
-struct admin_op *exchange_op(struct exchange *exchange, void (*on_success)(struct exchange *));
+struct admin_op *exchange_admin_op(struct exchange *exchange,
+				   void (*on_success)(struct exchange *));
 
 /* Stops reading an upload until exchange_resume(). */
 void exchange_suspend(struct exchange *exchange);
