@@ -18,39 +18,46 @@ static const struct attribute table[] = {
 	 .help = "The other broker: `amqp://`, `amqps://`, `stomp://` or `stomps://`, and then "
 		 "`HOST:PORT`. Required."},
 	{FIELD(remote), ATTRIBUTE_TEXT, .highest = BRIDGE_TEXT_BYTES, OPTIONAL,
-	 .help = "The destination there, as that broker spells it, such as `orders` or "
+	 .help = "The destination on the other broker, as that broker spells it, such as `orders` "
+		 "or "
 		 "`/queue/orders`. Required."},
 	{FIELD(remote_type), ATTRIBUTE_CHOICE, .choices = destination_type_names,
 	 .default_text = "queue",
-	 .help = "What that is. From a topic, the bridge pulls by a durable subscription."},
-	{FIELD(local), ATTRIBUTE_NAME, OPTIONAL, .help = "The destination here. Required."},
+	 .help = "Whether `remote` is a queue or a topic. A bridge pulls from a topic through a "
+		 "durable subscription."},
+	{FIELD(local), ATTRIBUTE_NAME, OPTIONAL,
+	 .help = "The destination on this broker. Required."},
 	{FIELD(local_type), ATTRIBUTE_CHOICE, .choices = destination_type_names,
 	 .default_text = "queue",
-	 .help = "What that is. From a topic, the bridge pushes by a durable subscription."},
+	 .help = "Whether `local` is a queue or a topic. A bridge pushes from a topic through a "
+		 "durable subscription."},
 	{FIELD(selector), ATTRIBUTE_TEXT, .highest = LIMIT_SELECTOR_BYTES, OPTIONAL,
-	 .help = "Only messages that match it cross."},
+	 .help = "A JMS selector. The bridge carries only the messages that match it."},
 	{FIELD(user), ATTRIBUTE_NAME, OPTIONAL, .help = "The login at the other broker."},
 	{FIELD(password), ATTRIBUTE_TEXT, .highest = LIMIT_PASSWORD_BYTES, OPTIONAL, .secret = true,
-	 .help = "Its password. It is never shown again, and has to be given anew with a new "
+	 .help = "The password of `user`. It is never shown, and must be given again with a new "
 		 "`url`."},
 	{FIELD(virtual_host), ATTRIBUTE_NAME, OPTIONAL,
-	 .help = "With null, the host in `url` for AMQP, and `/` for STOMP."},
+	 .help = "The virtual host on the other broker. With null, it is the host in `url` for "
+		 "AMQP, and `/` for STOMP."},
 	{FIELD(ca_file), ATTRIBUTE_TEXT, .highest = BRIDGE_TEXT_BYTES, OPTIONAL,
-	 .help = "A PEM file, on this broker's machine, of the authorities that vouch for the "
-		 "other. With null, the system's."},
+	 .help = "A PEM file, on this broker's machine, of the certificate authorities to trust "
+		 "for the other broker. With null, the system's are used."},
 	{FIELD(window), ATTRIBUTE_INTEGER, .lowest = 1, .highest = LIMIT_PREFETCH,
-	 .default_text = "500", .help = "Messages that may be under way at once."},
+	 .default_text = "500", .help = "The most messages that may be unconfirmed at once."},
 	{FIELD(remembered_ids), ATTRIBUTE_INTEGER, .highest = 10000000, .default_text = "100000",
-	 .help = "How many of the latest pulled messages are known if they come again, at about 60 "
+	 .help = "How many of the latest pulled messages the bridge remembers to detect "
+		 "duplicates, at about 60 "
 		 "bytes each."},
 	{FIELD(heart_beat_ms), ATTRIBUTE_INTEGER, .lowest = 100, .highest = DAY_MS,
 	 .default_text = "10000",
-	 .help = "How often the other broker is asked to give a sign of life. After three times as "
-		 "long without one, the link is dead."},
+	 .help = "How often the other broker is asked for a heart-beat. After three times as long "
+		 "without one, the bridge reconnects."},
 	{FIELD(reconnect_delay_ms), ATTRIBUTE_INTEGER, .lowest = 1, .highest = DAY_MS,
-	 .default_text = "200", .help = "Wait before the first attempt. It doubles with each."},
+	 .default_text = "200",
+	 .help = "The wait before the first attempt to reconnect. It doubles with each attempt."},
 	{FIELD(reconnect_max_delay_ms), ATTRIBUTE_INTEGER, .lowest = 1, .highest = DAY_MS,
-	 .default_text = "10000", .help = "Longest wait between attempts."},
+	 .default_text = "10000", .help = "The longest wait between attempts to reconnect."},
 };
 
 bool bridge_url_parse(const char *text, struct bridge_url *url, struct status *status)
