@@ -35,8 +35,8 @@ struct cluster *cluster_create(const struct cluster_options *options)
 						.handlers = &cluster_rebalance_handlers};
 	list_init(&cluster->rebalance.drain_requests);
 	list_init(&cluster->forget_requests);
-	cluster->follow_slots = options->follow_slots;
-	cluster->follow_slots_context = options->context;
+	cluster->slots_changed = options->slots_changed;
+	cluster->slots_changed_context = options->context;
 	return cluster;
 }
 

@@ -20,7 +20,7 @@ struct cluster_options {
 	struct log *log;
 	int64_t lease_ms;
 	/* Is called with the slots that this node serves and is not about to give up. */
-	void (*follow_slots)(void *context, slot_set slots);
+	void (*slots_changed)(void *context, slot_set slots);
 	void *context;
 };
 

@@ -166,7 +166,7 @@ static void on_slots_changed(struct rebalance *rebalance, slot_set slots)
 {
 	struct cluster *cluster = CONTAINER_OF(rebalance, struct cluster, rebalance);
 
-	cluster->follow_slots(cluster->follow_slots_context, slots);
+	cluster->slots_changed(cluster->slots_changed_context, slots);
 }
 
 const struct rebalance_handlers cluster_rebalance_handlers = {

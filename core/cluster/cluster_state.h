@@ -44,8 +44,8 @@ struct cluster {
 	int64_t started_ms;
 
 	/* From the options. */
-	void (*follow_slots)(void *context, slot_set slots);
-	void *follow_slots_context;
+	void (*slots_changed)(void *context, slot_set slots);
+	void *slots_changed_context;
 };
 
 extern const struct lease_handlers cluster_lease_handlers;

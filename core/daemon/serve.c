@@ -185,7 +185,7 @@ static bool open_store(struct daemon *daemon, struct status *status)
 		cluster_create(&(struct cluster_options){.store = daemon->store,
 							 .log = admin->log,
 							 .lease_ms = settings->cluster_lease_ms,
-							 .follow_slots = startup_on_slots_changed,
+							 .slots_changed = startup_on_slots_changed,
 							 .context = daemon});
 	http_service_join(daemon->http);
 	return true;

@@ -103,7 +103,7 @@ static void start(struct node *node)
 	node->cluster = cluster_create(&(struct cluster_options){.store = &node->store.port,
 								 .log = &node->log,
 								 .lease_ms = LEASE_MS,
-								 .follow_slots = ignore_slots});
+								 .slots_changed = ignore_slots});
 	options.cluster = node->cluster;
 	options.cluster_ops = &clustered_ops;
 	node->broker = broker_create(&options, &node->store.port, &node->log,
