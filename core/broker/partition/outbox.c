@@ -248,6 +248,8 @@ bool outbox_handle_record(struct broker *broker, const struct record *record, bo
 	struct pending_record *pending =
 		pending_records_put(&broker->partition->outbox_records, record, deleted);
 
+	/* A node that starts reads the pending records by id, so later ones need higher ids. */
+	journal_advance_past_id(&broker->journal, record->id);
 	return !pending || receive(broker, pending);
 }
 
