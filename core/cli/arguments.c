@@ -17,6 +17,22 @@ struct option_spec {
 #define OPTION_SPEC(constant, name, value, help) {name, value, help},
 static const struct option_spec option_specs[] = {OPTION_TABLE(OPTION_SPEC)};
 
+/* What an option means for one command, where the general help in OPTION_TABLE says too little. */
+static const struct command_help {
+	const char *noun;
+	const char *verb;
+	enum option_id option;
+	const char *help;
+} command_helps[] = {
+	{"message", "move", OPTION_TO, "the target: a queue unless said otherwise"},
+	{"message", "copy", OPTION_TO, "the target: a queue unless said otherwise"},
+	{"definitions", "apply", OPTION_DRY_RUN, "list what differs, and change nothing"},
+	{"store", "restore", OPTION_FORCE, "replace the present store"},
+	{"store", "migrate", OPTION_TO, "the new store: a postgresql:// URL, sqlite or sqlite:DIR"},
+	{"store", "migrate", OPTION_FORCE, "replace the new store even if it holds other data"},
+	{"store", "drop", OPTION_FORCE, "even if the store holds data"},
+};
+
 bool option_list_has(const enum option_id *list, enum option_id option)
 {
 	for (; list && *list != OPTION_COUNT; list++)
@@ -101,6 +117,18 @@ static void print_commands(FILE *out, const command_list *commands, const char *
 	      out);
 }
 
+static const char *help_of(const struct command *command, enum option_id option)
+{
+	for (size_t i = 0; i < COUNT_OF(command_helps); i++) {
+		const struct command_help *own = &command_helps[i];
+
+		if (own->option == option && strcmp(command->noun, own->noun) == 0 &&
+		    slice_is(slice_of(command->verb), own->verb))
+			return own->help;
+	}
+	return option_specs[option].help;
+}
+
 static void print_help(const struct command *command)
 {
 	struct buffer text = {0};
@@ -114,7 +142,7 @@ static void print_help(const struct command *command)
 		text.length = 0;
 		buffer_printf(&text, "--%s %s", spec->name, spec->value ? spec->value : "");
 		if (option_list_has(command->options, option))
-			printf("  %-26s %s\n", buffer_string(&text), spec->help);
+			printf("  %-26s %s\n", buffer_string(&text), help_of(command, option));
 	}
 	buffer_free(&text);
 }

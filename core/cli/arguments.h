@@ -19,7 +19,7 @@ enum exit_status {
 #define OPTION_TABLE(X)                                                                        \
 	X(TOPIC, "topic", NULL, "NAME is a topic, not a queue")                                \
 	X(SUBSCRIPTION, "subscription", "ID", "NAME is a topic, and this is its subscription") \
-	X(TO, "to", "NAME", "the target: a queue unless said otherwise, or a store")           \
+	X(TO, "to", "NAME", "the target queue, topic or store")                                \
 	X(TO_TOPIC, "to-topic", NULL, "the target is a topic")                                 \
 	X(TO_SUBSCRIPTION, "to-subscription", "ID",                                            \
 	  "the target is this subscription of that topic")                                     \
@@ -35,7 +35,7 @@ enum exit_status {
 	X(BODY, "body", NULL, "print only the body, as it is")                                 \
 	X(ORIGINAL, "original", NULL, "the message as it was before it was edited")            \
 	X(RETRY, "retry", NULL, "also return the dead letter to where it failed")              \
-	X(OUTPUT, "output", "PATH", "write to this file, once all of it has come")             \
+	X(OUTPUT, "output", "PATH", "write to this file; - is standard output")                \
 	X(SKIP_BAD, "skip-bad", NULL, "leave out bad lines, and import the rest")              \
 	X(IN_BATCHES, "in-batches", NULL,                                                      \
 	  "for a file of any size: check it, then import as it goes")                          \
@@ -74,7 +74,7 @@ enum exit_status {
 	  "drop the grants, so the role holds on every destination")                           \
 	X(NO_PASSWORD, "no-password", NULL, "it logs in by a certificate or a directory")      \
 	X(OWNER, "owner", "USER", "whose it is")                                               \
-	X(FORCE, "force", NULL, "even if that costs messages or cancels consumers")            \
+	X(FORCE, "force", NULL, "even if that loses data or cancels consumers")                \
 	X(EXPECT_MESSAGES, "expect-messages", "N", "refuse if it holds more messages")         \
 	X(EXPECT_SUBSCRIPTIONS, "expect-subscriptions", "N",                                   \
 	  "refuse if it has more durable subscriptions")                                       \

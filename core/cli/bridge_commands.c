@@ -61,6 +61,7 @@ static enum exit_status test(const struct arguments *arguments)
 {
 	struct rest rest = start_with_attributes(arguments);
 
+	rest.may_take_long = true;
 	rest_path(&rest, "/test");
 
 	json_t *answer = rest_call(&rest, "POST");
@@ -132,6 +133,7 @@ static enum exit_status delete_bridge(const struct arguments *arguments)
 		rest_option_parameters(&rest, OPTIONS(OPTION_EXPECT_MESSAGES));
 		rest_confirm(&rest, "Delete it?");
 	}
+	rest.may_take_long = true;
 	rest_call(&rest, "DELETE");
 	return rest_finish(&rest, print_deletion);
 }

@@ -255,7 +255,8 @@ static enum exit_status list_certificates(const struct arguments *arguments)
 
 static enum exit_status print_authority(const struct arguments *arguments)
 {
-	struct rest rest = {.arguments = arguments, .download = stdout};
+	struct rest rest = {
+		.arguments = arguments, .media_type = "application/x-pem-file", .download = stdout};
 
 	rest_path(&rest, "certificates/authority");
 	rest_call(&rest, "GET");

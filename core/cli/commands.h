@@ -41,14 +41,11 @@ void add_password(struct rest *rest);
  */
 enum exit_status finish_pause(struct rest *rest);
 
-/* Starts a request to `route` under the queue or subscription that the arguments name. */
+/*
+ * Starts a request to `route` under the queue or subscription that the arguments name. The request
+ * may scan every message there, so it has no limit on silence.
+ */
 struct rest start_on_source(const struct arguments *arguments, const char *route);
 
 /* Appends a destination's diagnosis as text, with the command that would remedy it. */
 void add_diagnosis(struct buffer *out, json_t *diagnosis);
-
-/*
- * Sends a GET, and saves the response in a private file that appears at `path` only once it is
- * complete.
- */
-void download_to(struct rest *rest, const char *path);

@@ -192,6 +192,7 @@ static enum exit_status delete_destination(const struct arguments *arguments)
 		struct rest rest = start(arguments);
 		bool asks = rest_would_ask(&rest);
 
+		rest.may_take_long = true;
 		rest_option_parameters(&rest, OPTIONS(OPTION_FORCE));
 		if (asks)
 			confirm_deletion(&rest);

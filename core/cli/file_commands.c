@@ -6,29 +6,12 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/import_key.h"
+#include "cli/output.h"
 #include "cli/print.h"
 #include "os/file.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
-
-void download_to(struct rest *rest, const char *path)
-{
-	struct status status = {0};
-	struct new_file file;
-
-	if (file_begin(&file, path, &status)) {
-		FILE *out = rest->download = memory_require(fdopen(dup(file.fd), "w"));
-
-		rest_call(rest, "GET");
-
-		bool written = fclose(out) == 0 || file_fail("write", path, &status);
-
-		file_end(&file, written && !rest->status, &status);
-	}
-	if (status.code && !rest->status)
-		rest->status = cli_complain(EXIT_REFUSED, status.detail);
-}
 
 /* JSON leaves some control characters unescaped, and a terminal would act on them. */
 static void print_lines(struct slice text)
@@ -46,7 +29,8 @@ static void print_lines(struct slice text)
 static enum exit_status export_messages(const struct arguments *arguments)
 {
 	const char *path = arguments_text(arguments, OPTION_OUTPUT);
-	bool to_terminal = !path && isatty(STDOUT_FILENO);
+	bool to_stdout = !path || strcmp(path, "-") == 0;
+	bool to_terminal = to_stdout && isatty(STDOUT_FILENO);
 	struct rest rest = start_on_source(arguments, "/export");
 
 	if (progress_is_wanted() && !to_terminal) {
@@ -57,10 +41,11 @@ static enum exit_status export_messages(const struct arguments *arguments)
 			json_object_get(rest_call(&count, "GET"), "count"));
 		rest.status = rest_drop(&count);
 	}
+	rest.media_type = "application/x-ndjson";
 	rest.progress.label = "messages";
 	rest_option_parameters(&rest, OPTIONS(FILTER_OPTIONS, OPTION_LIMIT, OPTION_REASON));
-	if (path) {
-		download_to(&rest, path);
+	if (!to_stdout) {
+		output_download(&rest, path);
 	} else {
 		rest.download = to_terminal ? NULL : stdout;
 		rest_call(&rest, "GET");
@@ -121,6 +106,7 @@ static void upload(struct rest *rest, FILE *file, bool dry_run)
 	rest_option_parameters(rest, OPTIONS(OPTION_SKIP_BAD, OPTION_IN_BATCHES));
 	if (dry_run)
 		rest_parameter(rest, "dry_run", "true");
+	rest->may_take_long = true;
 	rest->upload = file;
 	rest->progress.label = dry_run ? "bytes checked" : "bytes";
 	rest->progress_done = 0;
@@ -295,6 +281,7 @@ static void post_definitions(struct rest *rest, struct slice text, bool dry_run)
 	rest_option_parameters(rest, OPTIONS(OPTION_REPLACE));
 	if (dry_run)
 		rest_parameter(rest, "dry_run", "true");
+	rest->may_take_long = true;
 	rest->raw_body = text;
 	rest_call(rest, "POST");
 }

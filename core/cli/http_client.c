@@ -2,7 +2,7 @@
 
 #include <curl/curl.h>
 #include <errno.h>
-#include <openssl/x509_vfy.h>
+#include <openssl/ssl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -13,6 +13,7 @@
 #include "os/tls_client.h"
 
 enum {
+	HTTP_NO_CONTENT = 204,
 	LARGE_BODY_BYTES = 16 * KIB,
 	CONTINUE_TIMEOUT_MS = 10000, /* allows for a slow check of the password */
 };
@@ -31,18 +32,19 @@ struct http_transfer {
 	struct local_socket_address local; /* used if the request has no URL */
 	CURL *curl;
 	struct curl_slist *headers;
-	bool head_ended;       /* all headers of the final response have come */
+	bool head_ended; /* all headers of the final response have come */
+	bool was_asked_for_certificate;
+	int tls_alert;         /* the fatal alert that the server sent, or 0 */
 	struct status failure; /* set by a callback that aborts the transfer */
-	char curl_error[CURL_ERROR_SIZE];
 };
 
 static bool parse_location(const char *text, struct api_location *location, struct status *status)
 {
 	struct url url = url_split(slice_trim(slice_of(text)));
 
-	location->tls = slice_is(url.scheme, "https");
+	location->tls = slice_is_any_case(url.scheme, "https");
 	/* The refusal does not quote the URL, which may hold a password. */
-	if ((url.scheme.data && !location->tls && !slice_is(url.scheme, "http")) ||
+	if ((url.scheme.data && !location->tls && !slice_is_any_case(url.scheme, "http")) ||
 	    strpbrk(text, "@?#"))
 		return status_fail(status, STATUS_INVALID,
 				   "The URL must be like http://HOST:PORT or https://HOST:PORT, "
@@ -54,11 +56,37 @@ static bool parse_location(const char *text, struct api_location *location, stru
 	return url_endpoint(&url, location->tls ? "443" : "80", &location->endpoint, status);
 }
 
-static CURLcode on_tls_context(CURL *curl, void *tls_context, void *context)
+static int on_certificate_request(SSL *tls, void *context)
 {
 	struct http_transfer *transfer = context;
 
+	(void)tls;
+	transfer->was_asked_for_certificate = true;
+	return 1;
+}
+
+static void on_tls_event(const SSL *tls, int event, int alert)
+{
+	struct http_transfer *transfer = SSL_CTX_get_app_data(SSL_get_SSL_CTX(tls));
+
+	if (event == SSL_CB_READ_ALERT && alert >> 8 == SSL3_AL_FATAL)
+		transfer->tls_alert = alert & 0xff;
+}
+
+static CURLcode on_tls_context(CURL *curl, void *tls_context, void *context)
+{
+	struct http_transfer *transfer = context;
+	X509_VERIFY_PARAM *checks = SSL_CTX_get0_param(tls_context);
+	const char *host = transfer->location.endpoint.host;
+
 	(void)curl;
+	/* libcurl's own check would accept an IP address that is only in the common name. */
+	if (!X509_VERIFY_PARAM_set1_ip_asc(checks, host) &&
+	    !X509_VERIFY_PARAM_set1_host(checks, host, 0))
+		return CURLE_OUT_OF_MEMORY;
+	SSL_CTX_set_app_data(tls_context, transfer);
+	SSL_CTX_set_info_callback(tls_context, on_tls_event);
+	SSL_CTX_set_cert_cb(tls_context, on_certificate_request, transfer);
 	if (tls_client_load_trust(tls_context, getenv(CA_VARIABLE)))
 		return CURLE_OK;
 	connect_explain_bad_ca(&transfer->failure);
@@ -87,6 +115,22 @@ static size_t on_upload(char *room, size_t size, size_t count, void *context)
 	return length;
 }
 
+/* A proxy's login page also comes with 200. The API answers 204 only in place of JSON. */
+static bool is_success(const struct http_transfer *transfer)
+{
+	const char *wanted = transfer->request->media_type;
+	unsigned status = transfer->response->status;
+	char *content_type = NULL;
+	struct slice media_type;
+	struct slice parameters;
+
+	if (status == HTTP_NO_CONTENT)
+		return strcmp(wanted, JSON_MEDIA_TYPE) == 0;
+	curl_easy_getinfo(transfer->curl, CURLINFO_CONTENT_TYPE, &content_type);
+	slice_cut(slice_of(content_type), ';', &media_type, &parameters);
+	return status / 100 == 2 && slice_is_any_case(slice_trim(media_type), wanted);
+}
+
 static size_t on_header(const char *bytes, size_t size, size_t count, void *context)
 {
 	struct http_transfer *transfer = context;
@@ -101,6 +145,7 @@ static size_t on_header(const char *bytes, size_t size, size_t count, void *cont
 		curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &code);
 		transfer->response->status = (unsigned)code;
 		transfer->head_ended = code >= 200;
+		transfer->response->is_success = is_success(transfer);
 	}
 	return size * count;
 }
@@ -111,7 +156,7 @@ static size_t on_body(const char *bytes, size_t size, size_t count, void *contex
 	const struct http_request *request = transfer->request;
 	struct slice part = {bytes, size * count};
 
-	if (!request->download || transfer->response->status >= 300) {
+	if (!request->download || !transfer->response->is_success) {
 		buffer_add(&transfer->response->body, part);
 	} else if (fwrite(part.data, 1, part.length, request->download) == part.length) {
 		report_progress(request, part);
@@ -142,10 +187,13 @@ static void set_connection(struct http_transfer *transfer)
 	if (!transfer->request->url)
 		curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, transfer->local.path);
 	curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_SECONDS);
+	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, transfer->request->silence_seconds);
+	/* Ends a request that has no limit on silence, if the broker's machine has gone. */
+	curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
 	curl_easy_setopt(curl, CURLOPT_PROXY, "");
 	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
 	curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->curl_error);
 
 	/* on_tls_context() alone decides which authorities are trusted. */
 	curl_easy_setopt(curl, CURLOPT_CAINFO, NULL);
@@ -205,7 +253,7 @@ static void set_body(struct http_transfer *transfer)
 		curl_easy_setopt(curl, CURLOPT_READDATA, transfer);
 		return;
 	}
-	add_header(transfer, "Content-Type: ", SLICE("application/json"));
+	add_header(transfer, "Content-Type: ", SLICE(JSON_MEDIA_TYPE));
 	curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.length);
 	curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body.length ? request->body.data : "");
 }
@@ -229,7 +277,7 @@ static void prepare(struct http_transfer *transfer)
 	curl_easy_setopt(transfer->curl, CURLOPT_WRITEDATA, transfer);
 }
 
-/* libcurl checks the name itself, and records no OpenSSL result when that check fails. */
+/* libcurl also checks the name, and records no OpenSSL result when that check fails. */
 static long verify_result_of(const struct http_transfer *transfer)
 {
 	long result = X509_V_OK;
@@ -256,6 +304,26 @@ static const char *connect_failure_of(const struct http_transfer *transfer, CURL
 	return NULL;
 }
 
+static bool was_request_sent(const struct http_transfer *transfer)
+{
+	long bytes = 0;
+
+	curl_easy_getinfo(transfer->curl, CURLINFO_REQUEST_SIZE, &bytes);
+	return bytes;
+}
+
+/*
+ * In TLS 1.3 the client's handshake ends before the server refuses it, so sending the request may
+ * fail with the server's alert still unread.
+ */
+static bool lacks_client_certificate(const struct http_transfer *transfer, CURLcode result)
+{
+	return transfer->was_asked_for_certificate &&
+	       (transfer->tls_alert == SSL_AD_CERTIFICATE_REQUIRED ||
+		transfer->tls_alert == SSL_AD_HANDSHAKE_FAILURE ||
+		(result == CURLE_SEND_ERROR && !was_request_sent(transfer)));
+}
+
 static void explain(const struct http_transfer *transfer, CURLcode result, struct status *status)
 {
 	const char *host = transfer->location.endpoint.host;
@@ -263,12 +331,29 @@ static void explain(const struct http_transfer *transfer, CURLcode result, struc
 
 	if (transfer->failure.code)
 		*status = transfer->failure;
+	else if (result == CURLE_OPERATION_TIMEDOUT && was_request_sent(transfer) &&
+		 transfer->request->silence_seconds)
+		status_set(status, STATUS_UNAVAILABLE,
+			   "The broker sent nothing for %ld s; check its address and its log, or "
+			   "raise " TIMEOUT_VARIABLE ", and look before repeating a change.",
+			   transfer->request->silence_seconds);
 	else if (connect_failure && transfer->request->url)
 		connect_explain_unreachable(&transfer->location.endpoint, connect_failure, status);
 	else if (result == CURLE_PEER_FAILED_VERIFICATION)
 		tls_client_explain_untrusted(verify_result_of(transfer), host, CA_VARIABLE, status);
+	else if (lacks_client_certificate(transfer, result))
+		status_set(status, STATUS_UNAVAILABLE,
+			   "%s requires a client certificate (tls.require_client_certificate), and "
+			   "this command has none; run it on the broker's machine, without --url.",
+			   host);
+	else if (result == CURLE_SSL_CONNECT_ERROR && transfer->tls_alert)
+		status_set(status, STATUS_UNAVAILABLE,
+			   "%s refused the TLS handshake: %s; check that the port is the broker's, "
+			   "and that any proxy in between allows TLS 1.2 or later.",
+			   host, SSL_alert_desc_string_long(transfer->tls_alert));
 	else if (result == CURLE_SSL_CONNECT_ERROR)
-		tls_client_explain_failed(transfer->curl_error, host, status);
+		tls_client_explain_failed("it closed the connection, or did not answer in TLS",
+					  host, status);
 	else if (result == CURLE_URL_MALFORMAT)
 		status_set(status, STATUS_INVALID,
 			   "The URL is malformed; write it like http://HOST:PORT, with no space.");

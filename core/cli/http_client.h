@@ -12,6 +12,11 @@
 #include "base/status.h"
 #include "format/endpoint.h"
 
+/* The variable that sets `silence_seconds` for the requests that have that limit. */
+#define TIMEOUT_VARIABLE "PENSTOCK_TIMEOUT"
+
+#define JSON_MEDIA_TYPE "application/json"
+
 struct http_request {
 	const char *url;       /* NULL for a broker on this machine */
 	const char *directory; /* that broker's data directory, or NULL to look for one */
@@ -19,16 +24,19 @@ struct http_request {
 	const char *path; /* under /api/v1/, percent-encoded, with its query */
 	struct slice body;
 	const char *idempotency_key; /* or NULL */
+	const char *media_type;      /* that the body of a successful response must have */
+	long silence_seconds;        /* how long the broker may send nothing; 0 for no limit */
 
 	/* Streaming, for bodies too large to hold in memory. Each member may be NULL. */
 	FILE *upload;   /* is sent in place of `body` */
-	FILE *download; /* receives the body of a successful response */
+	FILE *download; /* receives the body of a response that is a success */
 	void (*progress)(void *context, struct slice part); /* sees each part that is streamed */
 	void *context;
 };
 
 struct http_response {
 	unsigned status;
+	bool is_success; /* the status is 2xx, and the body has the request's media type */
 	struct buffer body;
 	struct buffer next_cursor; /* the Next-Cursor header of a page of CSV */
 };

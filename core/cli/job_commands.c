@@ -53,6 +53,10 @@ static void print_job(json_t *job)
 	struct buffer line = {0};
 
 	add_job(&line, job);
+	if (json_is_true(json_object_get(job, "dry_run")) && json_object_get(job, "mark")) {
+		buffer_add_string(&line, "\nTo act on only these messages, add --mark ");
+		print_add_value(&line, json_object_get(job, "mark"));
+	}
 	puts(buffer_string(&line));
 	buffer_free(&line);
 }
@@ -79,6 +83,7 @@ static enum exit_status finish_job(struct rest *rest, bool wait)
 	while (wait && !rest->status && has_state(rest->answer, "running")) {
 		const char *id = json_string_value(json_object_get(rest->answer, "id"));
 
+		rest->may_take_long = true;
 		rest_path(rest, "jobs/");
 		rest_path_value(rest, id ? id : "");
 		rest_parameter(rest, "wait", progress_is_wanted() ? "0.2" : "30");
@@ -138,7 +143,9 @@ static void add_question(struct buffer *question, json_t *dry_run)
  */
 static void confirm_job(struct rest *rest)
 {
-	struct rest preview = {.arguments = rest->arguments, .body = json_deep_copy(rest->body)};
+	struct rest preview = {.arguments = rest->arguments,
+			       .body = json_deep_copy(rest->body),
+			       .may_take_long = true};
 	struct buffer question = {0};
 
 	buffer_add(&preview.path, buffer_slice(&rest->path));
@@ -222,6 +229,7 @@ static enum exit_status undo(const struct arguments *arguments)
 {
 	struct rest rest = rest_on_member(arguments, "jobs");
 
+	rest.may_take_long = true;
 	rest_path(&rest, "/undo");
 	return run_job(&rest);
 }

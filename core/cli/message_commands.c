@@ -119,7 +119,7 @@ static void print_ids(json_t *answer)
 
 static enum exit_status send_message(const struct arguments *arguments)
 {
-	struct rest rest = {.arguments = arguments};
+	struct rest rest = {.arguments = arguments, .may_take_long = true};
 	json_t *message = rest_body(&rest);
 
 	add_body(&rest, 1);
@@ -139,7 +139,7 @@ static enum exit_status send_message(const struct arguments *arguments)
 
 struct rest start_on_source(const struct arguments *arguments, const char *route)
 {
-	struct rest rest = {.arguments = arguments};
+	struct rest rest = {.arguments = arguments, .may_take_long = true};
 
 	rest_path_destination(&rest, false, arguments_text(arguments, OPTION_SUBSCRIPTION));
 	rest_path(&rest, route);
@@ -150,6 +150,7 @@ static struct rest start_on_message(const struct arguments *arguments)
 {
 	struct rest rest = start_on_source(arguments, "/messages/");
 
+	rest.may_take_long = false;
 	rest_path_value(&rest, arguments->operands.items[1]);
 	return rest;
 }
@@ -212,8 +213,10 @@ static enum exit_status show_message(const struct arguments *arguments)
 		arguments_has(arguments, OPTION_BODY) && !arguments_has(arguments, OPTION_JSON);
 
 	rest_option_parameters(&rest, OPTIONS(OPTION_ORIGINAL));
-	if (only_body)
+	if (only_body) {
+		rest.media_type = "application/octet-stream";
 		rest_path(&rest, "/body");
+	}
 	rest_call(&rest, "GET");
 	if (only_body && !rest.status)
 		write_body(buffer_slice(&rest.raw_answer));
@@ -269,7 +272,7 @@ static void print_found(json_t *page)
 
 static enum exit_status find_messages(const struct arguments *arguments)
 {
-	struct rest rest = {.arguments = arguments};
+	struct rest rest = {.arguments = arguments, .may_take_long = true};
 
 	rest_path(&rest, "search");
 	rest_parameter(&rest, "id", arguments->operands.items[0]);
@@ -294,7 +297,7 @@ static void print_groups(json_t *page)
 
 static enum exit_status list_dead_letters(const struct arguments *arguments)
 {
-	struct rest rest = {.arguments = arguments};
+	struct rest rest = {.arguments = arguments, .may_take_long = true};
 
 	if (arguments->operands.count)
 		rest = start_on_source(arguments, "/");

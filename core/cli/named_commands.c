@@ -78,6 +78,7 @@ static enum exit_status print_jndi(const struct arguments *arguments)
 {
 	struct rest rest = rest_on_member(arguments, collection_of(arguments));
 
+	rest.media_type = "text/plain";
 	rest_path(&rest, "/jndi.properties");
 	rest_call(&rest, "GET");
 	if (!rest.status)

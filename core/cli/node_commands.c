@@ -36,6 +36,7 @@ static enum exit_status change(const struct arguments *arguments)
 {
 	struct rest rest = rest_on_member(arguments, "nodes");
 
+	rest.may_take_long = true;
 	rest_path(&rest, "/");
 	rest_path(&rest, arguments->command->verb);
 	rest_call(&rest, "POST");

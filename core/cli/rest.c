@@ -8,6 +8,11 @@
 #include "cli/http_client.h"
 #include "cli/print.h"
 
+enum {
+	DEFAULT_SILENCE_SECONDS = 60,
+	MAX_SILENCE_SECONDS = 24 * 60 * 60,
+};
+
 static void add_escaped(struct buffer *out, const char *text)
 {
 	for (; *text; text++)
@@ -210,7 +215,8 @@ static void take_response(struct rest *rest, const struct http_response *respons
 	rest->raw_answer.length = rest->next_cursor.length = 0;
 	buffer_add(&rest->raw_answer, buffer_slice(&response->body));
 	buffer_add(&rest->next_cursor, buffer_slice(&response->next_cursor));
-	if (response->status < 300)
+	/* A body that is to be JSON must also parse. */
+	if (response->is_success && (rest->media_type || rest->answer || !response->body.length))
 		return;
 	const char *detail = json_string_value(json_object_get(rest->answer, "detail"));
 
@@ -251,8 +257,24 @@ const char *rest_url(const struct arguments *arguments)
 	return url && *url ? url : NULL;
 }
 
+static long silence_seconds(struct rest *rest)
+{
+	struct slice text = slice_of(getenv(TIMEOUT_VARIABLE));
+	uint64_t seconds = DEFAULT_SILENCE_SECONDS;
+
+	if (text.length && !slice_to_u64(text, &seconds))
+		rest->status =
+			cli_complain(EXIT_USAGE, TIMEOUT_VARIABLE
+				     " is not a whole number; give seconds, or 0 for no limit.");
+	return rest->may_take_long ? 0 : (long)MIN(seconds, MAX_SILENCE_SECONDS);
+}
+
 static void perform(struct rest *rest, const char *method)
 {
+	long silence = silence_seconds(rest);
+
+	if (rest->status)
+		return;
 	char *body = rest->body ? json_dumps(rest->body, JSON_COMPACT) : NULL;
 	struct http_response response;
 	struct buffer target = {0};
@@ -268,6 +290,8 @@ static void perform(struct rest *rest, const char *method)
 		.path = buffer_string(&target),
 		.body = body ? slice_of(body) : rest->raw_body,
 		.idempotency_key = rest->idempotency_key,
+		.media_type = rest->media_type ? rest->media_type : JSON_MEDIA_TYPE,
+		.silence_seconds = silence,
 		.upload = rest->upload,
 		.download = rest->download,
 		.progress = note_progress,
@@ -275,7 +299,7 @@ static void perform(struct rest *rest, const char *method)
 	};
 	bool answered = http_client_request(&request, &response, &status);
 
-	if (!answered || response.status >= 300 || rest->upload || rest->download)
+	if (!answered || !response.is_success || rest->upload || rest->download)
 		progress_end(&rest->progress);
 	if (answered)
 		take_response(rest, &response);
@@ -331,6 +355,7 @@ static void print_csv(struct rest *rest, size_t limit)
 {
 	size_t lines = 0; /* printed so far, including the headings */
 
+	rest->media_type = "text/csv";
 	rest_parameter(rest, "format", "csv");
 	do {
 		get_page(rest, limit - (lines ? lines - 1 : 0),

@@ -29,6 +29,10 @@ struct rest {
 	struct buffer query;
 	json_t *body;
 	const char *idempotency_key; /* or NULL */
+	const char *media_type;      /* that responses must have; NULL for JSON */
+	/* Lifts the limit on silence, for requests that scan, copy or wait for any length of time.
+	 */
+	bool may_take_long;
 	/* The last response; NULL if it was not JSON. */
 	json_t *answer;
 	struct buffer raw_answer;  /* the bytes of the last response */

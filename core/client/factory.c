@@ -42,9 +42,9 @@ static bool parse_address(struct slice text, struct broker_address *address, str
 {
 	struct url url = url_split(text);
 
-	address->tls = slice_is(url.scheme, "ssl");
+	address->tls = slice_is_any_case(url.scheme, "ssl");
 	/* The refusal does not quote the URL, which may hold a password. */
-	if ((!address->tls && !slice_is(url.scheme, "tcp")) || url.path.data ||
+	if ((!address->tls && !slice_is_any_case(url.scheme, "tcp")) || url.path.data ||
 	    slice_has(text, '?') || url.login.data)
 		return status_fail(
 			status, STATUS_INVALID,

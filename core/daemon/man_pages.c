@@ -69,6 +69,9 @@ void man_pages_print_commands(const command_list *commands)
 	puts(".SH ENVIRONMENT");
 	print_term("PENSTOCK_DATA, PENSTOCK_CONFIG, PENSTOCK_URL", "",
 		   "In place of `--data`, `--config` and `--url`.");
+	print_term("PENSTOCK_TIMEOUT", "",
+		   "The seconds that a command waits for a silent broker: 60 by default, and 0 for "
+		   "no limit. Scans, sends, jobs, imports and backups have no limit.");
 	print_term("PENSTOCK_TOKEN, PENSTOCK_USER, PENSTOCK_PASSWORD", "",
 		   "The login that goes with a URL.");
 	print_term("PENSTOCK_CA", "",

@@ -141,5 +141,5 @@ enum exit_status migration_run(const struct arguments *arguments)
 			arguments,
 			"--to needs the new store: a postgresql:// URL, sqlite for the data "
 			"directory's own, or sqlite:DIR.");
-	return offline_command_run(arguments, migrate, true);
+	return offline_command_run(arguments, migrate, NEEDS_STORE);
 }

@@ -9,7 +9,18 @@
 #include "daemon/data_directory.h"
 #include "format/timestamp.h"
 
-static bool run_locked(struct offline_command *command, offline_work *work, bool needs_store,
+static bool meets_need(const struct offline_store *store, enum offline_need need,
+		       struct status *status)
+{
+	const struct store_driver *driver = store->driver;
+
+	if (need >= NEEDS_STORE && driver->require_files && !driver->require_files(store, status))
+		return false;
+	return need < NEEDS_CURRENT_STORE || !driver->require_current ||
+	       driver->require_current(store, status);
+}
+
+static bool run_locked(struct offline_command *command, offline_work *work, enum offline_need need,
 		       struct status *status)
 {
 	struct offline_store *store =
@@ -17,8 +28,7 @@ static bool run_locked(struct offline_command *command, offline_work *work, bool
 				     command->settings->cluster_lease_ms, status);
 
 	command->store = store;
-	if (!store || (needs_store && store->driver->require_files &&
-		       !store->driver->require_files(store, status)))
+	if (!store || !meets_need(store, need, status))
 		return false;
 
 	int lock_fd = data_directory_lock(command->directory, status);
@@ -30,7 +40,7 @@ static bool run_locked(struct offline_command *command, offline_work *work, bool
 }
 
 enum exit_status offline_command_run(const struct arguments *arguments, offline_work *work,
-				     bool needs_store)
+				     enum offline_need need)
 {
 	struct local_config config;
 	enum exit_status result = local_config_read(&config, arguments);
@@ -41,7 +51,7 @@ enum exit_status offline_command_run(const struct arguments *arguments, offline_
 	struct status status;
 
 	umask(077);
-	if (!result && !run_locked(&command, work, needs_store, &status))
+	if (!result && !run_locked(&command, work, need, &status))
 		result = cli_complain(EXIT_REFUSED, status.detail);
 	offline_store_free(command.store);
 	local_config_free(&config);

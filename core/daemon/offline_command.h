@@ -18,12 +18,16 @@ struct offline_command {
 
 typedef bool offline_work(struct offline_command *command, struct status *status);
 
-/*
- * Runs `work` with the data directory locked, and prints its failure. With `needs_store`, a missing
- * SQLite store is refused first, so that a mistyped --data creates no directory.
- */
+/* What a command requires of a SQLite store. Each includes the one before. */
+enum offline_need {
+	NEEDS_NO_STORE,
+	NEEDS_STORE,         /* so that a mistyped --data creates no directory */
+	NEEDS_CURRENT_STORE, /* not one that a migration has left behind */
+};
+
+/* Checks `need`, runs `work` with the data directory locked, and prints any failure. */
 enum exit_status offline_command_run(const struct arguments *arguments, offline_work *work,
-				     bool needs_store);
+				     enum offline_need need);
 
 /* Returns a transfer that shows its progress on the terminal. */
 struct store_transfer offline_begin_transfer(struct offline_command *command);

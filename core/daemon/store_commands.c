@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "daemon/backup_command.h"
 #include "daemon/data_directory.h"
 #include "daemon/migration.h"
 #include "daemon/offline_command.h"
-#include "os/local_socket.h"
 #include "store/sqlite/offline.h"
 
 static bool init(struct offline_command *command, struct status *status)
@@ -30,7 +30,7 @@ static bool init(struct offline_command *command, struct status *status)
 
 static enum exit_status run_init(const struct arguments *arguments)
 {
-	return offline_command_run(arguments, init, false);
+	return offline_command_run(arguments, init, NEEDS_NO_STORE);
 }
 
 static bool inspect(struct offline_command *command, struct store_report *report,
@@ -128,58 +128,12 @@ static enum exit_status run_check(const struct arguments *arguments)
 					   salvages  ? salvage
 					   : repairs ? repair
 						     : check_store,
-					   true);
-	return conclude_check(&report,
-			      sqlite_check_backup(arguments->operands.items[0], &report, &status),
-			      &status)
+					   NEEDS_CURRENT_STORE);
+	const char *path = arguments->operands.items[0];
+
+	return conclude_check(&report, sqlite_check_backup(path, path, &report, &status), &status)
 		       ? EXIT_DONE
 		       : cli_complain(EXIT_REFUSED, status.detail);
-}
-
-static bool back_up(struct offline_command *command, struct status *status)
-{
-	return command->store->driver->back_up(command->store,
-					       command->arguments->operands.items[0], status);
-}
-
-static bool is_broker_running(const struct arguments *arguments)
-{
-	const char *directory = arguments_text(arguments, OPTION_DATA);
-	struct status unused;
-
-	if (arguments_has(arguments, OPTION_URL) ||
-	    (!directory && slice_of(getenv("PENSTOCK_URL")).length))
-		return true;
-
-	int fd = directory ? local_socket_connect(directory, &unused) : local_socket_find(&unused);
-
-	if (fd >= 0)
-		close(fd);
-	return fd >= 0;
-}
-
-/* Only a backup may be overwritten, so that a typo cannot destroy the store or another file. */
-static bool may_write(const char *path, struct status *status)
-{
-	return access(path, F_OK) || sqlite_is_backup(path) ||
-	       status_fail(status, STATUS_INVALID,
-			   "%s exists, and is not a backup; give the name of a new file.", path);
-}
-
-static enum exit_status run_backup(const struct arguments *arguments)
-{
-	const char *path = arguments->operands.items[0];
-	struct rest rest = {.arguments = arguments};
-	struct status status;
-
-	if (!may_write(path, &status))
-		return cli_complain(EXIT_REFUSED, status.detail);
-	if (!is_broker_running(arguments))
-		return offline_command_run(arguments, back_up, true);
-	rest_path(&rest, "backup");
-	rest_option_parameters(&rest, OPTIONS(OPTION_REASON));
-	download_to(&rest, path);
-	return rest_drop(&rest);
 }
 
 static bool restore(struct offline_command *command, struct status *status)
@@ -202,7 +156,7 @@ static bool restore(struct offline_command *command, struct status *status)
 
 static enum exit_status run_restore(const struct arguments *arguments)
 {
-	return offline_command_run(arguments, restore, false);
+	return offline_command_run(arguments, restore, NEEDS_NO_STORE);
 }
 
 static bool drop(struct offline_command *command, struct status *status)
@@ -228,14 +182,14 @@ static bool drop(struct offline_command *command, struct status *status)
 
 static enum exit_status run_drop(const struct arguments *arguments)
 {
-	return offline_command_run(arguments, drop, true);
+	return offline_command_run(arguments, drop, NEEDS_STORE);
 }
 
 const struct command store_commands[] = {
 	{"store", "init", "", OPTIONS(SETTINGS_OPTIONS), run_init,
 	 "Let the broker start on store.url, whatever it ran on before."},
 	{"store", "backup", "FILE", OPTIONS(SETTINGS_OPTIONS, OPTION_URL, OPTION_REASON),
-	 run_backup, "Write a consistent copy, whether the broker runs or not."},
+	 backup_command_run, "Write a consistent copy, whether the broker runs or not."},
 	{"store", "check", "[BACKUP]",
 	 OPTIONS(SETTINGS_OPTIONS, OPTION_REPAIR, OPTION_SALVAGE, OPTION_ACCEPT_LOSS), run_check,
 	 "Read all of a stopped broker's store, or of a backup."},

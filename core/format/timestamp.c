@@ -32,7 +32,7 @@ static const struct time_format worded_dates[] = {
 };
 static const struct time_format times_with_seconds[] = {{"%H:%M:%S", 0}, {"%H%M%S", 6}, {0}};
 static const struct time_format times_without_seconds[] = {{"%H:%M", 0}, {"%H%M", 4}, {0}};
-static const struct time_format zones[] = {{"%z", 0}, {" UTC", 0}, {" GMT", 0}, {0}};
+static const struct time_format zones[] = {{" %z", 0}, {" UTC", 0}, {" GMT", 0}, {0}};
 
 struct time_parser {
 	const char *rest;
@@ -56,6 +56,12 @@ struct timestamp timestamp_format(int64_t ms)
 	return timestamp;
 }
 
+/* strptime() skips white space before any number, also where the format has none. */
+static bool has_stray_space(const char *format, const char *text, const char *end)
+{
+	return !strchr(format, ' ') && text + strcspn(text, " \t\n\v\f\r") < end;
+}
+
 /* Consumes the first of the formats that matches. If none does, nothing changes. */
 static bool take(struct time_parser *parser, const struct time_format *formats)
 {
@@ -63,7 +69,8 @@ static bool take(struct time_parser *parser, const struct time_format *formats)
 		struct tm parts = parser->parts;
 		const char *end = strptime_l(parser->rest, formats->format, &parts, parser->locale);
 
-		if (end && (!formats->digits || strspn(parser->rest, DIGITS) == formats->digits)) {
+		if (end && !has_stray_space(formats->format, parser->rest, end) &&
+		    (!formats->digits || strspn(parser->rest, DIGITS) == formats->digits)) {
 			parser->rest = end;
 			parser->parts = parts;
 			return true;
@@ -113,21 +120,45 @@ static bool convert_to_ms(const struct time_parser *parser, int64_t *ms)
 	return day.tm_mon == parts->tm_mon && parts->tm_sec <= 60;
 }
 
+/* strptime() knows a day or month only by its whole name, or by its first three letters. */
+static void shorten_abbreviations(char *text)
+{
+	static const char *const abbreviations[] = {"SEPT", "TUES", "THUR", "THURS"};
+
+	for (size_t i = 0; i < COUNT_OF(abbreviations); i++) {
+		char *word = strstr(text, abbreviations[i]);
+		size_t length = strlen(abbreviations[i]);
+
+		if (word && !isalpha((uint8_t)word[length]))
+			memmove(word + 3, word + length, strlen(word + length) + 1);
+	}
+}
+
+/* strptime() would take the minutes of 09:3 as 03, though the text may have been cut short. */
+static bool has_two_digits_after_each_colon(const char *text)
+{
+	while ((text = strchr(text, ':')))
+		if (strspn(++text, DIGITS) != 2)
+			return false;
+	return true;
+}
+
 bool timestamp_parse(struct slice text, int64_t *ms)
 {
 	char upper[MAX_TEXT_BYTES + 1] = "";
 
 	text = slice_trim(text);
-	if (text.length > MAX_TEXT_BYTES)
+	if (text.length > MAX_TEXT_BYTES || slice_has(text, '\0'))
 		return false;
 	struct time_parser parser = {
 		.rest = upper, .locale = memory_require(newlocale(LC_ALL_MASK, "C", (locale_t)0))};
 
 	for (size_t i = 0; i < text.length; i++)
 		upper[i] = (char)toupper_l((uint8_t)text.data[i], parser.locale);
+	shorten_abbreviations(upper);
 
-	bool parsed = take_date(&parser) && (!*parser.rest || take_time_and_zone(&parser)) &&
-		      parser.rest == upper + text.length;
+	bool parsed = has_two_digits_after_each_colon(upper) && take_date(&parser) &&
+		      (!*parser.rest || take_time_and_zone(&parser)) && !*parser.rest;
 
 	freelocale(parser.locale);
 	return parsed && convert_to_ms(&parser, ms);

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "os/file.h"
 #include "store/common/marker.h"
 #include "store/common/options.h"
 #include "store/offline/transfer.h"
@@ -56,6 +57,9 @@ struct store_driver {
 	/* Fails if the store is known to be missing without opening it. May be NULL. */
 	bool (*require_files)(const struct offline_store *store, struct status *status);
 
+	/* Fails if the directory's broker has since run on another store. May be NULL. */
+	bool (*require_current)(const struct offline_store *store, struct status *status);
+
 	/* Rolls back whatever has not been committed. */
 	void (*free)(struct offline_store *store);
 
@@ -86,8 +90,8 @@ struct store_driver {
 	bool (*salvage)(const char *directory, const char *target, struct store_report *report,
 			struct status *status);
 
-	/* Writes a backup, which is a SQLite file for either kind of store. */
-	bool (*back_up)(struct offline_store *store, const char *path, struct status *status);
+	/* Fills the empty draft with a backup, which is a SQLite file for either kind of store. */
+	bool (*back_up)(struct offline_store *store, struct new_file *file, struct status *status);
 
 	/* The caller sets the transfer's progress callback, and frees its results. */
 	bool (*restore)(struct offline_store *store, const struct restore_options *options,

@@ -175,19 +175,13 @@ static bool free_leaks(struct offline_store *store, const struct store_report *r
 	return pg_report(client, status);
 }
 
-static bool back_up(struct offline_store *store, const char *path, struct status *status)
+static bool back_up(struct offline_store *store, struct new_file *file, struct status *status)
 {
 	atomic_bool never_abandoned = false;
-	struct new_file file;
 
-	if (!offline_store_open_existing(store, OFFLINE_READ, status) ||
-	    !file_begin(&file, path, status))
-		return false;
-
-	bool written = pg_backup_write(&pg_of(store)->url, buffer_string(&file.draft),
-				       &never_abandoned, status);
-
-	return file_end(&file, written, status);
+	return offline_store_open_existing(store, OFFLINE_READ, status) &&
+	       pg_backup_write(&pg_of(store)->url, buffer_string(&file->draft), &never_abandoned,
+			       status);
 }
 
 static bool replace(struct offline_store *store, struct store_transfer *transfer,
@@ -206,7 +200,8 @@ static bool restore(struct offline_store *store, const struct restore_options *o
 	struct sqlite_source backup = sqlite_source_of(options->path);
 	struct store_report report = {0};
 
-	if (!options->print_report(&report, sqlite_check_backup(options->path, &report, status)) ||
+	if (!options->print_report(
+		    &report, sqlite_check_backup(options->path, options->path, &report, status)) ||
 	    !open_store(store, OFFLINE_CREATE, status))
 		return false;
 	if (!is_empty(store) && !options->force)

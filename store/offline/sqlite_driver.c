@@ -116,9 +116,9 @@ static bool free_leaks(struct offline_store *store, const struct store_report *r
 	return sqlite_free_leaks(store->directory, report, status);
 }
 
-static bool back_up(struct offline_store *store, const char *path, struct status *status)
+static bool back_up(struct offline_store *store, struct new_file *file, struct status *status)
 {
-	return sqlite_back_up(store->directory, path, status);
+	return sqlite_back_up(store->directory, file, status);
 }
 
 /* A backup is a SQLite file already, so it is copied byte for byte, not row by row. */
@@ -136,16 +136,21 @@ static bool restore(struct offline_store *store, const struct restore_options *o
 							     &report, &transfer->moved_to, status));
 }
 
-static bool open_as_source(struct offline_store *store, struct status *status)
+static bool require_current(const struct offline_store *store, struct status *status)
 {
 	struct store_marker marker = marker_read(store->directory);
 
-	if (is_out_of_date(&marker))
-		return status_fail(status, STATUS_WRONG_STATE,
-				   "The broker of %s has run on PostgreSQL since, so its SQLite "
-				   "store is out of date; set store.url to the one that it ran on.",
-				   store->directory);
-	return offline_store_open_existing(store, OFFLINE_EXCLUSIVE, status) &&
+	return !is_out_of_date(&marker) ||
+	       status_fail(status, STATUS_WRONG_STATE,
+			   "The broker of %s has run on PostgreSQL since, so its SQLite "
+			   "store is out of date; set store.url to the one that it ran on.",
+			   store->directory);
+}
+
+static bool open_as_source(struct offline_store *store, struct status *status)
+{
+	return require_current(store, status) &&
+	       offline_store_open_existing(store, OFFLINE_EXCLUSIVE, status) &&
 	       sqlite_replay_log(store->directory, status);
 }
 
@@ -185,6 +190,7 @@ const struct store_driver sqlite_driver = {
 	.directory_of = directory_of,
 	.create = create,
 	.require_files = require,
+	.require_current = require_current,
 	.free = free_store,
 	.open = open_store,
 	.require = require,

@@ -17,18 +17,57 @@
 #include "store/sqlite/tables/table_writer.h"
 #include "store/sqlite/verify.h"
 
+#define BACKUP_DAMAGE_REMEDY                                                          \
+	"use another backup, or copy this one into a new directory as " DATABASE_FILE \
+	", and salvage that"
+
+enum {
+	/* In the header of a SQLite file. */
+	WRITE_VERSION_OFFSET = 18,
+	WRITE_VERSION_WAL = 2,
+};
+
 bool sqlite_store_exists(const char *directory)
 {
 	return access(path_in(directory, DATABASE_FILE).text, F_OK) == 0;
 }
 
+static bool refuse_as_own_file(const char *name, struct status *status)
+{
+	return status_fail(status, STATUS_INVALID,
+			   "%s is a store's own file, which is not whole without its log; use one "
+			   "from \"penstock store backup\".",
+			   name);
+}
+
+/*
+ * Fails for an unreadable file, and for one in WAL mode, which no backup is. SQLite would leave
+ * -wal and -shm files beside the latter, even if it opened it only to read.
+ */
+static bool check_header(const char *path, const char *name, struct status *status)
+{
+	static const char magic[] = "SQLite format 3";
+	char header[WRITE_VERSION_OFFSET + 1] = "";
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	bool readable = (fd >= 0 && pread(fd, header, sizeof(header), 0) >= 0) ||
+			file_fail("read", name, status);
+
+	if (fd >= 0)
+		close(fd);
+	if (readable && memcmp(header, magic, sizeof(magic)) == 0 &&
+	    header[WRITE_VERSION_OFFSET] == WRITE_VERSION_WAL)
+		return refuse_as_own_file(name, status);
+	return readable;
+}
+
 bool sqlite_is_backup(const char *path)
 {
 	struct database database = {0};
+	struct status unused;
 	struct stat about;
 	char sql[64];
 
-	if (stat(path, &about) || !S_ISREG(about.st_mode))
+	if (stat(path, &about) || !S_ISREG(about.st_mode) || !check_header(path, path, &unused))
 		return false;
 	snprintf(sql, sizeof(sql), "SELECT count(*) FROM records WHERE kind = %d", RECORD_BACKUP);
 	database_open(&database, path, SQLITE_OPEN_READONLY);
@@ -69,50 +108,50 @@ static bool close_and_report(struct database *database, const char *name, struct
 			   database->failure.detail);
 }
 
-static bool finish_check(struct database *database, struct replay *replay, const char *name,
-			 struct store_report *report, struct status *status)
-{
-	verify_database(database, replay, report);
-	replay_close(replay);
-	return close_and_report(database, name, status) && report_is_clean(report, name, status);
-}
-
 bool sqlite_check_store(const char *directory, struct store_report *report, struct status *status)
 {
+	struct path path = path_in(directory, DATABASE_FILE);
 	struct database database = {0};
 	struct replay replay;
 
 	open_store(&database, &replay, directory);
-	return finish_check(&database, &replay, path_in(directory, DATABASE_FILE).text, report,
-			    status);
+	verify_database(&database, &replay, report);
+	replay_close(&replay);
+	return close_and_report(&database, path.text, status) &&
+	       report_is_clean(report, path.text, status);
 }
 
 /*
  * A plain copy of a store's file would pass every other check, yet lack the commits in its logs. So
  * a backup must have a RECORD_BACKUP.
  */
-static bool check_backup(const char *path, const char *name, struct store_report *report,
+bool sqlite_check_backup(const char *path, const char *name, struct store_report *report,
 			 struct status *status)
 {
 	struct database database = {0};
 
+	if (!check_header(path, name, status))
+		return false;
 	database_open(&database, path, SQLITE_OPEN_READONLY);
 	refuse_if_empty(&database, !schema_check(&database).number);
-	if (database.failure.code == STATUS_DAMAGED)
+
+	bool opened = !database_failed(&database);
+
+	verify_database(&database, &(struct replay){0}, report);
+	if (database.failure.code == STATUS_DAMAGED && opened)
+		status_set(&database.failure, STATUS_DAMAGED,
+			   "it is damaged; " BACKUP_DAMAGE_REMEDY ".");
+	else if (database.failure.code == STATUS_DAMAGED)
 		status_set(&database.failure, STATUS_DAMAGED,
 			   "it is not a backup, or has been cut short; copy it again, or take "
 			   "another.");
-	return finish_check(&database, &(struct replay){0}, name, report, status) &&
-	       (report->taken_ms ||
-		status_fail(status, STATUS_INVALID,
-			    "%s is a store's own file, which is not whole without its log; use one "
-			    "from \"penstock store backup\".",
-			    name));
-}
-
-bool sqlite_check_backup(const char *path, struct store_report *report, struct status *status)
-{
-	return check_backup(path, path, report, status);
+	if (!close_and_report(&database, name, status))
+		return false;
+	if (report->fault_count)
+		return status_fail(status, STATUS_DAMAGED,
+				   "%s has %" PRIu64 " fault%s; " BACKUP_DAMAGE_REMEDY ".", name,
+				   report->fault_count, report->fault_count == 1 ? "" : "s");
+	return report->taken_ms || refuse_as_own_file(name, status);
 }
 
 bool sqlite_holds_data(const char *directory)
@@ -189,7 +228,7 @@ bool sqlite_free_leaks(const char *directory, const struct store_report *report,
 			   database.failure.detail);
 }
 
-bool sqlite_back_up(const char *directory, const char *path, struct status *status)
+bool sqlite_back_up(const char *directory, struct new_file *file, struct status *status)
 {
 	struct path source = path_in(directory, DATABASE_FILE);
 	struct database database = {0};
@@ -198,7 +237,7 @@ bool sqlite_back_up(const char *directory, const char *path, struct status *stat
 		return false;
 	database_open(&database, source.text, SQLITE_OPEN_READONLY);
 
-	bool copied = !database_failed(&database) && page_copy_to_file(&database, path, status);
+	bool copied = !database_failed(&database) && page_copy_to_draft(&database, file, status);
 
 	return close_and_report(&database, source.text, status) && copied;
 }
@@ -274,7 +313,7 @@ bool sqlite_restore(const char *directory, const char *path, struct store_report
 	file_give_to_owner(file.fd, directory);
 
 	bool ready = copy_bytes(path, &file, status) &&
-		     check_backup(buffer_string(&file.draft), path, report, status) &&
+		     sqlite_check_backup(buffer_string(&file.draft), path, report, status) &&
 		     sqlite_move_aside(directory, moved_to, status);
 	return file_end(&file, ready, status) && sqlite_reset_commit_counter(directory, status);
 }

@@ -17,13 +17,19 @@ bool sqlite_holds_data(const char *directory);
 /* Whether the file is marked as a backup, or is empty. Its contents are not verified. */
 bool sqlite_is_backup(const char *path);
 
-/* Both checks read every row and change none. They fail if there is any fault. */
+/*
+ * Both checks read every row and change none. They fail if there is any fault. An error calls the
+ * backup `name`.
+ */
 bool sqlite_check_store(const char *directory, struct store_report *report, struct status *status);
-bool sqlite_check_backup(const char *path, struct store_report *report, struct status *status);
+bool sqlite_check_backup(const char *path, const char *name, struct store_report *report,
+			 struct status *status);
 
 /* Applies whatever a crash left in the commit log, so that the database file is complete. */
 bool sqlite_replay_log(const char *directory, struct status *status);
-bool sqlite_back_up(const char *directory, const char *path, struct status *status);
+
+/* Fills the empty draft of `file` with a backup, which is not checked. */
+bool sqlite_back_up(const char *directory, struct new_file *file, struct status *status);
 
 /* Drops the surplus references that sqlite_check_store() has just found, and shrinks the file. */
 bool sqlite_free_leaks(const char *directory, const struct store_report *report,

@@ -85,12 +85,35 @@ TEST(each_date_format_gives_the_same_time)
 	}
 }
 
+TEST(the_usual_longer_abbreviations_are_read)
+{
+	static const char *const cases[][2] = {
+		{"3 Sept 2026", "2026-09-03T00:00:00.000Z"},
+		{"Thurs, Sept 3, 2026", "2026-09-03T00:00:00.000Z"},
+		{"Thur 3 September 2026", "2026-09-03T00:00:00.000Z"},
+		{"Thursday 3 Sep 2026", "2026-09-03T00:00:00.000Z"},
+		{"Tues, 3 Feb 2026 09:30 GMT", "2026-02-03T09:30:00.000Z"},
+	};
+	int64_t ms;
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		assert_true(timestamp_parse(slice_of(cases[i][0]), &ms));
+		assert_string_equal(timestamp_format(ms).text, cases[i][1]);
+	}
+}
+
 TEST(an_ambiguous_or_impossible_time_is_refused)
 {
 	static const char *const spellings[] = {
 		"",
 		"01/02/03",
 		"2026131",
+		"2026- 1- 3",
+		"2026-01-31T09: 30Z",
+		"2026-01-31T 09:30Z",
+		"2026-01-31T09:3Z",
+		"3-Jan- 2026",
+		"3 Jant 2026",
 		"31 Jan 26",
 		"Jan 2026",
 		"2026-01-45",

@@ -62,6 +62,7 @@ static bool call(struct bench *bench, const char *method, const char *collection
 	rest_path_value(&rest, buffer_string(&bench->name));
 	if (!body && strcmp(collection, "users/") != 0)
 		rest_parameter(&rest, "force", "true");
+	rest.may_take_long = !body; /* a deletion may have many messages to remove */
 	rest_call(&rest, method);
 
 	enum exit_status status = rest_drop(&rest);

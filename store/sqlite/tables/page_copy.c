@@ -67,19 +67,23 @@ void page_copy_end(struct page_copy *copy)
 	database_close(&copy->target);
 }
 
-bool page_copy_to_file(struct database *source, const char *path, struct status *status)
+bool page_copy_to_draft(struct database *source, struct new_file *file, struct status *status)
 {
-	struct new_file file;
 	struct page_copy copy;
 
-	if (!file_begin(&file, path, status))
-		return false;
-	page_copy_begin(&copy, source, buffer_string(&file.draft));
+	page_copy_begin(&copy, source, buffer_string(&file->draft));
 	while (page_copy_step(&copy))
 		continue;
 	page_copy_end(&copy);
-	if (database_failed(&copy.target))
-		status_set(status, copy.target.failure.code, "Cannot write %s: %s", path,
+	return !database_failed(&copy.target) ||
+	       status_fail(status, copy.target.failure.code, "Cannot write %s: %s", file->path,
 			   copy.target.failure.detail);
-	return file_end(&file, !database_failed(&copy.target), status);
+}
+
+bool page_copy_to_file(struct database *source, const char *path, struct status *status)
+{
+	struct new_file file;
+
+	return file_begin(&file, path, status) &&
+	       file_end(&file, page_copy_to_draft(source, &file, status), status);
 }

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "os/file.h"
 #include "store/sqlite/tables/database.h"
 
 struct page_copy {
@@ -27,6 +28,9 @@ void page_copy_end(struct page_copy *copy);
 
 /* Adds the RECORD_BACKUP that distinguishes a backup from a store's own file. */
 void page_copy_mark_as_backup(struct database *database, int64_t taken_ms);
+
+/* Makes a whole backup in the empty draft of `file`. The caller then calls file_end(). */
+bool page_copy_to_draft(struct database *source, struct new_file *file, struct status *status);
 
 /* Makes a whole backup in one call. The file appears at `path` only when complete and synced. */
 bool page_copy_to_file(struct database *source, const char *path, struct status *status);

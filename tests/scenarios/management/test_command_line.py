@@ -64,7 +64,7 @@ def test_subscription_and_job_verbs(broker):
         broker.cli("message", "send", "news", body, "--topic")
     purge = ["message", "purge", "news", "--subscription", "mine"]
 
-    assert broker.cli(*purge, "--dry-run") == "Dry run: 3 matched, 3 would be done.\n"
+    assert broker.cli(*purge, "--dry-run").startswith("Dry run: 3 matched, 3 would be done.\n")
     job_id = json.loads(broker.cli(*purge, "--text", "b", "--json"))["id"]
 
     assert broker.bodies(subscription("news", "mine")) == ["a", "c"]

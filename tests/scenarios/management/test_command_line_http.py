@@ -3,6 +3,7 @@
 import contextlib
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -12,7 +13,7 @@ from support.rest import PASSWORD
 from support.waiting import PATIENCE_SECONDS
 
 PROXY_VARIABLES = ["http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"]
-EMPTY_OBJECT = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}"
+EMPTY_OBJECT = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: 2\r\n\r\n{}"
 
 
 @contextlib.contextmanager
@@ -113,6 +114,76 @@ def test_a_response_that_is_not_whole_leaves_no_file(tmp_path, response):
     assert not list(tmp_path.glob("out*"))
 
 
+@pytest.mark.parametrize("media_type", ["text/html", "application/json"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "store backup {out}",
+        "message export q",
+        "message export q --output {out}",
+        "message count q",
+        "message show q 1 --body",
+        "queue list",
+        "queue list --csv",
+        "queue pause q",
+    ],
+)
+def test_a_login_page_is_not_taken_for_an_answer(tmp_path, command, media_type):
+    page = f"HTTP/1.1 200 OK\r\nContent-Type: {media_type}\r\nContent-Length: 6\r\n\r\n<html>"
+    words = [word.format(out=tmp_path / "out") for word in command.split()]
+
+    with server_answering(page.encode()) as (url, _):
+        result = penstock(tmp_path, *words, "--url", url)
+
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "not Penstock's" in result.stderr
+    assert not list(tmp_path.glob("out*"))
+
+
+def test_silence_ends_a_prompt_request_but_not_a_scan(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
+        listener.settimeout(PATIENCE_SECONDS)
+        variables = {
+            "PENSTOCK_URL": f"127.0.0.1:{listener.getsockname()[1]}",
+            "PENSTOCK_TIMEOUT": "1",
+        }
+        scan = pool.submit(penstock, tmp_path, "message", "count", "q", **variables)
+        with listener.accept()[0] as connection:
+            assert connection.recv(4096).startswith(b"GET")
+            status = penstock(tmp_path, "status", **variables)
+            connection.sendall(EMPTY_OBJECT)
+
+            assert scan.result().returncode == 0
+    assert status.returncode == 3 and "sent nothing for 1 s" in status.stderr
+
+
+def test_a_scheme_has_no_letter_case(start_broker):
+    broker = start_broker(*WITH_TLS)
+    login = {"PENSTOCK_PASSWORD": PASSWORD, "PENSTOCK_CA": str(broker.data / "ca.pem")}
+
+    for url in [f"HTTP://LOCALHOST:{broker.http_port}", broker.https_url.upper()]:
+        assert "running" in broker.cli("status", "--url", url, **login)
+
+
+def test_an_address_in_the_common_name_alone_is_refused(start_broker, tmp_path):
+    own = Certificate(tmp_path, "127.0.0.1")
+    broker = start_broker(*WITH_TLS, *own.settings())
+
+    refusal = broker.cli("status", "--url", broker.https_url, PENSTOCK_CA=str(own.path), status=3)
+
+    assert "IP address mismatch" in refusal
+
+
+def test_a_required_client_certificate_is_named_as_the_cause(start_broker, tmp_path):
+    clients = f"tls.client_ca={Certificate(tmp_path, 'clients').path}"
+    broker = start_broker(*WITH_TLS, clients, "tls.require_client_certificate=true")
+    trust = {"PENSTOCK_CA": str(broker.data / "ca.pem")}
+
+    refusal = broker.cli("status", "--url", broker.https_url, **trust, status=3)
+
+    assert "requires a client certificate" in refusal
+
+
 def test_a_refusal_that_comes_before_a_large_body_is_shown(broker, tmp_path):
     path = tmp_path / "large"
     path.write_text('{"body": "a"}\n' * 60_000)
@@ -151,7 +222,7 @@ def test_https_to_a_plain_port_names_the_cause(tmp_path):
         thread.join()
 
     assert result.returncode == 3
-    assert "check that the port is one for TLS" in result.stderr
+    assert "did not answer in TLS; check that the port is one for TLS" in result.stderr
 
 
 def test_a_closed_port_is_named_with_the_cause(tmp_path):

@@ -185,9 +185,11 @@ def test_job_keeps_to_its_mark_after_a_crash(broker):
 def test_command_line_takes_a_mark(broker):
     broker.send("q", "a")
     mark = json.loads(broker.cli("message", "purge", "q", "--dry-run", "--json"))["mark"]
+    *_, option, printed = broker.cli("message", "purge", "q", "--dry-run").split()
     broker.send("q", "late")
 
-    broker.cli("message", "purge", "q", "--mark", mark)
+    assert "1 would be done" in broker.cli("message", "purge", "q", "--dry-run", "--mark", mark)
+    broker.cli("message", "purge", "q", option, printed)
 
     assert broker.bodies("q") == ["late"]
 
