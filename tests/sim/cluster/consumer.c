@@ -24,6 +24,11 @@ void connection_on_delivery(void *context, const struct envelope *envelope,
 		  entry_is_redelivered(envelope->entry) ? ", redelivered" : "");
 	coverage_count(SITUATION_REMOTE_DELIVERY, sim->input_turn);
 	delivery.copy = history_deliver(&sim->history, envelope, place, delivery.turn);
+	/* An entry's id is its tag, so a settlement of an earlier delivery would count for this
+	 * one. */
+	for (size_t i = connection->held.count; i-- > 0;)
+		if (connection->held.items[i].tag == delivery.tag)
+			array_remove(&connection->held, i);
 	array_push(&connection->held, delivery);
 	connection->must_pull = !connection->has_prefetch;
 }

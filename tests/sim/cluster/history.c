@@ -43,6 +43,7 @@ void history_send(struct history *history, unsigned number)
 	if (message->attempts++)
 		return;
 	message->nodes_lost = history->nodes_lost;
+	message->links_lost = history->links_lost;
 	model_route(&history->model, number, &due);
 	for (size_t i = 0; i < due.count; i++)
 		add_copy(history, number, due.items[i].place);
@@ -159,11 +160,17 @@ static bool may_have_lost_flag(const struct provenance *provenance)
 	return provenance->hop_count == LIMIT_HISTORY_HOPS;
 }
 
-static void check_flag(struct copy_history *copy, const struct envelope *envelope, uint64_t turn)
+/* A new owner whose wall clock is behind may take a delivered message to be still scheduled. */
+static void check_flag(const struct history *history, struct copy_history *copy,
+		       const struct envelope *envelope, uint64_t turn)
 {
+	bool may_look_scheduled = history->model.sends[copy->number].due_ms &&
+				  has_lost_node_since(history, copy->number);
+
 	if (!copy->first_delivery || turn < copy->first_delivery)
 		copy->first_delivery = turn;
-	if (!entry_is_redelivered(envelope->entry) && !may_have_lost_flag(&envelope->provenance))
+	if (!entry_is_redelivered(envelope->entry) && !may_have_lost_flag(&envelope->provenance) &&
+	    !may_look_scheduled)
 		copy->last_unflagged_delivery = MAX(copy->last_unflagged_delivery, turn);
 	expect(copy->last_unflagged_delivery <= copy->first_delivery,
 	       "message %u comes again without its flag", copy->number);
@@ -183,7 +190,7 @@ struct copy_history *history_deliver(struct history *history, const struct envel
 	expect(!is_queue || !history->paused_since[place] ||
 		       delivery_turn <= history->paused_since[place],
 	       "message %u was delivered in a pause of %s", number, place_label(place));
-	check_flag(copy, envelope, delivery_turn);
+	check_flag(history, copy, envelope, delivery_turn);
 	if (delivery_turn > copy->acknowledged_delivery) {
 		expect(!copy->is_consumed && !copy->is_removed,
 		       "message %u comes again after it was acknowledged", number);

@@ -39,7 +39,8 @@ struct message_history {
 	unsigned attempts; /* the send and its resends */
 	bool is_confirmed;
 	bool is_refused;     /* at least one attempt was */
-	unsigned nodes_lost; /* before its first attempt */
+	unsigned nodes_lost; /* both as of its first attempt */
+	unsigned links_lost;
 };
 
 struct tx_history {
@@ -65,6 +66,7 @@ struct history {
 	bool has_limits;                    /* destinations may have `max_messages` */
 	uint64_t turn;
 	unsigned nodes_lost; /* kills and revocations, which lose non-persistent messages */
+	unsigned links_lost;
 };
 
 void history_free(struct history *history);

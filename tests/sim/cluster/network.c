@@ -117,6 +117,7 @@ static void disconnect(struct link_socket *socket, bool silent)
 
 static void socket_free(struct link_socket *socket, bool silent)
 {
+	socket->node->sim->history.links_lost++;
 	disconnect(socket, silent);
 	if (socket->state)
 		socket->protocol->closed(socket->state);

@@ -70,17 +70,16 @@ static bool may_be_forwarded(const struct history *history, const struct copy_hi
 }
 
 /*
- * A client sends on after a refusal, and does not see those that come after it has reconnected. A
- * limit can cause such a refusal, and so can a lost link in the transaction of a send to a list.
+ * A client sends on after a refusal, and does not see one that comes after it has reconnected. A
+ * send to a list is confirmed without waiting for an owner whose link is lost.
  */
-static bool may_have_been_refused(const struct history *history, unsigned number)
+static bool may_be_overtaken(const struct history *history, unsigned number)
 {
 	const struct message_history *message = &history->messages[number];
+	bool is_list = place_set_is_list(history->model.sends[number].destinations);
 
-	return message->is_refused ||
-	       (message->attempts > 1 &&
-		(history->has_limits ||
-		 place_set_is_list(history->model.sends[number].destinations)));
+	return message->is_refused || (message->attempts > 1 && (history->has_limits || is_list)) ||
+	       (is_list && message->links_lost != history->links_lost);
 }
 
 /*
@@ -103,7 +102,7 @@ static bool must_precede(const struct history *history, const struct copy_histor
 
 	return first->origin == second->origin && !may_pass && (are_direct || are_forwarded) &&
 	       !mixes_topics && sends_are_ordered(&history->model, first->number, second->number) &&
-	       !may_have_been_refused(history, first->number);
+	       !may_be_overtaken(history, first->number);
 }
 
 /* Call for a persistent message's first row. */
