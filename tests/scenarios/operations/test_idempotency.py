@@ -38,8 +38,8 @@ class Subject:
         self.broker, self.name = broker, name
         self.collection, self.verb = route.split("/")[0], route.split("/")[-1]
         self.destination = topic(name) if self.collection == "topics" else destination_ref(name)
-        self.destination = subscription(name, "s") if "subscriptions" in route else self.destination
-        self.path = path_of(self.destination)
+        self.resource = subscription(name, "s") if "subscriptions" in route else self.destination
+        self.path = path_of(self.resource)
 
     def absent(self):
         self.broker.create(topic(self.name))
@@ -47,7 +47,7 @@ class Subject:
 
     def existing(self, rest="", body=None):
         self.broker.create(self.destination)
-        self.broker.create(self.destination)
+        self.broker.create(self.resource)
         return self.path + rest, body
 
     def filled(self, rest, body=None):
@@ -57,7 +57,7 @@ class Subject:
 
     def paused(self):
         request = self.existing("/resume")
-        self.broker.pause(self.destination)
+        self.broker.pause(self.resource)
         return request
 
     def subscribed(self, rest, body):
@@ -71,7 +71,7 @@ class Subject:
 
     def leased(self):
         self.filled("")
-        return f"{self.path}/settle", {"lease": self.broker.receive(self.destination).lease}
+        return f"{self.path}/settle", {"lease": self.broker.receive(self.resource).lease}
 
     def running_job(self):
         self.broker.send(self.name, *"a" * 100)
