@@ -271,7 +271,8 @@ int64_t input_time(const struct input *input, const char *name)
 	if (timestamp_parse(input_string(input, name), &ms))
 		return MAX(ms, 1);
 	input_fail(input,
-		   "%s%s must be a time with its zone, year first, such as 2026-01-31T09:30:00Z.",
+		   "%s%s must be a time with its zone, year first, such as 2026-01-31T09:30:00Z, "
+		   "or a number of milliseconds since 1970.",
 		   input->prefix, name);
 	return 0;
 }

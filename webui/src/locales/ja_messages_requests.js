@@ -126,8 +126,8 @@ export const REQUEST_MESSAGES = {
 		"{1}{2} には {3} から {4} までの整数を指定してください。",
 	"{1}{2}": "{1}{+2}",
 	"{1}{2} must be a list of words.": "{1}{2} には語のリストを指定してください。",
-	"{1}{2} must be a time with its zone, year first, such as 2026-01-31T09:30:00Z.":
-		"{1}{2} には、2026-01-31T09:30:00Z のように年から始まるタイムゾーン付きの日時を指定してください。",
+	"{1}{2} must be a time with its zone, year first, such as 2026-01-31T09:30:00Z, or a number of milliseconds since 1970.":
+		"{1}{2} には、2026-01-31T09:30:00Z のように年から始まるタイムゾーン付きの日時か、1970 年からのミリ秒数を指定してください。",
 	"{1}{2} must be an object.": "{1}{2} にはオブジェクトを指定してください。",
 	"{1}{2} must be a string, a number, true, false or null.":
 		"{1}{2} には文字列、数値、true、false、null のいずれかを指定してください。",
