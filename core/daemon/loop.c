@@ -157,6 +157,9 @@ void loop_turn(struct daemon *daemon)
 	struct cluster *cluster = daemon->admin.cluster;
 
 	wait_for_work(daemon);
+
+	int64_t began_us = clock_steady_us();
+
 	broker_set_time(daemon->broker, loop_read_clocks());
 	if (cluster)
 		cluster_begin_turn(cluster);
@@ -181,6 +184,7 @@ void loop_turn(struct daemon *daemon)
 		cluster_end_turn(cluster);
 	messaging_flush(daemon->messaging);
 	trim_heap(daemon);
+	turn_times_add(&daemon->admin.turn_times, began_us, clock_steady_us());
 }
 
 bool loop_start(struct daemon *daemon, struct status *status)

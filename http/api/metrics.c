@@ -13,7 +13,7 @@ enum {
 struct broker_metrics {
 	double started, paused, connections, queues, topics, jobs, prepared;
 	double memory, memory_limit, disk, disk_free, disk_full, certificate_end;
-	double bridges, failing_bridges, store_up, store_outages;
+	double bridges, failing_bridges, store_up, store_outages, longest_turn;
 	double discards[DISCARD_REASON_COUNT], resends_forgotten;
 };
 
@@ -66,6 +66,8 @@ const struct metric metric_table[] = {
 	{BROKER("store_up", store_up), .help = "0 while the store is unreachable or slow, else 1."},
 	{BROKER("store_outages_total", store_outages),
 	 .help = "Times that the store has become unreachable or slow."},
+	{BROKER("longest_turn_seconds", longest_turn),
+	 .help = "The longest turn of the event loop in the last one to two minutes."},
 	{BROKER("certificate_expiry_timestamp_seconds", certificate_end),
 	 .help = "With TLS, when the broker's certificate or its chain expires."},
 
@@ -203,6 +205,7 @@ static struct broker_metrics take_broker_values(const struct admin_op *op)
 		.disk_full = view.disk_full,
 		.store_up = health->state == STORE_UP,
 		.store_outages = (double)health->outages,
+		.longest_turn = (double)turn_times_longest_us(&op->admin->turn_times) / 1e6,
 		.resends_forgotten = (double)view.resends_forgotten,
 		.certificate_end = certificates
 					   ? (double)certificate_end_ms(

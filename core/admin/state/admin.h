@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "admin/state/turn_times.h"
 #include "auth/auth.h"
 #include "auth/login_sessions.h"
 #include "auth/tls/certificates.h"
@@ -37,6 +38,7 @@ struct admin {
 	const char *directory;                      /* the data directory */
 	const char *addresses[LISTENER_KIND_COUNT]; /* as bound, separated by commas */
 	slot_set slots;                             /* whose bridges run here */
+	struct turn_times turn_times;
 
 	/* Authentication and the audit trail. */
 	struct auth *auth;
