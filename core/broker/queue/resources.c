@@ -10,7 +10,10 @@ enum {
 
 uint64_t resources_memory_bytes(const struct broker *broker)
 {
-	return broker->queues->entry_count * ENTRY_BYTES + broker->transaction_bytes;
+	const size_t *bytes = broker->memory.bytes;
+
+	return broker->queues->entry_count * ENTRY_BYTES + bytes[MEMORY_ENTRIES] +
+	       broker->transaction_bytes + bytes[MEMORY_TRANSACTIONS];
 }
 
 bool resources_have_room(const struct broker *broker, uint64_t entries)

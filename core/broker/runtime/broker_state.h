@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "broker/runtime/cache.h"
+#include "broker/runtime/memory_budget.h"
 #include "broker/runtime/ownership.h"
 
 struct job_report;
@@ -76,6 +77,7 @@ struct broker {
 
 	struct journal journal;
 	struct cache cache;
+	struct memory_budget memory;
 	struct ownership ownership;
 	size_t reads_outstanding; /* that the store has yet to answer */
 	size_t transaction_bytes; /* of all sends in open transactions */
