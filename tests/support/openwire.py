@@ -98,7 +98,7 @@ def login(user="admin", client_id=NULL, failover=False):
     return command(3, *identity, NULL * 4, bytes([failover]), NULL * 2)
 
 
-def open_consumer(name, session=1, browser=False, selector=NULL):
+def open_consumer(name, session=1, browser=False, selector=NULL, priority=0):
     destination = queue(name) if isinstance(name, str) else name
     fields = [
         consumer_id(session, 1),
@@ -106,7 +106,8 @@ def open_consumer(name, session=1, browser=False, selector=NULL):
         destination,
         int32(10),
         int32(0),
-        NULL + selector + NULL * 12,
+        NULL + selector + NULL * 5,
+        bytes([priority]) + NULL * 6,
     ]
     return command(5, *fields)
 

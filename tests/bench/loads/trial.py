@@ -1,0 +1,119 @@
+"""One run of one load: the brokers that it starts, and what is measured on them."""
+
+import contextlib
+import dataclasses
+import pathlib
+import re
+import tempfile
+import time
+
+from bench.cluster import cpu_seconds as family_cpu_seconds
+from bench.measuring import resident_mib
+from support.broker import ROOT, Broker
+from support.cluster import Cluster
+from support.postgres import Postgres
+
+MIB = 2**20
+QUIET_SECONDS = 0.1
+MOST_QUIET_CHECKS = 300
+
+
+@dataclasses.dataclass
+class Figures:
+    cpu_seconds: float = 0
+    units: int = 0  # of work, by which the CPU time is divided
+    peak_mib: float = 0
+    limit_mib: float = 0
+    longest_turn_ms: float = 0
+    remark: str = ""
+    fault: str = ""  # what the broker should have done and did not
+
+
+def metric(text, name):
+    return float(re.search(rf"^penstock_{name}(?:{{.*}})? (\S+)$", text, re.MULTILINE)[1])
+
+
+def read_bytes(broker):
+    counters = pathlib.Path(f"/proc/{broker.process.pid}/io").read_text()
+    return int(re.search(r"rchar: (\d+)", counters)[1])
+
+
+class Trial(contextlib.ExitStack):
+    """Ends everything that it started when its context is left."""
+
+    def __init__(self, scale):
+        super().__init__()
+        self.scale = scale
+        self.figures = Figures()
+        self.brokers = []
+        self.servers = []
+        self.home = self.enter_context(tempfile.TemporaryDirectory(dir=ROOT / "build"))
+
+    def scaled(self, count):
+        return max(1, round(count * self.scale))
+
+    def watch(self, broker):
+        self.brokers.append(broker)
+        self.callback(lambda: broker.process and broker.kill())
+        return broker
+
+    def broker(self, *settings, kind=Broker):
+        broker = self.watch(kind(self.home, *settings))
+        broker.start()
+        return broker
+
+    def postgres(self):
+        self.servers.append(self.enter_context(Postgres()))
+        return self.servers[-1]
+
+    def cluster(self):
+        cluster = Cluster(self.home, url=self.postgres().url())
+        for node in cluster.nodes:
+            self.watch(node).start()
+        cluster.await_balance()
+        return cluster
+
+    def restart(self, broker):
+        self.record_peaks()
+        broker.restart()
+
+    def expect(self, condition, fault):
+        if not condition:
+            self.figures.fault = fault
+
+    def cpu_by_process(self):
+        """Returns the CPU time of each broker, and of each database server with its children."""
+        brokers = [broker.process.pid for broker in self.brokers]
+        servers = [server.process.pid for server in self.servers]
+        return {pid: time.clock_gettime(~pid << 3 | 2) for pid in brokers} | {
+            pid: family_cpu_seconds(pid) for pid in servers
+        }
+
+    def cpu_since(self, before):
+        return sum(now - before.get(pid, 0) for pid, now in self.cpu_by_process().items())
+
+    def await_quiet(self):
+        for _ in range(MOST_QUIET_CHECKS):
+            before = self.cpu_by_process()
+            time.sleep(QUIET_SECONDS)
+            if self.cpu_since(before) < QUIET_SECONDS / 5:
+                return
+
+    @contextlib.contextmanager
+    def measuring(self, units):
+        """Counts the CPU time of the work in the context, with whatever of it is deferred."""
+        self.await_quiet()
+        self.figures.units = units
+        before = self.cpu_by_process()
+        yield
+        self.await_quiet()
+        self.figures.cpu_seconds = self.cpu_since(before)
+
+    def record_peaks(self):
+        figures = self.figures
+        for broker in self.brokers:
+            figures.peak_mib = max(figures.peak_mib, resident_mib(broker.process.pid, "VmHWM"))
+            text = broker.request("GET", "/metrics").raw.decode()
+            figures.limit_mib = metric(text, "memory_limit_bytes") / MIB
+            turn_ms = metric(text, "longest_turn_seconds") * 1000
+            figures.longest_turn_ms = max(figures.longest_turn_ms, turn_ms)
