@@ -320,7 +320,8 @@ static void assert_nothing_is_left_out(const struct broker *broker)
 		list_each(queue, &(*destination)->queues, struct queue, link) {
 			assert_int_equal(queue->counts[ENTRY_IN_FLIGHT] + queue->counts[ENTRY_HELD],
 					 0);
-			assert_int_equal(queue->reserved.messages + queue->dispatch.ranked_count +
+			assert_int_equal(queue->reserved.messages +
+						 queue->dispatch.exclusive_count +
 						 queue->dispatch.standby_count,
 					 0);
 			assert_int_equal(queue->groups.by_hash.count, 0);

@@ -2,7 +2,7 @@
 
 #include "base/fields.h"
 #include "broker/queue/dead_letter.h"
-#include "broker/queue/fetch.h"
+#include "broker/queue/read_ahead.h"
 
 /*
  * Dispatch watermarks. After a crash, whatever may have been delivered must be flagged as
@@ -104,6 +104,28 @@ static bool awaits_promotion(const struct queue *queue, const struct entry *entr
 	       entry->position <= queue->dispatch.promoted.last_position;
 }
 
+static void await_commit(struct queue *queue, const struct entry *entry)
+{
+	/* Raising the watermark now lets it share a commit with the entry. */
+	is_within_watermark(queue, entry);
+	journal_wake_at_commit(&queue->broker->journal, &queue->dispatch.task);
+}
+
+/* Whether no consumer can get anything before the next commit. If so, dispatch waits for that. */
+static bool awaits_arrivals(struct queue *queue)
+{
+	for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++) {
+		const struct entry *entry =
+			entry_index_next(&queue->index, INDEX_OFFERED + priority, 0);
+
+		if (entry && is_stored(queue, entry))
+			return false;
+		if (entry)
+			await_commit(queue, entry);
+	}
+	return true;
+}
+
 static struct entry *next_for(struct queue *queue, struct queue_cursor *cursor)
 {
 	for (unsigned priority = PRIORITY_COUNT; priority-- > 0;) {
@@ -113,9 +135,7 @@ static struct entry *next_for(struct queue *queue, struct queue_cursor *cursor)
 			continue;
 		if (is_stored(queue, entry) && !awaits_promotion(queue, entry))
 			return entry;
-		/* Raising the watermark now lets it share a commit with the entry. */
-		is_within_watermark(queue, entry);
-		journal_wake_at_commit(&queue->broker->journal, &queue->dispatch.task);
+		await_commit(queue, entry);
 	}
 	return NULL;
 }
@@ -134,25 +154,6 @@ static struct entry *next_in_order(const struct queue *queue, const struct queue
 	return entry;
 }
 
-static size_t run(struct task *task);
-
-static void on_fetched(void *context)
-{
-	struct queue *queue = context;
-	struct fetch *fetch = queue->dispatch.fetch;
-
-	for (size_t i = 0; i < fetch->count; i++) {
-		struct message *message;
-
-		if (fetch_result(fetch, i, queue, &message) && message)
-			cache_add_fetched(&queue->broker->cache, fetch->wanted[i].id, message);
-	}
-	fetch_free(fetch);
-	queue->dispatch.fetch = NULL;
-	/* Dispatch before the cache is trimmed, so that the queue advances however small it is. */
-	run(&queue->dispatch.task);
-}
-
 static bool selects(const struct queue *queue, const struct recipient *recipient,
 		    const struct entry *entry, struct message *message)
 {
@@ -162,30 +163,12 @@ static bool selects(const struct queue *queue, const struct recipient *recipient
 	return selector_matches(recipient->selector, &envelope);
 }
 
-/* Reads the entry's message and, ahead of need, those that the consumer will want after it. */
-static enum dispatch_result read_ahead(struct queue *queue, const struct queue_cursor *cursor,
-				       const struct entry *entry, enum need need)
+static enum dispatch_result fetch_for(struct queue *queue, const struct queue_cursor *cursor,
+				      const struct entry *entry, enum need need)
 {
-	const struct recipient *recipient = cursor->recipient;
-	const struct cache *cache = &queue->broker->cache;
-	unsigned bit = INDEX_OFFERED + entry->priority;
-
 	if (queue->dispatch.fetch)
 		return DISPATCH_NOTHING;
-	queue->dispatch.fetch = fetch_create(queue->broker, need);
-	for (size_t seen = 0;
-	     entry && seen < FETCH_MESSAGES && !fetch_is_full(queue->dispatch.fetch); seen++) {
-		struct message *head = cache_get(cache, entry->message_id, NEED_HEAD);
-		bool wanted = need == NEED_HEAD || !recipient->selector ||
-			      (head && selects(queue, recipient, entry, head));
-
-		if (wanted && (!seen || groups_admit(queue, cursor, entry)) &&
-		    !cache_get(cache, entry->message_id, need))
-			fetch_add(queue->dispatch.fetch, entry);
-		entry = entry_index_next(&queue->index, bit, entry->position + 1);
-	}
-	fetch_start(queue->dispatch.fetch, on_fetched, queue);
-	assert(queue->dispatch.fetch->outstanding);
+	read_ahead(queue, cursor, entry, need);
 	return DISPATCH_FETCHING;
 }
 
@@ -200,6 +183,11 @@ static bool is_from_paused_topic(const struct queue *queue, const struct entry *
 		registry_find(queue->broker->registry, DESTINATION_TOPIC, provenance.via);
 
 	return topic && pause_of_destination(topic) & PAUSE_CONSUMERS;
+}
+
+static void mark_used(struct queue *queue, const struct entry *entry)
+{
+	cache_mark_used(&queue->broker->cache, &queue->dispatch.share, entry->message_id);
 }
 
 static enum dispatch_result serve(struct queue *queue, struct queue_cursor *cursor)
@@ -217,15 +205,20 @@ static enum dispatch_result serve(struct queue *queue, struct queue_cursor *curs
 	}
 	if (!strict_order_applies(queue) && !groups_admit(queue, cursor, entry)) {
 		groups_note_skipped(queue, entry);
+		list_append_once(&queue->dispatch.skipping, &cursor->in_skipping);
 		cursor_skip(cursor, entry);
 		return DISPATCH_PROGRESS;
 	}
 	struct message *message = cache_get(&queue->broker->cache, entry->message_id, NEED_HEAD);
 
 	if (recipient->selector && !message)
-		return read_ahead(queue, cursor, entry, NEED_HEAD);
+		return fetch_for(queue, cursor, entry, NEED_HEAD);
 	if (is_from_paused_topic(queue, entry) ||
 	    (recipient->selector && !selects(queue, recipient, entry, message))) {
+		/* A body stays in the share, since it was read for a consumer that wants it. */
+		if (message && !message->has_body)
+			mark_used(queue, entry);
+		list_append_once(&queue->dispatch.skipping, &cursor->in_skipping);
 		if (due)
 			cursor->unselected_position = entry->position;
 		else
@@ -233,11 +226,12 @@ static enum dispatch_result serve(struct queue *queue, struct queue_cursor *curs
 		return DISPATCH_PROGRESS;
 	}
 	if (!message || !message->has_body)
-		return read_ahead(queue, cursor, entry, NEED_BODY);
+		return fetch_for(queue, cursor, entry, NEED_BODY);
 	if (!is_within_watermark(queue, entry)) {
 		journal_wake_at_commit(&queue->broker->journal, &queue->dispatch.task);
 		return DISPATCH_NOTHING;
 	}
+	mark_used(queue, entry);
 	recipient->deliver(cursor, queue, entry, message);
 	return DISPATCH_PROGRESS;
 }
@@ -248,62 +242,50 @@ static bool is_stopped(const struct queue *queue)
 	       queue->broker->ownership.suspended & slot_bit(queue->slot);
 }
 
-/* Takes from the rotation the first cursor whose consumer has the highest priority. */
-static struct queue_cursor *take_next_cursor(struct queue *queue)
-{
-	struct queue_cursor *best =
-		list_first(&queue->dispatch.rotation, struct queue_cursor, in_rotation);
-
-	if (!best)
-		return NULL;
-	if (queue->dispatch.ranked_count)
-		list_each(cursor, &queue->dispatch.rotation, struct queue_cursor, in_rotation)
-			if (cursor->recipient->priority > best->recipient->priority)
-				best = cursor;
-	link_remove(&best->in_rotation);
-	return best;
-}
-
 static size_t run(struct task *task)
 {
 	struct queue *queue = CONTAINER_OF(task, struct queue, dispatch.task);
-	struct list unserved; /* cursors that keep their place at the front of the rotation */
-	struct list fetching; /* cursors that go to the back, so that the next read is another's */
+	struct rotation *rotation = &queue->dispatch.rotation;
 	size_t used = 0;
 
 	if (is_stopped(queue)) {
 		dispatch_drop_watermarks(queue);
+		if (!queue->dispatch.fetch)
+			read_ahead_stop(queue);
 		return 0;
 	}
-	list_init(&unserved);
-	list_init(&fetching);
-	for (struct queue_cursor *cursor;
-	     queue->counts[ENTRY_READY] && (cursor = take_next_cursor(queue));) {
-		if (!cursor->recipient->has_room(cursor->recipient)) {
-			list_append(&cursor->recipient->starved_cursors, &cursor->in_rotation);
+	for (struct link *turn; queue->counts[ENTRY_READY] && (turn = rotation_first(rotation));) {
+		struct queue_cursor *cursor = CONTAINER_OF(turn, struct queue_cursor, in_rotation);
+
+		link_remove(turn);
+		if (!cursor->recipient->room(cursor->recipient)) {
+			list_append(&cursor->recipient->starved_cursors, turn);
 			continue;
 		}
 		enum dispatch_result result = serve(queue, cursor);
 
-		list_append(result == DISPATCH_NOTHING    ? &unserved
-			    : result == DISPATCH_FETCHING ? &fetching
-							  : &queue->dispatch.rotation,
-			    &cursor->in_rotation);
+		/* A cursor that starts a read goes to the back, so that the next is another's. */
+		list_append(result == DISPATCH_NOTHING    ? &cursor->rank->unserved
+			    : result == DISPATCH_FETCHING ? &cursor->rank->deferred
+							  : &cursor->rank->waiting,
+			    turn);
+		if (result == DISPATCH_NOTHING && awaits_arrivals(queue))
+			break;
 		if (result == DISPATCH_PROGRESS && ++used == SLICE_UNITS) {
 			dispatch_wake(queue);
 			break;
 		}
 	}
-	list_append_all(&unserved, &queue->dispatch.rotation);
-	list_append_all(&unserved, &fetching);
-	list_append_all(&queue->dispatch.rotation, &unserved);
+	rotation_end_round(rotation);
 	return used;
 }
 
 void dispatch_init(struct queue *queue)
 {
 	list_init(&queue->dispatch.cursors);
-	list_init(&queue->dispatch.rotation);
+	list_init(&queue->dispatch.skipping);
+	rotation_init(&queue->dispatch.rotation);
+	read_share_init(&queue->dispatch.share);
 	queue->dispatch.task.run = run;
 }
 
@@ -311,8 +293,7 @@ void dispatch_free(struct queue *queue)
 {
 	assert(list_empty(&queue->dispatch.cursors));
 	scheduler_cancel(&queue->broker->scheduler, &queue->dispatch.task);
-	fetch_free(queue->dispatch.fetch);
-	queue->dispatch.fetch = NULL;
+	read_ahead_stop(queue);
 	free(queue->dispatch.watermarks);
 	queue->dispatch.watermarks = NULL;
 }
@@ -326,9 +307,9 @@ void dispatch_offer(struct queue *queue, const struct entry *entry)
 {
 	/* No cursor has passed an entry that is only now arriving. */
 	if (entry->position <= queue->last_position)
-		list_each(cursor, &queue->dispatch.cursors, struct queue_cursor, in_queue)
+		list_each(cursor, &queue->dispatch.skipping, struct queue_cursor, in_skipping)
 			cursor_offer(cursor, entry);
-	if (!list_empty(&queue->dispatch.rotation))
+	if (rotation_first(&queue->dispatch.rotation))
 		dispatch_wake(queue);
 }
 
@@ -338,22 +319,44 @@ void dispatch_settled(struct queue *queue)
 		dispatch_wake(queue);
 }
 
+void dispatch_add_cursor(struct queue *queue, struct queue_cursor *cursor)
+{
+	list_append(&queue->dispatch.cursors, &cursor->in_queue);
+	cursor->rank = rotation_join(&queue->dispatch.rotation, cursor->recipient->priority);
+	queue->dispatch.exclusive_count += cursor->recipient->exclusive;
+	dispatch_enable_cursor(queue, cursor);
+}
+
+void dispatch_remove_cursor(struct queue *queue, struct queue_cursor *cursor)
+{
+	link_remove(&cursor->in_queue);
+	link_remove(&cursor->in_rotation);
+	link_remove(&cursor->in_skipping);
+	rotation_leave(cursor->rank);
+	groups_unassign(queue, cursor);
+	queue->dispatch.exclusive_count -= cursor->recipient->exclusive;
+	queue->dispatch.standby_count -= cursor->stands_by;
+	cursor_rewind(cursor);
+}
+
 void dispatch_enable_cursor(struct queue *queue, struct queue_cursor *cursor)
 {
-	list_move_last(&queue->dispatch.rotation, &cursor->in_rotation);
+	list_move_last(&cursor->rank->waiting, &cursor->in_rotation);
 	dispatch_wake(queue);
 }
 
 void dispatch_rewind(struct queue *queue)
 {
-	list_each(cursor, &queue->dispatch.cursors, struct queue_cursor, in_queue)
+	list_each(cursor, &queue->dispatch.skipping, struct queue_cursor, in_skipping) {
 		cursor_rewind(cursor);
+		link_remove(&cursor->in_skipping);
+	}
 	dispatch_wake(queue);
 }
 
 void dispatch_rewind_to(struct queue *queue, uint64_t position)
 {
-	list_each(cursor, &queue->dispatch.cursors, struct queue_cursor, in_queue)
+	list_each(cursor, &queue->dispatch.skipping, struct queue_cursor, in_skipping)
 		cursor_rewind_to(cursor, position);
 	dispatch_wake(queue);
 }

@@ -18,7 +18,11 @@ void dispatch_offer(struct queue *queue, const struct entry *entry);
 /* Call when an entry has returned from its consumer, or has left the queue. */
 void dispatch_settled(struct queue *queue);
 
-/* Puts a cursor in the rotation. Call when it is new, or its consumer has room again. */
+/* Call standby_review() after either. The caller owns the cursor. */
+void dispatch_add_cursor(struct queue *queue, struct queue_cursor *cursor);
+void dispatch_remove_cursor(struct queue *queue, struct queue_cursor *cursor);
+
+/* Puts a cursor back in the rotation. Call when its consumer has room again. */
 void dispatch_enable_cursor(struct queue *queue, struct queue_cursor *cursor);
 
 /* Make every consumer examine again the entries that it skipped: all, or from a position on. */

@@ -64,16 +64,19 @@ static struct group_state *obtain(struct queue *queue, const struct entry *entry
 	return group;
 }
 
-static void offer_again(struct queue *queue, struct group_state *group)
+/* When a group's retry ends, the other consumers still may not have the entries they skipped. */
+static void offer_again_to_owner(struct queue *queue, const struct group_state *group)
 {
-	if (group->skipped_from)
-		dispatch_rewind_to(queue, group->skipped_from);
-	group->skipped_from = 0;
+	if (!group->owner || !group->skipped_from)
+		return;
+	cursor_rewind_to(group->owner, group->skipped_from);
+	dispatch_wake(queue);
 }
 
 static void drop_group(struct queue *queue, struct group_state *group)
 {
-	offer_again(queue, group);
+	if (group->skipped_from)
+		dispatch_rewind_to(queue, group->skipped_from);
 	group_free(&queue->groups, group);
 }
 
@@ -152,7 +155,7 @@ void groups_leave(struct queue *queue, const struct entry *entry, enum entry_sta
 		return;
 	group->out -= is_out(state);
 	if (state == ENTRY_RETRYING && --group->retrying == 0)
-		offer_again(queue, group);
+		offer_again_to_owner(queue, group);
 	review(queue, group);
 }
 

@@ -8,6 +8,7 @@
 
 #include "broker/queue/destination.h"
 #include "broker/queue/groups.h"
+#include "broker/queue/matching/rotation.h"
 #include "broker/queue/strict_order.h"
 #include "broker/runtime/meter.h"
 #include "message/entry_index.h"
@@ -48,11 +49,13 @@ struct arrival {
 /* How a queue hands entries to its consumers; see dispatch.h and standby.h. */
 struct queue_dispatch {
 	struct task task;
-	struct list cursors;  /* one for each consumer, in the order that they attached */
-	struct list rotation; /* the cursors that may have room, in round-robin order */
-	size_t ranked_count;  /* cursors that are exclusive or have a priority */
+	struct list cursors;      /* one for each consumer, in the order that they attached */
+	struct list skipping;     /* the cursors that have skipped an entry */
+	struct rotation rotation; /* the cursors that may have room */
+	size_t exclusive_count;
 	size_t standby_count;
-	struct fetch *fetch;          /* the read-ahead in progress, or NULL */
+	struct fetch *fetch; /* the read-ahead in progress, or NULL */
+	struct read_share share;
 	struct watermark *watermarks; /* one for each priority, or NULL; see dispatch.c */
 
 	/* Entries here got a new priority or due time, and wait until `batch` is durable. */

@@ -15,7 +15,8 @@ struct queue_cursor;
 
 /* What a queue knows of a consumer. The session layer embeds it, and fills in the two functions. */
 struct recipient {
-	bool (*has_room)(const struct recipient *recipient);
+	/* How many messages the consumer can take at once. */
+	size_t (*room)(const struct recipient *recipient);
 	/* Sends the entry, which is ready, and changes its state. */
 	void (*deliver)(struct queue_cursor *cursor, struct queue *queue, struct entry *entry,
 			struct message *message);
@@ -33,9 +34,11 @@ struct queue_cursor {
 	struct link in_queue;
 	struct link in_consumer;
 	struct link in_rotation; /* in the queue's rotation, or in `starved_cursors` */
+	struct link in_skipping;
+	struct rotation_rank *rank;
 	struct recipient *recipient;
 	uint64_t queue_id;
-	bool stands_by;     /* on standby, and so in neither of those lists */
+	bool stands_by;     /* on standby, and so `in_rotation` is in no list */
 	struct list groups; /* the message groups that it owns */
 
 	uint64_t positions[PRIORITY_COUNT];

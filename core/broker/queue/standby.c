@@ -40,7 +40,7 @@ void standby_review(struct queue *queue)
 	int64_t limit = attributes->max_active_consumers;
 	int64_t rank = 0;
 
-	if (limit == NO_LIMIT && !attributes->local_only && !queue->dispatch.ranked_count &&
+	if (limit == NO_LIMIT && !attributes->local_only && !queue->dispatch.exclusive_count &&
 	    !queue->dispatch.standby_count)
 		return;
 

@@ -4,6 +4,7 @@ struct cached {
 	struct link link;
 	uint64_t id;
 	struct message *message;
+	struct read_share *share; /* NULL unless it was read ahead and is not used yet */
 	uint64_t stored_by_batch;
 	uint32_t entries;     /* 0 if unknown, as it is for a message that was read back */
 	uint32_t memory_only; /* non-durable entries without a reference in the store */
@@ -15,6 +16,7 @@ void cache_init(struct cache *cache, struct journal *journal, size_t max_bytes)
 	*cache = (struct cache){.journal = journal, .max_bytes = max_bytes};
 	list_init(&cache->resident);
 	list_init(&cache->evicting);
+	list_init(&cache->shares);
 }
 
 static size_t cost_bytes(const struct cached *cached)
@@ -33,8 +35,29 @@ static struct cached *insert(struct cache *cache, uint64_t id, struct message *m
 	return cached;
 }
 
+static void unlist_if_idle(struct cache *cache, struct read_share *share)
+{
+	if (share->reading || !list_empty(&share->messages) || !link_listed(&share->link))
+		return;
+	link_remove(&share->link);
+	cache->share_count--;
+}
+
+static void leave_share(struct cache *cache, struct cached *cached)
+{
+	struct read_share *share = cached->share;
+
+	if (!share)
+		return;
+	cached->share = NULL;
+	cache->read_ahead_bytes -= cost_bytes(cached);
+	list_move_last(&cache->resident, &cached->link);
+	unlist_if_idle(cache, share);
+}
+
 static void drop(struct cache *cache, struct cached *cached)
 {
+	leave_share(cache, cached);
 	if (!cached->evicting)
 		cache->bytes -= cost_bytes(cached);
 	link_remove(&cached->link);
@@ -45,6 +68,7 @@ static void drop(struct cache *cache, struct cached *cached)
 
 void cache_free(struct cache *cache)
 {
+	assert(!cache->share_count);
 	list_append_all(&cache->resident, &cache->evicting);
 	list_each(cached, &cache->resident, struct cached, link)
 		drop(cache, cached);
@@ -117,6 +141,7 @@ static void evict(struct cache *cache, struct cached *cached)
 		drop(cache, cached);
 		return;
 	}
+	leave_share(cache, cached);
 	if (!cached->evicting)
 		cache->bytes -= cost_bytes(cached);
 	cached->evicting = true;
@@ -154,7 +179,33 @@ struct message *cache_get(const struct cache *cache, uint64_t message_id, enum n
 	return cached && (need < NEED_BODY || cached->message->has_body) ? cached->message : NULL;
 }
 
-void cache_add_fetched(struct cache *cache, uint64_t message_id, struct message *message)
+static size_t max_read_ahead_bytes(const struct cache *cache)
+{
+	return cache->max_bytes / 2;
+}
+
+void read_share_init(struct read_share *share)
+{
+	*share = (struct read_share){0};
+	list_init(&share->messages);
+}
+
+size_t cache_begin_read(struct cache *cache, struct read_share *share)
+{
+	cache->share_count += !link_listed(&share->link);
+	list_move_last(&cache->shares, &share->link);
+	share->reading = true;
+	return max_read_ahead_bytes(cache) / cache->share_count;
+}
+
+void cache_end_read(struct cache *cache, struct read_share *share)
+{
+	share->reading = false;
+	unlist_if_idle(cache, share);
+}
+
+void cache_add_fetched(struct cache *cache, struct read_share *share, uint64_t message_id,
+		       struct message *message)
 {
 	struct cached *cached = id_map_get(&cache->by_id, message_id);
 
@@ -162,7 +213,46 @@ void cache_add_fetched(struct cache *cache, uint64_t message_id, struct message 
 		return;
 	if (cached)
 		drop(cache, cached);
-	insert(cache, message_id, message);
+	assert(share->reading);
+	cached = insert(cache, message_id, message);
+	cached->share = share;
+	list_move_last(&share->messages, &cached->link);
+	cache->read_ahead_bytes += cost_bytes(cached);
+}
+
+void cache_mark_used(struct cache *cache, struct read_share *share, uint64_t message_id)
+{
+	if (list_empty(&share->messages))
+		return;
+	struct cached *cached = id_map_get(&cache->by_id, message_id);
+
+	if (cached && cached->share == share)
+		leave_share(cache, cached);
+}
+
+void cache_give_up_share(struct cache *cache, struct read_share *share)
+{
+	list_each(cached, &share->messages, struct cached, link)
+		leave_share(cache, cached);
+	cache_end_read(cache, share);
+}
+
+static bool has_excess_read_ahead(const struct cache *cache)
+{
+	return cache->bytes > cache->max_bytes &&
+	       cache->read_ahead_bytes > max_read_ahead_bytes(cache);
+}
+
+/* Shares shrink as more queues read. Each loses first the messages that it would need last. */
+static void trim_shares(struct cache *cache)
+{
+	list_each(share, &cache->shares, struct read_share, link) {
+		if (!has_excess_read_ahead(cache))
+			return;
+		while (has_excess_read_ahead(cache) && !list_empty(&share->messages))
+			evict(cache,
+			      CONTAINER_OF(share->messages.ends.previous, struct cached, link));
+	}
 }
 
 void cache_trim(struct cache *cache)
@@ -174,6 +264,7 @@ void cache_trim(struct cache *cache)
 			break;
 		drop(cache, cached);
 	}
+	trim_shares(cache);
 	list_each(cached, &cache->resident, struct cached, link) {
 		if (cache->bytes <= cache->max_bytes)
 			break;

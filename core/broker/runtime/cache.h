@@ -4,6 +4,10 @@
  *
  * A message is evicted only when every entry that needs it could read it back. So a non-persistent
  * message costs no disk until the cache is full, and is then spilled to the store.
+ *
+ * Up to half of the cache is kept for messages that were read ahead and are not used yet. The
+ * queues that are reading share that half equally, so neither new messages nor another queue's
+ * reads push out what a slow consumer will want next.
  */
 #pragma once
 
@@ -17,11 +21,21 @@ enum need {
 	NEED_BODY,
 };
 
+/* What one queue has read ahead and not used yet. */
+struct read_share {
+	struct link link;     /* in the cache's `shares`, while it is reading or has messages */
+	struct list messages; /* in the order in which they were read */
+	bool reading;
+};
+
 struct cache {
 	struct journal *journal;
 	struct id_map by_id;
 	struct list resident; /* oldest first */
 	struct list evicting; /* evicted once they are durable; not counted in `bytes` */
+	struct list shares;   /* the one that has gone longest without a read comes first */
+	size_t share_count;
+	size_t read_ahead_bytes; /* the part of `bytes` that is in shares, and not in `resident` */
 	size_t bytes;
 	size_t max_bytes;
 };
@@ -46,8 +60,19 @@ void cache_export(struct cache *cache, struct entry *entry);
 /* The message, borrowed until the cache next changes. NULL unless the needed part is in memory. */
 struct message *cache_get(const struct cache *cache, uint64_t message_id, enum need need);
 
-/* Caches a message that was read back from the store. */
-void cache_add_fetched(struct cache *cache, uint64_t message_id, struct message *message);
+void read_share_init(struct read_share *share);
+
+/* Call around each read for a share. cache_begin_read() returns the bytes that it may hold. */
+size_t cache_begin_read(struct cache *cache, struct read_share *share);
+void cache_end_read(struct cache *cache, struct read_share *share);
+
+/* Caches a message that was read back from the store, as a part of the share. */
+void cache_add_fetched(struct cache *cache, struct read_share *share, uint64_t message_id,
+		       struct message *message);
+
+/* Takes one message, or all, out of the share. They stay cached like any other message. */
+void cache_mark_used(struct cache *cache, struct read_share *share, uint64_t message_id);
+void cache_give_up_share(struct cache *cache, struct read_share *share);
 
 /* Evicts down to the bound. Call between turns, so that a message is used before it is evicted. */
 void cache_trim(struct cache *cache);

@@ -6,11 +6,6 @@
 #include "broker/queue/standby.h"
 #include "format/timestamp.h"
 
-static bool is_ranked(const struct consumer *consumer)
-{
-	return consumer->recipient.exclusive || consumer->recipient.priority;
-}
-
 void consumer_attach(struct consumer *consumer, struct queue *queue)
 {
 	struct queue_cursor *cursor = NEW(struct queue_cursor);
@@ -19,11 +14,9 @@ void consumer_attach(struct consumer *consumer, struct queue *queue)
 	cursor->queue_id = queue->id;
 	list_init(&cursor->groups);
 	list_append(&consumer->cursors, &cursor->in_consumer);
-	list_append(&queue->dispatch.cursors, &cursor->in_queue);
-	queue->dispatch.ranked_count += is_ranked(consumer);
 	queue->destination->consumers++;
 	destination_touch(queue->destination);
-	dispatch_enable_cursor(queue, cursor);
+	dispatch_add_cursor(queue, cursor);
 	standby_review(queue);
 }
 
@@ -35,12 +28,7 @@ static struct queue *queue_of(const struct queue_cursor *cursor)
 static void detach(struct queue_cursor *cursor, struct queue *queue)
 {
 	link_remove(&cursor->in_consumer);
-	link_remove(&cursor->in_queue);
-	link_remove(&cursor->in_rotation);
-	groups_unassign(queue, cursor);
-	queue->dispatch.ranked_count -= is_ranked(cursor_consumer(cursor));
-	queue->dispatch.standby_count -= cursor->stands_by;
-	cursor_rewind(cursor);
+	dispatch_remove_cursor(queue, cursor);
 	free(cursor);
 	queue->destination->consumers--;
 	destination_touch(queue->destination);
@@ -200,16 +188,22 @@ static size_t meet_ack_deadline(struct task *task)
 	return consumer->unsettled / 8;
 }
 
-static bool has_room(const struct recipient *recipient)
+static size_t room(const struct recipient *recipient)
 {
-	return consumer_has_room(CONTAINER_OF(recipient, struct consumer, recipient));
+	const struct consumer *consumer = CONTAINER_OF(recipient, struct consumer, recipient);
+	uint32_t prefetched = consumer->unsettled - consumer->seen;
+
+	if (!consumer_has_room(consumer))
+		return 0;
+	return prefetched < consumer->prefetch ? consumer->prefetch - prefetched
+					       : MAX(consumer->credit, 1);
 }
 
 struct consumer *consumer_create(struct session *session, const struct consumer_spec *spec)
 {
 	struct consumer *consumer = NEW(struct consumer);
 
-	consumer->recipient.has_room = has_room;
+	consumer->recipient.room = room;
 	consumer->recipient.deliver = delivery_start;
 	consumer->recipient.remote = session->cluster.remote;
 	consumer->session = session;
