@@ -106,7 +106,8 @@ void admin_list_definitions(const struct admin_op *op,
 		definition = of_policy(*policy);
 		item(context, &definition);
 	}
-	array_each(destination, &broker->registry->by_name) {
+	registry_sort(broker->registry);
+	array_each(destination, &broker->registry->all) {
 		definition = of_destination(*destination);
 		if (!(*destination)->owner_session_id && !(*destination)->cluster.is_placeholder)
 			item(context, &definition);

@@ -86,7 +86,7 @@ void broker_set_time(struct broker *broker, struct instant now)
 	broker->clock.armed_offset_ms = broker->clock.wall_offset_ms;
 	log_event(broker->log, LOG_WARNING, "The wall clock has moved by %+" PRId64 " ms.",
 		  jump_ms);
-	array_each(destination, &broker->registry->by_name) {
+	array_each(destination, &broker->registry->all) {
 		list_each(queue, &(*destination)->queues, struct queue, link)
 			redelivery_adjust_to_clock(queue, jump_ms);
 	}

@@ -267,7 +267,7 @@ static void list_queues(struct recovery *recovery)
 {
 	id_set *ids = &recovery->queue_ids;
 
-	array_each(destination, &recovery->broker->registry->by_name) {
+	array_each(destination, &recovery->broker->registry->all) {
 		list_each(queue, &(*destination)->queues, struct queue, link)
 			if (queue->durable && recovery->slots & slot_bit(queue->slot))
 				array_push(ids, queue->id);

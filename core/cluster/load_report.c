@@ -39,7 +39,7 @@ void load_report_send(struct peers *peers)
 	struct buffer origins = {0};
 	struct buffer stuck = {0};
 
-	array_each(item, &broker->registry->by_name) {
+	array_each(item, &broker->registry->all) {
 		struct destination *destination = *item;
 
 		if (destination->remote && destination->usage.dead_letters)
@@ -66,7 +66,7 @@ void load_report_send(struct peers *peers)
 
 void load_report_reset(struct broker *broker)
 {
-	array_each(destination, &broker->registry->by_name) {
+	array_each(destination, &broker->registry->all) {
 		(*destination)->cluster.has_advertised_consumers = false;
 		list_each(queue, &(*destination)->queues, struct queue, link)
 			queue->cluster.advertised_load.messages = UINT64_MAX;

@@ -106,7 +106,7 @@ const struct observation *world_observe(struct world *world)
 		observation->destinations[place].stops_consumers = scope & PAUSE_CONSUMERS;
 		known += destination != NULL;
 	}
-	expect(known == world->broker->registry->by_name.count,
+	expect(known == world->broker->registry->all.count,
 	       "a list or a pattern has become a destination");
 	for (enum sim_place place = 0; place < PLACE_COUNT; place++) {
 		const struct queue *queue = world_queue(world, place);

@@ -121,8 +121,8 @@ TEST(charts_of_many_queues_are_saved_a_few_in_each_commit)
 	rig_crash(&rig);
 
 	assert_in_range(commits, 3, 5);
-	array_each(destination, &rig.broker->registry->by_name)
+	array_each(destination, &rig.broker->registry->all)
 		assert_true(destination_meter(*destination)->is_stored);
-	assert_int_equal(rig.broker->registry->by_name.count, QUEUES);
+	assert_int_equal(rig.broker->registry->all.count, QUEUES);
 	rig_stop(&rig);
 }

@@ -313,7 +313,7 @@ static void take_a_step(struct chaos *chaos)
 static void assert_nothing_is_left_out(const struct broker *broker)
 {
 	assert_int_equal(broker->sessions->prepared_bytes, 0);
-	array_each(destination, &broker->registry->by_name) {
+	array_each(destination, &broker->registry->all) {
 		assert_int_equal((*destination)->consumers + (*destination)->producers +
 					 (*destination)->usage.uncommitted_sends,
 				 0);

@@ -97,10 +97,10 @@ TEST(idle_destination_is_dropped_no_sooner_than_its_time)
 	rig_queue(&rig, "q");
 
 	rig_advance(&rig, DAY_MS - 1);
-	assert_int_equal(rig.broker->registry->by_name.count, 1);
+	assert_int_equal(rig.broker->registry->all.count, 1);
 	rig_advance(&rig, DAY_MS / 2);
 	rig_crash(&rig);
-	assert_int_equal(rig.broker->registry->by_name.count, 0);
+	assert_int_equal(rig.broker->registry->all.count, 0);
 	rig_stop(&rig);
 }
 

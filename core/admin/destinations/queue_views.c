@@ -118,7 +118,8 @@ void admin_list_queue_views(const struct admin_op *op,
 			    void (*item)(void *context, const struct queue_view *view),
 			    void *context)
 {
-	array_each(destination, &op->admin->broker->registry->by_name) {
+	registry_sort(op->admin->broker->registry);
+	array_each(destination, &op->admin->broker->registry->all) {
 		if (!admin_observes(op, *destination))
 			continue;
 
@@ -137,7 +138,7 @@ void admin_list_queue_views(const struct admin_op *op,
 void admin_list_used(const struct admin_op *op, int64_t since_ms,
 		     bool (*item)(void *context, const struct queue_view *view), void *context)
 {
-	array_each(destination, &op->admin->broker->registry->by_name) {
+	array_each(destination, &op->admin->broker->registry->all) {
 		if ((*destination)->usage.last_ms < since_ms || !admin_observes(op, *destination))
 			continue;
 		struct queue_view view = view_destination(*destination);
@@ -234,7 +235,7 @@ void admin_list_destinations(const struct admin_op *op, struct queue_view_query 
 {
 	sort_item_array candidates = {0};
 
-	array_each(item, &op->admin->broker->registry->by_name) {
+	array_each(item, &op->admin->broker->registry->all) {
 		const struct destination *destination = *item;
 
 		if ((query->type < 0 || query->type == (int)destination->type) &&
@@ -275,7 +276,7 @@ void admin_list_attention(const struct admin_op *op, struct queue_view_query *qu
 {
 	sort_item_array candidates = {0};
 
-	array_each(item, &op->admin->broker->registry->by_name) {
+	array_each(item, &op->admin->broker->registry->all) {
 		struct sort_item candidate = {.destination = *item};
 
 		if (!admin_observes(op, *item))

@@ -230,12 +230,13 @@ void admin_add_factory_url(const struct admin_op *op, const struct factory *fact
 void admin_add_jndi(const struct admin_op *op, const struct factory *factory, const char *host,
 		    struct buffer *out)
 {
-	const struct registry *registry = op->admin->broker->registry;
+	struct registry *registry = op->admin->broker->registry;
 	struct factory_default_address own = own_address_for(op->admin, factory, host);
 
 	factory_add_jndi(out, factory, &own);
 	buffer_free(&own.text);
-	array_each(item, &registry->by_name) {
+	registry_sort(registry);
+	array_each(item, &registry->all) {
 		const struct destination *destination = *item;
 		struct queue_ref ref = {.type = destination->type, .name = destination->name};
 		bool usable = false;

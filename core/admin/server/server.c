@@ -144,7 +144,7 @@ struct broker_view admin_view_broker(const struct admin_op *op)
 		view.discards = broker->queues->discards.counts;
 		view.resends_forgotten = broker->dedup->forgotten_early;
 	}
-	array_each(destination, &broker->registry->by_name) {
+	array_each(destination, &broker->registry->all) {
 		if (!admin_observes(op, *destination))
 			continue;
 		view.queues += (*destination)->type == DESTINATION_QUEUE;
@@ -171,7 +171,7 @@ void admin_chart_broker(const struct admin_op *op, uint64_t depth, enum chart_sp
 	if (admin_observes_all(op)) {
 		array_push(&meters, &broker->queues->meter);
 	} else {
-		array_each(destination, &broker->registry->by_name)
+		array_each(destination, &broker->registry->all)
 			if (admin_observes(op, *destination))
 				array_push(&meters, destination_meter(*destination));
 	}

@@ -11,29 +11,6 @@ void route_clear(struct route *route)
 	route->destinations.count = route->targets.count = 0;
 }
 
-static bool gets_copies_from(const struct destination *target, const struct destination *topic)
-{
-	if (target == topic || topic->owner_session_id)
-		return false;
-	if (target->wildcard)
-		return name_matches(target->name, topic->name);
-	return slice_equal(name_of_virtual_topic(target->name), topic->name);
-}
-
-static const id_set *fanout_targets_of(struct destination *topic)
-{
-	const struct registry *registry = topic->broker->registry;
-
-	if (topic->fanout.version != registry->fanout_version) {
-		topic->fanout.version = registry->fanout_version;
-		topic->fanout.target_ids.count = 0;
-		array_each(id, &registry->fanout_ids)
-			if (gets_copies_from(registry_destination(registry, *id), topic))
-				id_set_add(&topic->fanout.target_ids, *id);
-	}
-	return &topic->fanout.target_ids;
-}
-
 bool route_is_list(struct address address)
 {
 	return !address.temporary && slice_has(address.name, ',');
@@ -119,7 +96,7 @@ static bool add_matching(struct route *route, const struct destination *owner, s
 void route_add_subscriptions(struct route *route, struct destination *topic,
 			     const struct entry *entry, struct message *message)
 {
-	const id_set *target_ids = fanout_targets_of(topic);
+	const id_set *target_ids = destination_fanout_targets(topic);
 
 	array_push(&route->destinations, topic);
 	add_matching(route, topic, NULL, entry, message);
@@ -152,9 +129,10 @@ static bool has_queue(const struct route *route, size_t first,
 	return false;
 }
 
-static void add_forwards(struct route *route, size_t first, const struct destination *topic,
+static void add_forwards(struct route *route, const struct destination *topic,
 			 const struct entry *entry, struct message *message)
 {
+	size_t first = route->targets.count;
 	struct envelope envelope;
 
 	envelope_init(&envelope, entry, message, destination_address(topic));
@@ -164,7 +142,9 @@ static void add_forwards(struct route *route, size_t first, const struct destina
 		struct destination *queue =
 			destination_obtain_permanent_queue(topic->broker, forward->queue);
 
-		if (!has_queue(route, first, queue))
+		/* The queue may have its copy already, by a virtual topic or a forward. */
+		if (!id_set_has(&topic->fanout.target_ids, queue->id) &&
+		    !has_queue(route, first, queue))
 			add_queue(route, queue);
 	}
 }
@@ -177,9 +157,6 @@ void route_add_send(struct route *route, struct destination *destination, const 
 		return;
 	}
 	route_add_subscriptions(route, destination, entry, message);
-
-	size_t first_queue = route->targets.count;
-
 	array_each(id, &destination->fanout.target_ids) {
 		struct destination *target =
 			registry_destination(destination->broker->registry, *id);
@@ -188,5 +165,5 @@ void route_add_send(struct route *route, struct destination *destination, const 
 			add_queue(route, target);
 	}
 	if (destination->forwards.count)
-		add_forwards(route, first_queue, destination, entry, message);
+		add_forwards(route, destination, entry, message);
 }

@@ -39,7 +39,7 @@ void partition_suspend_delivery(struct broker *broker, slot_set slots)
 
 	broker->ownership.suspended = slots;
 	if (freed)
-		array_each(destination, &broker->registry->by_name)
+		array_each(destination, &broker->registry->all)
 			if (freed & slot_bit((*destination)->slot))
 				pause_changed(*destination);
 }
@@ -74,7 +74,7 @@ static slot_set slots_where(const struct broker *broker, bool (*holds)(const str
 {
 	slot_set slots = 0;
 
-	array_each(destination, &broker->registry->by_name)
+	array_each(destination, &broker->registry->all)
 		if (is_in(*destination, broker->ownership.served & ~slots) && holds(*destination))
 			slots |= slot_bit((*destination)->slot);
 	return slots;
@@ -103,7 +103,7 @@ slot_set partition_busy_slots(const struct broker *broker)
 void partition_serve(struct broker *broker, slot_set slots)
 {
 	broker->ownership.served |= slots;
-	array_each(item, &broker->registry->by_name) {
+	array_each(item, &broker->registry->all) {
 		struct destination *destination = *item;
 
 		if (!destination->remote || !is_in(destination, slots))
@@ -160,7 +160,7 @@ void partition_release(struct broker *broker, slot_set slots)
 	jobs_release(broker, slots);
 	branches_release(broker, slots);
 	dedup_release(broker, slots);
-	array_each(item, &broker->registry->by_name) {
+	array_each(item, &broker->registry->all) {
 		struct destination *destination = *item;
 
 		if (destination->remote || !is_in(destination, slots))

@@ -100,7 +100,7 @@ bool multi_scan_all(struct multi_scan *multi_scan, struct broker *broker,
 {
 	if (!prepare(multi_scan, filter, status))
 		return false;
-	array_each(destination, &broker->registry->by_name) {
+	array_each(destination, &broker->registry->all) {
 		list_each(queue, &(*destination)->queues, struct queue, link)
 			if (queue->id >= multi_scan->from.queue_id && !queue->destination->remote &&
 			    wanted(queue) &&

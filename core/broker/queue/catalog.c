@@ -186,7 +186,7 @@ static bool apply_remote_broker(struct broker *broker, const struct record *reco
 {
 	bool intact = catalog_restore_broker(broker, record);
 
-	array_each(destination, &broker->registry->by_name)
+	array_each(destination, &broker->registry->all)
 		pause_changed(*destination);
 	return intact;
 }

@@ -117,9 +117,9 @@ static size_t save_slice(struct task *task)
 	struct chart_store *charts = &broker->queues->charts;
 	size_t units = 0;
 
-	while (units < SLICE_UNITS && charts->next_index < registry->by_name.count)
-		units += save_destination(registry->by_name.items[charts->next_index++], ALL_SLOTS);
-	if (charts->next_index >= registry->by_name.count) {
+	while (units < SLICE_UNITS && charts->next_index < registry->all.count)
+		units += save_destination(registry->all.items[charts->next_index++], ALL_SLOTS);
+	if (charts->next_index >= registry->all.count) {
 		units += save(broker, of_broker(broker));
 		charts->next_index = 0;
 		scheduler_wake_at(&broker->scheduler, task,
@@ -143,7 +143,7 @@ void chart_store_start(struct broker *broker)
 
 void chart_store_save_slots(struct broker *broker, slot_set slots)
 {
-	array_each(destination, &broker->registry->by_name)
+	array_each(destination, &broker->registry->all)
 		save_destination(*destination, slots);
 }
 

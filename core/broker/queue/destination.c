@@ -34,6 +34,7 @@ struct destination *destination_restore(struct broker *broker, uint64_t id,
 	list_init(&destination->parked_sends);
 
 	registry_add(broker->registry, destination);
+	list_append(&broker->queues->idle_sweep.rotation, &destination->usage.in_sweep);
 	if (type == DESTINATION_QUEUE)
 		queue_create(broker, destination, id, !owner_session_id);
 	policies_resolve(destination);
@@ -108,6 +109,19 @@ struct destination *destination_obtain_for_consumer(struct broker *broker, struc
 	return destination_obtain(broker, address, status);
 }
 
+static void touch_queues_named(struct broker *broker, struct slice forward_to)
+{
+	struct reader forwards = reader_of(forward_to);
+
+	for (struct property forward; properties_next(&forwards, &forward);) {
+		struct destination *queue =
+			registry_find_permanent(broker->registry, DESTINATION_QUEUE, forward.name);
+
+		if (queue)
+			destination_touch(queue);
+	}
+}
+
 static void free_forwards(struct destination *destination)
 {
 	array_each(forward, &destination->forwards)
@@ -129,6 +143,8 @@ void destination_set_attributes(struct destination *destination,
 		selector_parse(listed.value.text, &forward.selector, &unused);
 		array_push(&destination->forwards, forward);
 	}
+	/* A sweep for idle destinations may have passed this topic, but not yet those queues. */
+	touch_queues_named(destination->broker, attributes->forward_to);
 	destination_wake_producers(destination);
 	list_each(queue, &destination->queues, struct queue, link) {
 		strict_order_review(queue);
@@ -181,6 +197,17 @@ const struct meter *destination_meter(const struct destination *destination)
 						      : &destination_own_queue(destination)->meter;
 }
 
+const id_set *destination_fanout_targets(struct destination *topic)
+{
+	const struct registry *registry = topic->broker->registry;
+
+	if (topic->fanout.version != registry->fanout_version) {
+		topic->fanout.version = registry->fanout_version;
+		registry_find_fanout(registry, topic, &topic->fanout.target_ids);
+	}
+	return &topic->fanout.target_ids;
+}
+
 void destination_touch(struct destination *destination)
 {
 	destination->usage.last_ms = broker_steady_ms(destination->broker);
@@ -206,6 +233,8 @@ static void destination_free(struct destination *destination)
 	free_forwards(destination);
 	blob_release(destination->own_attributes);
 	meter_free(&destination->meter);
+	link_remove(&destination->usage.in_sweep);
+	name_tree_free(&destination->subscriptions);
 	array_free(&destination->fanout.target_ids);
 	blob_release(destination->fanout.provenance);
 	free(destination);
@@ -257,68 +286,83 @@ static bool is_in_use(const struct destination *destination)
 		 is_consumed_by_name(destination_own_queue(destination))));
 }
 
-static void touch_queues_named(struct broker *broker, struct slice forward_to)
-{
-	struct reader forwards = reader_of(forward_to);
-
-	for (struct property forward; properties_next(&forwards, &forward);) {
-		struct destination *queue =
-			registry_find_permanent(broker->registry, DESTINATION_QUEUE, forward.name);
-
-		if (queue)
-			destination_touch(queue);
-	}
-}
-
 /* A queue that `forward_to` names is in use, even if only a policy with no topic yet names it. */
-static void touch_forward_targets(struct broker *broker)
+static void touch_forward_targets_of_policies(struct broker *broker)
 {
-	array_each(destination, &broker->registry->by_name)
-		touch_queues_named(broker, (*destination)->attributes.forward_to);
 	array_each(policy, &broker->queues->policies)
 		touch_queues_named(broker, properties_find(blob_slice((*policy)->attributes),
 							   SLICE("forward_to"))
 						   .text);
 }
 
-static size_t drop_idle(struct task *task)
+static void drop_if_idle(struct destination *destination)
 {
-	struct broker *broker = CONTAINER_OF(task, struct queues, drop_idle)->broker;
-	int64_t idle_ms = broker->options.idle_destination_ms;
-	size_t count = broker->registry->by_name.count;
-	size_t dropped = 0;
+	struct broker *broker = destination->broker;
+	int64_t unused_ms = broker_steady_ms(broker) - destination->usage.last_ms;
 
-	touch_forward_targets(broker);
-	for (size_t i = count; i-- > 0 && dropped < SLICE_UNITS;) {
-		struct destination *destination = broker->registry->by_name.items[i];
-
-		if (is_in_use(destination)) {
-			destination_touch(destination);
-		} else if (broker_steady_ms(broker) - destination->usage.last_ms >= idle_ms) {
-			log_event(broker->log,
-				  destination->cluster.is_placeholder ? LOG_DEBUG : LOG_INFO,
-				  "%s was dropped, since it was empty and unused for "
-				  "destinations.idle_ms.",
-				  destination_label(destination).text);
-			destination_delete(destination);
-			dropped++;
-		}
+	if (is_in_use(destination)) {
+		destination_touch(destination);
+	} else if (unused_ms >= broker->options.idle_destination_ms) {
+		log_event(broker->log, destination->cluster.is_placeholder ? LOG_DEBUG : LOG_INFO,
+			  "%s was dropped, since it was empty and unused for destinations.idle_ms.",
+			  destination_label(destination).text);
+		destination_delete(destination);
 	}
-	scheduler_wake_at(&broker->scheduler, task,
-			  broker_steady_ms(broker) +
-				  (dropped == SLICE_UNITS ? 0 : idle_ms / 4 + 1));
-	return count;
+}
+
+/* Visits the next destination of the pass, and returns the units of work. */
+static size_t sweep_next(struct idle_sweep *sweep)
+{
+	struct destination *destination =
+		list_first(&sweep->rotation, struct destination, usage.in_sweep);
+	size_t units = 1 + destination->forwards.count;
+
+	sweep->visits_left--;
+	list_move_last(&sweep->rotation, &destination->usage.in_sweep);
+	if (sweep->phase == SWEEP_MARKING)
+		touch_queues_named(destination->broker, destination->attributes.forward_to);
+	else
+		drop_if_idle(destination);
+	return units;
+}
+
+static size_t sweep_idle(struct task *task)
+{
+	struct broker *broker = CONTAINER_OF(task, struct queues, idle_sweep.task)->broker;
+	struct idle_sweep *sweep = &broker->queues->idle_sweep;
+	size_t units = 0;
+
+	while (units < SLICE_UNITS) {
+		if (sweep->visits_left && !list_empty(&sweep->rotation)) {
+			units += sweep_next(sweep);
+			continue;
+		}
+		if (sweep->phase == SWEEP_DROPPING) {
+			sweep->phase = SWEEP_WAITING;
+			sweep->visits_left = 0;
+			scheduler_wake_at(&broker->scheduler, task,
+					  broker_steady_ms(broker) +
+						  broker->options.idle_destination_ms / 4 + 1);
+			return units;
+		}
+		sweep->phase = sweep->phase == SWEEP_WAITING ? SWEEP_MARKING : SWEEP_DROPPING;
+		sweep->visits_left = broker->registry->all.count;
+		if (sweep->phase == SWEEP_DROPPING)
+			touch_forward_targets_of_policies(broker);
+	}
+	scheduler_wake(&broker->scheduler, task);
+	return units;
 }
 
 void destinations_watch_idle(struct broker *broker)
 {
-	broker->queues->drop_idle.run = drop_idle;
-	scheduler_wake(&broker->scheduler, &broker->queues->drop_idle);
+	broker->queues->idle_sweep.task.run = sweep_idle;
+	scheduler_wake(&broker->scheduler, &broker->queues->idle_sweep.task);
 }
 
 void destinations_free(struct broker *broker)
 {
-	array_each(destination, &broker->registry->by_name) {
+	array_each(destination, &broker->registry->all) {
 		list_each(queue, &(*destination)->queues, struct queue, link)
 			queue_free(queue);
 		destination_free(*destination);

@@ -35,6 +35,7 @@ struct destination_usage {
 	size_t uncommitted_sends; /* in open transactions */
 	size_t waiting_sends;     /* that name it, even if they are parked on another destination */
 	size_t dead_letters;      /* in any queue, that name it as their origin */
+	struct link in_sweep;     /* in the idle sweep's rotation */
 };
 
 /* A topic's cache of the wildcard topics and virtual topic queues that get its messages. */
@@ -61,6 +62,7 @@ struct destination {
 	bool remote;               /* another node has its messages; see runtime/ownership.h */
 	uint64_t owner_session_id; /* 0 unless the destination is temporary */
 	int64_t created_ms;
+	struct registration registration;
 
 	/* Configuration. */
 	struct blob *own_attributes;       /* those set on the destination itself, as properties */
@@ -74,6 +76,7 @@ struct destination {
 	uint64_t job_id; /* of the job that is changing its messages, or 0 */
 
 	struct list queues;
+	struct name_tree subscriptions; /* their queue ids, by subscription id */
 	size_t consumers;
 	size_t producers;
 	struct totals totals;
@@ -140,6 +143,9 @@ struct address destination_address(const struct destination *destination);
 struct label destination_label(const struct destination *destination);
 uint64_t destination_depth(const struct destination *destination);
 const struct meter *destination_meter(const struct destination *destination);
+
+/* The ids of the wildcard topics and virtual topic queues that get the topic's messages. */
+const id_set *destination_fanout_targets(struct destination *topic);
 
 /* Notes a use, which restarts the destination's idle time. */
 void destination_touch(struct destination *destination);

@@ -96,6 +96,13 @@ static void wake(struct destination *destination)
 		dispatch_wake(queue);
 }
 
+static void rewind_if_wildcard(struct destination *destination)
+{
+	if (destination->wildcard)
+		list_each(queue, &destination->queues, struct queue, link)
+			dispatch_rewind(queue);
+}
+
 void pause_changed(struct destination *destination)
 {
 	const struct registry *registry = destination->broker->registry;
@@ -103,21 +110,20 @@ void pause_changed(struct destination *destination)
 	wake(destination);
 	if (destination->type != DESTINATION_TOPIC)
 		return;
-	/* Wildcard subscriptions skipped this topic's messages while it was paused. */
-	array_each(id, &registry->fanout_ids) {
-		struct destination *target = registry_destination(registry, *id);
 
-		if (target->wildcard && name_matches(target->name, destination->name))
-			list_each(queue, &target->queues, struct queue, link)
-				dispatch_rewind(queue);
-	}
+	const id_set *target_ids = destination_fanout_targets(destination);
+
+	/* Wildcard subscriptions skipped this topic's messages while it was paused. */
+	rewind_if_wildcard(destination);
+	array_each(id, target_ids)
+		rewind_if_wildcard(registry_destination(registry, *id));
 }
 
 void pause_broker(struct broker *broker, const struct pause_command *command)
 {
 	apply_command(&broker->queues->pause, command, broker_now_ms(broker));
 	catalog_save_broker(broker);
-	array_each(destination, &broker->registry->by_name)
+	array_each(destination, &broker->registry->all)
 		wake(*destination);
 }
 

@@ -239,7 +239,7 @@ struct policy *policy_find(const struct broker *broker, struct slice pattern)
 static bool can_apply_to_all(const struct broker *broker, struct slice pattern,
 			     struct status *status)
 {
-	array_each(item, &broker->registry->by_name) {
+	array_each(item, &broker->registry->all) {
 		const struct destination *destination = *item;
 
 		if (!name_matches(pattern, destination->name))
@@ -271,7 +271,7 @@ static void swap(struct broker *broker, const struct policy *out, struct policy 
 
 static void resolve_matching(struct broker *broker, struct slice pattern)
 {
-	array_each(destination, &broker->registry->by_name)
+	array_each(destination, &broker->registry->all)
 		if (name_matches(pattern, (*destination)->name))
 			policies_resolve(*destination);
 }

@@ -5,6 +5,7 @@
 #include "broker/queue/catalog.h"
 #include "broker/queue/dispatch.h"
 #include "broker/queue/redelivery.h"
+#include "broker/queue/subscription.h"
 
 /* A dead letter keeps its origin from being dropped, so that it has somewhere to return to. */
 static void count_dead_letter(struct queue *queue, struct entry *entry, bool arriving)
@@ -142,6 +143,8 @@ void queue_delete(struct queue *queue)
 	discards_add(queue->broker, queue->durable ? DISCARD_DELETED : DISCARD_ABANDONED,
 		     queue_ref_of(queue), queue->load.messages);
 	catalog_delete_queue(queue);
+	if (queue->subscription.id)
+		subscription_unregister(queue);
 	/* For a remote queue, the owner removes the entries from the store. */
 	queue->durable &= !queue->destination->remote;
 	count_flow(queue, (struct flow){.out = queue->load.messages});

@@ -7,10 +7,12 @@ void queues_init(struct broker *broker, const struct destination_observer *obser
 	struct queues *queues = broker->queues = NEW(struct queues);
 
 	broker->registry = NEW(struct registry);
+	registry_init(broker->registry);
 	queues->broker = broker;
 	queues->observer = observer;
 	queues->charts.since_ms = broker_steady_ms(broker);
 	list_init(&queues->deleted);
+	list_init(&queues->idle_sweep.rotation);
 }
 
 void queues_free(struct broker *broker)
@@ -20,7 +22,7 @@ void queues_free(struct broker *broker)
 	discards_flush(&queues->discards);
 	destinations_free(broker);
 	policies_free(broker);
-	scheduler_cancel(&broker->scheduler, &queues->drop_idle);
+	scheduler_cancel(&broker->scheduler, &queues->idle_sweep.task);
 	scheduler_cancel(&broker->scheduler, &queues->reclaim_space);
 	scheduler_cancel(&broker->scheduler, &queues->charts.save);
 	blob_release(queues->last_dead_provenance);

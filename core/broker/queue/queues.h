@@ -24,13 +24,25 @@ struct destination_observer {
 	size_t (*admit_parked)(struct task *task);
 };
 
+/* Drops idle destinations. A sweep makes two passes over all of them, in time slices. */
+struct idle_sweep {
+	struct task task;
+	enum {
+		SWEEP_WAITING,
+		SWEEP_MARKING, /* counts the queues that `forward_to` names as used */
+		SWEEP_DROPPING,
+	} phase;
+	struct list rotation; /* all destinations; a visit moves the first to the end */
+	size_t visits_left;   /* in this pass */
+};
+
 struct queues {
 	struct broker *broker;
 	const struct destination_observer *observer;
 	struct pause pause;                 /* of the whole broker */
 	ARRAY_OF(struct policy *) policies; /* least specific first */
 	struct list deleted;                /* queues whose entries are still being removed */
-	struct task drop_idle;
+	struct idle_sweep idle_sweep;
 	struct blob *last_dead_provenance; /* messages that are dead-lettered together share it */
 
 	uint64_t entry_count;

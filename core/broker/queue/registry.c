@@ -3,102 +3,174 @@
 #include "base/text.h"
 #include "broker/queue/subscription.h"
 
+void registry_init(struct registry *registry)
+{
+	*registry = (struct registry){0};
+	list_init(&registry->temporaries);
+}
+
 void registry_free(struct registry *registry)
 {
-	array_free(&registry->by_name);
+	array_free(&registry->all);
 	id_map_free(&registry->destinations);
 	id_map_free(&registry->queues);
-	array_free(&registry->fanout_ids);
+	name_tree_free(&registry->names);
+	name_tree_free(&registry->durable_subscriptions);
+	name_tree_free(&registry->wildcard_topics);
+	name_tree_free(&registry->virtual_queues);
 }
 
-static int compare(const struct destination *destination, enum destination_type type,
-		   struct slice name)
+/* Applies name_tree_add() or name_tree_remove() to each tree in which the destination belongs. */
+static void update_trees(struct registry *registry, const struct destination *destination,
+			 void (*update)(struct name_tree *tree, struct slice key, uint64_t id))
 {
-	int order = slice_compare(destination->name, name);
+	struct slice name = destination->name;
 
-	return order ? order : (int)destination->type - (int)type;
-}
-
-static size_t first_not_before(const struct registry *registry, enum destination_type type,
-			       struct slice name)
-{
-	size_t low = 0;
-
-	for (size_t span = registry->by_name.count; span;) {
-		size_t half = span / 2;
-		bool before = compare(registry->by_name.items[low + half], type, name) < 0;
-
-		low += before ? half + 1 : 0;
-		span = before ? span - half - 1 : half;
+	update(&registry->names, name, destination->id);
+	if (destination->wildcard) {
+		update(&registry->wildcard_topics, name, destination->id);
+		registry->fanout_version++;
+	} else if (destination->type == DESTINATION_QUEUE && !destination->owner_session_id &&
+		   name_is_virtual_consumer(name)) {
+		update(&registry->virtual_queues, name_of_virtual_topic(name), destination->id);
+		registry->fanout_version++;
 	}
-	return low;
 }
 
-static struct destination *named_at(const struct registry *registry, size_t index,
-				    enum destination_type type, struct slice name)
+static void place(struct registry *registry, struct destination *destination, size_t index,
+		  bool is_sorted)
 {
-	if (index < registry->by_name.count && !compare(registry->by_name.items[index], type, name))
-		return registry->by_name.items[index];
-	return NULL;
-}
-
-/* The index in `by_name` that the address's destination has, or would have. */
-static size_t index_of(const struct registry *registry, struct address address)
-{
-	size_t index = first_not_before(registry, address.type, address.name);
-	const struct destination *first = named_at(registry, index, address.type, address.name);
-
-	return index + (address.temporary && first && !first->owner_session_id);
-}
-
-/* Whether the destination gets copies from topics: a wildcard topic, or a virtual topic queue. */
-static bool is_fanout_target(const struct destination *destination)
-{
-	if (destination->type == DESTINATION_TOPIC)
-		return destination->wildcard;
-	return !destination->owner_session_id && name_is_virtual_consumer(destination->name);
+	registry->all.items[index] = destination;
+	destination->registration.index = index;
+	destination->registration.is_sorted = is_sorted;
 }
 
 void registry_add(struct registry *registry, struct destination *destination)
 {
-	size_t index = index_of(registry, destination_address(destination));
-
-	array_insert(&registry->by_name, index, destination);
+	destination->registration = (struct registration){.index = registry->all.count};
+	array_push(&registry->all, destination);
+	if (destination->owner_session_id)
+		list_append(&registry->temporaries, &destination->registration.among_temporaries);
 	id_map_put(&registry->destinations, destination->id, destination);
-	if (is_fanout_target(destination)) {
-		id_set_add(&registry->fanout_ids, destination->id);
-		registry->fanout_version++;
-	}
+	update_trees(registry, destination, name_tree_add);
 }
 
-void registry_remove(struct registry *registry, const struct destination *destination)
+void registry_remove(struct registry *registry, struct destination *destination)
 {
-	array_remove(&registry->by_name, index_of(registry, destination_address(destination)));
+	struct destination *last = registry->all.items[--registry->all.count];
+
+	place(registry, last, destination->registration.index, false);
+	link_remove(&destination->registration.among_temporaries);
 	id_map_remove(&registry->destinations, destination->id);
-	if (id_set_remove(&registry->fanout_ids, destination->id))
-		registry->fanout_version++;
+	update_trees(registry, destination, name_tree_remove);
+}
+
+static int compare(const struct destination *a, const struct destination *b)
+{
+	int order = slice_compare(a->name, b->name);
+
+	if (!order)
+		order = (int)a->type - (int)b->type;
+	return order ? order : (a->owner_session_id != 0) - (b->owner_session_id != 0);
+}
+
+static int compare_items(const void *a, const void *b)
+{
+	return compare(*(struct destination *const *)a, *(struct destination *const *)b);
+}
+
+static void sort(destination_array *destinations)
+{
+	if (destinations->count)
+		qsort(destinations->items, destinations->count, sizeof(struct destination *),
+		      compare_items);
+}
+
+void registry_sort(struct registry *registry)
+{
+	struct destination **items = registry->all.items;
+	destination_array unsorted = {0};
+	size_t sorted = 0;
+
+	array_each(destination, &registry->all) {
+		if ((*destination)->registration.is_sorted)
+			place(registry, *destination, sorted++, true);
+		else
+			array_push(&unsorted, *destination);
+	}
+	sort(&unsorted);
+	/* Merging from the end overwrites no item that has yet to be placed. */
+	for (size_t left = unsorted.count; left;) {
+		size_t index = sorted + left - 1;
+
+		if (sorted && compare(items[sorted - 1], unsorted.items[left - 1]) > 0)
+			place(registry, items[--sorted], index, true);
+		else
+			place(registry, unsorted.items[--left], index, true);
+	}
+	array_free(&unsorted);
+}
+
+destination_array registry_match(const struct registry *registry, struct slice pattern)
+{
+	destination_array matching = {0};
+	id_set ids = {0};
+
+	name_tree_match_pattern(&registry->names, pattern, &ids);
+	array_each(id, &ids)
+		array_push(&matching, registry_destination(registry, *id));
+	array_free(&ids);
+	sort(&matching);
+	return matching;
+}
+
+void registry_find_fanout(const struct registry *registry, const struct destination *topic,
+			  id_set *ids)
+{
+	ids->count = 0;
+	if (topic->owner_session_id)
+		return;
+	const id_set *queue_ids = name_tree_get(&registry->virtual_queues, topic->name);
+
+	name_tree_match_name(&registry->wildcard_topics, topic->name, ids);
+	id_set_remove(ids, topic->id);
+	array_each(id, queue_ids)
+		array_push(ids, *id);
+	id_set_sort(ids);
+}
+
+static struct destination *find(const struct registry *registry, enum destination_type type,
+				struct slice name, bool temporary)
+{
+	const id_set *ids = name_tree_get(&registry->names, name);
+
+	array_each(id, ids) {
+		struct destination *destination = registry_destination(registry, *id);
+
+		if (destination->type == type && (destination->owner_session_id != 0) == temporary)
+			return destination;
+	}
+	return NULL;
 }
 
 struct destination *registry_find(const struct registry *registry, enum destination_type type,
 				  struct slice name)
 {
-	return named_at(registry, first_not_before(registry, type, name), type, name);
+	struct destination *permanent = registry_find_permanent(registry, type, name);
+
+	return permanent ? permanent : registry_find_temporary(registry, type, name);
 }
 
 struct destination *registry_find_permanent(const struct registry *registry,
 					    enum destination_type type, struct slice name)
 {
-	struct destination *found = registry_find(registry, type, name);
-
-	return found && !found->owner_session_id ? found : NULL;
+	return find(registry, type, name, false);
 }
 
 struct destination *registry_find_temporary(const struct registry *registry,
 					    enum destination_type type, struct slice name)
 {
-	struct address address = {.type = type, .temporary = true, .name = name};
-
-	return named_at(registry, index_of(registry, address), type, name);
+	return find(registry, type, name, true);
 }
 
 struct destination *registry_find_address(const struct registry *registry, struct address address)

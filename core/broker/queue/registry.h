@@ -1,5 +1,5 @@
 /*
- * Finds destinations by name or id, and queues by id. Loop thread. The zero registry is empty.
+ * Finds destinations by name or id, and queues by id. Loop thread.
  *
  * Whatever outlives a call holds an id, not a pointer, and looks it up here. Ids are never reused,
  * so the id of something deleted finds nothing.
@@ -7,26 +7,63 @@
 #pragma once
 
 #include "base/id_map.h"
-#include "base/id_set.h"
+#include "base/list.h"
 #include "message/name.h"
+#include "message/name_tree.h"
 
 struct destination;
 struct queue;
 
+typedef ARRAY_OF(struct destination *) destination_array;
+
+/* A destination's place in the registry. */
+struct registration {
+	size_t index;   /* in `all` */
+	bool is_sorted; /* it is in order among the others that have this flag */
+	struct link among_temporaries;
+};
+
 struct registry {
-	ARRAY_OF(struct destination *) by_name; /* then by type, then permanent before temporary */
+	destination_array all; /* in no order; see registry_sort() */
+	struct list temporaries;
 	struct id_map destinations;
 	struct id_map queues;
 
-	/* The wildcard topics and virtual topic queues, and a version that rises as they change. */
-	id_set fanout_ids;
+	struct name_tree names;                 /* of all destinations */
+	struct name_tree durable_subscriptions; /* their queue ids, by subscription id */
+
+	/* The destinations that get copies from topics, and a version that rises as they change. */
+	struct name_tree wildcard_topics;
+	struct name_tree virtual_queues; /* by the name of the topic that feeds them */
 	uint64_t fanout_version;
 };
 
+void registry_init(struct registry *registry);
 void registry_free(struct registry *registry);
 
 void registry_add(struct registry *registry, struct destination *destination);
-void registry_remove(struct registry *registry, const struct destination *destination);
+void registry_remove(struct registry *registry, struct destination *destination);
+
+/*
+ * Orders `all` by name, then by type, then permanent before temporary, until a destination is next
+ * added or removed. Only those that were added or moved since the last call are sorted anew.
+ */
+void registry_sort(struct registry *registry);
+
+/* The destinations whose names match, in the order of registry_sort(). The caller frees the array.
+ */
+destination_array registry_match(const struct registry *registry, struct slice pattern);
+
+/* Replaces `ids` with the wildcard topics and virtual topic queues that get the topic's messages.
+ */
+void registry_find_fanout(const struct registry *registry, const struct destination *topic,
+			  id_set *ids);
+
+static inline bool registry_has_fanout(const struct registry *registry)
+{
+	return !name_tree_is_empty(&registry->wildcard_topics) ||
+	       !name_tree_is_empty(&registry->virtual_queues);
+}
 
 /* The permanent destination of that name or, if there is none, the temporary one. */
 struct destination *registry_find(const struct registry *registry, enum destination_type type,

@@ -6,10 +6,36 @@
 
 struct queue *subscription_find(const struct destination *topic, struct slice id)
 {
-	list_each(queue, &topic->queues, struct queue, link)
-		if (slice_is(id, queue->subscription.id))
-			return queue;
-	return NULL;
+	const id_set *queue_ids = name_tree_get(&topic->subscriptions, id);
+
+	return queue_ids->count ? registry_queue(topic->broker->registry, queue_ids->items[0])
+				: NULL;
+}
+
+struct queue *subscription_find_durable(const struct broker *broker,
+					const struct subscription_spec *spec)
+{
+	const id_set *queue_ids = name_tree_get(&broker->registry->durable_subscriptions, spec->id);
+	struct queue *found = NULL;
+
+	array_each(id, queue_ids) {
+		struct queue *queue = registry_queue(broker->registry, *id);
+
+		if (slice_is(spec->client_id, queue->subscription.client_id) &&
+		    (!found ||
+		     slice_compare(queue->destination->name, found->destination->name) < 0))
+			found = queue;
+	}
+	return found;
+}
+
+void subscription_unregister(const struct queue *queue)
+{
+	struct slice id = slice_of(queue->subscription.id);
+
+	name_tree_remove(&queue->destination->subscriptions, id, queue->id);
+	if (queue->durable)
+		name_tree_remove(&queue->broker->registry->durable_subscriptions, id, queue->id);
 }
 
 struct queue *subscription_restore(struct destination *topic, uint64_t queue_id, bool durable,
@@ -23,6 +49,12 @@ struct queue *subscription_restore(struct destination *topic, uint64_t queue_id,
 		.selector = selector,
 		.no_local.client_hash = spec->no_local ? slice_hash(spec->client_id) : 0,
 	};
+
+	struct slice id = slice_of(queue->subscription.id);
+
+	name_tree_add(&topic->subscriptions, id, queue_id);
+	if (durable)
+		name_tree_add(&topic->broker->registry->durable_subscriptions, id, queue_id);
 	return queue;
 }
 

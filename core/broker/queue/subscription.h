@@ -15,6 +15,13 @@ struct subscription_spec {
 
 struct queue *subscription_find(const struct destination *topic, struct slice id);
 
+/* The client's durable subscription with that id, on the first topic by name that has one. */
+struct queue *subscription_find_durable(const struct broker *broker,
+					const struct subscription_spec *spec);
+
+/* Makes a subscription impossible to find by its id. It is a step of queue_delete(). */
+void subscription_unregister(const struct queue *queue);
+
 /* Creates a subscription in memory, without storing it. */
 struct queue *subscription_restore(struct destination *topic, uint64_t queue_id, bool durable,
 				   const struct subscription_spec *spec, struct selector *selector);

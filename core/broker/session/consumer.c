@@ -292,7 +292,7 @@ static void return_all(struct consumer *consumer, enum closing closing)
 
 void consumer_close(struct consumer *consumer, enum closing closing)
 {
-	link_remove(&consumer->among_wildcards);
+	consumer_end_wildcard(consumer);
 	list_each(cursor, &consumer->cursors, struct queue_cursor, in_consumer) {
 		struct queue *queue = queue_of(cursor);
 

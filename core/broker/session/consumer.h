@@ -10,8 +10,8 @@
 
 struct consumer {
 	struct recipient recipient;
-	struct link link;            /* in its session's consumers */
-	struct link among_wildcards; /* listed only if it consumes from queues by wildcard */
+	struct link link;     /* in its session's consumers */
+	uint64_t wildcard_id; /* 0 unless it consumes from queues by wildcard */
 	struct session *session;
 	void *context;
 	enum destination_type type;
@@ -111,6 +111,9 @@ void consumer_close(struct consumer *consumer, enum closing closing);
 
 /* Attaches each matching wildcard consumer to a queue that is new on this node. */
 void consumers_attach_wildcards(struct queue *queue);
+
+/* Stops attaching the consumer to new queues, if it consumes by wildcard. */
+void consumer_end_wildcard(struct consumer *consumer);
 
 /*
  * Detaches every consumer from a queue that is being deleted or is changing owner. All but wildcard

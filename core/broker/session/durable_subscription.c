@@ -3,21 +3,6 @@
 #include "broker/session/consumer.h"
 #include "broker/session/delete_checks.h"
 
-static struct queue *find_anywhere(const struct broker *broker,
-				   const struct subscription_spec *spec)
-{
-	array_each(destination, &broker->registry->by_name) {
-		if ((*destination)->type != DESTINATION_TOPIC)
-			continue;
-		struct queue *queue = subscription_find(*destination, spec->id);
-
-		if (queue && queue->durable &&
-		    slice_is(spec->client_id, queue->subscription.client_id))
-			return queue;
-	}
-	return NULL;
-}
-
 static struct subscription_spec spec_of(struct buffer *out, struct slice client_id,
 					struct slice name)
 {
@@ -75,7 +60,7 @@ static bool reconcile(const struct session *session, struct destination *topic,
 			      : subscription_is_unused(found, status);
 	}
 	if (!found)
-		found = find_anywhere(topic->broker, spec);
+		found = subscription_find_durable(topic->broker, spec);
 	if (found && !session_may_delete(session, found, status))
 		return false;
 	if (found)
@@ -122,7 +107,7 @@ static struct queue *require_durable(const struct session *session, struct slice
 		return NULL;
 	struct buffer id = {0};
 	struct subscription_spec spec = spec_of(&id, owner_of(session, global), name);
-	struct queue *queue = find_anywhere(session->broker, &spec);
+	struct queue *queue = subscription_find_durable(session->broker, &spec);
 
 	buffer_free(&id);
 	if (!queue)

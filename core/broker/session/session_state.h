@@ -6,6 +6,14 @@
 
 #include "broker/api/session.h"
 #include "broker/queue/queue.h"
+#include "message/name_tree.h"
+
+/* The consumers of queues by pattern. Their ids rise in the order that they subscribed. */
+struct wildcard_consumers {
+	struct name_tree patterns;
+	struct id_map by_id;
+	uint64_t last_id;
+};
 
 /* The state that all sessions of a broker share. */
 struct sessions {
@@ -15,7 +23,7 @@ struct sessions {
 	size_t orphaned_count;
 	struct name_map by_client_id;
 	struct name_map by_identity;
-	struct list wildcard_consumers; /* consumers of queues by pattern */
+	struct wildcard_consumers wildcard_consumers;
 	struct list temporary_watchers; /* sessions that asked for `temporary` events */
 	uint64_t last_tag;              /* the last delivery tag issued under ACK_RANGES */
 	size_t prepared_bytes;          /* total size of the sends in prepared transactions */

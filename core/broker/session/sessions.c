@@ -19,7 +19,6 @@ void sessions_init(struct broker *broker)
 	sessions->broker = broker;
 	sessions->last_tag = (uint64_t)broker_now_ms(broker) * TAGS_PER_MS;
 	list_init(&sessions->all);
-	list_init(&sessions->wildcard_consumers);
 	list_init(&sessions->temporary_watchers);
 }
 
@@ -35,5 +34,6 @@ void sessions_free(struct broker *broker)
 	assert(list_empty(&broker->sessions->all));
 	log_throttle_flush(&broker->sessions->release_log);
 	scheduler_cancel(&broker->scheduler, &broker->sessions->break_deadlocks);
+	id_map_free(&broker->sessions->wildcard_consumers.by_id);
 	free(broker->sessions);
 }

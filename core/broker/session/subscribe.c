@@ -42,31 +42,50 @@ static bool admits(const struct destination *destination, const struct session *
 	return true;
 }
 
-static void attach_if_matching(struct consumer *consumer, struct destination *destination)
+static void attach_if_admitted(struct consumer *consumer, struct destination *destination)
 {
 	struct status unused;
 
 	if (destination->type == DESTINATION_QUEUE && !destination->owner_session_id &&
-	    name_matches(slice_of(consumer->name), destination->name) &&
 	    admits(destination, consumer->session, &unused))
 		consumer_attach(consumer, destination_own_queue(destination));
 }
 
 void consumers_attach_wildcards(struct queue *queue)
 {
-	list_each(consumer, &queue->broker->sessions->wildcard_consumers, struct consumer,
-		  among_wildcards)
-		attach_if_matching(consumer, queue->destination);
+	const struct wildcard_consumers *wildcards = &queue->broker->sessions->wildcard_consumers;
+	id_set ids = {0};
+
+	name_tree_match_name(&wildcards->patterns, queue->destination->name, &ids);
+	array_each(id, &ids)
+		attach_if_admitted(id_map_get(&wildcards->by_id, *id), queue->destination);
+	array_free(&ids);
 }
 
 static void attach_by_wildcard(struct consumer *consumer)
 {
 	struct broker *broker = consumer->session->broker;
+	struct wildcard_consumers *wildcards = &broker->sessions->wildcard_consumers;
+	struct slice pattern = slice_of(consumer->name);
+	destination_array matching = registry_match(broker->registry, pattern);
 
 	consumer->recipient.by_wildcard = true;
-	list_append(&broker->sessions->wildcard_consumers, &consumer->among_wildcards);
-	array_each(destination, &broker->registry->by_name)
-		attach_if_matching(consumer, *destination);
+	consumer->wildcard_id = ++wildcards->last_id;
+	id_map_put(&wildcards->by_id, consumer->wildcard_id, consumer);
+	name_tree_add(&wildcards->patterns, pattern, consumer->wildcard_id);
+	array_each(destination, &matching)
+		attach_if_admitted(consumer, *destination);
+	array_free(&matching);
+}
+
+void consumer_end_wildcard(struct consumer *consumer)
+{
+	struct wildcard_consumers *wildcards =
+		&consumer->session->broker->sessions->wildcard_consumers;
+
+	if (id_map_remove(&wildcards->by_id, consumer->wildcard_id))
+		name_tree_remove(&wildcards->patterns, slice_of(consumer->name),
+				 consumer->wildcard_id);
 }
 
 static struct queue *subscribe_to_topic(const struct session *session, struct destination *topic,

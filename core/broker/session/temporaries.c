@@ -17,10 +17,10 @@ void session_watch_temporaries(struct session *session, bool watch)
 		return;
 	list_append(&session->broker->sessions->temporary_watchers,
 		    &session->temporaries.among_watchers);
-	array_each(destination, &session->broker->registry->by_name)
-		if ((*destination)->owner_session_id)
-			session->events->temporary(session->context,
-						   destination_address(*destination), true);
+	list_each(destination, &session->broker->registry->temporaries, struct destination,
+		  registration.among_temporaries)
+		session->events->temporary(session->context, destination_address(destination),
+					   true);
 }
 
 static bool check_name(struct address address, struct status *status)

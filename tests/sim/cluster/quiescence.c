@@ -24,7 +24,7 @@ static bool routes_to_owners(const struct node *node)
 
 static bool has_pause(const struct broker *broker)
 {
-	array_each(destination, &broker->registry->by_name)
+	array_each(destination, &broker->registry->all)
 		if (pause_of_destination(*destination))
 			return true;
 	return false;
