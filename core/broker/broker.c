@@ -54,6 +54,7 @@ struct broker *broker_create(const struct broker_options *options, struct store_
 	broker->started_ms = now.wall_ms;
 	broker->clock.wall_offset_ms = broker->clock.armed_offset_ms = now.wall_ms - now.steady_ms;
 	scheduler_init(&broker->scheduler, now.steady_ms);
+	send_budget_init(&broker->send_budget);
 	journal_init(&broker->journal, store, &broker->scheduler, options->uncommitted_bytes);
 	broker->ownership = (struct ownership){
 		.ops = options->cluster ? options->cluster_ops : &single_node_ops,
@@ -108,6 +109,7 @@ void broker_close_batch(struct broker *broker)
 
 void broker_run(struct broker *broker)
 {
+	send_budget_renew(&broker->send_budget, &broker->scheduler);
 	/* A half-loaded queue must not expire or dispatch anything. */
 	if (broker->phase == BROKER_SERVING || broker->phase == BROKER_STOPPING)
 		scheduler_run(&broker->scheduler);
@@ -117,7 +119,7 @@ void broker_run(struct broker *broker)
 
 int64_t broker_next_ms(const struct broker *broker)
 {
-	if (broker->journal.open)
+	if (broker->journal.open || send_budget_has_waiters(&broker->send_budget))
 		return broker_steady_ms(broker);
 	if (broker->phase == BROKER_LOADING || broker->phase == BROKER_FAILED)
 		return NEVER_MS;

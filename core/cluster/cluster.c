@@ -88,20 +88,29 @@ void cluster_begin_turn(struct cluster *cluster)
 		return;
 	lease_keeper_check_lapse(&cluster->lease_keeper);
 	proxies_propagate_rights(&cluster->proxies);
+	peers_receive_deferred(&cluster->peers);
 }
 
-bool cluster_has_work(const struct cluster *cluster)
+static bool has_local_work(const struct cluster *cluster)
 {
 	return cluster->peers.loopback.out.length || !list_empty(&cluster->proxies.ready);
 }
 
+bool cluster_has_work(const struct cluster *cluster)
+{
+	return has_local_work(cluster) || peers_have_deferred(&cluster->peers) ||
+	       send_budget_has_waiters(&cluster->proxies.local_sends);
+}
+
 void cluster_pump(struct cluster *cluster)
 {
-	while (cluster_has_work(cluster)) {
+	while (has_local_work(cluster)) {
 		peers_receive_loopback(&cluster->peers);
 		proxies_run(&cluster->proxies);
 	}
 	node_sessions_free_ended(&cluster->node_sessions);
+	if (cluster->local.broker)
+		send_budget_renew(&cluster->proxies.local_sends, &cluster->local.broker->scheduler);
 }
 
 void cluster_end_turn(struct cluster *cluster)

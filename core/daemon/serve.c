@@ -71,6 +71,7 @@ static struct broker_options options_of(struct daemon *daemon)
 		.attention_after_ms = settings->attention_after_ms,
 		.message_bytes = (size_t)settings->limits_message_bytes,
 		.cache_bytes = (size_t)settings->memory_cache_bytes,
+		.turn_send_units = SEND_BUDGET_UNITS,
 		.uncommitted_bytes = (size_t)settings->memory_uncommitted_bytes,
 		.parked_bytes = (size_t)settings->limits_parked_bytes,
 		.transaction_bytes = (size_t)settings->limits_transaction_bytes,

@@ -182,6 +182,13 @@ static void on_cancelled(void *context, const struct status *reason)
 	client->cancelled = reason->code;
 }
 
+static void on_resumed(void *context)
+{
+	struct client *client = context;
+
+	client->resumed = true;
+}
+
 static void on_surprise(void *context, const struct status *reason)
 {
 	(void)context;
@@ -193,6 +200,7 @@ void client_open(struct client *client, struct rig *rig)
 	static const struct session_events events = {
 		.deliver = on_delivery,
 		.cancelled = on_cancelled,
+		.resumed = on_resumed,
 		.refused = on_surprise,
 		.terminated = on_surprise,
 	};
@@ -222,8 +230,10 @@ void client_send(struct client *client, const char *name, const char *body, stru
 		message_create(&headers, slice_of(body), session_now_ms(client->session), &status);
 
 	session_send(client->session,
-		     &(struct send_spec){
-			     .address = address, .message = message, .send_id = client->send_id},
+		     &(struct send_spec){.address = address,
+					 .message = message,
+					 .send_id = client->send_id,
+					 .transaction = client->transaction},
 		     request);
 	message_release(message);
 }

@@ -1,5 +1,6 @@
 /* How much work one turn of the loop takes on, and how its length is reported. */
 #include "admin/state/turn_times.h"
+#include "support/rig.h"
 #include "support/unit.h"
 
 TEST(longest_turn_is_remembered_until_the_end_of_the_next_period)
@@ -16,4 +17,60 @@ TEST(longest_turn_is_remembered_until_the_end_of_the_next_period)
 
 	turn_times_add(&times, 2 * period_us, 2 * period_us + 5);
 	assert_int_equal(turn_times_longest_us(&times), 30);
+}
+
+/* Sends to four queues for as long as the turn allows, and returns the number of sends. */
+static unsigned send_burst(struct client *client)
+{
+	unsigned sends = 0;
+
+	client->resumed = false;
+	for (; sends < 100 && session_may_send(client->session); sends++)
+		client_send(client, "a,b,c,d", "m", (struct headers){0}, NULL);
+	return sends;
+}
+
+TEST(turn_takes_sends_by_their_fan_out_and_keeps_room_for_other_senders)
+{
+	struct client busy;
+	struct client other;
+	struct rig rig;
+
+	rig_start(&rig);
+	rig_settle(&rig);
+	rig.broker->options.turn_send_units = 20;
+	client_open(&busy, &rig);
+	client_open(&other, &rig);
+
+	assert_int_equal(send_burst(&busy), 5);
+	assert_int_equal(send_burst(&other), 1);
+	assert_int_equal(broker_next_ms(rig.broker), rig.now_ms);
+	broker_run(rig.broker);
+
+	assert_true(busy.resumed && other.resumed);
+	assert_int_equal(send_burst(&other), 5);
+	client_close(&busy);
+	client_close(&other);
+	rig_stop(&rig);
+}
+
+TEST(turn_wakes_the_senders_that_it_did_not_serve_first)
+{
+	struct send_account accounts[3] = {0};
+	struct task tasks[3] = {0};
+	struct scheduler scheduler;
+	struct send_budget budget;
+
+	scheduler_init(&scheduler, 0);
+	send_budget_init(&budget);
+	send_budget_charge(&budget, &accounts[0], 1000);
+	for (size_t i = 0; i < COUNT_OF(tasks); i++)
+		assert_false(send_budget_allows(&budget, 20, &accounts[i], &tasks[i]));
+
+	send_budget_renew(&budget, &scheduler);
+
+	for (size_t i = 1; i <= COUNT_OF(tasks); i++)
+		assert_ptr_equal(list_take(&scheduler.runnable, struct task, link),
+				 &tasks[i % COUNT_OF(tasks)]);
+	scheduler_free(&scheduler);
 }

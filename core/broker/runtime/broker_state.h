@@ -8,6 +8,7 @@
 #include "broker/runtime/cache.h"
 #include "broker/runtime/memory_budget.h"
 #include "broker/runtime/ownership.h"
+#include "broker/runtime/send_budget.h"
 
 struct job_report;
 
@@ -30,6 +31,7 @@ struct broker_options {
 	uint64_t disk_bytes;
 	uint64_t disk_free_bytes;
 	size_t connections;
+	size_t turn_send_units; /* see send_budget.h; with 0, a turn takes any number of sends */
 	int64_t resend_window_ms;
 	size_t resend_bytes;
 	int64_t chart_save_ms;         /* with 0, charts are not stored */
@@ -73,6 +75,7 @@ struct broker {
 	int64_t started_ms;
 
 	struct scheduler scheduler;
+	struct send_budget send_budget;
 	struct broker_clock clock;
 
 	struct journal journal;

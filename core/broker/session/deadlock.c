@@ -4,6 +4,7 @@
 #include "broker/session/flow_control.h"
 #include "broker/session/session_state.h"
 #include "broker/session/transaction.h"
+#include "broker/session/tx_turns.h"
 
 enum {
 	/*
@@ -168,6 +169,7 @@ static size_t detect(struct task *task)
 	transaction_list waiting = {0};
 	struct status reason;
 
+	tx_turns_review(broker);
 	collect_blocked(broker, &waiting);
 
 	bool spans_nodes = waiting.count && broker->ownership.cluster;

@@ -2,18 +2,21 @@
 
 #include "broker/session/deadlock.h"
 #include "broker/session/transaction.h"
+#include "broker/session/tx_turns.h"
 
 bool session_may_send(struct session *session)
 {
 	struct broker *broker = session->broker;
+	bool may_send = false;
 
 	if (journal_is_congested(&broker->journal))
 		journal_wake_at_commit(&broker->journal, &session->flow.resume);
 	else if (session_consumes(session) ||
 		 session->flow.parked_bytes <= broker->options.parked_bytes)
-		return true;
-	session->flow.held_back = true;
-	return false;
+		may_send = send_budget_allows(&broker->send_budget, broker->options.turn_send_units,
+					      &session->flow.account, &session->flow.resume);
+	session->flow.held_back |= !may_send;
+	return may_send;
 }
 
 /* A send has left the session's parked list, which may be what the session waits for. */
@@ -58,17 +61,25 @@ static void park(struct send *send, struct destination *destination)
 	deadlock_watch(destination->broker);
 }
 
+/*
+ * Back-pressure cannot stop reading from a session that consumes, since its acknowledgements may be
+ * what makes room. So its parked sends are limited by refusal.
+ */
+static bool may_park(const struct session *session)
+{
+	return !session_consumes(session) ||
+	       session->flow.parked_bytes <= session->broker->options.parked_bytes;
+}
+
 void flow_control_park(struct send *send, struct destination *destination)
 {
 	const struct session *session = send->session;
 	struct status refusal;
 
-	/*
-	 * Back-pressure cannot stop reading from a session that consumes, since its
-	 * acknowledgements may be what makes room. So its parked sends are limited by refusal.
-	 */
-	if (!session_consumes(session) ||
-	    session->flow.parked_bytes <= session->broker->options.parked_bytes) {
+	/* No send is refused only because it was another transaction's turn. */
+	if (!may_park(session) && send->transaction && tx_turns_waive(destination))
+		flow_control_admit_out_of_turn(send->transaction);
+	if (may_park(session)) {
 		park(send, destination);
 		return;
 	}
@@ -163,6 +174,13 @@ struct destination *flow_control_line_of_earlier_send(const struct send *send)
 	return NULL;
 }
 
+static struct send *next_in_line(const struct destination *destination)
+{
+	struct send *has_turn = tx_turns_first_send(destination);
+
+	return has_turn ? has_turn : list_first(&destination->parked_sends, struct send, in_line);
+}
+
 size_t flow_control_admit_parked(struct task *task)
 {
 	struct destination *destination = CONTAINER_OF(task, struct destination, admit_parked);
@@ -173,12 +191,12 @@ size_t flow_control_admit_parked(struct task *task)
 
 	for (struct send *send;
 	     // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a freed send has left the list
-	     (send = list_first(&destination->parked_sends, struct send, in_line));) {
+	     (send = next_in_line(destination));) {
 		if (journal_is_congested(journal)) {
 			journal_wake_at_commit(journal, task);
 			break;
 		}
-		if (++used > SLICE_UNITS) {
+		if (used >= SLICE_UNITS) {
 			destination_wake_producers(destination);
 			break;
 		}
@@ -195,6 +213,7 @@ size_t flow_control_admit_parked(struct task *task)
 			break;
 		else
 			join_line(send, admission.blocker);
+		used += MAX(destination->broker->route->targets.count, 1);
 	}
 	return used;
 }

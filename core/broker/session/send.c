@@ -3,6 +3,7 @@
 #include "broker/ingress/duplicate_detection.h"
 #include "broker/session/flow_control.h"
 #include "broker/session/transaction.h"
+#include "broker/session/tx_turns.h"
 
 enum {
 	POLL_RESOURCES_MS = 100
@@ -78,7 +79,9 @@ bool send_admit(struct send *send, struct admission *admission, struct status *s
 	if (admission->polls)
 		scheduler_wake_at(&broker->scheduler, &admission->blocker->admit_parked,
 				  broker_steady_ms(broker) + POLL_RESOURCES_MS);
-	return admitted;
+	if (admitted)
+		admission->blocker = tx_turns_blocker(send);
+	return admitted && !admission->blocker;
 }
 
 /*
@@ -135,6 +138,9 @@ void session_send(struct session *session, const struct send_spec *spec, struct 
 			session_produce_to(session, &send->enqueue.destination_ids, &refusal) &&
 			send_admit(send, &admission, &refusal);
 
+	send_budget_charge(&session->broker->send_budget, &session->flow.account,
+			   admitted || admission.blocker ? session->broker->route->targets.count
+							 : 0);
 	if (admitted && !admission.waited_for)
 		admission.waited_for = flow_control_line_of_earlier_send(send);
 	if (is_duplicate || (admitted && (!admission.waited_for || may_go_out_of_turn(send))))

@@ -28,6 +28,8 @@ struct sessions {
 	uint64_t last_tag;              /* the last delivery tag issued under ACK_RANGES */
 	size_t prepared_bytes;          /* total size of the sends in prepared transactions */
 	struct task break_deadlocks;
+	struct list tx_turns; /* see tx_turns.h */
+	struct id_map tx_turns_by_destination;
 	struct log_throttle release_log; /* see release_loop.h */
 };
 
@@ -91,6 +93,7 @@ struct session_flow {
 	bool held_back;        /* session_may_send() returned false, so `resumed` is owed */
 	struct request *drain; /* a session_drain() that waits for the parked sends, or NULL */
 	struct task resume;
+	struct send_account account;
 };
 
 /* The destinations that count a session among their producers. */

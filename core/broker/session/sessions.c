@@ -19,6 +19,7 @@ void sessions_init(struct broker *broker)
 	sessions->broker = broker;
 	sessions->last_tag = (uint64_t)broker_now_ms(broker) * TAGS_PER_MS;
 	list_init(&sessions->all);
+	list_init(&sessions->tx_turns);
 	list_init(&sessions->temporary_watchers);
 }
 
@@ -35,5 +36,6 @@ void sessions_free(struct broker *broker)
 	log_throttle_flush(&broker->sessions->release_log);
 	scheduler_cancel(&broker->scheduler, &broker->sessions->break_deadlocks);
 	id_map_free(&broker->sessions->wildcard_consumers.by_id);
+	id_map_free(&broker->sessions->tx_turns_by_destination);
 	free(broker->sessions);
 }

@@ -2,6 +2,13 @@
 
 #include "broker/session/flow_control.h"
 #include "broker/session/release_loop.h"
+#include "broker/session/tx_turns.h"
+
+enum {
+	/* For each queue that a send reaches: its reservation, its entry, and the change to store.
+	 */
+	TARGET_BYTES = sizeof(uint64_t) + sizeof(struct entry) + sizeof(struct change)
+};
 
 bool transaction_check_count(size_t open, struct status *status)
 {
@@ -37,6 +44,7 @@ void transaction_leave_session_quota(struct transaction *transaction)
 {
 	if (!transaction->quota_session)
 		return;
+	tx_turns_release(transaction);
 	*quota_of(transaction) -= transaction->bytes;
 	transaction->quota_session->transactions.count--;
 	transaction->quota_session = NULL;
@@ -53,6 +61,8 @@ void transaction_free(struct transaction *transaction)
 	transaction_leave_session_quota(transaction);
 	*quota_of(transaction) -= transaction->bytes;
 	transaction->broker->transaction_bytes -= transaction->bytes;
+	memory_budget_remove(&transaction->broker->memory, MEMORY_TRANSACTIONS,
+			     transaction->entry_bytes);
 	link_remove(&transaction->link);
 	array_free(&transaction->enqueues);
 	array_free(&transaction->held);
@@ -87,14 +97,35 @@ bool transaction_has_room(const struct transaction *transaction, size_t bytes,
 	return true;
 }
 
+static bool has_room_for_entries(const struct transaction *transaction, size_t more_bytes,
+				 struct status *status)
+{
+	const struct broker *broker = transaction->broker;
+	size_t used_bytes = broker->transaction_bytes + broker->memory.bytes[MEMORY_TRANSACTIONS];
+
+	return !broker->options.memory_bytes ||
+	       used_bytes + more_bytes <= broker->options.memory_bytes / 2 ||
+	       status_fail(
+		       status, STATUS_TOO_LARGE,
+		       "All uncommitted sends together, counted for each queue and subscription "
+		       "that they reach, would pass half of limits.memory_bytes; commit more "
+		       "often, or raise the limit.");
+}
+
 bool transaction_add(struct transaction *transaction, struct enqueue *enqueue,
 		     struct status *status)
 {
 	size_t bytes = message_footprint_bytes(enqueue->message);
+	size_t entry_bytes = transaction->broker->route->targets.count * TARGET_BYTES;
 
 	/* A prepared transaction that is being restored is past the limits. */
-	if (transaction->quota_session && !transaction_has_room(transaction, bytes, status))
+	if (transaction->quota_session &&
+	    !(transaction_has_room(transaction, bytes, status) &&
+	      has_room_for_entries(transaction, bytes + entry_bytes, status)))
 		return false;
+	tx_turns_take(transaction, enqueue->message);
+	memory_budget_add(&transaction->broker->memory, MEMORY_TRANSACTIONS, entry_bytes);
+	transaction->entry_bytes += entry_bytes;
 	enqueue_reserve(enqueue, transaction->broker);
 	array_push(&transaction->enqueues, *enqueue);
 	*enqueue = (struct enqueue){0};
@@ -227,6 +258,7 @@ void transaction_commit(struct transaction *transaction)
 		}
 		enqueue_drop_deleted(enqueue, broker);
 		enqueue_route(enqueue, broker, &unused);
+		broker->send_budget.used += broker->route->targets.count;
 		enqueue_apply(enqueue, broker);
 	}
 	transaction_free(transaction);

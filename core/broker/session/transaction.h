@@ -65,7 +65,9 @@ struct transaction {
 	bool is_implicit;
 
 	ARRAY_OF(struct enqueue) enqueues;
-	size_t bytes;
+	size_t bytes;       /* of the messages */
+	size_t entry_bytes; /* the memory that the commit will need for their entries */
+	ARRAY_OF(struct tx_turn *) turns;
 	ARRAY_OF(struct delivery *) held;
 
 	/*

@@ -1,7 +1,7 @@
 /*
  * Flow control on the links between nodes. Any thread.
  *
- * A link as a whole is never paused, since one slow client would then hold up all the others.
+ * A link as a whole never waits for a client, since a slow one would then hold up all the others.
  * Instead each pair of a proxy and a node session has a window of bytes in each direction. The
  * sender stops when its window is full. The receiver reopens it, in steps, as long as it can take
  * more itself: with FRAME_SEND_WINDOW for sends, and FRAME_DELIVERY_WINDOW for deliveries.

@@ -105,37 +105,104 @@ static void receive_hello(struct peer *peer, const struct frame *hello)
 	peers->handlers->joined(peer);
 }
 
-/* Handles every complete frame in the input, and returns the number of bytes that they took. */
-static size_t receive(struct peer *peer, struct slice input)
+/* How much send work a link may start in one turn. */
+static size_t turn_units(const struct peer *peer)
 {
-	struct slice rest = input;
+	size_t units = peer->peers->local->broker->options.turn_send_units;
+
+	return units ? units : SIZE_MAX;
+}
+
+/*
+ * Handles and removes the input's complete frames, until their sends have cost `units`. False if it
+ * stopped for that reason.
+ */
+static bool receive(struct peer *peer, struct slice *input, size_t units)
+{
+	const struct send_budget *budget = &peer->peers->local->broker->send_budget;
+	size_t used_before = budget->used;
 	struct frame frame;
 
 	for (enum frame_decode_result result;
-	     !peer->dropped && (result = frame_decode(&rest, &frame)) != FRAME_INCOMPLETE;) {
+	     !peer->dropped && (result = frame_decode(input, &frame)) != FRAME_INCOMPLETE;) {
 		if (result == FRAME_DAMAGED)
 			hang_up(peer);
 		else if (peer->joined)
 			peer->peers->handlers->received(peer, &frame);
 		else
 			receive_hello(peer, &frame);
+		if (budget->used - used_before >= units)
+			return false;
 	}
-	return input.length - rest.length;
+	return true;
 }
 
 /* The handlers may send to the loopback link, so its buffer is taken away first. */
 void peers_receive_loopback(struct peers *peers)
 {
 	struct buffer frames = peers->loopback.out;
+	struct slice input = buffer_slice(&frames);
 
 	peers->loopback.out = (struct buffer){0};
-	receive(&peers->loopback, buffer_slice(&frames));
+	receive(&peers->loopback, &input, SIZE_MAX);
 	buffer_free(&frames);
 }
 
-static struct receive_result on_input(void *peer, struct slice input)
+/* Moves the input's complete frames behind those that are deferred already. */
+static void defer(struct peer *peer, struct slice *input)
 {
-	return (struct receive_result){.used_bytes = receive(peer, input)};
+	struct slice whole = *input;
+	struct frame frame;
+	enum frame_decode_result result;
+
+	while ((result = frame_decode(input, &frame)) == FRAME_COMPLETE)
+		continue;
+	if (result == FRAME_DAMAGED)
+		hang_up(peer);
+	else
+		buffer_add(&peer->deferred, (struct slice){.data = whole.data,
+							   .length = whole.length - input->length});
+}
+
+static void receive_deferred(struct peer *peer, size_t units)
+{
+	if (!peer->deferred.length)
+		return;
+
+	struct slice rest = slice_skip(buffer_slice(&peer->deferred), peer->deferred_from);
+
+	receive(peer, &rest, units);
+	peer->deferred_from = peer->deferred.length - rest.length;
+	if (peer->deferred_from < rest.length)
+		return;
+	buffer_drop_front(&peer->deferred, peer->deferred_from);
+	peer->deferred_from = 0;
+	if (!peer->deferred.length)
+		buffer_free(&peer->deferred);
+}
+
+void peers_receive_deferred(struct peers *peers)
+{
+	peers_each(peer, peers)
+		receive_deferred(peer, turn_units(peer));
+}
+
+bool peers_have_deferred(const struct peers *peers)
+{
+	peers_each(peer, peers)
+		if (peer->deferred.length)
+			return true;
+	return false;
+}
+
+static struct receive_result on_input(void *state, struct slice input)
+{
+	struct peer *peer = state;
+	struct slice rest = input;
+
+	if (peer->deferred.length || !receive(peer, &rest, turn_units(peer)))
+		defer(peer, &rest);
+	return (struct receive_result){.used_bytes = input.length - rest.length};
 }
 
 /* A link never waits for its socket to drain; see flow_control.h. */
@@ -159,7 +226,11 @@ static void on_closed(void *state)
 {
 	struct peer *peer = state;
 
+	/* A node that stops cleanly relies on the arrival of all that it has written. */
+	if (peer->deferred.length && peer->peers->local->broker->phase == BROKER_SERVING)
+		receive_deferred(peer, SIZE_MAX);
 	drop(peer);
+	buffer_free(&peer->deferred);
 	buffer_free(&peer->out);
 	free(peer);
 }

@@ -23,6 +23,10 @@ struct peer {
 	uint64_t epoch;
 	struct buffer out; /* frames to be written at the end of the turn */
 
+	/* Input that waits for a later turn, since the link has done a turn's worth of work. */
+	struct buffer deferred;
+	size_t deferred_from; /* the bytes before this have been handled */
+
 	/* From the node's latest FRAME_SERVING. */
 	slot_set serving;
 	bool draining;
@@ -88,6 +92,10 @@ void peers_broadcast(struct peers *peers, const struct frame *frame);
 
 /* Passes the frames that this node has sent to itself so far to the handlers. */
 void peers_receive_loopback(struct peers *peers);
+
+/* Call once in each turn. Continues with the input that each link has deferred. */
+void peers_receive_deferred(struct peers *peers);
+bool peers_have_deferred(const struct peers *peers);
 
 /* Writes the queued frames to the sockets. Call only when the loopback link is empty. */
 void peers_flush(struct peers *peers);

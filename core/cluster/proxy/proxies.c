@@ -11,6 +11,7 @@ void proxies_init(struct proxies *proxies, const struct routing *routing,
 				    .peers = routing->peers,
 				    .routing = routing,
 				    .node_sessions = node_sessions};
+	send_budget_init(&proxies->local_sends);
 	list_init(&proxies->all);
 	list_init(&proxies->ready);
 	list_init(&proxies->unrouted);

@@ -14,8 +14,9 @@ struct proxies {
 	struct node_sessions *node_sessions;
 	struct id_map by_id; /* by session id */
 	struct list all;
-	struct list ready;       /* that proxies_run() is to run */
-	struct list unrouted;    /* that wait for a route */
+	struct send_budget local_sends; /* queued on the loopback link, which is never paused */
+	struct list ready;              /* that proxies_run() is to run */
+	struct list unrouted;           /* that wait for a route */
 	uint64_t rights_version; /* the broker's, when rights were last sent to other nodes */
 	uint64_t last_tag;       /* the last delivery tag issued for ACK_RANGES */
 };

@@ -70,6 +70,12 @@ static struct frame open_frame_of(const struct session_spec *spec)
 			      .own_temporary_names = spec->own_temporary_names};
 }
 
+static size_t resume_sends(struct task *task)
+{
+	proxy_wake(CONTAINER_OF(task, struct proxy, resume_sends));
+	return 0;
+}
+
 static struct proxy *proxy_create(struct proxies *proxies, uint64_t id,
 				  const struct session_spec *spec)
 {
@@ -82,6 +88,7 @@ static struct proxy *proxy_create(struct proxies *proxies, uint64_t id,
 	proxy->principal = principal_retain(spec->principal);
 	proxy->is_named = spec->client_id.length || spec->identity.length;
 	proxy->writable = true;
+	proxy->resume_sends.run = resume_sends;
 	proxy->must_send_addresses = true;
 	proxy->nodes[local_node_index(proxies->local)].open = true;
 	/*
@@ -190,6 +197,7 @@ void proxy_free(struct proxy *proxy)
 	id_map_remove(&proxy->owner->by_id, proxy->id);
 	link_remove(&proxy->link);
 	link_remove(&proxy->ready_link);
+	scheduler_cancel(&proxy_broker(proxy)->scheduler, &proxy->resume_sends);
 	link_remove(&proxy->unrouted_link);
 	id_map_free(&proxy->calls_by_number);
 	principal_release(proxy->principal);

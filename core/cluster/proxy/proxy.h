@@ -35,6 +35,8 @@ struct proxy {
 	uint64_t last_number; /* of calls, consumers, attachments and transactions */
 	bool writable;
 	bool sends_paused;
+	struct send_account local_account; /* in `owner->local_sends` */
+	struct task resume_sends;
 	bool must_send_addresses;
 
 	/* The proxy is freed once all three are true and its last call has finished. */

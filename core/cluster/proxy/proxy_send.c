@@ -1,5 +1,6 @@
 /* Routes a proxy's sends and declarations, splitting lists of destinations. Loop thread. */
 #include "broker/ingress/access.h"
+#include "broker/ingress/enqueue.h"
 #include "broker/ingress/route.h"
 #include "cluster/link/flow_control.h"
 #include "cluster/proxy/proxy_api.h"
@@ -13,6 +14,10 @@ bool proxy_may_send(struct session *session)
 	for (unsigned node_index = 0; node_index < MAX_NODES; node_index++)
 		proxy->sends_paused |=
 			proxy->nodes[node_index].in_flight_send_bytes >= WINDOW_BYTES;
+	if (!proxy->sends_paused)
+		proxy->sends_paused = !send_budget_allows(
+			&proxy->owner->local_sends, proxy_broker(proxy)->options.turn_send_units,
+			&proxy->local_account, &proxy->resume_sends);
 	return !proxy->sends_paused;
 }
 
@@ -158,6 +163,39 @@ static bool is_valid_list(const struct proxy *proxy, struct address list, enum r
 	       route_check_list(broker, list, &unused);
 }
 
+/* How many queues the message will reach on this node, if it is sent to one destination. */
+static size_t local_fan_out(struct broker *broker, struct address address, struct message *message)
+{
+	struct destination *destination =
+		registry_find(broker->registry, address.type, address.name);
+	struct status unused;
+
+	/* Wildcard subscriptions may await a topic that its first send creates. */
+	if (!destination)
+		return address.type == DESTINATION_TOPIC ? SLICE_UNITS : 1;
+	if (destination->remote)
+		return 0;
+
+	struct enqueue trial = {.message = message,
+				.destination_ids = {.items = &destination->id, .count = 1}};
+
+	enqueue_route(&trial, broker, &unused);
+	return broker->route->targets.count;
+}
+
+/* A send is charged before it is queued, since all that is queued is handled in this turn. */
+static void charge_send(struct proxy *proxy, const struct send_spec *spec, bool is_list)
+{
+	struct broker *broker = proxy_broker(proxy);
+	struct slice rest = spec->address.name;
+	size_t fan_out = is_list ? 0 : local_fan_out(broker, spec->address, spec->message);
+
+	for (struct slice part; is_list && slice_next_part(&rest, ',', &part);)
+		fan_out += local_fan_out(broker, route_list_member(spec->address, part),
+					 spec->message);
+	send_budget_charge(&proxy->owner->local_sends, &proxy->local_account, fan_out);
+}
+
 void proxy_send_message(struct session *session, const struct send_spec *spec,
 			struct request *request)
 {
@@ -179,6 +217,8 @@ void proxy_send_message(struct session *session, const struct send_spec *spec,
 	if (is_list)
 		op.attempt = is_valid_list(proxy, spec->address, RIGHT_SEND) ? attempt_list_send
 									     : attempt_locally;
+	if (op.attempt != attempt_locally)
+		charge_send(proxy, spec, is_list);
 	pipeline_submit(proxy, &op);
 }
 

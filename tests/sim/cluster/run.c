@@ -70,6 +70,7 @@ static void roll_profile(struct sim *sim)
 	};
 	profile->broker_options.idle_destination_ms = LEASE_MS / 4 + sim_roll(sim, 2 * LEASE_MS);
 	profile->broker_options.cache_bytes = sim_roll(sim, 2) ? MIB : sim_roll(sim, 2000);
+	profile->broker_options.turn_send_units = sim_roll(sim, 2) ? SEND_BUDGET_UNITS : 1;
 }
 
 /* The actors are each node's loop, each node's store connections, and the faults. */

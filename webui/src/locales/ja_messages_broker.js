@@ -319,6 +319,8 @@ export const BROKER_MESSAGES = {
 		"この接続の未コミットの送信が {1} バイトを超えます。こまめにコミットするか、limits.transaction_bytes を上げてください。",
 	"All uncommitted sends together would pass half of limits.memory_bytes; commit more often, or raise the limit.":
 		"未コミットの送信の合計が limits.memory_bytes の半分を超えます。こまめにコミットするか、上限を上げてください。",
+	"All uncommitted sends together, counted for each queue and subscription that they reach, would pass half of limits.memory_bytes; commit more often, or raise the limit.":
+		"未コミットの送信を、届くキューとサブスクリプションごとに数えた合計が limits.memory_bytes の半分を超えます。こまめにコミットするか、上限を上げてください。",
 	"The transaction was rolled back. {1}": "トランザクションはロールバックされました。{+1}",
 	"The consumer rolled back its transaction.":
 		"コンシューマーがトランザクションをロールバックしました。",
