@@ -115,6 +115,7 @@ void broker_run(struct broker *broker)
 		scheduler_run(&broker->scheduler);
 	cache_trim(&broker->cache);
 	broker_close_batch(broker);
+	entry_pool_trim(&broker->queues->entry_pool);
 }
 
 int64_t broker_next_ms(const struct broker *broker)

@@ -261,6 +261,7 @@ static void on_entries(struct store_read *read)
 		blob_release(row->entry.provenance);
 	}
 	array_free(&page);
+	entry_pool_trim(&recovery->broker->queues->entry_pool);
 }
 
 static void list_queues(struct recovery *recovery)

@@ -179,7 +179,8 @@ const struct setting setting_table[] = {
 	 "once it has moved less than 4 KiB in this time.",
 	 100, DAY_MS, .type = SETTING_INTEGER},
 	{"limits.memory_bytes", AT(limits_memory_bytes), "0",
-	 "Memory for waiting messages, at 96 bytes each, and for uncommitted sends. Past it, sends "
+	 "Memory for waiting messages, about 8 bytes each, and for uncommitted sends. Past it, "
+	 "sends "
 	 "to a queue or subscription with a backlog wait. With 0, half of the machine's "
 	 "memory, or of a lower cap on the service or container.",
 	 0, 65536 * GIB, .live = true, .type = SETTING_BYTES},

@@ -23,7 +23,6 @@ struct entry *entry_copy(const struct entry *model)
 	struct entry *entry = memory_allocate(sizeof(*entry));
 
 	*entry = *model;
-	entry->deadline = 0;
 	blob_retain(entry->provenance);
 	return entry;
 }

@@ -1,10 +1,11 @@
 /*
  * An entry: a message's membership of one queue or subscription. Loop thread.
- * Every entry stays in memory, so each byte here costs a megabyte at a depth of a million.
+ * Every entry stays in memory, most of them packed: a new member needs a column in entry_pack.c.
  */
 #pragma once
 
 #include "base/blob.h"
+#include "format/timestamp.h"
 
 enum entry_state {
 	ENTRY_READY,
@@ -39,7 +40,6 @@ struct entry {
 	struct blob *provenance; /* NULL for most entries; see provenance.h */
 	uint32_t body_bytes;
 	uint32_t group;    /* a hash of JMSXGroupID, or 0 */
-	uint32_t deadline; /* its handle in the queue's heap of deadlines */
 	uint16_t failures; /* failed deliveries */
 	uint8_t flags;
 	unsigned priority : 4;
@@ -58,6 +58,16 @@ static inline bool entry_is_waiting(const struct entry *entry)
 static inline int64_t entry_due_since_ms(const struct entry *entry)
 {
 	return MAX(entry->arrived_ms, entry->due_ms);
+}
+
+/* When a waiting entry comes due or expires, by the wall clock, or else NEVER_MS. */
+static inline int64_t entry_deadline_ms(const struct entry *entry)
+{
+	int64_t expiry_ms = entry->expires_ms ? entry->expires_ms : NEVER_MS;
+
+	if (!entry_is_waiting(entry))
+		return NEVER_MS;
+	return entry->state == ENTRY_READY ? expiry_ms : MIN(entry->due_ms, expiry_ms);
 }
 
 static inline bool entry_is_redelivered(const struct entry *entry)
@@ -92,6 +102,6 @@ static inline void entry_reset_failures(struct entry *entry)
 
 bool entry_state_may_change(enum entry_state from, enum entry_state to);
 
-/* The copy has its own reference to the provenance, and is in no heap of deadlines. */
+/* The copy has its own reference to the provenance. */
 NEVER_NULL struct entry *entry_copy(const struct entry *model);
 void entry_free(struct entry *entry);

@@ -1,91 +1,86 @@
 #include "message/entry_index.h"
 
 #include <assert.h>
-#include <string.h>
 
-enum {
-	FANOUT_BITS = 6,
-	FANOUT = 1 << FANOUT_BITS,
-};
+#include "message/index_node.h"
 
 /*
- * A node covers the positions from `first`, 2^shift of them for each slot. A leaf has shift 0, and
- * its slots hold entries. No node is empty, and the root is a leaf or has at least two children, so
- * a short queue has a shallow tree however high its positions are.
+ * No node is empty, and the root is a leaf or has at least two children, so a short queue has a
+ * shallow tree however high its positions are.
  */
-struct index_node {
-	struct index_node *parent;
-	uint64_t first;
-	unsigned shift;
-	uint64_t lowest_id; /* bounds on the ids below; they only ever widen */
-	uint64_t highest_id;
-	uint64_t bits[INDEX_BIT_COUNT];
-	uint32_t offered[PRIORITY_COUNT]; /* how many entries below have each INDEX_OFFERED */
-	void *slots[FANOUT];
-};
 
-static bool covers(const struct index_node *node, uint64_t position)
+static const struct entry_deadline no_deadline = {.at_ms = NEVER_MS};
+
+static bool covers(const struct subtree *tree, uint64_t position)
 {
-	return position >= node->first && (position - node->first) >> node->shift < FANOUT;
+	return position >= tree->first && (position - tree->first) >> tree->shift < FANOUT;
 }
 
-static unsigned slot_index(const struct index_node *node, uint64_t position)
+static uint64_t slot_mask(const struct subtree *tree, uint64_t position)
 {
-	return (position >> node->shift) % FANOUT;
+	return UINT64_C(1) << slot_index(tree, position);
 }
 
-static uint64_t slot_mask(const struct index_node *node, uint64_t position)
+static struct subtree *child_in(const struct subtree *inner, unsigned slot)
 {
-	return UINT64_C(1) << slot_index(node, position);
-}
-
-static struct index_node *node_create(struct index_node *parent, uint64_t position, unsigned shift)
-{
-	struct index_node *node = NEW(struct index_node);
-
-	node->parent = parent;
-	node->shift = shift;
-	node->first = ((position >> shift) & ~(uint64_t)(FANOUT - 1)) << shift;
-	node->lowest_id = UINT64_MAX;
-	return node;
+	return ((const struct index_node *)inner)->children[slot];
 }
 
 static void grow_root(struct entry_index *index)
 {
-	struct index_node *child = index->root;
-	struct index_node *root = node_create(NULL, child->first, child->shift + FANOUT_BITS);
+	struct subtree *child = index->root;
+	struct index_node *root =
+		index_node_create(index, child->first, child->shift + FANOUT_BITS);
 
-	root->slots[slot_index(root, child->first)] = child;
-	root->lowest_id = child->lowest_id;
-	root->highest_id = child->highest_id;
+	root->children[slot_index(&root->tree, child->first)] = child;
+	root->tree.lowest_id = child->lowest_id;
+	root->tree.highest_id = child->highest_id;
+	root->tree.earliest = child->earliest;
 	for (unsigned bit = 0; bit < INDEX_BIT_COUNT; bit++)
-		root->bits[bit] = child->bits[bit] ? slot_mask(root, child->first) : 0;
-	memcpy(root->offered, child->offered, sizeof(root->offered));
-	child->parent = index->root = root;
+		root->bits[bit] =
+			subtree_bits(child, bit) ? slot_mask(&root->tree, child->first) : 0;
+	for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
+		root->tree.offered[priority] = child->offered[priority];
+	child->parent = root;
+	index->root = &root->tree;
 }
 
 static void shrink_root(struct entry_index *index)
 {
-	for (struct index_node *root = index->root; root && root->shift; root = index->root) {
+	while (index->root && index->root->shift) {
+		struct index_node *root = index_node_open(index->root);
 		uint64_t present = root->bits[INDEX_PRESENT];
 
 		if (present & (present - 1))
 			return;
-		index->root = root->slots[__builtin_ctzll(present)];
+		index->root = root->children[__builtin_ctzll(present)];
 		index->root->parent = NULL;
-		free(root);
+		index_node_free(root);
 	}
 }
 
-static struct index_node *leaf_at(const struct entry_index *index, uint64_t position)
+/* The leaf that covers the position, packed or not, or NULL. */
+static struct subtree *leaf_at(const struct entry_index *index, uint64_t position)
 {
-	struct index_node *node = index->root;
+	struct subtree *tree = index->root;
 
-	if (node && !covers(node, position))
+	if (tree && !covers(tree, position))
 		return NULL;
-	while (node && node->shift)
-		node = node->slots[slot_index(node, position)];
-	return node;
+	while (tree && tree->shift)
+		tree = child_in(tree, slot_index(tree, position));
+	return tree;
+}
+
+/* The leaf of an entry in the index. That leaf is expanded, or the pointer would be stale. */
+static struct index_node *leaf_of(const struct entry_index *index, const struct entry *entry)
+{
+	struct subtree *tree = leaf_at(index, entry->position);
+
+	assert(tree && !tree->packed);
+	struct index_node *leaf = CONTAINER_OF(tree, struct index_node, tree);
+
+	assert(leaf->entries[slot_index(tree, entry->position)] == entry);
+	return leaf;
 }
 
 /* Updates the counts of offered entries. Call when an entry of the leaf gains or loses a bit. */
@@ -93,43 +88,96 @@ static void count_offered(struct index_node *node, unsigned bit, bool on)
 {
 	if (bit < INDEX_OFFERED || bit >= INDEX_OFFERED + PRIORITY_COUNT)
 		return;
-	for (; node; node = node->parent)
+	for (; node; node = node->tree.parent)
 		if (on)
-			node->offered[bit - INDEX_OFFERED]++;
+			node->tree.offered[bit - INDEX_OFFERED]++;
 		else
-			node->offered[bit - INDEX_OFFERED]--;
+			node->tree.offered[bit - INDEX_OFFERED]--;
 }
 
 /* Clears a bit that the entry has, and then its summaries as far up as they become empty. */
 static void clear_bit(struct index_node *node, uint64_t position, unsigned bit)
 {
 	count_offered(node, bit, false);
-	for (; node; node = node->parent) {
-		node->bits[bit] &= ~slot_mask(node, position);
+	for (; node; node = node->tree.parent) {
+		node->bits[bit] &= ~slot_mask(&node->tree, position);
 		if (node->bits[bit])
 			return;
 	}
 }
 
+static struct entry_deadline deadline_of(const struct entry *entry)
+{
+	return (struct entry_deadline){.at_ms = entry_deadline_ms(entry),
+				       .position = entry->position};
+}
+
+static bool is_earlier(struct entry_deadline a, struct entry_deadline b)
+{
+	return a.at_ms < b.at_ms || (a.at_ms == b.at_ms && a.position < b.position);
+}
+
+/* Searches the node's slots. The first with a deadline at `floor_ms` ends the search. */
+static struct entry_deadline find_earliest(const struct index_node *node, int64_t floor_ms)
+{
+	struct entry_deadline earliest = no_deadline;
+
+	for (uint64_t left = node->bits[INDEX_PRESENT]; left && earliest.at_ms != floor_ms;
+	     left &= left - 1) {
+		int slot = __builtin_ctzll(left);
+		struct entry_deadline deadline = node->tree.shift
+							 ? node->children[slot]->earliest
+							 : deadline_of(node->entries[slot]);
+
+		if (deadline.at_ms < earliest.at_ms)
+			earliest = deadline;
+	}
+	return earliest;
+}
+
+/* Brings the summaries from a leaf upwards in line with one entry's new deadline. */
+static void note_deadline(struct index_node *node, struct entry_deadline deadline)
+{
+	for (; node; node = node->tree.parent) {
+		struct entry_deadline *earliest = &node->tree.earliest;
+
+		if (is_earlier(deadline, *earliest))
+			*earliest = deadline;
+		else if (earliest->position == deadline.position &&
+			 earliest->at_ms != deadline.at_ms)
+			*earliest = find_earliest(node, earliest->at_ms);
+		else
+			return;
+	}
+}
+
+void entry_index_init(struct entry_index *index, struct entry_pool *pool)
+{
+	*index = (struct entry_index){.pool = pool};
+	list_init(&index->expanded);
+}
+
 void entry_index_free(struct entry_index *index)
 {
-	for (struct index_node *node = index->root; node;) {
+	for (struct index_node *node = index->root ? index_node_open(index->root) : NULL; node;) {
 		uint64_t *left = &node->bits[INDEX_PRESENT];
 
 		if (!*left) {
-			struct index_node *parent = node->parent;
+			struct index_node *parent = node->tree.parent;
 
-			free(node);
+			index_node_free(node);
 			node = parent;
 			continue;
 		}
-		void *child = node->slots[__builtin_ctzll(*left)];
+		int slot = __builtin_ctzll(*left);
 
 		*left &= *left - 1;
-		if (node->shift)
-			node = child;
-		else
-			entry_free(child);
+		if (node->tree.shift) {
+			node = index_node_open(node->children[slot]);
+		} else {
+			entry_free(node->entries[slot]);
+			index->pool->bytes -= EXPANDED_ENTRY_BYTES;
+		}
 	}
 	index->root = NULL;
 }
@@ -139,88 +187,100 @@ void entry_index_insert(struct entry_index *index, struct entry *entry)
 	uint64_t position = entry->position;
 
 	if (!index->root)
-		index->root = node_create(NULL, position, 0);
+		index->root = &index_node_create(index, position, 0)->tree;
 	while (!covers(index->root, position))
 		grow_root(index);
+	index->pool->bytes += EXPANDED_ENTRY_BYTES;
 
-	for (struct index_node *node = index->root;;) {
-		void **slot = &node->slots[slot_index(node, position)];
+	for (struct index_node *node = index_node_open(index->root);;) {
+		struct subtree *tree = &node->tree;
+		unsigned slot = slot_index(tree, position);
 
-		node->lowest_id = MIN(node->lowest_id, entry->id);
-		node->highest_id = MAX(node->highest_id, entry->id);
-		node->bits[INDEX_PRESENT] |= slot_mask(node, position);
-		if (!node->shift) {
-			assert(!*slot);
-			*slot = entry;
+		tree->lowest_id = MIN(tree->lowest_id, entry->id);
+		tree->highest_id = MAX(tree->highest_id, entry->id);
+		node->bits[INDEX_PRESENT] |= slot_mask(tree, position);
+		if (!tree->shift) {
+			assert(!node->entries[slot]);
+			node->entries[slot] = entry;
 			return;
 		}
-		if (!*slot)
-			*slot = node_create(node, position, node->shift - FANOUT_BITS);
-		node = *slot;
+		if (!node->children[slot]) {
+			node->children[slot] =
+				&index_node_create(index, position, tree->shift - FANOUT_BITS)
+					 ->tree;
+			node->children[slot]->parent = node;
+		}
+		node = index_node_open(node->children[slot]);
 	}
 }
 
 void entry_index_remove(struct entry_index *index, const struct entry *entry)
 {
-	struct index_node *node = leaf_at(index, entry->position);
-
-	assert(node && node->slots[slot_index(node, entry->position)] == entry);
-
-	uint64_t mask = slot_mask(node, entry->position);
+	struct index_node *node = leaf_of(index, entry);
+	uint64_t position = entry->position;
+	uint64_t mask = slot_mask(&node->tree, position);
 
 	for (unsigned bit = 0; bit < INDEX_BIT_COUNT; bit++)
 		if (node->bits[bit] & mask)
-			clear_bit(node, entry->position, bit);
+			clear_bit(node, position, bit);
+	note_deadline(node, (struct entry_deadline){.at_ms = NEVER_MS, .position = position});
+	index->pool->bytes -= EXPANDED_ENTRY_BYTES;
 
 	while (node && !node->bits[INDEX_PRESENT]) {
-		struct index_node *parent = node->parent;
+		struct index_node *parent = node->tree.parent;
 
-		free(node);
+		index_node_free(node);
 		node = parent;
 	}
-	if (node)
-		node->slots[slot_index(node, entry->position)] = NULL;
-	else
+	if (!node)
 		index->root = NULL;
+	else if (node->tree.shift)
+		node->children[slot_index(&node->tree, position)] = NULL;
+	else
+		node->entries[slot_index(&node->tree, position)] = NULL;
 	shrink_root(index);
 }
 
 struct entry *entry_index_at(const struct entry_index *index, uint64_t position)
 {
-	const struct index_node *leaf = leaf_at(index, position);
+	struct subtree *leaf = leaf_at(index, position);
 
-	return leaf ? leaf->slots[slot_index(leaf, position)] : NULL;
+	if (!leaf || !(subtree_bits(leaf, INDEX_PRESENT) & slot_mask(leaf, position)))
+		return NULL;
+	return index_node_open(leaf)->entries[position % FANOUT];
 }
 
 void entry_index_set_bit(struct entry_index *index, const struct entry *entry, unsigned bit,
 			 bool on)
 {
-	struct index_node *node = leaf_at(index, entry->position);
+	struct index_node *node = leaf_of(index, entry);
+	uint64_t position = entry->position;
 
-	assert(node && bit != INDEX_PRESENT);
-	if (on == (bool)(node->bits[bit] & slot_mask(node, entry->position)))
+	assert(bit != INDEX_PRESENT);
+	if (on == (bool)(node->bits[bit] & slot_mask(&node->tree, position)))
 		return;
 	if (!on) {
-		clear_bit(node, entry->position, bit);
+		clear_bit(node, position, bit);
 		return;
 	}
 	count_offered(node, bit, true);
-	for (; node && !(node->bits[bit] & slot_mask(node, entry->position)); node = node->parent)
-		node->bits[bit] |= slot_mask(node, entry->position);
+	for (; node && !(node->bits[bit] & slot_mask(&node->tree, position));
+	     node = node->tree.parent)
+		node->bits[bit] |= slot_mask(&node->tree, position);
 }
 
 bool entry_index_has_bit(const struct entry_index *index, const struct entry *entry, unsigned bit)
 {
 	if (!entry_index_any(index, bit))
 		return false;
-	const struct index_node *leaf = leaf_at(index, entry->position);
+	const struct subtree *leaf = leaf_at(index, entry->position);
 
-	return leaf && leaf->bits[bit] & slot_mask(leaf, entry->position);
+	return leaf && subtree_bits(leaf, bit) & slot_mask(leaf, entry->position);
 }
 
 bool entry_index_any(const struct entry_index *index, unsigned bit)
 {
-	return index->root && index->root->bits[bit];
+	return index->root && subtree_bits(index->root, bit);
 }
 
 uint64_t entry_index_count_offered(const struct entry_index *index, unsigned priority,
@@ -228,20 +288,18 @@ uint64_t entry_index_count_offered(const struct entry_index *index, unsigned pri
 {
 	uint64_t count = 0;
 
-	for (const struct index_node *node = index->root; node && before_position > node->first;
-	     node = node->slots[slot_index(node, before_position)]) {
-		if (!covers(node, before_position))
-			return count + node->offered[priority];
-		uint64_t earlier = node->bits[INDEX_OFFERED + priority] &
-				   (slot_mask(node, before_position) - 1);
+	for (const struct subtree *tree = index->root; tree && before_position > tree->first;
+	     tree = child_in(tree, slot_index(tree, before_position))) {
+		if (!covers(tree, before_position))
+			return count + tree->offered[priority];
+		uint64_t earlier = subtree_bits(tree, INDEX_OFFERED + priority) &
+				   (slot_mask(tree, before_position) - 1);
 
-		if (!node->shift)
+		if (!tree->shift)
 			return count + (uint64_t)__builtin_popcountll(earlier);
-		for (; earlier; earlier &= earlier - 1) {
-			const struct index_node *child = node->slots[__builtin_ctzll(earlier)];
-
-			count += child->offered[priority];
-		}
+		for (; earlier; earlier &= earlier - 1)
+			count += child_in(tree, (unsigned)__builtin_ctzll(earlier))
+					 ->offered[priority];
 	}
 	return count;
 }
@@ -249,23 +307,23 @@ uint64_t entry_index_count_offered(const struct entry_index *index, unsigned pri
 struct entry *entry_index_next_near(const struct entry_index *index, unsigned bit,
 				    uint64_t position, const id_set *ids)
 {
-	const struct index_node *node = index->root;
+	struct subtree *tree = index->root;
 
-	while (node) {
+	while (tree) {
 		uint64_t ahead = 0;
 
-		position = MAX(position, node->first);
-		if (covers(node, position) &&
-		    (!ids || id_set_overlaps(ids, node->lowest_id, node->highest_id)))
-			ahead = node->bits[bit] & ~(slot_mask(node, position) - 1);
+		position = MAX(position, tree->first);
+		if (covers(tree, position) &&
+		    (!ids || id_set_overlaps(ids, tree->lowest_id, tree->highest_id)))
+			ahead = subtree_bits(tree, bit) & ~(slot_mask(tree, position) - 1);
 
-		if (ahead && !node->shift)
-			return node->slots[__builtin_ctzll(ahead)];
+		if (ahead && !tree->shift)
+			return index_node_open(tree)->entries[__builtin_ctzll(ahead)];
 		if (ahead) {
-			node = node->slots[__builtin_ctzll(ahead)];
+			tree = child_in(tree, (unsigned)__builtin_ctzll(ahead));
 		} else {
-			position = MAX(position, node->first + ((uint64_t)FANOUT << node->shift));
-			node = node->parent;
+			position = MAX(position, tree->first + ((uint64_t)FANOUT << tree->shift));
+			tree = tree->parent ? &tree->parent->tree : NULL;
 		}
 	}
 	return NULL;
@@ -274,4 +332,26 @@ struct entry *entry_index_next_near(const struct entry_index *index, unsigned bi
 struct entry *entry_index_next(const struct entry_index *index, unsigned bit, uint64_t position)
 {
 	return entry_index_next_near(index, bit, position, NULL);
+}
+
+struct entry *entry_index_step(struct entry_index *index, unsigned bit, const struct entry *entry)
+{
+	struct entry *next = entry_index_next(index, bit, entry->position + 1);
+
+	if (next && next->position / FANOUT != entry->position / FANOUT)
+		index_node_pack(leaf_of(index, entry));
+	return next;
+}
+
+void entry_index_update_deadline(struct entry_index *index, const struct entry *entry)
+{
+	struct entry_deadline deadline = deadline_of(entry);
+
+	if (deadline.at_ms != NEVER_MS || index->root->earliest.at_ms != NEVER_MS)
+		note_deadline(leaf_of(index, entry), deadline);
+}
+
+struct entry_deadline entry_index_earliest(const struct entry_index *index)
+{
+	return index->root ? index->root->earliest : no_deadline;
 }

@@ -1,14 +1,20 @@
 /*
- * The entries of one queue, by position. Loop thread. The zero index is empty.
+ * The entries of one queue, by position. Loop thread.
  *
  * Each entry has a set of index bits. The index is a radix tree whose nodes record, for each child,
  * which bits occur below it. Entries never change position, so one that returns, comes due or
  * changes priority only flips bits, and finding the next entry with a given bit takes a few steps
- * at any depth.
+ * at any depth. The nodes also record the earliest deadline below them.
+ *
+ * A leaf that has not been used lately is packed (see entry_pack.h), and is expanded when one of
+ * its entries is asked for. So a pointer to an entry in an index is valid only until the next
+ * entry_pool_trim(), which ends each turn of the loop. Keep the entry's position instead.
  */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/id_set.h"
+#include "base/list.h"
 #include "message/entry.h"
 #include "message/message.h"
 
@@ -24,11 +30,48 @@ enum {
 	INDEX_BIT_COUNT = INDEX_EVICTABLE + PRIORITY_COUNT,
 };
 
-struct entry_index {
-	struct index_node *root;
+/* What an allocation takes from the heap: malloc adds a word, and rounds up to 16 bytes. */
+#define ALLOCATED_BYTES(bytes) (((bytes) + sizeof(size_t) + 15) / 16 * 16)
+
+enum {
+	EXPANDED_ENTRY_BYTES = ALLOCATED_BYTES(sizeof(struct entry)),
 };
 
-/* Frees the entries too. */
+/* The memory of a broker's indexes, and how much of it may stay expanded. */
+struct entry_pool {
+	/* Change these two only while every index is empty. */
+	size_t leaves_per_index; /* that stay expanded in any case: a queue's head and tail */
+	size_t shared_leaves;    /* that may stay expanded beyond those, in all indexes together */
+
+	size_t surplus_leaves;    /* that are expanded beyond `leaves_per_index` */
+	struct list with_surplus; /* the indexes that have those, which give them up in turn */
+	struct buffer scratch;
+	uint64_t bytes;      /* of all entries and nodes */
+	uint64_t expansions; /* how often a packed leaf was expanded */
+};
+
+struct entry_index {
+	struct subtree *root;
+	struct entry_pool *pool;
+	struct link link;     /* in the pool's `with_surplus` */
+	struct list expanded; /* its leaves that are not packed, least recently used first */
+	size_t expanded_count;
+};
+
+struct entry_deadline {
+	int64_t at_ms; /* NEVER_MS if there is none, and then the position is 0 */
+	uint64_t position;
+};
+
+void entry_pool_init(struct entry_pool *pool);
+void entry_pool_free(struct entry_pool *pool);
+
+/* Packs the leaves that exceed the pool's allowance. Nobody may hold a pointer to an entry. */
+void entry_pool_trim(struct entry_pool *pool);
+
+void entry_index_init(struct entry_index *index, struct entry_pool *pool);
+
+/* Frees the entries too, and leaves the index empty. */
 void entry_index_free(struct entry_index *index);
 
 /* Takes ownership of the entry, whose position must be free. Sets only INDEX_PRESENT. */
@@ -56,3 +99,15 @@ struct entry *entry_index_next(const struct entry_index *index, unsigned bit, ui
  */
 struct entry *entry_index_next_near(const struct entry_index *index, unsigned bit,
 				    uint64_t position, const id_set *ids);
+
+/*
+ * The next entry after `entry` that has the bit, for a walk over a whole queue within one turn.
+ * Packs the leaves that it passes, so the caller must keep no earlier pointer into this index.
+ */
+struct entry *entry_index_step(struct entry_index *index, unsigned bit, const struct entry *entry);
+
+/* Call after a change to what entry_deadline_ms() depends on, and for a new entry. */
+void entry_index_update_deadline(struct entry_index *index, const struct entry *entry);
+
+/* The earliest deadline. Of entries with the same one, it names the first. */
+struct entry_deadline entry_index_earliest(const struct entry_index *index);

@@ -289,6 +289,10 @@ static void load_broker(struct world *world)
 	for (;;) {
 		world->broker = broker_create(&world->options, &world->port, &world->log,
 					      (struct instant){world->now_ms, world->now_ms});
+		/* With no leaf left expanded, a pointer to an entry that outlives its turn is
+		 * caught. */
+		world->broker->queues->entry_pool.leaves_per_index = 0;
+		world->broker->queues->entry_pool.shared_leaves = 0;
 		while (world->broker->phase == BROKER_LOADING && !world->disk_failed) {
 			world_read(world);
 			broker_run(world->broker);

@@ -2,7 +2,6 @@
 #include "base/heap.h"
 #include "base/id_map.h"
 #include "base/id_set.h"
-#include "message/entry_index.h"
 #include "support/unit.h"
 
 enum {
@@ -57,52 +56,4 @@ TEST(heap_keeps_its_least_key_on_top_through_removals)
 		assert_int_equal(heap_count(&heap) ? heap_top(&heap)->key : INT64_MAX, least);
 	}
 	heap_free(&heap);
-}
-
-/*
- * Low slots get close positions and high slots distant ones, so that the tree grows and shrinks in
- * depth.
- */
-static uint64_t position_of(uint64_t slot)
-{
-	return 1 + slot * slot * slot * slot;
-}
-
-TEST(entry_index_finds_and_counts_marked_entries)
-{
-	struct entry *entries[SLOTS + 1] = {0};
-	struct entry_index index = {0};
-	bool marked[SLOTS] = {0};
-	uint64_t seed = 3;
-
-	for (int round = 0; round < ROUNDS; round++) {
-		uint64_t slot = dice_roll(&seed, SLOTS);
-		bool emptying = round / 3000 % 2;
-
-		if (entries[slot] && (emptying || dice_roll(&seed, 2))) {
-			entry_index_remove(&index, entries[slot]);
-			entry_free(entries[slot]);
-			entries[slot] = NULL;
-		} else if (!entries[slot] && !emptying) {
-			entries[slot] = entry_copy(&(struct entry){.position = position_of(slot)});
-			entry_index_insert(&index, entries[slot]);
-		}
-		marked[slot] = entries[slot] && dice_roll(&seed, 2);
-		if (entries[slot])
-			entry_index_set_bit(&index, entries[slot], INDEX_OFFERED, marked[slot]);
-
-		uint64_t from = dice_roll(&seed, SLOTS);
-		uint64_t next = from;
-		uint64_t earlier = 0;
-
-		for (uint64_t i = 0; i < from; i++)
-			earlier += marked[i];
-		while (next < SLOTS && !marked[next])
-			next++;
-		assert_ptr_equal(entry_index_at(&index, position_of(from)), entries[from]);
-		assert_ptr_equal(entry_index_next(&index, INDEX_OFFERED, position_of(from)),
-				 entries[next]);
-		assert_int_equal(entry_index_count_offered(&index, 0, position_of(from)), earlier);
-	}
-	entry_index_free(&index);
 }

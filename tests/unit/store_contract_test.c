@@ -141,7 +141,6 @@ CONTRACT(keeps_an_entrys_fields_and_replaces_it_by_id)
 				    .provenance = provenance,
 				    .body_bytes = 3,
 				    .group = 2,
-				    .deadline = 0,
 				    .failures = 1,
 				    .flags = ENTRY_SEEN,
 				    .priority = 9,

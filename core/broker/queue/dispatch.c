@@ -75,8 +75,7 @@ bool dispatch_recover(struct queue *queue, struct slice record)
 		for (struct entry *entry =
 			     entry_index_next(&queue->index, INDEX_PRIORITY + priority, 0);
 		     entry && entry->position <= levels[priority].number;
-		     entry = entry_index_next(&queue->index, INDEX_PRIORITY + priority,
-					      entry->position + 1)) {
+		     entry = entry_index_step(&queue->index, INDEX_PRIORITY + priority, entry)) {
 			if (entry->state != ENTRY_READY || entry->flags & ENTRY_SEEN)
 				continue;
 			entry->flags |= ENTRY_SEEN;

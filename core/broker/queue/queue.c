@@ -117,6 +117,7 @@ struct queue *queue_create(struct broker *broker, struct destination *destinatio
 	queue->durable = durable;
 	queue->deadline_task.run = redelivery_run_deadlines;
 	queue->remove_entries.run = remove_entries;
+	entry_index_init(&queue->index, &broker->queues->entry_pool);
 	dispatch_init(queue);
 	groups_init(&queue->groups);
 	if (destination) {
@@ -135,7 +136,6 @@ static void stop_serving(struct queue *queue)
 	groups_free(&queue->groups);
 	array_free(&queue->strict_order.positions);
 	scheduler_cancel(&queue->broker->scheduler, &queue->deadline_task);
-	heap_free(&queue->deadlines);
 }
 
 void queue_delete(struct queue *queue)
@@ -177,7 +177,7 @@ void queue_unload(struct queue *queue)
 	struct load load = queue->load;
 
 	for (struct entry *entry = entry_index_next(&queue->index, INDEX_PRESENT, 0); entry;
-	     entry = entry_index_next(&queue->index, INDEX_PRESENT, entry->position + 1)) {
+	     entry = entry_index_step(&queue->index, INDEX_PRESENT, entry)) {
 		bool was_durable = entry->flags & ENTRY_DURABLE;
 
 		count_dead_letter(queue, entry, false);
@@ -229,26 +229,15 @@ void queue_envelope(const struct queue *queue, const struct entry *entry, struct
 	envelope_init(envelope, entry, message, destination_address(queue->destination));
 }
 
-static int64_t deadline_ms(const struct entry *entry)
+static void refresh_deadline(struct queue *queue, const struct entry *entry)
 {
-	int64_t expiry_ms = entry->expires_ms ? entry->expires_ms : NEVER_MS;
+	entry_index_update_deadline(&queue->index, entry);
 
-	if (!entry_is_waiting(entry))
-		return NEVER_MS;
-	return entry->state == ENTRY_READY ? expiry_ms : MIN(entry->due_ms, expiry_ms);
-}
+	struct entry_deadline earliest = entry_index_earliest(&queue->index);
 
-static void refresh_deadline(struct queue *queue, struct entry *entry)
-{
-	int64_t at_ms = deadline_ms(entry);
-
-	heap_remove(&queue->deadlines, &entry->deadline);
-	if (at_ms == NEVER_MS)
-		return;
-	heap_push(&queue->deadlines, at_ms, &entry->deadline);
-	if (heap_top(&queue->deadlines)->handle == &entry->deadline)
+	if (earliest.position == entry->position)
 		scheduler_wake_at(&queue->broker->scheduler, &queue->deadline_task,
-				  at_ms - queue->broker->clock.wall_offset_ms);
+				  earliest.at_ms - queue->broker->clock.wall_offset_ms);
 }
 
 void queue_refresh(struct queue *queue, struct entry *entry)
@@ -340,7 +329,6 @@ void queue_extract(struct queue *queue, struct entry *entry, enum departure depa
 		queue->selection.consumed += departure != DEPARTURE_EXPIRED;
 	}
 
-	heap_remove(&queue->deadlines, &entry->deadline);
 	strict_order_remove(queue, entry);
 	entry_index_remove(&queue->index, entry);
 	queue->broker->queues->entry_count--;

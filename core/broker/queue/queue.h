@@ -103,9 +103,7 @@ struct queue {
 	uint64_t uncommitted; /* the messages of `reserved` that transactions have sent */
 	id_set prepared_ids;  /* of the prepared XA branches that use the queue */
 
-	/* The waiting entries that will come due or expire, by wall-clock time. */
-	struct heap deadlines;
-	struct task deadline_task;
+	struct task deadline_task; /* runs when a waiting entry comes due or expires */
 
 	struct queue_dispatch dispatch;
 	struct groups groups;

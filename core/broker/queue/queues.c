@@ -13,6 +13,7 @@ void queues_init(struct broker *broker, const struct destination_observer *obser
 	queues->charts.since_ms = broker_steady_ms(broker);
 	list_init(&queues->deleted);
 	list_init(&queues->idle_sweep.rotation);
+	entry_pool_init(&queues->entry_pool);
 }
 
 void queues_free(struct broker *broker)
@@ -26,6 +27,7 @@ void queues_free(struct broker *broker)
 	scheduler_cancel(&broker->scheduler, &queues->reclaim_space);
 	scheduler_cancel(&broker->scheduler, &queues->charts.save);
 	blob_release(queues->last_dead_provenance);
+	entry_pool_free(&queues->entry_pool);
 	meter_free(&queues->meter);
 	pause_clear(&queues->pause);
 	free(broker->registry);

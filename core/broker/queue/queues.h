@@ -6,6 +6,7 @@
 #include "broker/queue/chart_store.h"
 #include "broker/queue/discards.h"
 #include "broker/queue/pause.h"
+#include "message/entry_index.h"
 
 struct destination;
 struct queue;
@@ -45,6 +46,7 @@ struct queues {
 	struct idle_sweep idle_sweep;
 	struct blob *last_dead_provenance; /* messages that are dead-lettered together share it */
 
+	struct entry_pool entry_pool;
 	uint64_t entry_count;
 	struct meter meter;
 	struct chart_store charts;

@@ -65,7 +65,7 @@ void redelivery_adjust_to_clock(struct queue *queue, int64_t jump_ms)
 	for (unsigned bit = INDEX_DEFERRED;
 	     queue->counts[ENTRY_RETRYING] && bit < INDEX_DEFERRED + PRIORITY_COUNT; bit++) {
 		for (struct entry *entry = entry_index_next(&queue->index, bit, 0); entry;
-		     entry = entry_index_next(&queue->index, bit, entry->position + 1)) {
+		     entry = entry_index_step(&queue->index, bit, entry)) {
 			if (entry->state != ENTRY_RETRYING)
 				continue;
 			entry->due_ms += jump_ms;
@@ -73,7 +73,7 @@ void redelivery_adjust_to_clock(struct queue *queue, int64_t jump_ms)
 			queue_save(queue, entry);
 		}
 	}
-	if (heap_count(&queue->deadlines))
+	if (entry_index_earliest(&queue->index).at_ms != NEVER_MS)
 		scheduler_wake(&queue->broker->scheduler, &queue->deadline_task);
 }
 
@@ -82,7 +82,7 @@ size_t redelivery_run_deadlines(struct task *task)
 	struct queue *queue = CONTAINER_OF(task, struct queue, deadline_task);
 	struct broker *broker = queue->broker;
 	int64_t now_ms = broker_now_ms(broker);
-	const struct heap_item *top;
+	struct entry_deadline next;
 	size_t used = 0;
 
 	if (broker->phase == BROKER_STOPPING || queue->destination->remote)
@@ -91,17 +91,17 @@ size_t redelivery_run_deadlines(struct task *task)
 		journal_wake_at_commit(&broker->journal, task);
 		return 0;
 	}
-	for (; (top = heap_top(&queue->deadlines)) && top->key <= now_ms && used < SLICE_UNITS;
+	for (; (next = entry_index_earliest(&queue->index)).at_ms <= now_ms && used < SLICE_UNITS;
 	     used++) {
-		struct entry *entry = CONTAINER_OF(top->handle, struct entry, deadline);
+		struct entry *entry = entry_index_at(&queue->index, next.position);
 
 		if (entry_has_expired(entry, now_ms))
 			dead_letter_expire(queue, entry);
 		else
 			queue_set_state(queue, entry, ENTRY_READY);
 	}
-	if (top)
+	if (next.at_ms != NEVER_MS)
 		scheduler_wake_at(&broker->scheduler, task,
-				  top->key - broker->clock.wall_offset_ms);
+				  next.at_ms - broker->clock.wall_offset_ms);
 	return used;
 }

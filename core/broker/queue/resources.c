@@ -1,8 +1,8 @@
 #include "broker/queue/resources.h"
 
 enum {
-	/* An entry, with its share of malloc and of the index. */
-	ENTRY_BYTES = 96,
+	/* The most that an ordinary entry takes once it is packed, with its share of the index. */
+	ENTRY_BYTES = 16,
 	BACKLOG_MESSAGES = 100,
 
 	RECLAIM_EVERY_MS = 1000,
@@ -12,7 +12,7 @@ uint64_t resources_memory_bytes(const struct broker *broker)
 {
 	const size_t *bytes = broker->memory.bytes;
 
-	return broker->queues->entry_count * ENTRY_BYTES + bytes[MEMORY_ENTRIES] +
+	return broker->queues->entry_pool.bytes + bytes[MEMORY_ENTRIES] +
 	       broker->transaction_bytes + bytes[MEMORY_TRANSACTIONS];
 }
 

@@ -281,15 +281,15 @@ static struct finding find_undispatched(struct queue *queue)
 static struct finding find_delay(const struct queue *queue)
 {
 	enum entry_state state = queue->counts[ENTRY_RETRYING] ? ENTRY_RETRYING : ENTRY_SCHEDULED;
-	const struct heap_item *top = heap_top(&queue->deadlines);
+	struct entry_deadline earliest = entry_index_earliest(&queue->index);
 	struct finding finding = {.cause = state == ENTRY_RETRYING ? CAUSE_REDELIVERY_DELAY
 								   : CAUSE_SCHEDULED,
 				  .ref = queue_ref_of(queue),
 				  .messages = queue->counts[state]};
 
-	if (!finding.messages || !top)
+	if (!finding.messages || earliest.at_ms == NEVER_MS)
 		return nothing;
-	const struct entry *next = CONTAINER_OF(top->handle, struct entry, deadline);
+	const struct entry *next = entry_index_at(&queue->index, earliest.position);
 
 	if (next->state == state)
 		finding.until_ms = next->due_ms;

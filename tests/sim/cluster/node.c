@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "broker/queue/queues.h"
 #include "broker/queue/registry.h"
 #include "format/timestamp.h"
 #include "sim/cluster/sim.h"
@@ -108,6 +109,9 @@ static void start(struct node *node)
 	options.cluster_ops = &clustered_ops;
 	node->broker = broker_create(&options, &node->store.port, &node->log,
 				     clocks_at(node, sim->now_ms));
+	/* With no leaf left expanded, a pointer to an entry that outlives its turn is caught. */
+	node->broker->queues->entry_pool.leaves_per_index = 0;
+	node->broker->queues->entry_pool.shared_leaves = 0;
 	buffer_free(&address);
 	buffer_free(&info);
 }
