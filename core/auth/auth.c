@@ -12,10 +12,6 @@
 #include <inttypes.h>
 
 enum {
-	/* Distinct attempts in progress. Identical attempts, as from a pool, share one check. */
-	MAX_CHECKS = 256,
-	/* Keeps one host from taking all of MAX_CHECKS and locking out the others. */
-	MAX_CHECKS_PER_HOST = 16,
 	MIN_PASSWORD_CHARACTERS = 8,
 };
 
@@ -23,9 +19,10 @@ enum {
 struct password_check {
 	struct link link; /* in the hashing worker's queue */
 	struct link pending_link;
+	struct named named; /* `guess`, for a login */
+	struct check_ticket ticket;
 	struct auth *auth;
 	struct list logins;
-	struct digest host;
 	struct guess guess;
 	char *name; /* NULL when hashing a new password or testing settings */
 	struct digest epoch;
@@ -71,6 +68,7 @@ struct auth *auth_create(int wake_fd, const struct settings *settings, struct lo
 	auth->certificate_logins.users = &auth->users;
 	throttle_init(&auth->throttle);
 	list_init(&auth->checks);
+	check_queue_init(&auth->check_queue);
 	auth_settings_changed(auth);
 	if (auth->directory_worker)
 		return auth;
@@ -109,7 +107,9 @@ static void check_free(struct auth *auth, struct password_check *check)
 {
 	assert(list_empty(&check->logins));
 	link_remove(&check->pending_link);
-	auth->check_count--;
+	check_queue_remove(&auth->check_queue, &check->ticket);
+	if (check->name)
+		name_map_remove(&auth->checks_by_guess, &check->named);
 	if (check->password.length)
 		explicit_bzero(check->password.data, check->password.length);
 	buffer_free(&check->password);
@@ -220,46 +220,49 @@ static void finish(struct password_check *check, struct principal *principal,
 	check_free(check->auth, check);
 }
 
-/* Starts a check for `login`. If too many are pending, refuses the login and returns NULL. */
+/*
+ * Queues a check for `login`, which the caller starts unless its ticket waits. If too many are
+ * pending, refuses the login and returns NULL.
+ */
 static struct password_check *open_check(struct auth *auth, struct digest host,
-					 struct slice password, struct login *login)
+					 struct slice password, int64_t patience_ms,
+					 struct login *login)
 {
+	struct password_check *check = NEW(struct password_check);
 	struct status refusal;
-	size_t of_host = 0;
 
-	list_each(check, &auth->checks, struct password_check, pending_link)
-		of_host += digest_equal(&check->host, &host);
-	if (auth->check_count == MAX_CHECKS || of_host == MAX_CHECKS_PER_HOST) {
+	if (!check_queue_add(&auth->check_queue, &check->ticket, &host, patience_ms,
+			     clock_steady_ms())) {
+		free(check);
 		status_set(&refusal, STATUS_TOO_MANY_REQUESTS,
 			   "Too many passwords are waiting to be checked; try again in a few "
 			   "seconds.");
 		login->done(login, &refusal);
 		return NULL;
 	}
-	struct password_check *check = NEW(struct password_check);
-
 	check->auth = auth;
-	check->host = host;
 	check->verifier.iterations = (uint32_t)auth->settings->auth_password_iterations;
 	buffer_add(&check->password, password);
 	list_init(&check->logins);
 	list_append(&check->logins, &login->link);
 	list_append(&auth->checks, &check->pending_link);
-	auth->check_count++;
 	return check;
+}
+
+static struct slice guess_slice(const struct guess *guess)
+{
+	return (struct slice){(const char *)guess, sizeof(*guess)};
 }
 
 /* Attaches `login` to a pending check of the same attempt. False if there is none. */
 static bool join_check(struct auth *auth, const struct guess *guess, struct login *login)
 {
-	list_each(check, &auth->checks, struct password_check, pending_link) {
-		if (digest_equal(&check->guess.attempt, &guess->attempt) &&
-		    digest_equal(&check->guess.key, &guess->key)) {
-			list_append(&check->logins, &login->link);
-			return true;
-		}
-	}
-	return false;
+	struct password_check *check =
+		name_map_find(&auth->checks_by_guess, guess_slice(guess), struct password_check);
+
+	if (check)
+		list_append(&check->logins, &login->link);
+	return check;
 }
 
 bool auth_refuse_if_throttled(const struct auth *auth, const struct guess *guess,
@@ -318,6 +321,20 @@ static void begin_sources(struct password_check *check)
 	check->sources = slice_of(check->auth->sources);
 	check->met_outage = false;
 	try_next_source(check);
+}
+
+/*
+ * A check runs even if its clients have left. So each guess that the throttle has counted costs a
+ * hash, and a client that gave up finds its password cached when it returns.
+ */
+static void start_unless_waiting(struct password_check *check)
+{
+	if (check_ticket_waits(&check->ticket))
+		return;
+	if (check->name)
+		begin_sources(check);
+	else
+		worker_submit(check->auth->worker, &check->link);
 }
 
 /* Completes a check whose password the directory has accepted. */
@@ -398,7 +415,9 @@ void auth_login(struct auth *auth, const char *peer, struct slice name, struct s
 		return;
 
 	struct principal *known = find_cached(auth, user, name, &guess);
-	struct password_check *check = known ? NULL : open_check(auth, host, password, login);
+	struct password_check *check =
+		known ? NULL
+		      : open_check(auth, host, password, auth->settings->limits_login_ms, login);
 
 	if (known)
 		login_accept(login, known);
@@ -406,8 +425,10 @@ void auth_login(struct auth *auth, const char *peer, struct slice name, struct s
 		return;
 	check->name = slice_to_string(name);
 	check->guess = guess;
+	check->named.name = guess_slice(&check->guess);
+	name_map_put(&auth->checks_by_guess, &check->named);
 	throttle_count(&auth->throttle, &guess, clock_steady_ms());
-	begin_sources(check);
+	start_unless_waiting(check);
 }
 
 void auth_login_by_certificate(struct auth *auth, const struct client_certificate *certificate,
@@ -432,8 +453,9 @@ static void on_tested(struct directory_query *query)
 
 void auth_test_directories(struct auth *auth, const struct settings *settings, struct login *login)
 {
+	/* The test cannot wait for a turn, since `settings` is only borrowed. */
 	struct password_check *check =
-		open_check(auth, auth_host_digest(auth, ""), SLICE(""), login);
+		open_check(auth, auth_host_digest(auth, ""), SLICE(""), 0, login);
 
 	if (check)
 		directory_worker_submit(
@@ -455,15 +477,15 @@ void auth_hash_password(struct auth *auth, const char *peer, struct slice passwo
 		login->done(login, &refusal);
 		return;
 	}
-	struct password_check *check =
-		open_check(auth, auth_host_digest(auth, peer), password, login);
+	struct password_check *check = open_check(auth, auth_host_digest(auth, peer), password,
+						  auth->settings->limits_login_ms, login);
 
 	if (!check)
 		return;
 	check->may_keep_verifier = present && present->iterations == check->verifier.iterations;
 	if (check->may_keep_verifier)
 		check->verifier = *present;
-	worker_submit(auth->worker, &check->link);
+	start_unless_waiting(check);
 }
 
 /*
@@ -496,4 +518,6 @@ void auth_poll(struct auth *auth)
 		else
 			finish(check, NULL, NULL);
 	directory_worker_poll(auth->directory_worker);
+	for (struct check_ticket *ticket; (ticket = check_queue_take(&auth->check_queue));)
+		start_unless_waiting(CONTAINER_OF(ticket, struct password_check, ticket));
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "auth/auth.h"
+#include "auth/check_queue.h"
 #include "auth/throttle.h"
 #include "auth/users/account_sync.h"
 #include "auth/users/certificate_logins.h"
@@ -23,7 +24,8 @@ struct auth {
 	struct digest epoch; /* random; replaced when the settings change */
 	char *sources;
 	struct list checks;
-	size_t check_count;
+	struct name_map checks_by_guess; /* identical attempts, as from a pool, share one check */
+	struct check_queue check_queue;
 };
 
 /* The one refusal for an unknown name and for a wrong password, so that a peer cannot tell which.

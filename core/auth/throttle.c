@@ -1,5 +1,6 @@
 #include "auth/throttle.h"
 
+#include "auth/check_queue.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
@@ -10,8 +11,11 @@ enum {
 	MAX_WAIT_MS = 60000,
 	KNOWN_WRONG_MS = 3000,
 	FORGET_AFTER_MS = 15 * 60000,
-	/* Each entry costs a password hash, so evicting one takes longer than waiting it out. */
-	MAX_GUESSERS = 10000,
+	/*
+	 * Each entry whose check has run cost a password hash, so evicting one takes longer than
+	 * waiting it out.
+	 */
+	MAX_GUESSERS = 10000 + MAX_WAITING_CHECKS,
 };
 
 struct guesser {

@@ -1,0 +1,38 @@
+"""Many logins at once, as after a restart."""
+
+import collections
+import signal
+
+import pytest
+
+from support.rest import PASSWORD
+
+pytestmark = [pytest.mark.slow, pytest.mark.only_on("sqlite")]
+
+
+def log_in_at_once(broker, credentials):
+    """Counts the outcomes of logins that all reach the broker while it is stopped."""
+    clients = [broker.open_socket() for _ in credentials]
+    broker.quiesce()
+    broker.send_signal(signal.SIGSTOP)
+    for client, (name, password) in zip(clients, credentials, strict=True):
+        client.write("CONNECT", {"login": name, "passcode": password})
+    broker.send_signal(signal.SIGCONT)
+    return collections.Counter(client.read().headers.get("code", "in") for client in clients)
+
+
+def test_the_clients_of_many_users_at_one_address_all_get_in(broker):
+    names = [f"user{number}" for number in range(60)]
+    for name in names:
+        broker.add_user(name, "app")
+
+    assert log_in_at_once(broker, [(name, PASSWORD) for name in names * 4]) == {"in": 240}
+
+
+def test_guesses_that_wait_for_their_check_count_against_the_throttle(broker):
+    strangers = [(f"stranger{number}", "wrong") for number in range(40)]
+    guesses = [("admin", f"guess {number}") for number in range(50)]
+
+    outcomes = log_in_at_once(broker, strangers + guesses)
+
+    assert outcomes == {"unauthorized": 40 + 5, "too_many_requests": 45}
