@@ -46,8 +46,8 @@ static const char *const sql[] = {
 	[BULK_DELETE_RECORDS] =
 		("DELETE FROM records r USING unnest($1::int8[], $2::int8[]) AS d (kind, id)"
 		 " WHERE r.kind = d.kind AND r.id = d.id"),
-	[STATEMENT_BEGIN_COMMIT] = "SELECT begin_commit($1, $2, $3, $4, $5)",
-	[STATEMENT_PUBLISH] = "SELECT 0::int8, publish($1, $2, $3, $4)",
+	[STATEMENT_BEGIN_COMMIT] = "SELECT open_commit($1, $2, $3, $4, $5)",
+	[STATEMENT_PUBLISH] = "SELECT 0::int8, publish_commit($1, $2, $3, $4, $5)",
 };
 
 void bulk_prepare(struct pg_client *client)

@@ -4,6 +4,7 @@
 
 #include "store/postgres/changelog.h"
 #include "store/postgres/coalesce.h"
+#include "store/postgres/commit_counts.h"
 #include "store/postgres/fencing.h"
 
 struct commit_group {
@@ -24,26 +25,31 @@ void committer_init(struct committer *committer, struct pg_shared *shared, int m
 }
 
 /*
- * Uses an UPDATE, not a SELECT, so that it waits for the earlier attempt's row lock, and then for
- * synchronous standbys as that attempt would have.
+ * The UPDATE waits for the earlier attempt's lock on the lease. It also makes the COMMIT wait for
+ * synchronous standbys, as that attempt would have.
  */
 static bool was_committed(struct pg_connection *connection, struct commit_group *group)
 {
 	const struct store_marker *marker = &connection->shared->lease.marker;
+	struct pg_client *client = &connection->client;
+	struct parameters epoch = {PG_NUMBERS((int64_t)marker->epoch)};
+
+	pg_execute(client, "BEGIN");
+	PQclear(pg_query(client, "UPDATE leases SET live = live WHERE epoch = $1", epoch));
+
 	PGresult *found = pg_query(
-		&connection->client,
-		"UPDATE leases SET commits = commits WHERE epoch = $1 RETURNING commits, news",
-		(struct parameters){PG_NUMBERS((int64_t)marker->epoch)});
+		client, "SELECT commits, news FROM " COUNTED_LEASES " WHERE epoch = $1", epoch);
 	bool happened = PQntuples(found) && (uint64_t)result_number(found, 0, 0) > marker->commits;
 
 	if (happened)
 		group->sums[SUM_CHANGELOG_NUMBER] = result_number(found, 0, 1);
 	PQclear(found);
+	pg_execute(client, "COMMIT");
 	return happened;
 }
 
-static void send_changelog(struct pg_client *client, struct commit_group *group, uint64_t epoch,
-			   bool raises_fence_counter)
+static void send_changelog(struct pg_client *client, struct commit_group *group,
+			   const struct store_marker *marker, bool raises_fence_counter)
 {
 	struct pg_array epochs = {0};
 	struct pg_array fence_counters = {0};
@@ -58,10 +64,10 @@ static void send_changelog(struct pg_client *client, struct commit_group *group,
 	}
 	if (changelog.length || epochs.count || raises_fence_counter)
 		pg_send(client, STATEMENT_PUBLISH,
-			(struct parameters){PG_NUMBERS((int64_t)epoch),
-					    PG_BYTES(buffer_slice(&changelog),
-						     pg_array_slice(&epochs),
-						     pg_array_slice(&fence_counters))});
+			(struct parameters){
+				PG_NUMBERS((int64_t)marker->epoch, (int64_t)marker->commits + 1),
+				PG_BYTES(buffer_slice(&changelog), pg_array_slice(&epochs),
+					 pg_array_slice(&fence_counters))});
 	pg_array_clear(&epochs);
 	pg_array_clear(&fence_counters);
 	buffer_free(&changelog);
@@ -83,7 +89,7 @@ static void send_group(struct pg_connection *connection, struct commit_group *gr
 	coalesce_batches(&bulk, &group->batches, lease->marker.epoch);
 	bulk_flush(&bulk);
 	if (!lease->alone)
-		send_changelog(&connection->client, group, lease->marker.epoch, fence_counter_step);
+		send_changelog(&connection->client, group, &lease->marker, fence_counter_step);
 	memset(group->sums, 0, sizeof(group->sums));
 	pg_finish(&connection->client, group->sums);
 }

@@ -6,26 +6,34 @@
 #define SQLSTATE_NO_PRIVILEGE "42501"
 
 /*
- * begin_commit() is the first statement of every commit, and checks the writer's own lease.
- * publish() is the last statement of a commit that has a changelog entry or fences: it numbers the
- * entry, and checks the other nodes' leases. `gate` is the fence counter; see schema.c.
+ * open_commit() is the first statement of every commit. It checks the writer's own lease, and locks
+ * it so that it cannot end before the commit does. publish_commit() is the last statement of a
+ * commit that has a changelog entry or fences: it numbers the entry, and checks the other nodes'
+ * leases. `gate` is the fence counter; see schema.c.
  */
 const char fencing_sql_functions[] =
-	"CREATE FUNCTION begin_commit(my_epoch bigint, my_number bigint, growth bigint,"
+	"CREATE FUNCTION open_commit(my_epoch bigint, my_number bigint, growth bigint,"
 	" gate_step bigint, my_name text) RETURNS void LANGUAGE plpgsql AS $$ BEGIN"
-	"  UPDATE leases SET commits = my_number, bytes = bytes + growth, gate = gate + gate_step,"
-	"   news = 0 WHERE name = my_name AND epoch = my_epoch AND live"
-	"   AND commits = my_number - 1;"
+	"  PERFORM FROM leases WHERE name = my_name AND epoch = my_epoch AND live"
+	"   FOR NO KEY UPDATE;"
+	"  IF FOUND THEN"
+	"   UPDATE commit_counts SET commits = my_number, bytes = bytes + growth, news = 0"
+	"    WHERE epoch = my_epoch AND commits = my_number - 1;"
+	"  END IF;"
 	"  IF NOT FOUND THEN RAISE SQLSTATE '" SQLSTATE_OUT_OF_TURN "'; END IF;"
+	"  IF gate_step <> 0 THEN"
+	"   UPDATE leases SET gate = gate + gate_step WHERE name = my_name;"
+	"  END IF;"
 	" END $$;"
-	"CREATE FUNCTION publish(my_epoch bigint, told bytea, epochs bigint[], gates bigint[])"
+	"CREATE FUNCTION publish_commit(my_epoch bigint, my_number bigint, told bytea,"
+	" epochs bigint[], gates bigint[])"
 	" RETURNS bigint LANGUAGE plpgsql AS $$ DECLARE taken bigint; BEGIN"
 	"  UPDATE store SET last_news = last_news + 1 RETURNING last_news INTO taken;"
 	"  IF EXISTS (SELECT FROM unnest(epochs, gates) AS w (epoch, gate) WHERE NOT EXISTS"
 	"   (SELECT FROM leases l WHERE l.epoch = w.epoch AND l.gate = w.gate AND l.live))"
 	"  THEN RAISE SQLSTATE '" SQLSTATE_FENCED "'; END IF;"
 	"  INSERT INTO news VALUES (taken, my_epoch, told);"
-	"  UPDATE leases SET news = taken WHERE epoch = my_epoch;"
+	"  UPDATE commit_counts SET news = taken WHERE epoch = my_epoch AND commits = my_number;"
 	"  RETURN taken;"
 	" END $$;";
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "os/clock.h"
+#include "store/postgres/commit_counts.h"
 #include "store/postgres/fencing.h"
 
 enum {
@@ -98,18 +99,25 @@ static void fail_missing_commits(struct pg_client *client)
 		   client->url->label);
 }
 
+/* An offline check may read a store that has not been upgraded. */
+static bool has_fewer_commits(struct pg_client *client, const struct store_marker *marker)
+{
+	const char *sql = commit_counts_exist(client)
+				  ? "SELECT commits < $2 FROM " COUNTED_LEASES " WHERE epoch = $1"
+				  : "SELECT commits < $2 FROM leases WHERE epoch = $1";
+
+	return pg_query_number(
+		client, sql,
+		(struct parameters){PG_NUMBERS((int64_t)marker->epoch, (int64_t)marker->commits)});
+}
+
 void pg_lease_check_marker(struct pg_client *client, const struct store_metadata *metadata,
 			   const struct store_marker *last_run)
 {
 	bool is_same =
 		last_run->identity == metadata->identity && last_run->history == metadata->history;
-	bool is_behind =
-		is_same &&
-		(metadata->last_epoch < last_run->epoch ||
-		 pg_query_number(client,
-				 "SELECT count(*) FROM leases WHERE epoch = $1 AND commits < $2",
-				 (struct parameters){PG_NUMBERS((int64_t)last_run->epoch,
-								(int64_t)last_run->commits)}));
+	bool is_behind = is_same && (metadata->last_epoch < last_run->epoch ||
+				     has_fewer_commits(client, last_run));
 
 	if (!pg_failed(client) && (is_behind || metadata->lacks_commits))
 		fail_missing_commits(client);
@@ -165,11 +173,13 @@ void pg_lease_acquire(struct pg_lease *lease, struct pg_client *client,
 				    PG_BYTES(slice_of(request->name), request->node_info)}));
 	PQclear(pg_query(client, "INSERT INTO beats SELECT $1, 0, last_news, false FROM store",
 			 (struct parameters){PG_NUMBERS(epoch)}));
+	PQclear(pg_query(client, "INSERT INTO commit_counts VALUES ($1, 0, 0, 0)",
+			 (struct parameters){PG_NUMBERS(epoch)}));
 	/*
 	 * A crash loses the last commit's share of the byte count. With no messages the total is
 	 * known to be 0, so correct it.
 	 */
-	pg_execute(client, "UPDATE store SET bytes = -(SELECT sum(bytes) FROM leases)"
+	pg_execute(client, "UPDATE store SET bytes = -(SELECT sum(bytes) FROM " COUNTED_LEASES ")"
 			   " WHERE NOT EXISTS (SELECT FROM messages); COMMIT");
 	*lease = (struct pg_lease){
 		.name = slice_to_string(slice_of(request->name)),
@@ -194,7 +204,7 @@ void pg_lease_verify(struct pg_lease *lease, struct pg_client *client)
 	PGresult *found = pg_query(
 		client,
 		"SELECT identity = $1 AND history = $2, lacks_commits OR last_epoch < $3"
-		" OR (SELECT epoch < $3 OR (epoch = $3 AND commits < $4) FROM leases"
+		" OR (SELECT epoch < $3 OR (epoch = $3 AND commits < $4) FROM " COUNTED_LEASES
 		"  WHERE name = $5::text),"
 		" EXISTS (SELECT FROM leases WHERE epoch = $3 AND name = $5::text AND live) FROM "
 		"store",

@@ -4,6 +4,7 @@
 
 #include "os/clock.h"
 #include "store/postgres/changelog.h"
+#include "store/postgres/commit_counts.h"
 #include "store/postgres/fencing.h"
 
 enum poll_statement {
@@ -46,7 +47,8 @@ static const char *const sql[] = {
 		  "  RETURNING set_config('synchronous_commit', 'off', true)),"
 		  " stale AS (DELETE FROM news WHERE number IN (SELECT number FROM news"
 		  "  WHERE number <= (SELECT min(heard) FROM beats) FOR UPDATE SKIP LOCKED))"
-		  " SELECT -1::int8, bytes + (SELECT coalesce(sum(bytes), 0)::int8 FROM leases"
+		  " SELECT -1::int8, bytes + (SELECT coalesce(sum(bytes), 0)::int8"
+		  "  FROM " COUNTED_LEASES
 		  "  WHERE epoch <> $1), NULL::bytea, NULL::text, 0::int8, 0::int8, 0::int8,"
 		  "  EXISTS (SELECT FROM renewed) AND NOT lacks_commits, false FROM store"
 		  " UNION ALL SELECT 0, epoch, card, name, seat, slots, beat, live, draining"

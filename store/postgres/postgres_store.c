@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "store/postgres/backup.h"
+#include "store/postgres/commit_counts.h"
 #include "store/postgres/committer.h"
 #include "store/postgres/fencing.h"
 #include "store/postgres/lease_polls.h"
@@ -254,6 +255,7 @@ static bool take_lease(struct postgres_store *store, const struct store_options 
 		metadata = pg_read_metadata(&client);
 	}
 	pg_upgrade_schema(&client);
+	pg_add_commit_counts(&client);
 	pg_lease_check_marker(&client, &metadata, &last_run);
 	pg_lease_end_stale(&client, &options->lease_request, &metadata, &last_run);
 	if (!options->lease_request.alone)
@@ -261,7 +263,8 @@ static bool take_lease(struct postgres_store *store, const struct store_options 
 	pg_lease_acquire(&lease, &client, &options->lease_request, &metadata);
 	pg_raise_format(&client);
 	shared->other_bytes = pg_query_number(
-		&client, "SELECT (bytes + (SELECT sum(bytes) FROM leases))::int8 FROM store",
+		&client,
+		"SELECT (bytes + (SELECT sum(bytes) FROM " COUNTED_LEASES "))::int8 FROM store",
 		PG_NONE);
 	pg_close(&client);
 	if (!pg_report(&client, status)) {

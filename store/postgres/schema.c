@@ -1,12 +1,16 @@
 #include "store/postgres/schema.h"
 
+#include "store/postgres/commit_counts.h"
 #include "store/postgres/fencing.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 enum {
-	/* Format 2 adds kinds of record that a reader of format 1 would take for damage. */
+	/*
+	 * Format 2 adds the table `commit_counts`, and kinds of record that a reader of format 1
+	 * would take for damage.
+	 */
 	FORMAT_VERSION = 2,
 	OLDEST_SERVER = 140000,
 };
@@ -23,7 +27,8 @@ enum {
  * Some stored names differ from the terms in the code:
  *
  *     news, last_news    the changelog, and the number of its latest entry
- *     leases.news        the changelog number of the lease's latest commit, or 0
+ *     leases.news        the changelog number of the lease's latest commit, or 0; see
+ *                        commit_counts.h for this column, `commits` and `bytes`
  *     leases.gate        the fence counter; see fencing.h
  *     leases.seat, card  the node index and the node info
  *     beats              one row for each live lease; `beat` counts its renewals, and
@@ -62,13 +67,25 @@ static const char tables[] =
 	"0,"
 	" sha256(uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid())), 0, 0, 0, false);";
 
-/* A frozen node may hold locks that end_lease() would wait for; see fencing.h. */
-static const char lease_functions[] =
-	"CREATE FUNCTION end_lease(its_epoch bigint, its_beat bigint) RETURNS void"
+static const char commit_counts_table[] =
+	"CREATE TABLE commit_counts (epoch bigint, commits bigint, news bigint NOT NULL,"
+	" bytes bigint NOT NULL, PRIMARY KEY (epoch, commits)) WITH (" EAGER_VACUUM ")";
+
+/*
+ * A frozen node may hold locks that end_lease() would wait for; see fencing.h. It reads the lease's
+ * count only once it has the lock, so that no commit can follow.
+ */
+static const char end_lease_function[] =
+	"CREATE OR REPLACE FUNCTION end_lease(its_epoch bigint, its_beat bigint) RETURNS void"
 	" LANGUAGE plpgsql AS $$ DECLARE freed bigint; BEGIN"
 	"  DELETE FROM beats WHERE epoch = its_epoch AND (beat = its_beat OR its_beat < 0);"
 	"  IF NOT FOUND THEN RETURN; END IF;"
-	"  UPDATE leases SET live = false, slots = 0 WHERE epoch = its_epoch;"
+	"  PERFORM FROM leases WHERE epoch = its_epoch FOR NO KEY UPDATE;"
+	"  UPDATE leases SET live = false, slots = 0, (commits, news, bytes) ="
+	"   (SELECT commits, news, bytes FROM " COUNTED_LEASES " WHERE epoch = its_epoch)"
+	"   WHERE epoch = its_epoch;"
+	"  DELETE FROM commit_counts WHERE epoch = its_epoch"
+	"   AND commits = (SELECT commits FROM leases WHERE epoch = its_epoch);"
 	"  UPDATE messages m SET claims = m.claims - l.claims FROM loans l"
 	"   WHERE l.epoch = its_epoch AND m.id = l.message_id;"
 	"  WITH gone AS (DELETE FROM messages m USING loans l"
@@ -79,7 +96,9 @@ static const char lease_functions[] =
 	"  UPDATE store SET bytes = bytes - freed + (SELECT bytes FROM leases WHERE epoch = "
 	"its_epoch);"
 	"  UPDATE leases SET bytes = 0 WHERE epoch = its_epoch;"
-	" END $$;"
+	" END $$;";
+
+static const char slot_functions[] =
 	"CREATE FUNCTION claim_slots(my_epoch bigint) RETURNS void LANGUAGE plpgsql AS $$ BEGIN"
 	"  PERFORM FROM leases WHERE epoch = my_epoch FOR UPDATE;"
 	"  PERFORM FROM store FOR UPDATE;"
@@ -170,21 +189,36 @@ static void execute_on_schema(struct pg_client *client, const char *verb)
 	buffer_free(&sql);
 }
 
+/* The lock serialises nodes that start together. */
+static void begin_schema_change(struct pg_client *client)
+{
+	struct slice name;
+
+	pg_execute(client, "BEGIN");
+	PQclear(pg_query(client, "SELECT pg_advisory_xact_lock(hashtext($1::text))",
+			 schema_of(client, &name)));
+}
+
+static void create_commit_counts(struct pg_client *client)
+{
+	pg_execute(client, commit_counts_table);
+	pg_execute(client, fencing_sql_functions);
+	pg_execute(client, end_lease_function);
+}
+
 void pg_create_schema(struct pg_client *client)
 {
 	struct slice name;
 
-	/* The lock serialises nodes that start together. The schema may exist, but empty. */
-	pg_execute(client, "BEGIN");
-	PQclear(pg_query(client, "SELECT pg_advisory_xact_lock(hashtext($1::text))",
-			 schema_of(client, &name)));
+	begin_schema_change(client);
+	/* The schema may exist, but empty. */
 	if (!pg_query_number(client, "SELECT count(*) FROM pg_namespace WHERE nspname = $1::text",
 			     schema_of(client, &name)))
 		execute_on_schema(client, "CREATE SCHEMA");
 	if (!pg_read_metadata(client).exists) {
 		pg_execute(client, tables);
-		pg_execute(client, fencing_sql_functions);
-		pg_execute(client, lease_functions);
+		pg_execute(client, slot_functions);
+		create_commit_counts(client);
 	}
 	pg_execute(client, "COMMIT");
 }
@@ -202,6 +236,32 @@ void pg_upgrade_schema(struct pg_client *client)
 		pg_clear_error(client);
 }
 
+/* What is created must belong to the store's owner, since other nodes may have other logins. */
+static void act_as_owner(struct pg_client *client)
+{
+	if (!pg_query_number(client,
+			     "SELECT count(set_config('role', pg_get_userbyid(relowner), true))"
+			     " FROM pg_class WHERE oid = 'leases'::regclass"
+			     " AND pg_has_role(session_user, relowner, 'MEMBER')",
+			     PG_NONE) &&
+	    !pg_failed(client))
+		status_set(&client->failure, STATUS_FORBIDDEN,
+			   "The login \"%s\" may not upgrade the tables of %s; make it a member of "
+			   "the role that owns the store.",
+			   PQuser(client->handle), client->url->label);
+}
+
+/* Running nodes of format 1 go on calling begin_commit() and publish(), so those are left. */
+void pg_add_commit_counts(struct pg_client *client)
+{
+	begin_schema_change(client);
+	if (!commit_counts_exist(client)) {
+		act_as_owner(client);
+		create_commit_counts(client);
+	}
+	pg_execute(client, "COMMIT");
+}
+
 void pg_raise_format(struct pg_client *client)
 {
 	PQclear(pg_query(client, "UPDATE store SET format = $1::int8 WHERE format < $1::int8",
@@ -212,7 +272,9 @@ void pg_raise_format(struct pg_client *client)
 void pg_drop_schema(struct pg_client *client)
 {
 	pg_execute(client,
-		   "DROP FUNCTION begin_commit, publish, end_lease, claim_slots, give_slots;"
+		   "DROP FUNCTION IF EXISTS begin_commit, publish, open_commit, publish_commit;"
+		   "DROP FUNCTION end_lease, claim_slots, give_slots;"
+		   "DROP TABLE IF EXISTS commit_counts;"
 		   "DROP TABLE store, leases, beats, news, records, entries, messages, loans");
 }
 

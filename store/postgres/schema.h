@@ -31,6 +31,9 @@ void pg_drop_schema(struct pg_client *client);
  */
 void pg_upgrade_schema(struct pg_client *client);
 
+/* Adds the table `commit_counts` and its functions, if missing. Call outside a transaction. */
+void pg_add_commit_counts(struct pg_client *client);
+
 /*
  * Marks the store as being of this build's format; call before writing rows. Running nodes of an
  * older format go on, but cannot start again.

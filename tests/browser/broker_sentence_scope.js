@@ -83,7 +83,7 @@ export const UNSHOWN_PREFIXES = [
 	// Thread names, and errors of a start that fails.
 	...["store writer", "store reader", "store lease", "Cannot start the HTTP", "The SQLite store"],
 	...["%s is empty, and", 'The login "%s" may not use', "The schema of", "The server of"],
-	"The store %s has format",
+	...["The store %s has format", 'The login "%s" may not upgrade'],
 ];
 
 /** Templates that are only in audit entries stored by released versions, and not in the source. */

@@ -182,7 +182,7 @@ def test_a_planted_fault_of_no_epoch_check_is_caught(tmp_path, server, checks_ep
             "CREATE FUNCTION pg_catalog.pg_terminate_backend(int) RETURNS bool RETURN true"
         )
         if not checks_epoch:
-            rewrite(server, "begin_commit", "AND epoch = my_epoch AND live", "")
+            rewrite(server, "open_commit", "RAISE SQLSTATE 'PS001'", "NULL")
         for _ in range(effort(2, 10) if checks_epoch else 20):
             chaos.clients.history.await_more(200)
             owner = chaos.nodes[0].show("for-jms").node

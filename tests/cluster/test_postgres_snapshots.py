@@ -1,0 +1,44 @@
+"""Commits while another session of the database keeps an old snapshot, as pg_dump does."""
+
+import pytest
+
+from support.broker import Broker
+from support.postgres import open_transaction
+from support.waiting import until
+
+pytestmark = [pytest.mark.slow, pytest.mark.only_on("sqlite")]
+
+SNAPSHOT = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1"
+BROKER_SESSIONS = "SELECT 1 FROM pg_stat_activity WHERE application_name LIKE 'penstock%'"
+# Renewals follow the clock and not the commits, so their table is left out.
+BLOCKS_VISITED = """
+SELECT sum(heap_blks_hit + heap_blks_read + coalesce(idx_blks_hit + idx_blks_read, 0))
+FROM pg_statio_user_tables WHERE relname <> 'beats'
+"""
+
+
+def blocks_visited(server):
+    """A session reports its statistics when it ends, at the latest."""
+    until(lambda: not server.sql(BROKER_SESSIONS))
+    return int(server.sql(BLOCKS_VISITED))
+
+
+@pytest.mark.parametrize("settings", [[], ["cluster.listen=127.0.0.1:0"]], ids=["alone", "node"])
+def test_a_commit_visits_no_more_blocks_as_a_snapshot_ages(server, tmp_path, settings):
+    broker = Broker(tmp_path, f"store.url={server.url()}", *settings)
+
+    def blocks_for_each(commits):
+        before = blocks_visited(server)
+        with broker:
+            client = broker.connect()
+            for _ in range(commits):
+                client.send("orders", "x")
+        return (blocks_visited(server) - before) / commits
+
+    with broker:
+        broker.create("orders")
+    with open_transaction(server, SNAPSHOT):
+        early, late = blocks_for_each(200), blocks_for_each(2000)
+
+    print(f"blocks for each commit: {early:.1f}, then {late:.1f}")
+    assert late < 1.5 * early
