@@ -136,3 +136,13 @@ void buffer_add_big_endian(struct buffer *buffer, uint64_t number, size_t width)
 	buffer_set_big_endian(buffer, (size_t)(room - buffer->data), number, width);
 	buffer->length += width;
 }
+
+void buffer_shrink(struct buffer *buffer, size_t spare_bytes)
+{
+	size_t wanted_bytes = buffer->length + spare_bytes;
+
+	if (buffer->capacity / 4 <= MAX(wanted_bytes, FIRST_CAPACITY))
+		return;
+	buffer->capacity = wanted_bytes;
+	buffer->data = memory_resize(buffer->data, wanted_bytes, 1);
+}

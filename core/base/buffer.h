@@ -31,6 +31,9 @@ void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments
 
 void buffer_drop_front(struct buffer *buffer, size_t bytes);
 
+/* Gives back memory if the capacity is far more than the content and `spare_bytes` need. */
+void buffer_shrink(struct buffer *buffer, size_t spare_bytes);
+
 /* Overwrites a number that was added earlier, such as a length that is known only afterwards. */
 void buffer_set_big_endian(struct buffer *buffer, size_t offset, uint64_t number, size_t width);
 

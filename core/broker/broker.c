@@ -63,7 +63,9 @@ struct broker *broker_create(const struct broker_options *options, struct store_
 		.served = options->cluster ? 0 : ALL_SLOTS,
 	};
 	broker->journal.ownership = &broker->ownership;
-	cache_init(&broker->cache, &broker->journal, options->cache_bytes);
+	broker->memory.limit_bytes = options->memory_bytes;
+	cache_init(&broker->cache, &broker->journal,
+		   memory_budget_cache_bytes(&broker->memory, options->cache_bytes));
 	queues_init(broker, &session_observer);
 	broker->route = NEW(struct route);
 	dedup_init(broker);
@@ -97,7 +99,8 @@ void broker_set_time(struct broker *broker, struct instant now)
 void broker_set_options(struct broker *broker, const struct broker_options *options)
 {
 	broker->options = *options;
-	broker->cache.max_bytes = options->cache_bytes;
+	broker->memory.limit_bytes = options->memory_bytes;
+	broker->cache.max_bytes = memory_budget_cache_bytes(&broker->memory, options->cache_bytes);
 }
 
 void broker_close_batch(struct broker *broker)

@@ -92,15 +92,22 @@ bool listen_ports_bind(struct listen_ports *ports, struct event_base *events, st
 		.handshakes = handshakes_create(events, admin->log, settings->limits_login_ms),
 		.relays = tls_relays_create(events)};
 	for (enum listener_kind port = 0; port < LISTENER_KIND_COUNT; port++) {
-		ports->listeners[port] = listeners_create(&(struct listeners_spec){
-			.events = events, .log = admin->log, .acceptor = kinds[port].acceptor});
+		bool is_http = port == LISTENER_HTTP || port == LISTENER_HTTPS;
+
+		ports->listeners[port] = listeners_create(
+			&(struct listeners_spec){.events = events,
+						 .log = admin->log,
+						 .peers = is_http ? PEER_OPERATOR : PEER_CLIENT,
+						 .acceptor = kinds[port].acceptor});
 		if (!listeners_bind(ports->listeners[port], kinds[port].addresses,
 				    kinds[port].setting, status))
 			return false;
 		admin->addresses[port] = listeners_addresses(ports->listeners[port]);
 	}
-	ports->link = listeners_create(&(struct listeners_spec){
-		.events = events, .log = admin->log, .acceptor = {accept_link, ports}});
+	ports->link = listeners_create(&(struct listeners_spec){.events = events,
+								.log = admin->log,
+								.peers = PEER_TRUSTED,
+								.acceptor = {accept_link, ports}});
 	if (!listeners_bind(ports->link, settings->cluster_listen, "cluster.listen", status))
 		return false;
 	ports->link_address = listeners_addresses(ports->link);

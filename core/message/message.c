@@ -1,6 +1,7 @@
 #include "message/message.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 
 #include "base/fields.h"
 #include "base/limits.h"
@@ -105,6 +106,9 @@ static bool split_content(struct message *message)
 	return true;
 }
 
+/* A statistic of the process, like malloc's own. It is only reported, and decides nothing. */
+static atomic_size_t total_bytes;
+
 /* Allocates a message whose content is `*start` and then `rest`. Without `start` it has no body. */
 static struct message *join(struct slice head, const struct slice *start, struct slice rest)
 {
@@ -118,9 +122,11 @@ static struct message *join(struct slice head, const struct slice *start, struct
 	message->content = (struct slice){message->data + head.length, content_bytes};
 	message->body = message->native = slice_prefix(message->content, 0);
 	slice_copy(slice_copy(slice_copy(message->data, head), first), rest);
+	atomic_fetch_add_explicit(&total_bytes, message_footprint_bytes(message),
+				  memory_order_relaxed);
 	if (decode_head(message->head, &message->headers) && (!start || split_content(message)))
 		return message;
-	free(message);
+	message_release(message);
 	return NULL;
 }
 
@@ -325,8 +331,16 @@ struct message *message_retain(struct message *message)
 
 void message_release(struct message *message)
 {
-	if (message && --message->references == 0)
-		free(message);
+	if (!message || --message->references)
+		return;
+	atomic_fetch_sub_explicit(&total_bytes, message_footprint_bytes(message),
+				  memory_order_relaxed);
+	free(message);
+}
+
+size_t message_total_bytes(void)
+{
+	return atomic_load_explicit(&total_bytes, memory_order_relaxed);
 }
 
 /* FNV-1a. The hash is stored, so it must never change. Groups that collide share a consumer. */

@@ -106,6 +106,9 @@ uint32_t message_group(const struct message *message);
 /* The memory that the message takes, for bounding caches and buffers. */
 size_t message_footprint_bytes(const struct message *message);
 
+/* The memory that all messages of the process take, each counted once, whoever holds it. */
+size_t message_total_bytes(void);
+
 /*
  * Adds a map or stream body as JSON, for clients without JMS. Stops soon after `out` exceeds
  * `enough_bytes`. False, with nothing added, for any other body.

@@ -18,13 +18,33 @@ struct messaging {
 	struct principal *anonymous;
 	int64_t now_ms; /* on the steady clock */
 	struct list connections;
+	size_t connection_count;
 	struct list to_receive;
 	struct list to_flush;
 	/* Connections with a partial frame received, or with unsent output. */
 	struct timeout_list unfinished;
 	/* Connections that are not being read, in order of their last probe. */
 	struct timeout_list unread;
-	char scratch[READ_BYTES]; /* shared, so that an idle connection holds no input buffer */
+	/* See connection_memory.c. */
+	struct list awaiting_turn;
+	struct connection *has_turn; /* may be NULL */
+	int64_t turn_expires_ms;     /* applies only while flow control holds that connection */
+	int64_t reviewed_ms;         /* when no stalled peer was found to keep others waiting */
+	char scratch[READ_BYTES];    /* shared, so that an idle connection holds no input buffer */
+};
+
+struct connection_memory {
+	/* What the protocol buffers itself, from its last receive_result. */
+	size_t protocol_input_bytes;
+	size_t protocol_output_bytes;
+	size_t copied_bytes; /* at most this much of the output is not a reference to a message */
+
+	/* The amounts that are counted in the budget. */
+	size_t input_bytes;
+	size_t large_output_bytes;
+	size_t own_bytes;
+
+	struct link awaiting_turn;
 };
 
 struct connection {
@@ -52,19 +72,18 @@ struct connection {
 	bool is_link;
 	bool accepted; /* opened by the peer, and not by this broker */
 	bool readable;
-	/* `held`, `confirms_pending` and `unfinished` are from the protocol's last receive_result.
-	 */
+	/* `held` and `confirms_pending` are from the protocol's last receive_result. */
 	bool held;
 	bool confirms_pending;
-	bool unfinished;
 	bool reading;
 
 	struct evbuffer *output;
-	/* Set when the output passes OUTPUT_HIGH_BYTES, and cleared below half of that. */
+	/* Set when the output passes its high-water mark, and cleared below half of that. */
 	bool backed_up;
 	size_t answer_bytes; /* bytes added to the output while it was backed up */
 	bool write_failed;
 	bool closing;
+	struct connection_memory memory;
 
 	bool timer_due;
 	int64_t log_in_by_ms; /* the deadline for a login; 0 if none is awaited */
@@ -84,3 +103,26 @@ void connection_log_in(struct transport *transport, struct slice name, struct sl
 void connection_continue_scram(struct transport *transport, struct slice message,
 			       struct buffer *reply);
 struct auth_methods connection_auth_methods(struct transport *transport);
+
+/* connection_memory.c: the buffers' part in the memory budget. */
+
+/* The most to read in one turn of the loop, and the output above which deliveries pause. */
+size_t connection_read_bytes(const struct connection *connection);
+size_t connection_output_high_bytes(const struct connection *connection);
+
+/* Call after the input has changed. The connection may join or leave the line for the turn. */
+void connection_count_input(struct connection *connection);
+void connection_count_output(struct connection *connection);
+void connection_release_memory(struct connection *connection);
+
+/*
+ * Whether to take in the remaining sends of a peer that has closed. If they would only be parked,
+ * and there is no memory for that, they stay in the socket.
+ */
+bool connection_may_read_to_end(const struct connection *connection);
+
+/* Wakes the connections in line that may go on reading, in order. */
+void messaging_admit_frames(struct messaging *messaging);
+
+/* A connection that has stalled while others wait for the memory that it holds, or NULL. */
+struct connection *messaging_find_obstruction(struct messaging *messaging);

@@ -4,18 +4,27 @@
 #include <event2/listener.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/array.h"
 #include "base/buffer.h"
 #include "format/endpoint.h"
+#include "os/clock.h"
 #include "os/socket.h"
+
+enum {
+	/* Clients leave this many descriptors free, or a quarter of all if that is less. */
+	RESERVED_DESCRIPTORS = 128,
+	WARN_EVERY_MS = 60000,
+};
 
 struct listeners {
 	struct listeners_spec spec;
 	ARRAY_OF(struct evconnlistener *) sockets;
 	struct event *retry;
 	struct buffer addresses;
+	int64_t quiet_until_ms; /* refusals are not logged before this */
 };
 
 void listeners_start(struct listeners *listeners)
@@ -46,14 +55,45 @@ static void tune(int fd)
 		setsockopt(fd, options[i][0], options[i][1], &options[i][2], sizeof(int));
 }
 
+/* A new descriptor is always the lowest that is free, so the reserve is the highest numbers. */
+static bool is_reserved(int fd, enum peer_kind peer)
+{
+	struct rlimit files;
+
+	if (peer == PEER_TRUSTED || getrlimit(RLIMIT_NOFILE, &files))
+		return false;
+
+	rlim_t reserved = MIN(RESERVED_DESCRIPTORS, files.rlim_cur / 4);
+
+	return (rlim_t)fd >= files.rlim_cur - (peer == PEER_CLIENT ? reserved : reserved / 2);
+}
+
+static void refuse(struct listeners *listeners, int fd)
+{
+	int64_t now_ms = clock_steady_ms();
+
+	close(fd);
+	if (now_ms < listeners->quiet_until_ms)
+		return;
+	listeners->quiet_until_ms = now_ms + WARN_EVERY_MS;
+	log_event(listeners->spec.log, LOG_ERROR,
+		  "Refusing connections to %s: the remaining file descriptors are reserved; close "
+		  "some connections, or raise the limit on open files.",
+		  listeners_addresses(listeners));
+}
+
 static void on_accept(struct evconnlistener *socket, evutil_socket_t fd, struct sockaddr *peer,
 		      int length, void *context)
 {
-	const struct listeners *listeners = context;
+	struct listeners *listeners = context;
 	struct acceptor acceptor = listeners->spec.acceptor;
 	struct peer_address address = {.length = (socklen_t)length};
 
 	(void)socket;
+	if (is_reserved(fd, peer->sa_family == AF_UNIX ? PEER_TRUSTED : listeners->spec.peers)) {
+		refuse(listeners, fd);
+		return;
+	}
 	if (peer->sa_family != AF_UNIX)
 		tune(fd);
 	memcpy(&address.socket, peer, address.length);

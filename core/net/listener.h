@@ -10,9 +10,17 @@
 #include "base/status.h"
 #include "net/socket_stream.h"
 
+/* Each kind of peer leaves file descriptors for the kinds that follow it. */
+enum peer_kind {
+	PEER_CLIENT,
+	PEER_OPERATOR,
+	PEER_TRUSTED, /* another node, or a peer on a Unix socket; it shares the store's reserve */
+};
+
 struct listeners_spec {
 	struct event_base *events;
 	struct log *log;
+	enum peer_kind peers;
 	struct acceptor acceptor; /* gets non-blocking sockets */
 };
 

@@ -11,8 +11,6 @@
 #include "proto/websocket/upgrade.h"
 
 enum {
-	/* Deliveries pause above this, and resume below half of it. */
-	OUTPUT_HIGH_BYTES = 256 * KIB,
 	/* Stop reading a backed-up peer after this much further output. */
 	UNREAD_ANSWER_BYTES = 16 * MIB,
 	SHARED_BODY_BYTES = 8 * KIB, /* a smaller body is cheaper to copy than to refer to */
@@ -45,11 +43,17 @@ static void on_event(evutil_socket_t fd, short what, void *context)
 		wake(&connection->transport);
 }
 
+static bool awaits_turn(const struct connection *connection)
+{
+	return link_listed(&connection->memory.awaiting_turn);
+}
+
 static void update_reading(struct connection *connection)
 {
+	bool is_welcome = connection->transport.peer_closed ||
+			  (!connection->held && connection->answer_bytes < UNREAD_ANSWER_BYTES);
 	bool wanted = connection->closing || connection->is_link ||
-		      connection->transport.peer_closed ||
-		      (!connection->held && connection->answer_bytes < UNREAD_ANSWER_BYTES);
+		      (is_welcome && !awaits_turn(connection));
 
 	if (wanted == connection->reading)
 		return;
@@ -67,16 +71,22 @@ static void update_reading(struct connection *connection)
 			      connection->messaging->now_ms);
 }
 
+static bool has_output(const struct connection *connection)
+{
+	return evbuffer_get_length(connection->output) || connection->memory.large_output_bytes;
+}
+
 /* Call after each read and write: updates the connection's read event and its stall timeout. */
 static void update_events(struct connection *connection)
 {
 	struct messaging *messaging = connection->messaging;
 
+	connection_count_output(connection);
 	update_reading(connection);
 	if (connection->reading && connection->stream.has_input)
 		wake(&connection->transport);
-	if (((!connection->input.length && !connection->unfinished) || connection->held) &&
-	    !evbuffer_get_length(connection->output))
+	if ((!connection->memory.input_bytes || connection->held || awaits_turn(connection)) &&
+	    !has_output(connection))
 		timeout_cancel(&connection->timeout);
 	else if (!connection->timeout.list)
 		timeout_start(&connection->timeout, &messaging->unfinished, messaging->now_ms);
@@ -112,7 +122,10 @@ static bool note_output(struct connection *connection, int result, size_t bytes)
 		memory_exhausted();
 	if (connection->backed_up)
 		connection->answer_bytes += MIN(bytes, SHARED_BODY_BYTES);
-	connection->backed_up |= evbuffer_get_length(connection->output) > OUTPUT_HIGH_BYTES;
+	if (evbuffer_get_length(connection->output) > connection_output_high_bytes(connection)) {
+		connection->backed_up = true;
+		connection_count_output(connection);
+	}
 	connection->wrote_ms = connection->messaging->now_ms;
 	want_flush(connection);
 	return !connection->backed_up;
@@ -124,6 +137,7 @@ static bool write_bytes(struct transport *transport, struct slice bytes)
 
 	if (connection->write_failed)
 		return false;
+	connection->memory.copied_bytes += bytes.length;
 	return note_output(connection,
 			   bytes.length ? evbuffer_add(connection->output, bytes.data, bytes.length)
 					: 0,
@@ -183,6 +197,8 @@ static void connection_free(struct connection *connection)
 	scram_free(connection->scram);
 	if (connection->state)
 		connection->protocol->closed(connection->state);
+	connection_release_memory(connection);
+	connection->messaging->connection_count--;
 	link_remove(&connection->link);
 	link_remove(&connection->to_receive);
 	link_remove(&connection->to_flush);
@@ -227,6 +243,7 @@ static struct connection *connection_create(struct messaging *messaging,
 	connection->on_timer = new_event(connection, -1, 0);
 	connection->output = memory_require(evbuffer_new());
 	list_append(&messaging->connections, &connection->link);
+	messaging->connection_count++;
 	update_events(connection);
 	return connection;
 }
@@ -283,8 +300,10 @@ static size_t feed_protocol(struct connection *connection, struct slice input)
 
 	connection->held = received.pause_reading;
 	connection->confirms_pending = received.confirms_pending;
-	connection->unfinished = received.has_partial_message;
-	if (received.used_bytes && !received.has_partial_message)
+	connection->memory.protocol_input_bytes = received.partial_bytes;
+	connection->memory.protocol_output_bytes = received.unsent_bytes;
+	if (received.used_bytes && !received.partial_bytes &&
+	    !connection->memory.large_output_bytes)
 		timeout_cancel(&connection->timeout);
 	return received.used_bytes;
 }
@@ -294,9 +313,10 @@ static bool read_and_feed_protocol(struct connection *connection)
 {
 	struct buffer *kept = &connection->input;
 	bool reads = (connection->readable || connection->stream.has_input) && connection->reading;
-	char *room = kept->length && reads ? buffer_reserve(kept, READ_BYTES)
+	size_t room_bytes = connection_read_bytes(connection);
+	char *room = kept->length && reads ? buffer_reserve(kept, room_bytes)
 					   : connection->messaging->scratch;
-	ssize_t got = reads ? socket_stream_read(&connection->stream, room, READ_BYTES) : 0;
+	ssize_t got = reads ? socket_stream_read(&connection->stream, room, room_bytes) : 0;
 
 	connection->readable = false;
 	if (got < 0)
@@ -306,9 +326,9 @@ static bool read_and_feed_protocol(struct connection *connection)
 	timeout_note_progress(&connection->timeout, fresh.length, connection->messaging->now_ms);
 	if (fresh.length)
 		connection->read_ms = connection->messaging->now_ms;
-	if (connection->closing)
-		return true;
-	if (kept->length) {
+	if (connection->closing) {
+		/* The input is discarded below. */
+	} else if (kept->length) {
 		kept->length += fresh.length;
 		buffer_drop_front(kept, feed_protocol(connection, buffer_slice(kept)));
 	} else {
@@ -318,6 +338,9 @@ static bool read_and_feed_protocol(struct connection *connection)
 	}
 	if (!kept->length || connection->closing)
 		buffer_free(kept);
+	else
+		buffer_shrink(kept, room_bytes);
+	connection_count_input(connection);
 	return true;
 }
 
@@ -356,6 +379,11 @@ static bool handle_timer(struct connection *connection)
 	return true;
 }
 
+static const char *describe_stall(const struct connection *connection)
+{
+	return has_output(connection) ? "not read" : "left a frame unfinished";
+}
+
 static void drop_stalled(struct messaging *messaging)
 {
 	int64_t before_ms = messaging->now_ms - messaging->options.stall_ms;
@@ -367,9 +395,15 @@ static void drop_stalled(struct messaging *messaging)
 		log_event(messaging->options.protocol.log, LOG_WARNING,
 			  "Dropping the connection from %s: it has %s for longer than "
 			  "limits.stall_ms.",
-			  connection->peer.text,
-			  evbuffer_get_length(connection->output) ? "not read"
-								  : "left a frame unfinished");
+			  connection->peer.text, describe_stall(connection));
+		connection_free(connection);
+	}
+	for (struct connection *connection; (connection = messaging_find_obstruction(messaging));) {
+		log_event(messaging->options.protocol.log, LOG_WARNING,
+			  "Dropping the connection from %s: it has %s for a tenth of "
+			  "limits.stall_ms, and other large messages wait for its part of "
+			  "limits.memory_bytes.",
+			  connection->peer.text, describe_stall(connection));
 		connection_free(connection);
 	}
 }
@@ -384,7 +418,8 @@ static void probe(struct connection *connection)
 {
 	bool has_logged_in = !connection->log_in_by_ms;
 
-	if (has_logged_in && socket_peer_has_closed(connection->stream.fd)) {
+	if (has_logged_in && connection_may_read_to_end(connection) &&
+	    socket_peer_has_closed(connection->stream.fd)) {
 		connection->transport.peer_closed = true;
 		wake(&connection->transport);
 		return;
@@ -442,7 +477,7 @@ static bool flush(struct connection *connection)
 		event_add(connection->on_writable, NULL);
 	else if (connection->closing)
 		socket_stream_shutdown(&connection->stream);
-	if (connection->backed_up && left < OUTPUT_HIGH_BYTES / 2) {
+	if (connection->backed_up && left < connection_output_high_bytes(connection) / 2) {
 		connection->backed_up = false;
 		connection->answer_bytes = 0;
 		if (connection->state && !connection->write_failed)
@@ -458,6 +493,7 @@ void messaging_flush(struct messaging *messaging)
 	     (connection = list_take(&messaging->to_flush, struct connection, to_flush));)
 		if (!flush(connection))
 			connection_free(connection);
+	messaging_admit_frames(messaging);
 }
 
 bool messaging_has_work(const struct messaging *messaging)
@@ -475,6 +511,7 @@ struct messaging *messaging_create(const struct messaging_options *options)
 	list_init(&messaging->connections);
 	list_init(&messaging->to_receive);
 	list_init(&messaging->to_flush);
+	list_init(&messaging->awaiting_turn);
 	list_init(&messaging->unfinished.entries);
 	list_init(&messaging->unread.entries);
 	return messaging;

@@ -66,13 +66,20 @@ struct transport {
 
 	/* No more input will arrive, so flow control must not hold back the remaining sends. */
 	bool peer_closed;
+
+	/*
+	 * Memory is short, and it is this connection's turn to finish a large frame. Flow control
+	 * must then hold back a frame before it is complete, so that the turn passes to another.
+	 */
+	bool has_turn;
 };
 
 struct receive_result {
 	size_t used_bytes;
-	bool pause_reading;       /* until the protocol calls `wake` */
-	bool has_partial_message; /* the protocol has buffered part of a message */
-	bool confirms_pending;    /* the peer is waiting for confirms */
+	size_t partial_bytes;  /* of input that the protocol has buffered */
+	size_t unsent_bytes;   /* of output that it holds back until the peer allows more */
+	bool pause_reading;    /* until the protocol calls `wake` */
+	bool confirms_pending; /* the peer is waiting for confirms */
 };
 
 struct protocol {

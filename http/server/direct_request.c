@@ -87,6 +87,18 @@ static struct direct_request *create(struct http_server *server, struct MHD_Conn
 	return request;
 }
 
+static struct memory_budget *budget_of(const struct direct_request *request)
+{
+	return &request->exchange.server->admin->broker->memory;
+}
+
+static void uncount_body(struct direct_request *request)
+{
+	if (request->counted_bytes)
+		memory_budget_update(budget_of(request), MEMORY_REQUESTS, &request->counted_bytes,
+				     0);
+}
+
 void direct_request_complete(void *server, struct MHD_Connection *mhd, void **state,
 			     enum MHD_RequestTerminationCode reason)
 {
@@ -99,6 +111,7 @@ void direct_request_complete(void *server, struct MHD_Connection *mhd, void **st
 	if (reason != MHD_REQUEST_TERMINATED_COMPLETED_OK)
 		request->exchange.response.fate = RESPONSE_CUT_SHORT;
 	http_connection_restart_timeout(request->connection);
+	uncount_body(request);
 	exchange_release(&request->exchange);
 	disconnect_unwatch(request);
 	if (request->on_input)
@@ -279,6 +292,32 @@ static void pass_upload(struct exchange *exchange, struct slice part)
 		exchange->route->upload(exchange, part);
 }
 
+/*
+ * Counts a large body that carries messages, and refuses it if such bodies are over their share of
+ * memory. One that is alone may have any size, and the local socket is never refused.
+ */
+static void count_body(struct direct_request *request)
+{
+	struct exchange *exchange = &request->exchange;
+	struct status refusal;
+
+	if (request->body_bytes <= LARGE_MESSAGE_BYTES ||
+	    body_limit(exchange) != LIMIT_JSON_SEND_BYTES)
+		return;
+
+	struct memory_budget *budget = budget_of(request);
+
+	memory_budget_update(budget, MEMORY_REQUESTS, &request->counted_bytes, request->body_bytes);
+	if (!memory_budget_is_over(budget, MEMORY_REQUESTS) || exchange->caller.is_local ||
+	    budget->bytes[MEMORY_REQUESTS] == request->counted_bytes)
+		return;
+	status_set(&refusal, STATUS_FULL,
+		   "Other large requests have taken their part of limits.memory_bytes; try again "
+		   "shortly, or raise the limit.");
+	reply_refusal(exchange, &refusal);
+	uncount_body(request);
+}
+
 static enum MHD_Result take_body(struct direct_request *request, struct slice part)
 {
 	struct exchange *exchange = &request->exchange;
@@ -299,6 +338,8 @@ static enum MHD_Result take_body(struct direct_request *request, struct slice pa
 	request->body_bytes += part.length;
 	if (!exchange_has_response(exchange) && request->body_bytes > body_limit(exchange))
 		refuse_size(exchange);
+	if (!exchange_has_response(exchange))
+		count_body(request);
 	if (exchange_has_response(exchange))
 		buffer_free(&exchange->body);
 	else

@@ -29,7 +29,8 @@ struct direct_request {
 	struct MHD_Connection *mhd;
 	struct http_connection *connection;
 	enum request_stage stage;
-	size_t body_bytes; /* received so far, including any that were discarded */
+	size_t body_bytes;    /* received so far, including any that were discarded */
+	size_t counted_bytes; /* in the memory budget, until the request ends */
 	struct link among_suspended;
 
 	/* See disconnect.h. */

@@ -94,7 +94,8 @@ MAX_FOLDER_FILES = 40
 
 # A folder that does not build on core/os is given bytes and time as arguments.
 PURE_SYSTEM = (
-    "assert ctype errno inttypes limits math stdarg stdbool stddef stdint stdio stdlib string"
+    "assert ctype errno inttypes limits math stdarg stdatomic stdbool stddef stdint stdio stdlib "
+    "string"
 )
 CODECS = {"zlib", "proton"}
 IMPURE_CALL = re.compile(r"(?<![\w.>])(f?printf|f?open|f?puts|time|clock|getenv|rand|random)\(")

@@ -133,7 +133,7 @@ struct broker_view admin_view_broker(const struct admin_op *op)
 		.pause = &broker->queues->pause,
 		.started_ms = broker->started_ms,
 		.connections = count_connections(op),
-		.memory_bytes = resources_memory_bytes(broker),
+		.memory_bytes = resources_total_memory_bytes(broker),
 		.memory_limit_bytes = broker->options.memory_bytes,
 		.space = broker->journal.store->space,
 		.disk_full = resources_disk_is_full(broker, 0),

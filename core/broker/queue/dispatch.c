@@ -3,6 +3,7 @@
 #include "base/fields.h"
 #include "broker/queue/dead_letter.h"
 #include "broker/queue/read_ahead.h"
+#include "broker/queue/resources.h"
 
 /*
  * Dispatch watermarks. After a crash, whatever may have been delivered must be flagged as
@@ -224,6 +225,8 @@ static enum dispatch_result serve(struct queue *queue, struct queue_cursor *curs
 			cursor_skip(cursor, entry);
 		return DISPATCH_PROGRESS;
 	}
+	if (!resources_may_deliver(queue, entry))
+		return DISPATCH_NOTHING;
 	if (!message || !message->has_body)
 		return fetch_for(queue, cursor, entry, NEED_BODY);
 	if (!is_within_watermark(queue, entry)) {

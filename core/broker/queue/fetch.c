@@ -8,6 +8,7 @@ static void on_read(struct store_read *read)
 
 	fetch->outstanding = false;
 	fetch->broker->reads_outstanding--;
+	memory_budget_remove(&fetch->broker->memory, MEMORY_OUTPUT, fetch->large_bytes);
 	if (fetch->done)
 		fetch->done(fetch->context);
 	else
@@ -39,6 +40,8 @@ void fetch_add(struct fetch *fetch, const struct entry *entry)
 		(struct wanted_message){.id = entry->message_id, .message = message_retain(cached)};
 	if (fetch->read.with_bodies)
 		fetch->bytes += entry->body_bytes;
+	if (fetch->read.with_bodies && !cached && entry->body_bytes > LARGE_MESSAGE_BYTES)
+		fetch->large_bytes += entry->body_bytes;
 }
 
 bool fetch_is_full(const struct fetch *fetch)
@@ -58,6 +61,7 @@ void fetch_start(struct fetch *fetch, void (*done)(void *context), void *context
 	fetch->context = context;
 	fetch->read.wanted_count = fetch->count;
 	fetch->broker->reads_outstanding++;
+	memory_budget_add(&fetch->broker->memory, MEMORY_OUTPUT, fetch->large_bytes);
 	store->read(store, &fetch->read);
 }
 

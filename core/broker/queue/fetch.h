@@ -20,6 +20,7 @@ struct fetch {
 	void *context;
 	bool outstanding;
 	size_t bytes;
+	size_t large_bytes; /* of large bodies, which count as output while they are being read */
 
 	size_t count;
 	uint64_t positions[FETCH_MESSAGES];

@@ -6,6 +6,7 @@ enum {
 	BACKLOG_MESSAGES = 100,
 
 	RECLAIM_EVERY_MS = 1000,
+	RETRY_DELIVERY_MS = 5,
 };
 
 uint64_t resources_memory_bytes(const struct broker *broker)
@@ -36,12 +37,44 @@ bool resources_disk_is_full(const struct broker *broker, uint64_t more_bytes)
 		space->free_bytes < limits->disk_free_bytes + 2 * coming_bytes);
 }
 
+uint64_t resources_total_memory_bytes(const struct broker *broker)
+{
+	const size_t *bytes = broker->memory.bytes;
+
+	/* Messages are counted once, and not by each transaction, parked send or buffer. */
+	return resources_memory_bytes(broker) - broker->transaction_bytes + message_total_bytes() +
+	       bytes[MEMORY_INPUT] + bytes[MEMORY_REQUESTS] + bytes[MEMORY_CONNECTIONS];
+}
+
+bool resources_may_deliver(struct queue *queue, const struct entry *entry)
+{
+	struct broker *broker = queue->broker;
+
+	if (entry->body_bytes <= LARGE_MESSAGE_BYTES ||
+	    !memory_budget_is_over(&broker->memory, MEMORY_OUTPUT))
+		return true;
+	broker->memory.delivery_waits = true;
+	scheduler_wake_at(&broker->scheduler, &queue->dispatch.task,
+			  broker_steady_ms(broker) + RETRY_DELIVERY_MS);
+	return false;
+}
+
+/* The limit, less up to a quarter for buffers. Parked sends take nothing: they wait for this. */
+static uint64_t backlog_limit_bytes(const struct broker *broker)
+{
+	const size_t *bytes = broker->memory.bytes;
+	size_t buffer_bytes = bytes[MEMORY_INPUT] + bytes[MEMORY_REQUESTS] + bytes[MEMORY_OUTPUT] +
+			      bytes[MEMORY_LINKS];
+
+	return broker->options.memory_bytes - MIN(buffer_bytes, broker->options.memory_bytes / 4);
+}
+
 bool resources_memory_is_full(const struct queue *queue)
 {
 	const struct broker *broker = queue->broker;
 
 	return queue->load.messages >= BACKLOG_MESSAGES && broker->options.memory_bytes &&
-	       resources_memory_bytes(broker) >= broker->options.memory_bytes;
+	       resources_memory_bytes(broker) >= backlog_limit_bytes(broker);
 }
 
 bool resources_admit(const struct queue *queue, const struct message *message,

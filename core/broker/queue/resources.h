@@ -6,8 +6,17 @@
 #include "broker/queue/queue.h"
 #include "broker/runtime/broker_state.h"
 
-/* The memory that counts against `limits.memory_bytes`: entries and uncommitted sends. */
+/* The memory that backlogs take: entries and uncommitted sends. */
 uint64_t resources_memory_bytes(const struct broker *broker);
+
+/* All memory that clients make the process hold: backlogs, messages, buffers and connections. */
+uint64_t resources_total_memory_bytes(const struct broker *broker);
+
+/*
+ * Whether there is memory to read and deliver the entry's message. If not, the queue's dispatch is
+ * run again shortly.
+ */
+bool resources_may_deliver(struct queue *queue, const struct entry *entry);
 
 /* Whether that many more entries would fit within the memory limit. */
 bool resources_have_room(const struct broker *broker, uint64_t entries);

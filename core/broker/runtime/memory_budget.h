@@ -9,6 +9,7 @@
 
 #include <assert.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/limits.h"
 #include "base/memory.h"
@@ -17,9 +18,12 @@ enum memory_use {
 	MEMORY_ENTRIES,      /* the queues' entries and their indexes */
 	MEMORY_TRANSACTIONS, /* what open transactions hold and reserve, besides their messages */
 	MEMORY_PARKED,       /* parked sends, with their messages */
-	MEMORY_INPUT,        /* frames and request bodies that have not been processed yet */
-	MEMORY_OUTPUT,       /* unsent output, and bodies that are being read for delivery */
-	MEMORY_CONNECTIONS,  /* the state of connections, without their buffers */
+	MEMORY_PARKED_LARGE, /* the part of those whose messages are large */
+	MEMORY_INPUT,        /* frames that have not been processed yet */
+	MEMORY_REQUESTS,     /* large bodies of HTTP requests */
+	MEMORY_OUTPUT,       /* large messages that are being read for clients, or sent to them */
+	MEMORY_LINKS,        /* large messages that are being sent to other nodes */
+	MEMORY_CONNECTIONS,  /* what connections and their parked sends hold besides messages */
 	MEMORY_USE_COUNT,
 };
 
@@ -31,7 +35,19 @@ enum {
 struct memory_budget {
 	size_t limit_bytes; /* 0 means no limit */
 	size_t bytes[MEMORY_USE_COUNT];
+	bool delivery_waits; /* for MEMORY_OUTPUT; cleared by whoever looks for the cause */
 };
+
+/* The share of each kind of buffer. One message may pass it, so that any size gets through. */
+size_t memory_budget_share_bytes(const struct memory_budget *budget);
+bool memory_budget_is_over(const struct memory_budget *budget, enum memory_use use);
+
+/* What each of that many connections may buffer in one direction, up to `most_bytes`. */
+size_t memory_budget_buffer_bytes(const struct memory_budget *budget, size_t connections,
+				  size_t most_bytes);
+
+/* As much of `wanted_bytes` as the cache may take. */
+size_t memory_budget_cache_bytes(const struct memory_budget *budget, size_t wanted_bytes);
 
 static inline void memory_budget_add(struct memory_budget *budget, enum memory_use use,
 				     size_t bytes)

@@ -4,6 +4,12 @@
 #include "broker/session/transaction.h"
 #include "broker/session/tx_turns.h"
 
+static size_t max_parked_bytes(const struct broker *broker)
+{
+	return memory_budget_is_over(&broker->memory, MEMORY_PARKED) ? 0
+								     : broker->options.parked_bytes;
+}
+
 bool session_may_send(struct session *session)
 {
 	struct broker *broker = session->broker;
@@ -12,7 +18,7 @@ bool session_may_send(struct session *session)
 	if (journal_is_congested(&broker->journal))
 		journal_wake_at_commit(&broker->journal, &session->flow.resume);
 	else if (session_consumes(session) ||
-		 session->flow.parked_bytes <= broker->options.parked_bytes)
+		 session->flow.parked_bytes <= max_parked_bytes(broker))
 		may_send = send_budget_allows(&broker->send_budget, broker->options.turn_send_units,
 					      &session->flow.account, &session->flow.resume);
 	session->flow.held_back |= !may_send;

@@ -20,6 +20,7 @@ struct send {
 
 	/* While the send is parked. */
 	uint64_t waits_for_id; /* the destination in whose line it waits */
+	size_t parked_bytes;   /* of its message, as counted in the memory budget */
 	struct link in_line;
 	struct link in_session;
 	struct link in_transaction;

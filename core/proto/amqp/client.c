@@ -286,7 +286,8 @@ static struct receive_result receive(void *state, struct slice input)
 	return (struct receive_result){
 		.used_bytes = input.length - rest.length,
 		.pause_reading = pause_reading || !is_reading(client),
-		.has_partial_message = client->incoming_bytes,
+		.partial_bytes = client->incoming_bytes,
+		.unsent_bytes = engine_backlog_bytes(&client->engine),
 		.confirms_pending = !list_empty(&client->replies),
 	};
 }

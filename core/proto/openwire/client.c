@@ -413,6 +413,9 @@ static struct receive_result receive(void *state, struct slice input)
 			break;
 		handle_frame(client, frame);
 	}
+	if (client->transport->has_turn && rest.length && client->phase == OW_OPEN)
+		pause_reading |=
+			!client->transport->peer_closed && !client->ops->may_send(client->session);
 	ow_continue_browsers(client);
 	if (client->phase == OW_CLOSING)
 		end_session(client);

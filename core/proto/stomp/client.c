@@ -371,6 +371,9 @@ static struct receive_result receive(void *state, struct slice input)
 		if (parsed == STOMP_PARSED_FAULT || !handle(client, &frame, &fault))
 			stomp_fail(client, &fault, stomp_header(&frame, "receipt"));
 	}
+	if (client->transport->has_turn && rest.length && client->phase == STOMP_OPEN)
+		pause_reading |=
+			!client->transport->peer_closed && !client->ops->may_send(client->session);
 	stomp_continue_browsers(client);
 	if (client->phase == STOMP_CLOSING)
 		close_when_settled(client);

@@ -248,6 +248,8 @@ static struct receive_result feed_stomp(struct websocket *socket)
 	buffer_drop_front(&socket->input, received.used_bytes);
 	if (!socket->input.length)
 		buffer_free(&socket->input);
+	else
+		buffer_shrink(&socket->input, 0);
 	return received;
 }
 
@@ -257,6 +259,7 @@ static struct receive_result receive(void *state, struct slice input)
 	struct slice rest = input;
 
 	socket->inner.peer_closed = socket->outer->peer_closed;
+	socket->inner.has_turn = socket->outer->has_turn;
 	if (!socket->stomp && !socket->closed)
 		handle_upgrade(socket, &rest);
 
@@ -269,7 +272,7 @@ static struct receive_result receive(void *state, struct slice input)
 		received = feed_stomp(socket);
 	}
 	received.used_bytes = input.length - rest.length;
-	received.has_partial_message = socket->input.length;
+	received.partial_bytes = socket->input.length;
 	return received;
 }
 

@@ -36,7 +36,7 @@ def test_slow_subscriber_cannot_exhaust_memory(start_broker):
     refusal = fill(broker, "topics/news", [{"body": "m", "persistent": False}] * 500)
 
     assert "limits.memory_bytes" in refusal.detail
-    assert broker.call("GET", "broker").memory.used_bytes < 2 * MEBIBYTE
+    assert broker.call("GET", "broker").memory.used_bytes < 10 * MEBIBYTE  # with the cache
 
 
 def test_at_the_disk_limit_producers_wait_and_consumers_can_still_drain(start_broker):

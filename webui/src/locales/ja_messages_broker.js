@@ -321,6 +321,10 @@ export const BROKER_MESSAGES = {
 		"未コミットの送信の合計が limits.memory_bytes の半分を超えます。こまめにコミットするか、上限を上げてください。",
 	"All uncommitted sends together, counted for each queue and subscription that they reach, would pass half of limits.memory_bytes; commit more often, or raise the limit.":
 		"未コミットの送信を、届くキューとサブスクリプションごとに数えた合計が limits.memory_bytes の半分を超えます。こまめにコミットするか、上限を上げてください。",
+	"{1} is paused or full, and waiting sends have taken their part of limits.memory_bytes; send it again later, or raise the limit.":
+		"{+1} は一時停止中か満杯で、待機中の送信が limits.memory_bytes の割り当てを使い切っています。後で送り直すか、上限を上げてください。",
+	"Other large requests have taken their part of limits.memory_bytes; try again shortly, or raise the limit.":
+		"ほかの大きなリクエストが limits.memory_bytes の割り当てを使い切っています。少し待ってからやり直すか、上限を上げてください。",
 	"The transaction was rolled back. {1}": "トランザクションはロールバックされました。{+1}",
 	"The consumer rolled back its transaction.":
 		"コンシューマーがトランザクションをロールバックしました。",

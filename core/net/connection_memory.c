@@ -1,0 +1,186 @@
+/*
+ * Keeps the connections' buffers within their shares of the memory budget. Loop thread.
+ *
+ * While input is over its share, connections that are in the middle of a large frame wait in line,
+ * unread, and one at a time gets the turn to finish its frame. The turn depends only on the store
+ * and on the links to other nodes, never on a consumer, so the line cannot deadlock.
+ */
+#include "broker/runtime/broker_state.h"
+#include "net/connection.h"
+
+enum {
+	OUTPUT_HIGH_BYTES = 256 * KIB,
+	/* A connection with its protocol's state and its session, and OpenSSL's part of one. */
+	CONNECTION_BYTES = 3 * KIB,
+	TLS_BYTES = 16 * KIB,
+	/* A peer that keeps others waiting may stall for only this fraction of limits.stall_ms. */
+	STALL_DIVISOR = 10,
+	REVIEW_MS = 500,
+	/* How long a frame that has made progress keeps the turn while flow control holds it. */
+	HELD_TURN_MS = 1000,
+};
+
+static struct memory_budget *budget_of(const struct messaging *messaging)
+{
+	return &messaging->options.protocol.broker->memory;
+}
+
+static size_t buffer_bytes(const struct connection *connection, size_t most_bytes)
+{
+	const struct messaging *messaging = connection->messaging;
+
+	if (connection->is_link)
+		return most_bytes;
+	return memory_budget_buffer_bytes(budget_of(messaging), messaging->connection_count,
+					  most_bytes);
+}
+
+size_t connection_read_bytes(const struct connection *connection)
+{
+	return connection->transport.has_turn ? READ_BYTES : buffer_bytes(connection, READ_BYTES);
+}
+
+size_t connection_output_high_bytes(const struct connection *connection)
+{
+	return buffer_bytes(connection, OUTPUT_HIGH_BYTES);
+}
+
+static enum memory_use output_use(const struct connection *connection)
+{
+	return connection->is_link ? MEMORY_LINKS : MEMORY_OUTPUT;
+}
+
+void connection_count_output(struct connection *connection)
+{
+	struct memory_budget *budget = budget_of(connection->messaging);
+	struct connection_memory *memory = &connection->memory;
+	size_t queued_bytes = evbuffer_get_length(connection->output);
+	size_t unsent_bytes = queued_bytes + memory->protocol_output_bytes;
+	size_t ordinary_bytes = OUTPUT_HIGH_BYTES + LARGE_MESSAGE_BYTES;
+
+	memory->copied_bytes = MIN(memory->copied_bytes, queued_bytes);
+	memory_budget_update(budget, output_use(connection), &memory->large_output_bytes,
+			     unsent_bytes - MIN(unsent_bytes, ordinary_bytes));
+	memory_budget_update(budget, MEMORY_CONNECTIONS, &memory->own_bytes,
+			     CONNECTION_BYTES + (connection->stream.tls ? (size_t)TLS_BYTES : 0) +
+				     memory->copied_bytes + memory->protocol_output_bytes);
+}
+
+static bool needs_turn(const struct connection *connection)
+{
+	const struct messaging *messaging = connection->messaging;
+	const struct memory_budget *budget = budget_of(messaging);
+	size_t bytes = connection->memory.input_bytes;
+
+	if (!memory_budget_is_over(budget, MEMORY_INPUT) || !connection->accepted ||
+	    connection->log_in_by_ms || connection->closing || connection->held)
+		return false;
+
+	size_t others_bytes = budget->bytes[MEMORY_INPUT] -
+			      (messaging->has_turn ? messaging->has_turn->memory.input_bytes : 0);
+
+	/* A smaller frame waits only when there are so many that they are the cause. */
+	return bytes > LARGE_MESSAGE_BYTES ||
+	       (bytes > connection_read_bytes(connection) &&
+		others_bytes / 2 > memory_budget_share_bytes(budget));
+}
+
+static void end_turn(struct connection *connection)
+{
+	if (connection->transport.has_turn)
+		connection->messaging->has_turn = NULL;
+	connection->transport.has_turn = false;
+}
+
+void connection_count_input(struct connection *connection)
+{
+	struct messaging *messaging = connection->messaging;
+	struct connection_memory *memory = &connection->memory;
+	size_t bytes = connection->input.length + memory->protocol_input_bytes;
+	bool has_finished_frame = bytes <= memory->input_bytes / 2 || connection->closing;
+
+	memory_budget_update(budget_of(messaging), MEMORY_INPUT, &memory->input_bytes, bytes);
+	if (has_finished_frame)
+		end_turn(connection);
+	if (connection->transport.has_turn && !connection->held)
+		messaging->turn_expires_ms = messaging->now_ms + HELD_TURN_MS;
+	if (!connection->transport.has_turn && needs_turn(connection))
+		list_append_once(&messaging->awaiting_turn, &memory->awaiting_turn);
+	else
+		link_remove(&memory->awaiting_turn);
+}
+
+void connection_release_memory(struct connection *connection)
+{
+	struct memory_budget *budget = budget_of(connection->messaging);
+	struct connection_memory *memory = &connection->memory;
+
+	end_turn(connection);
+	link_remove(&memory->awaiting_turn);
+	memory_budget_remove(budget, MEMORY_INPUT, memory->input_bytes);
+	memory_budget_remove(budget, output_use(connection), memory->large_output_bytes);
+	memory_budget_remove(budget, MEMORY_CONNECTIONS, memory->own_bytes);
+}
+
+/*
+ * The previous frame's message must have left for the disk or for its owner. A producer that waits
+ * for a full destination may wait for ever, so the turn is taken from it.
+ */
+static bool free_turn(struct messaging *messaging)
+{
+	struct connection *holder = messaging->has_turn;
+
+	if (memory_budget_is_over(budget_of(messaging), MEMORY_LINKS) ||
+	    journal_is_congested(&messaging->options.protocol.broker->journal))
+		return false;
+	if (holder && holder->held && messaging->now_ms >= messaging->turn_expires_ms)
+		end_turn(holder);
+	return !messaging->has_turn;
+}
+
+void messaging_admit_frames(struct messaging *messaging)
+{
+	list_each(connection, &messaging->awaiting_turn, struct connection, memory.awaiting_turn) {
+		if (needs_turn(connection)) {
+			if (!free_turn(messaging))
+				return;
+			messaging->has_turn = connection;
+			messaging->turn_expires_ms = messaging->now_ms;
+			connection->transport.has_turn = true;
+		}
+		link_remove(&connection->memory.awaiting_turn);
+		connection->transport.wake(&connection->transport);
+	}
+}
+
+bool connection_may_read_to_end(const struct connection *connection)
+{
+	return connection->confirms_pending || !connection->held ||
+	       !(connection->input.length || connection->memory.protocol_input_bytes) ||
+	       !memory_budget_is_over(budget_of(connection->messaging), MEMORY_PARKED);
+}
+
+struct connection *messaging_find_obstruction(struct messaging *messaging)
+{
+	int64_t before_ms = messaging->now_ms - messaging->options.stall_ms / STALL_DIVISOR;
+	bool frames_wait = !list_empty(&messaging->awaiting_turn);
+	bool deliveries_wait = budget_of(messaging)->delivery_waits;
+
+	if (messaging->now_ms - messaging->reviewed_ms < REVIEW_MS)
+		return NULL;
+	if (frames_wait || deliveries_wait) {
+		list_each(connection, &messaging->unfinished.entries, struct connection,
+			  timeout.link) {
+			if (connection->timeout.since_ms >= before_ms)
+				break;
+			if ((frames_wait && connection->transport.has_turn) ||
+			    (deliveries_wait && connection->memory.large_output_bytes &&
+			     !connection->is_link &&
+			     memory_budget_is_over(budget_of(messaging), MEMORY_OUTPUT)))
+				return connection;
+		}
+	}
+	messaging->reviewed_ms = messaging->now_ms;
+	budget_of(messaging)->delivery_waits = false;
+	return NULL;
+}

@@ -1,0 +1,124 @@
+"""Clients' buffers stay within the memory limit, and descriptors are left for the operator."""
+
+import contextlib
+import resource
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from support.waiting import PATIENCE_SECONDS, until
+
+pytestmark = [pytest.mark.slow, pytest.mark.only_on("sqlite", "postgresql")]
+
+MEBIBYTE = 2**20
+LIMIT = "limits.memory_bytes=32MiB"
+# More than the share of any kind of buffer, and than the kernel buffers for a socket.
+BODY = b"x" * (12 * MEBIBYTE)
+
+
+def used_bytes(broker):
+    return broker.call("GET", "broker").memory.used_bytes
+
+
+def start_frame(broker):
+    """Returns a client that has sent all of a large frame but its last byte."""
+    client = broker.connect()
+    frame = client.encode("SEND", {"destination": "/queue/big", "receipt": "last"}, BODY)
+    client.socket.sendall(frame[:-1])
+    until(lambda: used_bytes(broker) >= len(BODY))
+    return client
+
+
+def send_by_stomp(broker):
+    broker.connect().send("big", BODY)
+
+
+def test_large_frames_are_read_in_turn_while_small_ones_pass(start_broker):
+    broker = start_broker(LIMIT)
+    first = start_frame(broker)
+
+    with ThreadPoolExecutor() as pool:
+        others = [pool.submit(send_by_stomp, broker) for _ in range(3)]
+        until(lambda: used_bytes(broker) > len(BODY) + 3 * 64 * 1024)
+        broker.connect().send("small", *["a"] * 100)
+        assert used_bytes(broker) < len(BODY) + MEBIBYTE
+        assert not any(other.done() for other in others)
+
+        first.socket.sendall(b"\0")
+        first.await_receipt("last")
+        for other in others:
+            other.result()
+
+    assert broker.call("GET", "queues/big").depth == 4
+
+
+def test_a_stalled_frame_does_not_keep_the_turn(start_broker):
+    broker = start_broker(LIMIT, "limits.stall_ms=10000")
+    with start_frame(broker).socket:
+        send_by_stomp(broker)
+
+    assert "left a frame unfinished for a tenth" in broker.log()
+
+
+def test_a_producer_that_must_wait_passes_its_turn_on(start_broker):
+    broker = start_broker(LIMIT)
+    broker.call("PUT", "queues/paused", {})
+    broker.pause("paused", scope="producers")
+
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(broker.connect().send, "paused", BODY, BODY)
+        until(lambda: used_bytes(broker) > len(BODY))
+        send_by_stomp(broker)
+        broker.resume("paused")
+        waiting.result()
+
+    assert broker.call("GET", "queues/paused").depth == 2
+
+
+def test_a_stalled_reader_gives_way_to_other_large_deliveries(start_broker):
+    broker = start_broker(LIMIT, "limits.stall_ms=10000")
+    broker.connect().send("big", BODY)
+    stalled = broker.consumer("big")
+    stalled.socket.recv(1, socket.MSG_PEEK)
+    broker.connect().send("other", BODY)
+
+    assert broker.consumer("other").receive().body == BODY
+    assert "not read for a tenth" in broker.log()
+    assert broker.consumer("big").receive().redelivered
+
+
+def test_a_large_request_is_refused_only_while_another_holds_the_memory(start_broker):
+    broker = start_broker(LIMIT)
+    message = {"body": "x" * MEBIBYTE}
+    with socket.create_connection(("127.0.0.1", broker.http_port)) as line:
+        line.sendall(
+            b"POST /api/v1/queues/q/messages HTTP/1.1\r\nHost: localhost\r\n"
+            + f"Authorization: {broker.authorization}\r\n".encode()
+            + f"Content-Type: application/json\r\nContent-Length: {2 * len(BODY)}\r\n\r\n".encode()
+            + BODY
+        )
+        until(lambda: used_bytes(broker) >= len(BODY))
+        assert broker.request("POST", "queues/q/messages", message).json.code == "full"
+        broker.send("q", "small")
+
+    until(lambda: used_bytes(broker) < MEBIBYTE)
+    broker.send("q", BODY.decode())
+
+
+def test_the_operator_is_served_when_clients_have_used_up_the_descriptors(start_broker):
+    broker = start_broker()
+    client = broker.connect()
+    resource.prlimit(broker.process.pid, resource.RLIMIT_NOFILE, (128, 128))
+
+    with contextlib.ExitStack() as stack:
+        for _ in range(128):
+            line = socket.create_connection(("127.0.0.1", broker.port), PATIENCE_SECONDS)
+            stack.enter_context(line)
+        assert line.recv(1) == b""
+
+        client.send("q", "a")
+        assert broker.bodies("q") == ["a"]
+        broker.cli("status")
+
+    assert broker.log().count("file descriptors are reserved") == 1

@@ -1,0 +1,125 @@
+/* What counts against the memory limit, and what waits at each share of it. */
+#include "broker/queue/resources.h"
+#include "support/rig.h"
+#include "support/unit.h"
+
+enum {
+	LIMIT_BYTES = 32 * MIB,
+	SHARE_BYTES = LIMIT_BYTES / 8,
+	SMALL_BYTES = 32 * KIB,
+	LARGE_BYTES = 512 * KIB,
+};
+
+static void start_limited(struct rig *rig)
+{
+	rig_start(rig);
+	rig->options.memory_bytes = LIMIT_BYTES;
+	rig->options.parked_bytes = GIB;
+	broker_set_options(rig->broker, &rig->options);
+}
+
+static void send_bytes(struct client *client, const char *name, size_t bytes,
+		       struct request *request)
+{
+	char *body = memory_zeroed(bytes + 1, 1);
+
+	memset(body, 'x', bytes);
+	client_send(client, name, body, (struct headers){.persistent = true}, request);
+	free(body);
+}
+
+static void fill_queue(struct rig *rig, struct client *client, const char *name)
+{
+	rig_configure(rig, name, "max_messages", "1");
+	client_open(client, rig);
+	send_bytes(client, name, 1, NULL);
+	rig_settle(rig);
+}
+
+TEST(parked_sends_are_counted_and_past_their_share_hold_back_only_their_producers)
+{
+	struct answer answers[SHARE_BYTES / SMALL_BYTES];
+	struct client producer;
+	struct client other;
+	size_t count = 0;
+	struct rig rig;
+
+	start_limited(&rig);
+	fill_queue(&rig, &producer, "full");
+	client_open(&other, &rig);
+
+	uint64_t before_bytes = resources_total_memory_bytes(rig.broker);
+
+	while (session_may_send(producer.session)) {
+		assert_true(count < COUNT_OF(answers));
+		send_bytes(&producer, "full", SMALL_BYTES, answer_of(&answers[count++]));
+	}
+	assert_in_range(resources_total_memory_bytes(rig.broker) - before_bytes, SHARE_BYTES,
+			SHARE_BYTES + 2 * SMALL_BYTES);
+	assert_true(session_may_send(other.session));
+
+	client_close(&producer);
+	client_close(&other);
+	assert_int_equal(rig.broker->memory.bytes[MEMORY_PARKED], 0);
+	rig_stop(&rig);
+}
+
+TEST(large_send_without_memory_to_wait_is_refused_and_one_to_an_idle_queue_is_not)
+{
+	struct answer parked[2 * SHARE_BYTES / LARGE_BYTES];
+	struct answer refused;
+	struct answer idle;
+	struct client producer;
+	struct rig rig;
+
+	start_limited(&rig);
+	fill_queue(&rig, &producer, "full");
+	for (size_t i = 0; i < COUNT_OF(parked); i++)
+		send_bytes(&producer, "full", LARGE_BYTES, answer_of(&parked[i]));
+	send_bytes(&producer, "full", LARGE_BYTES, answer_of(&refused));
+	send_bytes(&producer, "idle", LARGE_BYTES, answer_of(&idle));
+	rig_settle(&rig);
+
+	assert_false(parked[COUNT_OF(parked) - 1].came);
+	assert_int_equal(refused.code, STATUS_FULL);
+	assert_true(idle.came);
+	assert_int_equal(idle.code, STATUS_OK);
+	client_close(&producer);
+	rig_stop(&rig);
+}
+
+TEST(only_large_deliveries_wait_while_output_is_over_its_share)
+{
+	struct client large;
+	struct client small;
+	struct rig rig;
+
+	start_limited(&rig);
+	client_open(&large, &rig);
+	client_open(&small, &rig);
+	send_bytes(&large, "large", LARGE_BYTES, NULL);
+	send_bytes(&small, "small", SMALL_BYTES, NULL);
+	memory_budget_add(&rig.broker->memory, MEMORY_OUTPUT, SHARE_BYTES + 1);
+	client_consume(&large, "large", 1);
+	client_consume(&small, "small", 1);
+	rig_settle(&rig);
+	assert_int_equal(large.bodies.length, 0);
+	assert_int_equal(small.bodies.length, SMALL_BYTES);
+
+	memory_budget_remove(&rig.broker->memory, MEMORY_OUTPUT, 1);
+	rig_advance(&rig, 100);
+	assert_int_equal(large.bodies.length, LARGE_BYTES);
+	assert_int_equal(rig.broker->memory.bytes[MEMORY_OUTPUT], SHARE_BYTES);
+	client_close(&large);
+	client_close(&small);
+	rig_stop(&rig);
+}
+
+TEST(buffers_shrink_as_connections_grow_in_number)
+{
+	const struct memory_budget budget = {.limit_bytes = 64 * MIB};
+
+	assert_int_equal(memory_budget_buffer_bytes(&budget, 1, 128 * KIB), 128 * KIB);
+	assert_int_equal(memory_budget_buffer_bytes(&budget, 256, 128 * KIB), 16 * KIB);
+	assert_int_equal(memory_budget_buffer_bytes(&budget, 100000, 128 * KIB), 4 * KIB);
+}
