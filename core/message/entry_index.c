@@ -339,7 +339,7 @@ struct entry *entry_index_step(struct entry_index *index, unsigned bit, const st
 	struct entry *next = entry_index_next(index, bit, entry->position + 1);
 
 	if (next && next->position / FANOUT != entry->position / FANOUT)
-		index_node_pack(leaf_of(index, entry));
+		index_node_close(leaf_of(index, entry));
 	return next;
 }
 

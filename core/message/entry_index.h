@@ -54,7 +54,7 @@ struct entry_index {
 	struct subtree *root;
 	struct entry_pool *pool;
 	struct link link;     /* in the pool's `with_surplus` */
-	struct list expanded; /* its leaves that are not packed, least recently used first */
+	struct list expanded; /* the leaves that a trim may pack, least recently used first */
 	size_t expanded_count;
 };
 

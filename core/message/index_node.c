@@ -9,6 +9,10 @@ enum {
 	/* The defaults of a pool. A full leaf takes about 6 KiB while it is expanded. */
 	LEAVES_PER_INDEX = 2,
 	SHARED_LEAVES = 64,
+
+	/* See has_scattered_deadlines(). */
+	MAX_DEADLINE_SERIES = 6,
+	DEADLINE_JITTER_MS = 100,
 };
 
 struct packed_leaf {
@@ -69,7 +73,7 @@ struct index_node *index_node_create(struct entry_index *index, uint64_t positio
 
 void index_node_free(struct index_node *node)
 {
-	if (!node->tree.shift)
+	if (link_listed(&node->link))
 		remove_expanded(node->tree.index, node);
 	node->tree.index->pool->bytes -= ALLOCATED_BYTES(sizeof(*node));
 	free(node);
@@ -84,7 +88,7 @@ static void relink(struct subtree *leaf)
 		leaf->index->root = leaf;
 }
 
-void index_node_pack(struct index_node *leaf)
+static void pack(struct index_node *leaf)
 {
 	struct entry_pool *pool = leaf->tree.index->pool;
 	uint64_t used_bits = 0;
@@ -110,6 +114,43 @@ void index_node_pack(struct index_node *leaf)
 	pool->bytes -= count_ones(leaf->bits[INDEX_PRESENT]) * EXPANDED_ENTRY_BYTES;
 	relink(&packed->tree);
 	index_node_free(leaf);
+}
+
+/*
+ * Whether the leaf's deadlines form more than a few rising series. Messages with the same time to
+ * live or delay form one series, which is served with one expansion of the leaf. Deadlines in no
+ * order would cost an expansion each.
+ */
+static bool has_scattered_deadlines(const struct index_node *leaf)
+{
+	int64_t last_ms[MAX_DEADLINE_SERIES];
+	size_t count = 0;
+
+	if (leaf->tree.earliest.at_ms == NEVER_MS)
+		return false;
+	for (uint64_t left = leaf->bits[INDEX_PRESENT]; left; left &= left - 1) {
+		int64_t at_ms = entry_deadline_ms(leaf->entries[__builtin_ctzll(left)]);
+		size_t series = 0;
+
+		if (at_ms == NEVER_MS)
+			continue;
+		while (series < count &&
+		       at_ms / DEADLINE_JITTER_MS < last_ms[series] / DEADLINE_JITTER_MS)
+			series++;
+		if (series == MAX_DEADLINE_SERIES)
+			return true;
+		last_ms[series] = at_ms;
+		count = MAX(count, series + 1);
+	}
+	return false;
+}
+
+void index_node_close(struct index_node *leaf)
+{
+	if (!has_scattered_deadlines(leaf))
+		pack(leaf);
+	else if (link_listed(&leaf->link))
+		remove_expanded(leaf->tree.index, leaf);
 }
 
 static struct index_node *expand(struct packed_leaf *packed)
@@ -139,7 +180,11 @@ struct index_node *index_node_open(struct subtree *tree)
 		return expand(CONTAINER_OF(tree, struct packed_leaf, tree));
 	struct index_node *node = CONTAINER_OF(tree, struct index_node, tree);
 
-	if (!tree->shift && tree->index->expanded_count > 1)
+	if (tree->shift)
+		return node;
+	if (!link_listed(&node->link))
+		add_expanded(tree->index, node);
+	else if (tree->index->expanded_count > 1)
 		list_move_last(&tree->index->expanded, &node->link);
 	return node;
 }
@@ -175,6 +220,6 @@ void entry_pool_trim(struct entry_pool *pool)
 			list_first(&pool->with_surplus, struct entry_index, link);
 
 		list_move_last(&pool->with_surplus, &index->link);
-		index_node_pack(list_first(&index->expanded, struct index_node, link));
+		index_node_close(list_first(&index->expanded, struct index_node, link));
 	}
 }

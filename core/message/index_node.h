@@ -53,8 +53,11 @@ void index_node_free(struct index_node *node);
 /* The subtree as a node. A leaf is expanded if need be, and counts as used. */
 NEVER_NULL struct index_node *index_node_open(struct subtree *tree);
 
-/* Packs an expanded leaf, which frees it and its entries. */
-void index_node_pack(struct index_node *leaf);
+/*
+ * Packs an expanded leaf, which frees it and its entries. A leaf whose deadlines are in no order
+ * stays as it is, and leaves its index's `expanded` until it is next used.
+ */
+void index_node_close(struct index_node *leaf);
 
 /* The slots in or below which the bit occurs. Expands nothing. */
 uint64_t subtree_bits(const struct subtree *tree, unsigned bit);

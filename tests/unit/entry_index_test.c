@@ -48,8 +48,8 @@ static struct entry any_entry(struct model *model, uint64_t slot)
 		.position = position_of(slot),
 		.message_id = any_number(model),
 		.arrived_ms = (int64_t)any_number(model),
-		.due_ms = (int64_t)dice_roll(&model->seed, 100),
-		.expires_ms = (int64_t)(dice_roll(&model->seed, 2) * dice_roll(&model->seed, 100)),
+		.due_ms = 3 * (int64_t)dice_roll(&model->seed, 300),
+		.expires_ms = (int64_t)(dice_roll(&model->seed, 2) * dice_roll(&model->seed, 900)),
 		.provenance = model->provenances[dice_roll(&model->seed, 3)],
 		.body_bytes = (uint32_t)any_number(model),
 		.group = (uint32_t)any_number(model),
@@ -210,6 +210,46 @@ TEST(deep_index_stays_small_and_expands_each_leaf_once_for_a_pass)
 	assert_in_range(pool.expansions, LEAVES, 2 * (LEAVES + 2));
 	entry_index_free(&index);
 	entry_pool_free(&pool);
+}
+
+/* Expires a queue whose times to live are drawn from `choices`. Returns the bytes that it took. */
+static uint64_t expire_all(uint64_t choices)
+{
+	const uint64_t depth = DEPTH / 4;
+	struct entry_pool pool;
+	struct entry_index index;
+	uint64_t seed = 5;
+
+	entry_pool_init(&pool);
+	pool.shared_leaves = 4;
+	entry_index_init(&index, &pool);
+	for (uint64_t position = 1; position <= depth; position++) {
+		uint64_t expires_ms = position + 60000 * dice_roll(&seed, choices);
+		struct entry *entry = entry_copy(
+			&(struct entry){.position = position, .expires_ms = (int64_t)expires_ms});
+
+		entry_index_insert(&index, entry);
+		entry_index_update_deadline(&index, entry);
+		entry_pool_trim(&pool);
+	}
+	uint64_t bytes = pool.bytes;
+
+	for (uint64_t left = depth; left; left--) {
+		struct entry *entry = entry_index_at(&index, entry_index_earliest(&index).position);
+
+		entry_index_remove(&index, entry);
+		entry_free(entry);
+		entry_pool_trim(&pool);
+	}
+	assert_in_range(pool.expansions, 1, depth / 3);
+	entry_pool_free(&pool);
+	return bytes / depth;
+}
+
+TEST(expiry_does_not_expand_a_leaf_for_each_entry)
+{
+	assert_in_range(expire_all(4), 1, TARGET_BYTES);
+	assert_true(expire_all(1000) > TARGET_BYTES);
 }
 
 TEST(backlog_is_packed_as_it_arrives_and_as_it_is_recovered)

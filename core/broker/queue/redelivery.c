@@ -4,6 +4,11 @@
 
 #include "broker/queue/dead_letter.h"
 
+enum {
+	/* The work of expanding a packed leaf of the index, and of packing it again. */
+	EXPANSION_UNITS = 16,
+};
+
 static bool is_out_of_attempts(const struct queue *queue, const struct entry *entry, bool last)
 {
 	int64_t limit = queue->destination->attributes.max_redeliveries;
@@ -93,8 +98,10 @@ size_t redelivery_run_deadlines(struct task *task)
 	}
 	for (; (next = entry_index_earliest(&queue->index)).at_ms <= now_ms && used < SLICE_UNITS;
 	     used++) {
+		uint64_t expansions = queue->index.pool->expansions;
 		struct entry *entry = entry_index_at(&queue->index, next.position);
 
+		used += (queue->index.pool->expansions - expansions) * EXPANSION_UNITS;
 		if (entry_has_expired(entry, now_ms))
 			dead_letter_expire(queue, entry);
 		else
