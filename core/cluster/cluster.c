@@ -57,7 +57,8 @@ void cluster_stop(struct cluster *cluster)
 bool cluster_is_idle(const struct cluster *cluster)
 {
 	return !cluster_has_work(cluster) && list_empty(&cluster->changelog_sync.commits) &&
-	       !cluster->rebalance.loading && !cluster->lease_keeper.polling;
+	       !cluster->rebalance.loading && !cluster->lease_keeper.polling &&
+	       !cluster->lease_keeper.extra_renewals;
 }
 
 void cluster_free(struct cluster *cluster)
@@ -117,6 +118,14 @@ void cluster_end_turn(struct cluster *cluster)
 {
 	cluster_pump(cluster);
 	peers_flush(&cluster->peers);
+}
+
+bool cluster_keep_alive(struct cluster *cluster, int64_t now_ms)
+{
+	if (!cluster->local.broker || !lease_keeper_renew_in_turn(&cluster->lease_keeper, now_ms))
+		return false;
+	peers_write_heart_beats(&cluster->peers);
+	return true;
 }
 
 void cluster_barrier(struct cluster *cluster, struct request *request)

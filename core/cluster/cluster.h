@@ -47,6 +47,12 @@ void cluster_pump(struct cluster *cluster);
 void cluster_end_turn(struct cluster *cluster);
 bool cluster_has_work(const struct cluster *cluster);
 
+/*
+ * Call while a long turn makes progress, with the steady time. When they are due, renews the lease
+ * and queues a heart-beat on each link, and returns true: the caller must then write the links.
+ */
+bool cluster_keep_alive(struct cluster *cluster, int64_t now_ms);
+
 /* Whether the lease is valid, and every live node is linked or has been tried for a lease time. */
 bool cluster_has_joined(const struct cluster *cluster);
 

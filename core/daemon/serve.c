@@ -21,6 +21,7 @@
 #include "net/connector.h"
 #include "net/handshake.h"
 #include "net/link_tls.h"
+#include "os/clock.h"
 #include "os/file.h"
 #include "os/local_socket.h"
 #include "store/store.h"
@@ -59,6 +60,15 @@ static bool apply_remote_record(void *admin, const struct record *record, bool d
 	return admin_apply_remote_change(admin, record, deleted);
 }
 
+/* During a long turn, shows the store and the other nodes that this node is alive. */
+static void note_progress(void *context)
+{
+	struct daemon *daemon = CONTAINER_OF((struct admin *)context, struct daemon, admin);
+
+	if (daemon->admin.cluster && cluster_keep_alive(daemon->admin.cluster, clock_steady_ms()))
+		messaging_write_links(daemon->messaging);
+}
+
 static struct broker_options options_of(struct daemon *daemon)
 {
 	const struct settings *settings = daemon->settings;
@@ -90,6 +100,7 @@ static struct broker_options options_of(struct daemon *daemon)
 		.apply_remote_record = apply_remote_record,
 		.cluster_ops = daemon->admin.cluster ? &clustered_ops : NULL,
 		.cluster = daemon->admin.cluster,
+		.note_progress = note_progress,
 		.note_job = audit_note_job,
 		.context = &daemon->admin,
 	};
@@ -282,6 +293,8 @@ static void free_daemon(struct daemon *daemon)
 	http_service_free(daemon->http);
 	listen_ports_free(&daemon->ports);
 	bridges_free(&daemon->admin);
+	if (daemon->broker)
+		daemon->broker->options.note_progress = NULL;
 	messaging_free(daemon->messaging);
 	cluster_free(daemon->admin.cluster);
 	connector_free(daemon->admin.connector);

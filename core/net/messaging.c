@@ -496,6 +496,14 @@ void messaging_flush(struct messaging *messaging)
 	messaging_admit_frames(messaging);
 }
 
+/* A write that fails here fails again in messaging_flush(), which handles that. */
+void messaging_write_links(struct messaging *messaging)
+{
+	list_each(connection, &messaging->connections, struct connection, link)
+		if (connection->is_link)
+			socket_stream_write(&connection->stream, connection->output);
+}
+
 bool messaging_has_work(const struct messaging *messaging)
 {
 	return !list_empty(&messaging->to_receive) || !list_empty(&messaging->to_flush);

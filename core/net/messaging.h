@@ -49,5 +49,8 @@ void messaging_receive(struct messaging *messaging);
 /* Call after the broker has run in each turn: writes the output. */
 void messaging_flush(struct messaging *messaging);
 
+/* Writes the output of the cluster's links. It calls no protocol, so it is safe at any time. */
+void messaging_write_links(struct messaging *messaging);
+
 /* Whether the loop must turn again without waiting. */
 bool messaging_has_work(const struct messaging *messaging);

@@ -1,5 +1,6 @@
 /* How much work one turn of the loop takes on, and how its length is reported. */
 #include "admin/state/turn_times.h"
+#include "cluster/membership/lease_keeper.h"
 #include "support/rig.h"
 #include "support/unit.h"
 
@@ -73,4 +74,52 @@ TEST(turn_wakes_the_senders_that_it_did_not_serve_first)
 		assert_ptr_equal(list_take(&scheduler.runnable, struct task, link),
 				 &tasks[i % COUNT_OF(tasks)]);
 	scheduler_free(&scheduler);
+}
+
+/* A node on which each report of progress takes a tenth of a tick. */
+struct busy_node {
+	struct lease_port port;
+	struct lease_keeper keeper;
+	int64_t now_ms;
+	unsigned renewals;
+};
+
+static void count_renewal(struct lease_port *port, struct lease_poll *poll)
+{
+	CONTAINER_OF(port, struct busy_node, port)->renewals++;
+	poll->done(poll);
+}
+
+static void pass_time(void *context)
+{
+	struct busy_node *node = context;
+
+	node->now_ms += local_node_tick_ms(node->keeper.local) / 10;
+	lease_keeper_renew_in_turn(&node->keeper, node->now_ms);
+}
+
+TEST(busy_node_renews_its_lease_in_each_tick_of_a_long_commit)
+{
+	struct busy_node node = {.port.poll = count_renewal, .now_ms = RIG_START_MS};
+	struct local_node local = {.lease_port = &node.port, .lease_ms = 1200};
+	struct client client;
+	struct rig rig;
+
+	rig_start(&rig);
+	local.broker = rig.broker;
+	node.keeper.local = &local;
+	rig.broker->options.note_progress = pass_time;
+	rig.broker->options.context = &node;
+	client_open(&client, &rig);
+	client.transaction = session_begin(client.session, NULL);
+	for (unsigned i = 0; i < 2000; i++)
+		client_send(&client, "a,b,c,d,e,f,g,h", "m", (struct headers){0}, NULL);
+
+	session_commit(client.session, client.transaction, NULL);
+
+	assert_true(node.renewals >= 2);
+	assert_int_equal(node.renewals, (node.now_ms - RIG_START_MS) / local_node_tick_ms(&local));
+	assert_int_equal(node.keeper.extra_renewals, 0);
+	client_close(&client);
+	rig_stop(&rig);
 }

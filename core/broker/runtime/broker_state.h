@@ -49,6 +49,11 @@ struct broker_options {
 	struct cluster *cluster;
 	/* Called when a job is accepted or ends, within the batch that stores that. May be NULL. */
 	void (*note_job)(void *context, const struct job_report *report);
+	/*
+	 * Called now and then in the middle of a long operation, so it must not touch the broker.
+	 * May be NULL.
+	 */
+	void (*note_progress)(void *context);
 	void *context;
 };
 
@@ -76,6 +81,7 @@ struct broker {
 
 	struct scheduler scheduler;
 	struct send_budget send_budget;
+	size_t unreported_units; /* see broker_note_progress() */
 	struct broker_clock clock;
 
 	struct journal journal;
@@ -106,4 +112,18 @@ static inline int64_t broker_now_ms(const struct broker *broker)
 static inline int64_t broker_steady_ms(const struct broker *broker)
 {
 	return broker->scheduler.now_ms;
+}
+
+/*
+ * Call at each step of an operation that cannot be sliced. It shows that the loop is busy and not
+ * hung, so that a node keeps its lease.
+ */
+static inline void broker_note_progress(struct broker *broker, size_t units)
+{
+	broker->unreported_units += units;
+	if (broker->unreported_units < TURN_UNITS)
+		return;
+	broker->unreported_units = 0;
+	if (broker->options.note_progress)
+		broker->options.note_progress(broker->options.context);
 }

@@ -54,8 +54,10 @@ void transaction_leave_session_quota(struct transaction *transaction)
 void transaction_free(struct transaction *transaction)
 {
 	assert(list_empty(&transaction->parked));
-	array_each(enqueue, &transaction->enqueues)
+	array_each(enqueue, &transaction->enqueues) {
+		broker_note_progress(transaction->broker, 1 + enqueue->reserved_queue_ids.count);
 		enqueue_free(enqueue, transaction->broker);
+	}
 	array_each(held, &transaction->held)
 		delivery_free(*held);
 	transaction_leave_session_quota(transaction);
@@ -215,9 +217,11 @@ void transaction_rollback(struct transaction *transaction, const char *cause,
 			transaction->held.items[i] = NULL;
 		}
 	}
-	array_each(held, &transaction->held)
+	array_each(held, &transaction->held) {
+		broker_note_progress(transaction->broker, 1);
 		if (*held)
 			delivery_return(transaction->broker, *held, cause);
+	}
 	array_free(&transaction->held);
 	array_free(&replaying);
 	transaction_free(transaction);
@@ -229,9 +233,12 @@ bool transaction_can_commit(const struct transaction *transaction, struct status
 		*status = *transaction->rollback_only;
 		return false;
 	}
-	array_each(enqueue, &transaction->enqueues)
+	array_each(enqueue, &transaction->enqueues) {
 		if (!enqueue_route(enqueue, transaction->broker, status))
 			return false;
+		broker_note_progress(transaction->broker,
+				     1 + transaction->broker->route->targets.count);
+	}
 	return true;
 }
 
@@ -243,6 +250,7 @@ void transaction_commit(struct transaction *transaction)
 	if (transaction->extension)
 		transaction->extension->ops->commit(transaction);
 	array_each(held, &transaction->held) {
+		broker_note_progress(broker, 1);
 		if (!(*held)->refused) {
 			delivery_acknowledge(broker, *held);
 			continue;
@@ -259,6 +267,7 @@ void transaction_commit(struct transaction *transaction)
 		enqueue_drop_deleted(enqueue, broker);
 		enqueue_route(enqueue, broker, &unused);
 		broker->send_budget.used += broker->route->targets.count;
+		broker_note_progress(broker, 1 + broker->route->targets.count);
 		enqueue_apply(enqueue, broker);
 	}
 	transaction_free(transaction);

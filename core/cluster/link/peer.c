@@ -48,6 +48,17 @@ void peers_flush(struct peers *peers)
 	}
 }
 
+void peers_write_heart_beats(struct peers *peers)
+{
+	struct buffer beat = {0};
+
+	frame_encode(&(struct frame){.type = FRAME_HEART_BEAT}, &beat);
+	peers_each(peer, peers)
+		if (!peer_is_loopback(peer))
+			peer->transport->write(peer->transport, buffer_slice(&beat));
+	buffer_free(&beat);
+}
+
 static void drop(struct peer *peer)
 {
 	bool was_joined = peer->joined;

@@ -97,6 +97,9 @@ void peers_receive_loopback(struct peers *peers);
 void peers_receive_deferred(struct peers *peers);
 bool peers_have_deferred(const struct peers *peers);
 
+/* Passes a heart-beat to each link's connection, ahead of the frames that this turn has queued. */
+void peers_write_heart_beats(struct peers *peers);
+
 /* Writes the queued frames to the sockets. Call only when the loopback link is empty. */
 void peers_flush(struct peers *peers);
 

@@ -127,6 +127,40 @@ void lease_keeper_poll_soon(struct lease_keeper *keeper)
 		start_poll(keeper);
 }
 
+struct extra_renewal {
+	struct lease_poll poll;
+	struct lease_keeper *keeper;
+};
+
+static void on_extra_renewal_done(struct lease_poll *poll)
+{
+	struct extra_renewal *renewal = CONTAINER_OF(poll, struct extra_renewal, poll);
+
+	renewal->keeper->extra_renewals--;
+	lease_poll_clear(poll);
+	free(renewal);
+}
+
+bool lease_keeper_renew_in_turn(struct lease_keeper *keeper, int64_t now_ms)
+{
+	const struct local_node *local = keeper->local;
+	int64_t since_ms = MAX(local_node_now_ms(local), keeper->extra_renewal_ms);
+
+	if (now_ms - since_ms < local_node_tick_ms(local))
+		return false;
+
+	struct extra_renewal *renewal = NEW(struct extra_renewal);
+
+	*renewal = (struct extra_renewal){.poll = {.done = on_extra_renewal_done,
+						   .draining = local->draining,
+						   .changelog_number = keeper->changelog_number},
+					  .keeper = keeper};
+	keeper->extra_renewal_ms = now_ms;
+	keeper->extra_renewals++;
+	local->lease_port->poll(local->lease_port, &renewal->poll);
+	return true;
+}
+
 void lease_keeper_check_lapse(struct lease_keeper *keeper)
 {
 	struct local_node *local = keeper->local;

@@ -47,6 +47,10 @@ struct lease_keeper {
 	int64_t renewed_ms;     /* when the latest successful poll was started */
 	int64_t valid_until_ms; /* when this node must stop serving */
 
+	/* See lease_keeper_renew_in_turn(). */
+	int64_t extra_renewal_ms; /* when the latest was started */
+	size_t extra_renewals;    /* that the store has yet to answer */
+
 	uint64_t changelog_number; /* the last that this node has applied */
 	uint64_t forget_epoch;     /* an ended lease that polls are to remove, or 0 */
 };
@@ -56,6 +60,13 @@ void lease_keeper_stop(struct lease_keeper *keeper);
 
 /* Polls as soon as possible. During an outage of the store, that is at the next tick. */
 void lease_keeper_poll_soon(struct lease_keeper *keeper);
+
+/*
+ * Renews the lease from within a turn that has lasted a tick, at most once in each tick, and
+ * returns whether it did. That keeps other nodes from revoking the lease. It does not lengthen the
+ * time for which this node serves, which takes a poll whose results are applied.
+ */
+bool lease_keeper_renew_in_turn(struct lease_keeper *keeper, int64_t now_ms);
 
 /* Brings local_node.lease_lapsed up to date with the clock. */
 void lease_keeper_check_lapse(struct lease_keeper *keeper);
