@@ -214,7 +214,12 @@ type Attributes = {
 	redelivery_max_delay_ms?: number;
 	dead_letter_queue?: string | null;
 	dead_letter_expired?: boolean;
+	dead_letter_non_persistent?: boolean;
 	dead_letter_evicted?: boolean;
+	non_durable_max_messages?: number | null;
+	non_durable_max_bytes?: number | null;
+	non_durable_limit_behavior?: "flow_control" | "reject_newest" | "remove_oldest" | "remove_low_priority" | "same";
+	non_durable_stall_ms?: number | null;
 };
 
 type AttributeChange = {
@@ -237,7 +242,12 @@ type AttributeChange = {
 	redelivery_max_delay_ms?: number;
 	dead_letter_queue?: string | null;
 	dead_letter_expired?: boolean;
+	dead_letter_non_persistent?: boolean;
 	dead_letter_evicted?: boolean;
+	non_durable_max_messages?: number | null;
+	non_durable_max_bytes?: number | null;
+	non_durable_limit_behavior?: "flow_control" | "reject_newest" | "remove_oldest" | "remove_low_priority" | "same";
+	non_durable_stall_ms?: number | null;
 	inherit?: string[];
 };
 
@@ -290,7 +300,12 @@ type PolicyChange = {
 	redelivery_max_delay_ms?: number;
 	dead_letter_queue?: string | null;
 	dead_letter_expired?: boolean;
+	dead_letter_non_persistent?: boolean;
 	dead_letter_evicted?: boolean;
+	non_durable_max_messages?: number | null;
+	non_durable_max_bytes?: number | null;
+	non_durable_limit_behavior?: "flow_control" | "reject_newest" | "remove_oldest" | "remove_low_priority" | "same";
+	non_durable_stall_ms?: number | null;
 	inherit?: string[];
 };
 

@@ -50,6 +50,15 @@ static void make_item(struct step *step, const struct observed_entry *entry, str
 	coverage_count(SITUATION_WILDCARD_COPY, copy.via != NOWHERE);
 }
 
+/* Whether the send's copy may have come and gone within the step, leaving no dead letter. */
+static bool may_vanish(const struct step *step, const struct send_model *send, enum sim_place place)
+{
+	return place_is_in(place, step->lossy) ||
+	       (send->expires_ms && send->expires_ms <= step->model->now_ms &&
+		!(send->persistent && place < FIRST_PLAIN) &&
+		!model_rules(step->model, place)->configured);
+}
+
 static void match_copies(struct step *step, unsigned number, const struct copies *copies)
 {
 	struct model *model = step->model;
@@ -68,7 +77,7 @@ static void match_copies(struct step *step, unsigned number, const struct copies
 	     copy++) {
 		const struct observed_entry *entry = take_new_entry(step, number, *copy);
 
-		expect(entry || place_is_in(copy->place, step->lossy),
+		expect(entry || may_vanish(step, send, copy->place),
 		       "message %u has not reached %s", number, place_label(copy->place));
 		step->sent_to[copy->place]++;
 		if (entry)
@@ -92,10 +101,11 @@ static bool has_new_entry(const struct step *step, unsigned number)
 	return false;
 }
 
-static bool would_show(const struct step *step, const struct copies *copies)
+static bool would_show(const struct step *step, const struct send_model *send,
+		       const struct copies *copies)
 {
 	for (size_t i = 0; i < copies->count; i++)
-		if (!place_is_in(copies->items[i].place, step->lossy))
+		if (!may_vanish(step, send, copies->items[i].place))
 			return true;
 	return false;
 }
@@ -113,7 +123,7 @@ static void follow_send(struct step *step, unsigned number)
 		return;
 	}
 	model_route(model, number, &copies);
-	if (!shows && !would_show(step, &copies)) {
+	if (!shows && !would_show(step, send, &copies)) {
 		send->may_pass_unseen = true;
 		for (size_t i = 0; i < copies.count; i++)
 			step->sent_to[copies.items[i].place]++;

@@ -72,6 +72,7 @@ static void configure(const struct setup *setup, enum sim_place place, place_set
 	properties_add(&list, SLICE("max_redeliveries"), value_long(rules->redeliveries));
 	properties_add(&list, SLICE("redelivery_delay_ms"),
 		       value_long(100 * (int64_t)roll(setup->dice, 2)));
+	properties_add(&list, SLICE("dead_letter_non_persistent"), value_boolean(true));
 	properties_add(&list, SLICE("dead_letter_evicted"), value_boolean(!rules->discards));
 
 	struct destination *destination =

@@ -78,13 +78,22 @@ static bool may_be_evicted(const struct step *step, const struct item *item)
 	       is_waiting(item) && !item->acked && !is_dead_letter(item);
 }
 
+/* Only the destinations that the operator configures have `dead_letter_non_persistent`. */
+static bool is_discarded_at_expiry(const struct model *model, const struct item *item)
+{
+	return !item->durable && !model_rules(model, item->place)->configured && is_waiting(item) &&
+	       model_has_expired(model, item);
+}
+
 static void check_removal(const struct step *step, const struct item *item)
 {
 	struct model *model = step->model;
 	bool purged = is_covered_by_job(model, item, PURGES) && !item->acked;
 	bool committed =
 		item->acked_in && model->transactions[item->acked_in].stage == TX_COMMITTED;
-	bool discarded = model_rules(model, item->place)->discards && may_be_evicted(step, item);
+	bool discarded =
+		(model_rules(model, item->place)->discards && may_be_evicted(step, item)) ||
+		is_discarded_at_expiry(model, item);
 
 	expect(item->acked || purged || committed || discarded ||
 		       place_is_in(item->place, model->closing),
@@ -219,6 +228,22 @@ static bool has_waited_throughout(const struct transition *transition)
 	       transition->was.state < SEEN_IN_FLIGHT && transition->entry->state < SEEN_IN_FLIGHT;
 }
 
+/* The entries of a subscription that were in flight or held, which its limit leaves out. */
+static unsigned uncounted_entries(const struct step *step, enum sim_place place)
+{
+	unsigned count = 0;
+
+	array_each(entry, &step->observation->entries) {
+		const struct item *item = model_find(step->model, entry->id);
+
+		count += place >= DESTINATION_COUNT && entry->place == place &&
+			 (entry->state >= SEEN_IN_FLIGHT ||
+			  (item && !transition_of(step, item)->arrived &&
+			   transition_of(step, item)->was.state >= SEEN_IN_FLIGHT));
+	}
+	return count;
+}
+
 /* A queue that evicts exceeds its limit only if it has nothing left that it may evict. */
 static void check_evictions(const struct step *step, enum sim_place place, unsigned depth)
 {
@@ -255,7 +280,8 @@ static void check_limits(const struct step *step)
 		const struct destination_model *rules = model_rules(step->model, place);
 
 		if (rules->evicts && step->sent_to[place])
-			check_evictions(step, place, depths[place]);
+			check_evictions(step, place,
+					depths[place] - uncounted_entries(step, place));
 		else if (!rules->evicts && place != DEAD && place < FIRST_PLAIN)
 			expect(!rules->max_messages || depths[place] <= rules->max_messages,
 			       "%s is over its limit", place_label(place));

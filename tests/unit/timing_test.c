@@ -63,7 +63,7 @@ TEST(scheduled_message_comes_due_on_time_after_a_crash)
 
 TEST(message_that_expires_in_flight_can_be_acknowledged_but_is_not_redelivered)
 {
-	struct headers headers = {.expires_ms = RIG_START_MS + 10};
+	struct headers headers = {.persistent = true, .expires_ms = RIG_START_MS + 10};
 	struct client clients[2];
 	struct rig rig;
 
@@ -208,6 +208,7 @@ TEST(ordered_message_that_expires_is_dead_lettered_and_the_next_one_follows)
 	rig_start(&rig);
 	rig_configure(&rig, "q", "ordered", "true");
 	rig_configure(&rig, "q", "redelivery_delay_ms", "100");
+	rig_configure(&rig, "q", "dead_letter_non_persistent", "true");
 	start_with_a_delivery(&rig, &client, (struct headers){.expires_ms = RIG_START_MS + 40});
 	client_send(&client, "q", "b", (struct headers){0}, NULL);
 

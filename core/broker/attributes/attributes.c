@@ -9,6 +9,8 @@
 
 static const char *const limit_behaviors[] = {"flow_control", "reject_newest", "remove_oldest",
 					      "remove_low_priority", NULL};
+static const char *const non_durable_limit_behaviors[] = {
+	"flow_control", "reject_newest", "remove_oldest", "remove_low_priority", "same", NULL};
 static const char *const paused_sends[] = {"wait", "reject", NULL};
 
 #define FIELD(field) .name = #field, .offset = offsetof(struct attributes, field)
@@ -71,8 +73,27 @@ static const struct attribute table[] = {
 		 "the message is discarded."},
 	{FIELD(dead_letter_expired), ATTRIBUTE_BOOLEAN, .default_text = "true",
 	 .help = "Whether expired messages go to the dead-letter queue too."},
+	{FIELD(dead_letter_non_persistent), ATTRIBUTE_BOOLEAN, .default_text = "false",
+	 .help = "Whether `dead_letter_expired` also covers non-persistent messages, and those in "
+		 "a temporary queue or a non-durable subscription."},
 	{FIELD(dead_letter_evicted), ATTRIBUTE_BOOLEAN, .default_text = "false",
 	 .help = "Whether messages that a limit removes go to the dead-letter queue too."},
+	{FIELD(non_durable_max_messages), ATTRIBUTE_INTEGER, .nullable = true, .lowest = 1,
+	 .highest = HUGE_COUNT, .default_text = "100000",
+	 .help = "For a topic: most messages that wait in each non-durable subscription. The "
+		 "default applies only without `max_messages` and `max_bytes`."},
+	{FIELD(non_durable_max_bytes), ATTRIBUTE_BYTES, .nullable = true, .lowest = 1,
+	 .highest = HUGE_COUNT, .default_text = "64 MiB",
+	 .help = "For a topic: most bytes of message bodies that wait in each non-durable "
+		 "subscription. The default applies only without `max_messages` and `max_bytes`."},
+	{FIELD(non_durable_limit_behavior), ATTRIBUTE_CHOICE,
+	 .choices = non_durable_limit_behaviors, .default_text = "same",
+	 .help = "For a topic: what happens when a non-durable subscription is at a limit. With "
+		 "`same`, `limit_behavior` decides."},
+	{FIELD(non_durable_stall_ms), ATTRIBUTE_INTEGER, .nullable = true, .lowest = 1,
+	 .highest = YEAR_MS, .default_text = "60000",
+	 .help = "For a topic: how long a non-durable subscriber that holds up producers may take "
+		 "and acknowledge nothing, before it is closed."},
 };
 
 static bool check(const void *values, struct status *status)
@@ -90,3 +111,22 @@ static bool check(const void *values, struct status *status)
 }
 
 const struct schema destination_schema = {.table = table, .count = COUNT_OF(table), .check = check};
+
+static bool is_set(const struct attributes *attributes, size_t offset)
+{
+	const struct attribute *attribute = table;
+
+	while (attribute->offset != offset)
+		attribute++;
+	return schema_is_own(&destination_schema, attribute, attributes);
+}
+
+void attributes_yield_default_limits(struct attributes *attributes)
+{
+	if (attributes->max_messages == NO_LIMIT && attributes->max_bytes == NO_LIMIT)
+		return;
+	if (!is_set(attributes, offsetof(struct attributes, non_durable_max_messages)))
+		attributes->non_durable_max_messages = NO_LIMIT;
+	if (!is_set(attributes, offsetof(struct attributes, non_durable_max_bytes)))
+		attributes->non_durable_max_bytes = NO_LIMIT;
+}

@@ -11,7 +11,13 @@ enum limit_behavior {
 	LIMIT_REJECT_NEWEST,
 	LIMIT_REMOVE_OLDEST,
 	LIMIT_REMOVE_LOW_PRIORITY,
+	LIMIT_SAME, /* only in `non_durable_limit_behavior`: follow `limit_behavior` */
 };
+
+static inline bool limit_behavior_evicts(enum limit_behavior behavior)
+{
+	return behavior == LIMIT_REMOVE_OLDEST || behavior == LIMIT_REMOVE_LOW_PRIORITY;
+}
 
 enum paused_send {
 	PAUSED_SEND_WAIT,
@@ -42,7 +48,15 @@ struct attributes {
 	int64_t redelivery_max_delay_ms;
 	char dead_letter_queue[LIMIT_NAME_BYTES + 1]; /* empty for null */
 	int64_t dead_letter_expired;
+	int64_t dead_letter_non_persistent;
 	int64_t dead_letter_evicted;
+	int64_t non_durable_max_messages;
+	int64_t non_durable_max_bytes;
+	int64_t non_durable_limit_behavior;
+	int64_t non_durable_stall_ms;
 };
 
 extern const struct schema destination_schema;
+
+/* Lifts the default limits of non-durable subscriptions if the topic has limits for all of them. */
+void attributes_yield_default_limits(struct attributes *attributes);

@@ -1,10 +1,12 @@
 #include "broker/ingress/enqueue.h"
+#include "broker/ingress/backlog.h"
 #include "broker/ingress/duplicate_detection.h"
 #include "broker/ingress/eviction.h"
 #include "broker/queue/dead_letter.h"
 #include "broker/queue/resources.h"
 
 #include <inttypes.h>
+#include <limits.h>
 
 bool enqueue_init(struct enqueue *enqueue, struct broker *broker, struct address address,
 		  struct message *message, struct status *status)
@@ -46,6 +48,22 @@ bool enqueue_route(const struct enqueue *enqueue, struct broker *broker, struct 
 	return true;
 }
 
+/* Makes `blocker` the place where the send waits, and logs why, once a minute for each cause. */
+static void wait_at(struct admission *admission, struct destination *blocker,
+		    const struct status *cause)
+{
+	struct log_throttle *log = &blocker->broker->queues->blocked_log;
+	uint64_t subject = blocker->id << CHAR_BIT | cause->code;
+
+	admission->blocker = blocker;
+	if (!id_set_has(&log->subjects, subject))
+		log_throttled(blocker->broker, log, subject,
+			      cause->code == STATUS_PAUSED ? LOG_INFO : LOG_WARNING,
+			      "Producers wait at %s \"%.*s\": %s",
+			      destination_type_names[blocker->type], SLICE_ARGS(blocker->name),
+			      cause->detail);
+}
+
 static bool admit_to_destination(struct destination *destination, const struct message *message,
 				 struct admission *admission, struct status *status)
 {
@@ -68,27 +86,50 @@ static bool admit_to_destination(struct destination *destination, const struct m
 		admission->waited_for = destination;
 	if (!(pause_of_destination(destination) & PAUSE_PRODUCERS))
 		return true;
-	if (admission->may_wait && attributes->paused_send == PAUSED_SEND_WAIT) {
-		admission->blocker = destination;
-		return false;
-	}
-	return status_fail(status, STATUS_PAUSED, "%s is paused%s; resume it, or send later.",
-			   destination_label(destination).text,
-			   destination->broker->queues->pause.scope ? " with the whole broker"
-								    : "");
+	status_set(status, STATUS_PAUSED, "%s is paused%s; resume it, or send later.",
+		   destination_label(destination).text,
+		   destination->broker->queues->pause.scope ? " with the whole broker" : "");
+	if (admission->may_wait && attributes->paused_send == PAUSED_SEND_WAIT)
+		wait_at(admission, destination, status);
+	return false;
 }
 
 /*
- * Makes the queue's destination the blocker. False if the sender cannot wait, or the destination
- * rejects sends when it is full.
+ * Makes the queue's destination the blocker. False if the sender cannot wait, or the queue rejects
+ * sends when it is full.
  */
-static bool block_on(struct admission *admission, const struct queue *queue)
+static bool block_on(struct admission *admission, const struct queue *queue,
+		     const struct status *cause)
 {
-	if (!admission->may_wait ||
-	    queue->destination->attributes.limit_behavior == LIMIT_REJECT_NEWEST)
+	if (!admission->may_wait || backlog_limit_behavior(queue) == LIMIT_REJECT_NEWEST)
 		return false;
-	admission->blocker = queue->destination;
+	wait_at(admission, queue->destination, cause);
 	return true;
+}
+
+/* Parks or refuses a send to a full queue. Returns false. */
+static bool block_as_full(struct admission *admission, const struct queue *queue,
+			  struct limit_violation excess, struct status *status)
+{
+	status_set(status, STATUS_FULL,
+		   "%s is full at %s = %" PRIu64 "; consume from it, or raise the limit.",
+		   queue_label(queue).text, excess.attribute, excess.limit);
+	block_on(admission, queue, status);
+	return false;
+}
+
+static bool admit_to_backlog(const struct queue *queue, struct admission *admission,
+			     struct status *status)
+{
+	const struct destination *topic = queue->destination;
+	struct limit_violation excess = backlog_check_limits(queue);
+
+	if (!excess.attribute)
+		return true;
+	backlog_note_blocking(queue);
+	if (topic->backlog_waived && !list_empty(&topic->parked_sends))
+		return true;
+	return block_as_full(admission, queue, excess, status);
 }
 
 /* The load that earlier targets put in the same queue. A list can reach one queue several times. */
@@ -110,7 +151,7 @@ static bool admit_to_queue(const struct route *route, size_t target, struct load
 		queue_check_limits(queue, eviction_protected_load(queue), load);
 
 	if (!excess.attribute)
-		return true;
+		return admit_to_backlog(queue, admission, status);
 	struct load own = admission->own_load ? admission->own_load(admission->context, queue)
 					      : (struct load){0};
 	struct load copies = earlier_copies(route, target, load);
@@ -128,11 +169,8 @@ static bool admit_to_queue(const struct route *route, size_t target, struct load
 			"%s has %s = %" PRIu64
 			", and this %s alone would pass it; send less at once, or raise the limit.",
 			queue_label(queue).text, excess_alone.attribute, excess_alone.limit, whole);
-	if (block_on(admission, queue))
-		return false;
-	return status_fail(status, STATUS_FULL,
-			   "%s is full at %s = %" PRIu64 "; consume from it, or raise the limit.",
-			   queue_label(queue).text, excess.attribute, excess.limit);
+	backlog_note_blocking(queue);
+	return block_as_full(admission, queue, excess, status);
 }
 
 static bool admit_to_broker(const struct queue *queue, const struct message *message,
@@ -140,7 +178,9 @@ static bool admit_to_broker(const struct queue *queue, const struct message *mes
 {
 	if (resources_admit(queue, message, status))
 		return true;
-	if (block_on(admission, queue))
+	if (queue->counts[ENTRY_READY])
+		backlog_note_blocking(queue);
+	if (block_on(admission, queue, status))
 		admission->polls = true;
 	return false;
 }
@@ -269,6 +309,7 @@ static uint64_t add_entries(const struct enqueue *enqueue, struct broker *broker
 							   : journal_take_id(&broker->journal);
 		if (is_durable_in(target->queue, message))
 			entry->flags |= ENTRY_DURABLE;
+		backlog_note_arrival(target->queue);
 		eviction_make_room(target->queue, load_of(entry), enqueue->eviction_observer);
 		queue_append(target->queue, entry);
 	}

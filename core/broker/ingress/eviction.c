@@ -1,5 +1,6 @@
 #include "broker/ingress/eviction.h"
 
+#include "broker/ingress/backlog.h"
 #include "broker/queue/dead_letter.h"
 
 /* A queue that is its own dead-letter queue gains no room by dead-lettering what it evicts. */
@@ -8,7 +9,7 @@ static bool eviction_applies(const struct queue *queue)
 	const struct destination *destination = queue->destination;
 	const struct attributes *attributes = &destination->attributes;
 
-	return attributes->limit_behavior >= LIMIT_REMOVE_OLDEST &&
+	return limit_behavior_evicts(backlog_limit_behavior(queue)) &&
 	       !(attributes->dead_letter_evicted && destination->type == DESTINATION_QUEUE &&
 		 slice_is(destination->name, attributes->dead_letter_queue));
 }
@@ -19,6 +20,8 @@ struct load eviction_protected_load(const struct queue *queue)
 
 	if (!eviction_applies(queue))
 		return queue_load_with_reserved(queue);
+	if (queue->subscription.id)
+		return (struct load){0};
 	load_add(&load, queue->waiting_dead_letters);
 	return load;
 }
@@ -30,8 +33,7 @@ static struct entry *older(struct entry *a, struct entry *b)
 
 static struct entry *choose_victim(const struct queue *queue)
 {
-	bool by_priority =
-		queue->destination->attributes.limit_behavior == LIMIT_REMOVE_LOW_PRIORITY;
+	bool by_priority = backlog_limit_behavior(queue) == LIMIT_REMOVE_LOW_PRIORITY;
 	struct entry *victim = NULL;
 
 	for (unsigned priority = 0; priority < PRIORITY_COUNT && !(victim && by_priority);
@@ -46,15 +48,34 @@ static bool grows_past(int64_t limit, uint64_t before, uint64_t after)
 	return limit != NO_LIMIT && after > MAX((uint64_t)limit, before);
 }
 
-void eviction_make_room(struct queue *queue, struct load wanted, struct eviction_observer *observer)
+/* What counts against the limits of a queue that evicts. */
+static struct load counted_load(const struct queue *queue)
+{
+	return queue->subscription.id ? backlog_of(queue) : queue->load;
+}
+
+static bool lacks_room(const struct queue *queue, struct load before, struct load wanted)
 {
 	const struct attributes *limits = &queue->destination->attributes;
-	struct load before = queue->load;
+	struct load after = counted_load(queue);
 
-	while (eviction_applies(queue) && !queue->destination->remote &&
-	       (grows_past(limits->max_messages, before.messages,
-			   queue->load.messages + wanted.messages) ||
-		grows_past(limits->max_bytes, before.bytes, queue->load.bytes + wanted.bytes))) {
+	load_add(&after, wanted);
+	if (grows_past(limits->max_messages, before.messages, after.messages) ||
+	    grows_past(limits->max_bytes, before.bytes, after.bytes))
+		return true;
+	return backlog_is_limited(queue) &&
+	       (grows_past(limits->non_durable_max_messages, before.messages, after.messages) ||
+		grows_past(limits->non_durable_max_bytes, before.bytes, after.bytes));
+}
+
+void eviction_make_room(struct queue *queue, struct load wanted, struct eviction_observer *observer)
+{
+	if (!eviction_applies(queue) || queue->destination->remote)
+		return;
+
+	struct load before = counted_load(queue);
+
+	while (lacks_room(queue, before, wanted)) {
 		struct entry *victim = choose_victim(queue);
 
 		if (!victim)

@@ -10,7 +10,8 @@
 
 /*
  * The load that a new message must fit beside. In a queue that evicts, this is only what cannot be
- * evicted: dead letters, and entries that are in flight or held. In any other queue it is
+ * evicted: dead letters, and entries that are in flight or held. In a subscription that evicts it
+ * is nothing, so that one subscriber never holds up the others. In any other queue it is
  * everything, including reservations.
  */
 struct load eviction_protected_load(const struct queue *queue);

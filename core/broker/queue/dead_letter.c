@@ -62,6 +62,15 @@ static void stamp_dead_letter(const struct queue *origin, struct entry *entry,
 	entry_clear_flag(entry, ENTRY_RETRY_DUE);
 }
 
+static bool is_kept(const struct attributes *attributes, const struct entry *entry,
+		    enum message_kind kind)
+{
+	if (kind == MESSAGE_KIND_EXPIRED)
+		return attributes->dead_letter_expired &&
+		       (entry->flags & ENTRY_DURABLE || attributes->dead_letter_non_persistent);
+	return kind != MESSAGE_KIND_EVICTED || attributes->dead_letter_evicted;
+}
+
 void dead_letter_send(struct queue *queue, struct entry *entry, enum message_kind kind,
 		      const char *cause)
 {
@@ -77,9 +86,8 @@ void dead_letter_send(struct queue *queue, struct entry *entry, enum message_kin
 	};
 	struct destination *origin = queue->destination;
 	enum departure departure = departures[kind];
-	bool kept = (kind != MESSAGE_KIND_EXPIRED || origin->attributes.dead_letter_expired) &&
-		    (kind != MESSAGE_KIND_EVICTED || origin->attributes.dead_letter_evicted);
-	struct destination *target = kept ? dead_letter_queue_of(origin) : NULL;
+	struct destination *target =
+		is_kept(&origin->attributes, entry, kind) ? dead_letter_queue_of(origin) : NULL;
 
 	if (!target) {
 		origin->totals.discarded++;

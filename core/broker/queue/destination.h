@@ -85,6 +85,7 @@ struct destination {
 	/* Flow control: the sends that wait for room or for a resume, in order of arrival. */
 	struct list parked_sends;
 	struct task admit_parked;
+	bool backlog_waived; /* the line passes the limits in ingress/backlog.h until it is empty */
 
 	struct destination_usage usage;
 	struct destination_fanout fanout;

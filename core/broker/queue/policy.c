@@ -36,6 +36,7 @@ static struct attributes in_force(const struct broker *broker, enum destination_
 			schema_set(&destination_schema, &attributes,
 				   blob_slice((*policy)->attributes), &unused);
 	schema_set(&destination_schema, &attributes, blob_slice(own), &unused);
+	attributes_yield_default_limits(&attributes);
 	if (type == DESTINATION_TOPIC)
 		attributes.ordered = false;
 	else

@@ -31,6 +31,7 @@ struct subscription {
 	char *client_id; /* empty if it belongs to no client */
 	struct selector *selector;
 	struct sender no_local; /* the sender whose messages are left out */
+	int64_t progress_ms;    /* steady clock, if not durable; see ingress/backlog.h */
 };
 
 /* The queue's state for the job whose source it is. */

@@ -10,6 +10,7 @@ void queues_init(struct broker *broker, const struct destination_observer *obser
 	registry_init(broker->registry);
 	queues->broker = broker;
 	queues->observer = observer;
+	queues->close_stalled.run = observer->close_stalled;
 	queues->charts.since_ms = broker_steady_ms(broker);
 	list_init(&queues->deleted);
 	list_init(&queues->idle_sweep.rotation);
@@ -21,6 +22,10 @@ void queues_free(struct broker *broker)
 	struct queues *queues = broker->queues;
 
 	discards_flush(&queues->discards);
+	log_throttle_flush(&queues->blocked_log);
+	log_throttle_flush(&queues->stall_log);
+	scheduler_cancel(&broker->scheduler, &queues->close_stalled);
+	array_free(&queues->blocking_ids);
 	destinations_free(broker);
 	policies_free(broker);
 	scheduler_cancel(&broker->scheduler, &queues->idle_sweep.task);

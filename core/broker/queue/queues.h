@@ -23,6 +23,9 @@ struct destination_observer {
 
 	/* Runs as a destination's `admit_parked` task, when its parked sends may have room. */
 	size_t (*admit_parked)(struct task *task);
+
+	/* Runs as the `close_stalled` task. */
+	size_t (*close_stalled)(struct task *task);
 };
 
 /* Drops idle destinations. A sweep makes two passes over all of them, in time slices. */
@@ -51,6 +54,12 @@ struct queues {
 	struct meter meter;
 	struct chart_store charts;
 	struct discards discards;
+
+	struct log_throttle blocked_log; /* of what makes producers wait */
+	id_set blocking_ids; /* non-durable subscriptions that blocked a send since the last check
+			      */
+	struct task close_stalled;
+	struct log_throttle stall_log;
 
 	struct task reclaim_space;
 	bool disk_was_full; /* a send has found the disk full since `reclaim_space` last ran */

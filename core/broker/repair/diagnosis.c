@@ -1,5 +1,6 @@
 #include "broker/repair/diagnosis.h"
 
+#include "broker/ingress/backlog.h"
 #include "broker/ingress/eviction.h"
 #include "broker/queue/dispatch.h"
 #include "broker/queue/queue_cursor.h"
@@ -8,6 +9,7 @@
 #include "broker/session/branch.h"
 #include "broker/session/consumer.h"
 #include "broker/session/delivery.h"
+#include "broker/session/send.h"
 
 #define CAUSE_NAME(constant, code, remedy) code,
 #define CAUSE_REMEDY(constant, code, remedy) remedy,
@@ -61,6 +63,17 @@ static struct finding find_pause(const struct destination *destination, const st
 		       : nothing;
 }
 
+/* The load of the first parked send or, if there is none, of an average message of the queue. */
+static struct load next_load(const struct queue *queue)
+{
+	const struct send *first =
+		list_first(&queue->destination->parked_sends, struct send, in_line);
+	uint64_t bytes = first ? first->enqueue.message->body.length
+			       : queue->load.bytes / MAX(queue->load.messages, 1);
+
+	return (struct load){.messages = 1, .bytes = MAX(bytes, 1)};
+}
+
 static struct finding find_inflow(const struct destination *destination, const struct queue *queue)
 {
 	const struct broker *broker = destination->broker;
@@ -68,14 +81,14 @@ static struct finding find_inflow(const struct destination *destination, const s
 
 	if (finding.cause != CAUSE_EMPTY || !queue)
 		return finding;
-	struct load typical = {.messages = 1,
-			       .bytes = MAX(queue->load.bytes / MAX(queue->load.messages, 1), 1)};
-
 	finding = (struct finding){.cause = CAUSE_FULL,
 				   .needs_attention = true,
 				   .ref = queue_ref_of(queue),
 				   .messages = queue->load.messages};
-	finding.excess = queue_check_limits(queue, eviction_protected_load(queue), typical);
+	finding.excess =
+		queue_check_limits(queue, eviction_protected_load(queue), next_load(queue));
+	if (!finding.excess.attribute)
+		finding.excess = backlog_check_limits(queue);
 	if (finding.excess.attribute)
 		return finding;
 
@@ -359,7 +372,10 @@ struct diagnosis diagnose_destination(const struct destination *destination)
 	struct diagnosis worst = combine(find_inflow(destination, NULL),
 					 find_pause(destination, NULL, PAUSE_CONSUMERS));
 
-	if (worst.main.cause != CAUSE_EMPTY)
+	/* A pause of consumers alone does not explain why sends are parked. */
+	if (worst.main.cause != CAUSE_EMPTY &&
+	    (list_empty(&destination->parked_sends) ||
+	     pause_of_destination(destination) & PAUSE_PRODUCERS))
 		return worst;
 	list_each(queue, &destination->queues, struct queue, link) {
 		struct diagnosis diagnosis = diagnose_queue(queue);

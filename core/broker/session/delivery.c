@@ -1,5 +1,6 @@
 #include "broker/session/delivery.h"
 
+#include "broker/ingress/backlog.h"
 #include "broker/queue/dead_letter.h"
 #include "broker/session/consumer.h"
 
@@ -57,6 +58,7 @@ void delivery_start(struct queue_cursor *cursor, struct queue *queue, struct ent
 	};
 	struct envelope envelope;
 
+	backlog_note_progress(queue);
 	session->stats.delivered++;
 	session->consumers.highest_delivered_id =
 		MAX(session->consumers.highest_delivered_id, entry->id);
@@ -96,8 +98,10 @@ static void set_state(const struct delivery *delivery, enum entry_state state)
 	struct queue *queue;
 	struct entry *entry = delivery_entry(delivery->consumer->session->broker, delivery, &queue);
 
-	if (entry)
-		queue_set_state(queue, entry, state);
+	if (!entry)
+		return;
+	backlog_note_progress(queue);
+	queue_set_state(queue, entry, state);
 }
 
 void delivery_hold(struct delivery *delivery)
@@ -175,8 +179,10 @@ void delivery_acknowledge(struct broker *broker, struct delivery *delivery)
 	struct queue *queue;
 	struct entry *entry = delivery_entry(broker, delivery, &queue);
 
-	if (entry)
+	if (entry) {
+		backlog_note_progress(queue);
 		queue_remove(queue, entry, DEPARTURE_ACKNOWLEDGED);
+	}
 	delivery_free(delivery);
 }
 

@@ -51,6 +51,8 @@ static void count_parked(const struct send *send, bool is_parked)
  */
 static void join_line(struct send *send, struct destination *destination)
 {
+	if (list_empty(&destination->parked_sends))
+		destination->backlog_waived = false;
 	send->waits_for_id = destination->id;
 	list_move_last(&destination->parked_sends, &send->in_line);
 }
@@ -77,6 +79,19 @@ static bool may_park(const struct session *session)
 	       session->flow.parked_bytes <= session->broker->options.parked_bytes;
 }
 
+/*
+ * A session that consumes cannot be slowed, and its sends are refused once too many are parked. A
+ * slow subscriber must not cause that loss, so the line passes the limits of its backlog first.
+ */
+static void waive_backlog_if_due(const struct session *session, struct destination *destination)
+{
+	if (destination->type != DESTINATION_TOPIC || !session_consumes(session) ||
+	    session->flow.parked_bytes <= session->broker->options.parked_bytes / 2)
+		return;
+	destination->backlog_waived = true;
+	destination_wake_producers(destination);
+}
+
 void flow_control_park(struct send *send, struct destination *destination)
 {
 	const struct session *session = send->session;
@@ -87,6 +102,7 @@ void flow_control_park(struct send *send, struct destination *destination)
 		flow_control_admit_out_of_turn(send->transaction);
 	if (may_park(session)) {
 		park(send, destination);
+		waive_backlog_if_due(session, destination);
 		return;
 	}
 	status_set(

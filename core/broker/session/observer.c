@@ -2,6 +2,7 @@
 
 #include "broker/session/consumer.h"
 #include "broker/session/flow_control.h"
+#include "broker/session/stalled_subscribers.h"
 #include "broker/session/temporaries.h"
 
 static void on_created(struct destination *destination)
@@ -23,4 +24,5 @@ const struct destination_observer session_observer = {
 	.deleting_queue = consumers_cancel,
 	.deleted = on_deleted,
 	.admit_parked = flow_control_admit_parked,
+	.close_stalled = stalled_subscribers_close,
 };

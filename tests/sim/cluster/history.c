@@ -233,7 +233,9 @@ static void check_message(const struct history *history, unsigned number)
 	bool is_owed = send->tx ? history->transactions[send->tx].is_committed
 				: message->is_confirmed || count_seen_copies(message);
 
-	if (!is_owed || (!send->persistent && has_lost_node_since(history, number)))
+	/* A non-persistent message ends with its node, or is discarded when it expires. */
+	if (!is_owed ||
+	    (!send->persistent && (send->expires_ms || has_lost_node_since(history, number))))
 		return;
 	array_each(item, &message->copies) {
 		const struct copy_history *copy = *item;

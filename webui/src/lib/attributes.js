@@ -8,7 +8,14 @@ import { checkedName } from "./names.js";
 export const SECRET = "password";
 
 /** @type {Record<string, string>} */
-const ONLY_FOR = { ordered: "queue", forward_to: "topic" };
+const ONLY_FOR = {
+	ordered: "queue",
+	forward_to: "topic",
+	non_durable_max_messages: "topic",
+	non_durable_max_bytes: "topic",
+	non_durable_limit_behavior: "topic",
+	non_durable_stall_ms: "topic",
+};
 
 /**
  * A resource's attributes as the broker returned them. If the resource can inherit attributes,

@@ -244,6 +244,16 @@ export const JAPANESE_HELP = {
 	"destination.dead_letter_queue":
 		"再配信回数を使い切ったメッセージの送り先。空欄の場合は破棄します。",
 	"destination.dead_letter_expired": "期限切れのメッセージもデッドレターキューに送ります。",
+	"destination.dead_letter_non_persistent":
+		"非永続メッセージと、一時キューや非永続サブスクリプションのメッセージにも dead_letter_expired を適用します。",
+	"destination.non_durable_max_messages":
+		"トピックのみ。各非永続サブスクリプションで待機できる最大メッセージ数。既定値は max_messages も max_bytes もない場合にだけ適用されます。",
+	"destination.non_durable_max_bytes":
+		"トピックのみ。各非永続サブスクリプションで待機できる本文の合計サイズ。既定値は max_messages も max_bytes もない場合にだけ適用されます。",
+	"destination.non_durable_limit_behavior":
+		"トピックのみ。非永続サブスクリプションが上限に達したときの動作。same の場合は limit_behavior に従います。",
+	"destination.non_durable_stall_ms":
+		"トピックのみ。プロデューサーを待たせている非永続サブスクライバーは、これより長く受信も確認応答もしないと切断されます。",
 	"destination.dead_letter_evicted":
 		"上限のために取り除かれたメッセージもデッドレターキューに送ります。",
 	"factory.addresses":
