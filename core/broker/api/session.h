@@ -135,8 +135,11 @@ bool session_create_temporary(struct session *session, struct address address,
 bool session_delete_temporary(struct session *session, struct address address,
 			      struct status *status);
 
-/* Starts or stops `temporary` events. Starting raises one for each existing temporary. */
-void session_watch_temporaries(struct session *session, bool watch);
+/*
+ * Starts or stops `temporary` events. Starting raises one for each existing temporary. `request`,
+ * which may be NULL, is answered after those, and waits for no earlier call.
+ */
+void session_watch_temporaries(struct session *session, bool watch, struct request *request);
 
 /* Refuses as session_browse() would, and changes nothing. */
 bool session_may_browse(const struct session *session, struct address address,

@@ -10,17 +10,23 @@ void temporaries_announce(const struct destination *destination, bool exists)
 					   exists);
 }
 
-void session_watch_temporaries(struct session *session, bool watch)
+static void start_watching(struct session *session)
 {
-	link_remove(&session->temporaries.among_watchers);
-	if (!watch)
-		return;
 	list_append(&session->broker->sessions->temporary_watchers,
 		    &session->temporaries.among_watchers);
 	list_each(destination, &session->broker->registry->temporaries, struct destination,
 		  registration.among_temporaries)
 		session->events->temporary(session->context, destination_address(destination),
 					   true);
+}
+
+void session_watch_temporaries(struct session *session, bool watch, struct request *request)
+{
+	link_remove(&session->temporaries.among_watchers);
+	if (watch)
+		start_watching(session);
+	if (request)
+		request->done(request, NULL);
 }
 
 static bool check_name(struct address address, struct status *status)
@@ -93,7 +99,7 @@ bool session_delete_temporary(struct session *session, struct address address,
 
 void temporaries_end(struct session *session)
 {
-	session_watch_temporaries(session, false);
+	session_watch_temporaries(session, false, NULL);
 	array_each(id, &session->temporaries.ids) {
 		struct destination *destination =
 			registry_destination(session->broker->registry, *id);

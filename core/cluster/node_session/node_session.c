@@ -253,7 +253,8 @@ static void follow_temporary(struct node_session *node_session, const struct fra
 
 static void watch(struct node_session *node_session, const struct frame *frame)
 {
-	session_watch_temporaries(node_session->session, frame->exists);
+	session_watch_temporaries(node_session->session, frame->exists,
+				  node_reply_request(node_session, frame));
 }
 
 static void delete_subscription(struct node_session *node_session, const struct frame *frame)

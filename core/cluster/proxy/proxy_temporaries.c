@@ -74,9 +74,14 @@ static bool attempt_watch(struct proxy *proxy, struct proxy_op *op)
 	return true;
 }
 
-void proxy_watch_temporaries(struct session *session, bool watch)
+void proxy_watch_temporaries(struct session *session, bool watch, struct request *request)
 {
-	pipeline_submit(proxy_of(session),
-			&(struct proxy_op){.attempt = attempt_watch,
-					   .frame = {FRAME_WATCH, .exists = watch}});
+	struct proxy *proxy = proxy_of(session);
+	struct proxy_call *call = request ? proxy_call_create_unordered(proxy) : NULL;
+
+	if (call)
+		list_append(&call->requester, &request->link);
+	pipeline_submit(proxy, &(struct proxy_op){.attempt = attempt_watch,
+						  .call = call,
+						  .frame = {FRAME_WATCH, .exists = watch}});
 }

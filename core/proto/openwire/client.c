@@ -441,6 +441,7 @@ static void *open_client(struct transport *transport, const struct protocol_opti
 	list_init(&client->jms_sessions);
 	list_init(&client->browsers);
 	list_init(&client->advisory_consumers);
+	list_init(&client->deferred_advisory_consumers);
 	list_init(&client->transactions);
 	list_init(&client->suppressed);
 	return client;

@@ -87,6 +87,11 @@ struct ow_client {
 	struct list advisory_consumers; /* of the advisory topics for temporary destinations */
 	size_t unread_advisory_bytes;
 
+	/* See ow_accept_producer_for_temporaries(). */
+	bool defers_advisories;
+	struct list deferred_advisory_consumers;
+	size_t replies_awaiting_advisories;
+
 	struct list transactions;
 	int64_t highest_transaction;
 	bool may_be_replaying;
@@ -144,6 +149,7 @@ struct ow_reply {
 	struct ow_object command;
 	enum ow_operation operation;
 	bool read_only; /* the result of an XA prepare */
+	bool awaits_advisories;
 	/* The producer that gets a ProducerAck for `window_bytes`. */
 	struct ow_key producer;
 	int32_t window_bytes;
@@ -258,6 +264,15 @@ bool ow_change_destination(struct ow_client *client, const struct ow_object *com
 /* Whether the address names only the advisory topics for temporary destinations. */
 bool ow_is_temporary_advisory(struct address address);
 void ow_watch_temporaries(struct ow_consumer *consumer, bool watch);
+
+/*
+ * Responds to the ProducerInfo of a producer that is anonymous or has a temporary destination.
+ *
+ * The Java client reads its advisories only to check a send to a temporary destination, and waits
+ * for this response before it can make one. Its advisories are therefore deferred until its first
+ * such producer, whose response follows one advisory for each temporary destination that exists.
+ */
+void ow_accept_producer_for_temporaries(struct ow_client *client, const struct ow_object *command);
 
 /* The session's `temporary` event. */
 void ow_send_advisories(void *context, struct address address, bool exists);

@@ -7,6 +7,11 @@
 
 #define ADVISORY_PREFIX "ActiveMQ.Advisory."
 
+/* The JMS session of the advisory consumer that the client library opens for its own use. */
+enum {
+	LIBRARY_SESSION = -1
+};
+
 /*
  * The client cuts a name at a question mark, and trims spaces off its ends. These control
  * characters, which no valid name has, replace them on the wire, so that a reply-to survives.
@@ -123,26 +128,51 @@ bool ow_is_temporary_advisory(struct address address)
 	return all_are;
 }
 
+/* Starts the advisories of the consumers in `joining`, which it empties. */
+static void start_advisories(struct ow_client *client, struct list *joining,
+			     struct request *request)
+{
+	struct list others;
+
+	/* Hide the other advisory consumers, which know the existing temporaries already. */
+	list_init(&others);
+	list_append_all(&others, &client->advisory_consumers);
+	list_append_all(&client->advisory_consumers, joining);
+	client->ops->watch_temporaries(client->session, true, request);
+	list_append_all(&client->advisory_consumers, &others);
+}
+
 void ow_watch_temporaries(struct ow_consumer *consumer, bool watch)
 {
 	struct ow_client *client = consumer->client;
-	struct list others;
+	struct list joining;
 
 	link_remove(&consumer->in_advisory_consumers);
 	if (!watch) {
 		if (client->session && list_empty(&client->advisory_consumers))
-			client->ops->watch_temporaries(client->session, false);
+			client->ops->watch_temporaries(client->session, false, NULL);
+	} else if (client->defers_advisories && consumer->resource.key.session == LIBRARY_SESSION) {
+		list_append(&client->deferred_advisory_consumers, &consumer->in_advisory_consumers);
+	} else {
+		list_init(&joining);
+		list_append(&joining, &consumer->in_advisory_consumers);
+		start_advisories(client, &joining, NULL);
+	}
+}
+
+void ow_accept_producer_for_temporaries(struct ow_client *client, const struct ow_object *command)
+{
+	client->defers_advisories = false;
+	if (list_empty(&client->deferred_advisory_consumers) &&
+	    !client->replies_awaiting_advisories) {
+		ow_respond(client, command, OW_OP_DESTINATION, NULL);
 		return;
 	}
-	/*
-	 * Hide the other advisory consumers, so that only the new one gets the existing
-	 * temporaries.
-	 */
-	list_init(&others);
-	list_append_all(&others, &client->advisory_consumers);
-	list_append(&client->advisory_consumers, &consumer->in_advisory_consumers);
-	client->ops->watch_temporaries(client->session, true);
-	list_append_all(&client->advisory_consumers, &others);
+	struct ow_reply *reply = ow_reply(client, command, OW_OP_DESTINATION);
+
+	reply->awaits_advisories = true;
+	client->replies_awaiting_advisories++;
+	start_advisories(client, &client->deferred_advisory_consumers, &reply->request);
 }
 
 static size_t send_advisory(const struct ow_consumer *advisory_consumer,

@@ -86,6 +86,7 @@ static void adapt_to_library(struct ow_client *client, const struct peer_format 
 			       version >= FIRST_VERSION_WITH_TEXT_VIEW;
 
 	client->jakarta = peer->jakarta;
+	client->defers_advisories = library == LIBRARY_JAVA;
 	client->string_encoding = library == LIBRARY_JAVA  ? STRING_ENCODING_UTF8
 				  : library == LIBRARY_CPP ? STRING_ENCODING_BYTES
 							   : STRING_ENCODING_JAVA;

@@ -19,7 +19,7 @@ static void declare(struct ow_client *client, const struct ow_producer_info *inf
 	if (!ow_check_address(address, &refusal))
 		ow_respond(client, &info->base, OW_OP_DESTINATION, &refusal);
 	else if (address.temporary)
-		ow_respond(client, &info->base, OW_OP_DESTINATION, NULL);
+		ow_accept_producer_for_temporaries(client, &info->base);
 	else
 		client->ops->declare(client->session, address,
 				     &ow_reply(client, &info->base, OW_OP_DESTINATION)->request);
@@ -39,9 +39,10 @@ bool ow_open_producer(struct ow_client *client, const struct ow_object *command,
 	if (!resource)
 		return true;
 	((struct ow_producer *)(void *)resource)->has_window = info->window_bytes > 0;
-	if (!info->destination)
-		return ow_respond(client, command, OW_OP_DESTINATION, NULL);
-	declare(client, info);
+	if (info->destination)
+		declare(client, info);
+	else
+		ow_accept_producer_for_temporaries(client, command);
 	return true;
 }
 

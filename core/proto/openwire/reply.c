@@ -214,6 +214,7 @@ static void reopen_window(const struct ow_reply *reply)
 
 static void reply_free(struct ow_reply *reply)
 {
+	reply->client->replies_awaiting_advisories -= reply->awaits_advisories;
 	link_remove(&reply->link);
 	free(reply->refusal);
 	free(reply);

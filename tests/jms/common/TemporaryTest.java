@@ -56,6 +56,7 @@ class TemporaryTest extends JmsTest {
     TemporaryQueue deleted = session.createTemporaryQueue();
     TemporaryQueue abandoned = session.createTemporaryQueue();
     ActiveMQConnection watcher = (ActiveMQConnection) connect("");
+    session(watcher, AUTO_ACKNOWLEDGE).createProducer(null);
     Session unaware = session("jms.watchTopicAdvisories=false", AUTO_ACKNOWLEDGE);
     send(unaware, deleted, "a");
     until(() -> !watcher.isDeleted((ActiveMQTempQueue) abandoned));
