@@ -39,9 +39,7 @@ void partition_suspend_delivery(struct broker *broker, slot_set slots)
 
 	broker->ownership.suspended = slots;
 	if (freed)
-		array_each(destination, &broker->registry->all)
-			if (freed & slot_bit((*destination)->slot))
-				pause_changed(*destination);
+		pause_changed_in_slots(broker, freed);
 }
 
 static bool is_pinned(const struct destination *destination)

@@ -186,8 +186,7 @@ static bool apply_remote_broker(struct broker *broker, const struct record *reco
 {
 	bool intact = catalog_restore_broker(broker, record);
 
-	array_each(destination, &broker->registry->all)
-		pause_changed(*destination);
+	pause_changed_in_slots(broker, ALL_SLOTS);
 	return intact;
 }
 

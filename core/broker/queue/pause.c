@@ -119,6 +119,17 @@ void pause_changed(struct destination *destination)
 		rewind_if_wildcard(registry_destination(registry, *id));
 }
 
+/* All topics share a slot, so each wildcard topic is visited in its own right, and only once. */
+void pause_changed_in_slots(struct broker *broker, slot_set slots)
+{
+	array_each(destination, &broker->registry->all) {
+		if (slots & slot_bit((*destination)->slot)) {
+			wake(*destination);
+			rewind_if_wildcard(*destination);
+		}
+	}
+}
+
 void pause_broker(struct broker *broker, const struct pause_command *command)
 {
 	apply_command(&broker->queues->pause, command, broker_now_ms(broker));

@@ -8,6 +8,7 @@
 
 #include "base/buffer.h"
 #include "base/status.h"
+#include "broker/ports/slots.h"
 
 struct broker;
 struct destination;
@@ -55,3 +56,6 @@ enum pause_scope pause_of_queue(const struct queue *queue);
 
 /* Wakes the producers and consumers that waited. Call after the scope in force has changed. */
 void pause_changed(struct destination *destination);
+
+/* As pause_changed() for every destination in those slots. */
+void pause_changed_in_slots(struct broker *broker, slot_set slots);

@@ -18,23 +18,74 @@ static enum policy_scope scope_of(enum destination_type type)
 	return type == DESTINATION_QUEUE ? POLICY_FOR_QUEUES : POLICY_FOR_TOPICS;
 }
 
-static bool covers(const struct policy *policy, enum destination_type type, struct slice name)
+/* Takes the next part, and ranks its specificity. The end of a pattern ranks highest. */
+static int next_rank(struct slice *pattern)
 {
-	return (policy->scope == POLICY_FOR_BOTH || policy->scope == scope_of(type)) &&
-	       name_matches(slice_of(policy->pattern), name);
+	struct slice part;
+
+	if (!slice_next_part(pattern, '.', &part))
+		return 3;
+	return slice_is(part, ">") ? 0 : slice_is(part, "*") ? 1 : 2;
+}
+
+static bool is_less_specific(const char *a, const char *b)
+{
+	for (struct slice left = slice_of(a), right = slice_of(b); left.data || right.data;) {
+		int difference = next_rank(&left) - next_rank(&right);
+
+		if (difference)
+			return difference < 0;
+	}
+	return strcmp(a, b) < 0;
+}
+
+static int compare_specificity(const void *a, const void *b)
+{
+	const char *first = (*(struct policy *const *)a)->pattern;
+	const char *second = (*(struct policy *const *)b)->pattern;
+
+	return is_less_specific(second, first) - is_less_specific(first, second);
+}
+
+static struct policy *policy_by_id(const struct broker *broker, uint64_t id)
+{
+	return id_map_get(&broker->queues->policies_by_id, id);
+}
+
+typedef ARRAY_OF(struct policy *) policy_array;
+
+/* The policies that apply to a destination, least specific first. The caller frees the array. */
+static policy_array policies_covering(const struct broker *broker, enum destination_type type,
+				      struct slice name)
+{
+	policy_array covering = {0};
+	id_set ids = {0};
+
+	name_tree_match_name(&broker->queues->policy_patterns, name, &ids);
+	array_each(id, &ids) {
+		struct policy *policy = policy_by_id(broker, *id);
+
+		if (policy->scope == POLICY_FOR_BOTH || policy->scope == scope_of(type))
+			array_push(&covering, policy);
+	}
+	array_free(&ids);
+	if (covering.count)
+		qsort(covering.items, covering.count, sizeof(struct policy *), compare_specificity);
+	return covering;
 }
 
 static struct attributes in_force(const struct broker *broker, enum destination_type type,
 				  struct slice name, const struct blob *own)
 {
+	policy_array covering = policies_covering(broker, type, name);
 	struct attributes attributes;
 	struct status unused;
 
 	schema_init(&destination_schema, &attributes);
-	array_each(policy, &broker->queues->policies)
-		if (covers(*policy, type, name))
-			schema_set(&destination_schema, &attributes,
-				   blob_slice((*policy)->attributes), &unused);
+	array_each(policy, &covering)
+		schema_set(&destination_schema, &attributes, blob_slice((*policy)->attributes),
+			   &unused);
+	array_free(&covering);
 	schema_set(&destination_schema, &attributes, blob_slice(own), &unused);
 	attributes_yield_default_limits(&attributes);
 	if (type == DESTINATION_TOPIC)
@@ -65,12 +116,14 @@ bool attributes_include(const struct blob *own, const struct attribute *attribut
 const struct policy *policies_source(const struct destination *destination,
 				     const struct attribute *attribute)
 {
+	policy_array covering =
+		policies_covering(destination->broker, destination->type, destination->name);
 	const struct policy *source = NULL;
 
-	array_each(policy, &destination->broker->queues->policies)
-		if (covers(*policy, destination->type, destination->name) &&
-		    attributes_include((*policy)->attributes, attribute))
+	array_each(policy, &covering)
+		if (attributes_include((*policy)->attributes, attribute))
 			source = *policy;
+	array_free(&covering);
 	return source;
 }
 
@@ -181,27 +234,6 @@ struct destination *policies_configure(struct broker *broker, struct queue_ref r
 	return destination;
 }
 
-/* Takes the next part, and ranks its specificity. The end of a pattern ranks highest. */
-static int next_rank(struct slice *pattern)
-{
-	struct slice part;
-
-	if (!slice_next_part(pattern, '.', &part))
-		return 3;
-	return slice_is(part, ">") ? 0 : slice_is(part, "*") ? 1 : 2;
-}
-
-static bool is_less_specific(const char *a, const char *b)
-{
-	for (struct slice left = slice_of(a), right = slice_of(b); left.data || right.data;) {
-		int difference = next_rank(&left) - next_rank(&right);
-
-		if (difference)
-			return difference < 0;
-	}
-	return strcmp(a, b) < 0;
-}
-
 /* Inserts the policy in order of specificity. */
 static void insert_policy(struct broker *broker, struct policy *policy)
 {
@@ -211,10 +243,16 @@ static void insert_policy(struct broker *broker, struct policy *policy)
 	       is_less_specific(broker->queues->policies.items[index]->pattern, policy->pattern))
 		index++;
 	array_insert(&broker->queues->policies, index, policy);
+	id_map_put(&broker->queues->policies_by_id, policy->id, policy);
+	name_tree_add(&broker->queues->policy_patterns, slice_of(policy->pattern), policy->id);
 }
 
 static void remove_policy(struct broker *broker, const struct policy *policy)
 {
+	if (!policy)
+		return;
+	id_map_remove(&broker->queues->policies_by_id, policy->id);
+	name_tree_remove(&broker->queues->policy_patterns, slice_of(policy->pattern), policy->id);
 	for (size_t i = broker->queues->policies.count; i-- > 0;)
 		if (broker->queues->policies.items[i] == policy)
 			array_remove(&broker->queues->policies, i);
@@ -231,28 +269,36 @@ static void policy_free(struct policy *policy)
 
 struct policy *policy_find(const struct broker *broker, struct slice pattern)
 {
-	array_each(policy, &broker->queues->policies)
-		if (slice_is(pattern, (*policy)->pattern))
-			return *policy;
-	return NULL;
+	const id_set *ids = name_tree_get(&broker->queues->policy_patterns, pattern);
+
+	return ids->count ? policy_by_id(broker, ids->items[0]) : NULL;
 }
 
-static bool can_apply_to_all(const struct broker *broker, struct slice pattern,
-			     struct status *status)
+static bool can_apply_to_each(const destination_array *destinations, struct status *status)
 {
-	array_each(item, &broker->registry->all) {
+	array_each(item, destinations) {
 		const struct destination *destination = *item;
-
-		if (!name_matches(pattern, destination->name))
-			continue;
-		struct attributes attributes = in_force(
-			broker, destination->type, destination->name, destination->own_attributes);
+		struct attributes attributes =
+			in_force(destination->broker, destination->type, destination->name,
+				 destination->own_attributes);
 
 		if (!can_apply(&attributes, destination, status)) {
 			status_prefix(status, "%s: ", destination_label(destination).text);
 			return false;
 		}
 	}
+	return true;
+}
+
+static bool can_apply_to_all(const struct broker *broker, struct slice pattern,
+			     struct status *status)
+{
+	destination_array matching = registry_match(broker->registry, pattern);
+	bool valid = can_apply_to_each(&matching, status);
+
+	array_free(&matching);
+	if (!valid)
+		return false;
 	/* The pattern itself stands for the destinations that do not exist yet. */
 	for (enum destination_type type = DESTINATION_QUEUE; type <= DESTINATION_TOPIC; type++) {
 		struct attributes attributes = in_force(broker, type, pattern, NULL);
@@ -272,9 +318,11 @@ static void swap(struct broker *broker, const struct policy *out, struct policy 
 
 static void resolve_matching(struct broker *broker, struct slice pattern)
 {
-	array_each(destination, &broker->registry->all)
-		if (name_matches(pattern, (*destination)->name))
-			policies_resolve(*destination);
+	destination_array matching = registry_match(broker->registry, pattern);
+
+	array_each(destination, &matching)
+		policies_resolve(*destination);
+	array_free(&matching);
 }
 
 /* Replaces `before` with `after`; either may be NULL. Frees whichever does not stay. */
@@ -355,14 +403,6 @@ bool policy_restore(struct broker *broker, const struct record *record)
 	return true;
 }
 
-static struct policy *policy_by_id(const struct broker *broker, uint64_t id)
-{
-	array_each(policy, &broker->queues->policies)
-		if ((*policy)->id == id)
-			return *policy;
-	return NULL;
-}
-
 bool policy_apply_remote(struct broker *broker, const struct record *record, bool deleted)
 {
 	struct policy *before = policy_by_id(broker, record->id);
@@ -383,4 +423,6 @@ void policies_free(struct broker *broker)
 	array_each(policy, &broker->queues->policies)
 		policy_free(*policy);
 	array_free(&broker->queues->policies);
+	id_map_free(&broker->queues->policies_by_id);
+	name_tree_free(&broker->queues->policy_patterns);
 }

@@ -3,10 +3,12 @@
  */
 #pragma once
 
+#include "base/id_map.h"
 #include "broker/queue/chart_store.h"
 #include "broker/queue/discards.h"
 #include "broker/queue/pause.h"
 #include "message/entry_index.h"
+#include "message/name_tree.h"
 
 struct destination;
 struct queue;
@@ -45,7 +47,9 @@ struct queues {
 	const struct destination_observer *observer;
 	struct pause pause;                 /* of the whole broker */
 	ARRAY_OF(struct policy *) policies; /* least specific first */
-	struct list deleted;                /* queues whose entries are still being removed */
+	struct id_map policies_by_id;
+	struct name_tree policy_patterns;
+	struct list deleted; /* queues whose entries are still being removed */
 	struct idle_sweep idle_sweep;
 	struct blob *last_dead_provenance; /* messages that are dead-lettered together share it */
 
