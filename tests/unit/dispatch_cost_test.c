@@ -176,11 +176,14 @@ TEST(dispatch_does_not_rescan_a_groups_backlog_for_each_retry)
 
 	rig_start(&rig);
 	rig_configure(&rig, "q", "redelivery_delay_ms", "100");
+	rig_configure(&rig, "q", "max_redeliveries", "100");
 	properties_add(&properties, SLICE("JMSXGroupID"), value_string(SLICE("hot")));
 	fill(&rig, "q", DEPTH, (struct headers){.properties = buffer_slice(&properties)});
 	client_open(&owner, &rig);
 	client_open(&idle, &rig);
-	subscribe(&owner, (struct consumer_spec){0});
+
+	struct consumer *retrier = subscribe(&owner, (struct consumer_spec){0});
+
 	rig_settle(&rig);
 
 	struct consumer *bystander = subscribe(&idle, (struct consumer_spec){0});
@@ -195,6 +198,17 @@ TEST(dispatch_does_not_rescan_a_groups_backlog_for_each_retry)
 	assert_in_range(turns_given, 1, 10);
 	assert_int_equal(cursor_of(bystander)->positions[0], DEPTH + 1);
 
+	/* The owner passes the blocked backlog in one step, once it has seen what is there. */
+	retrier->recipient.room = count_turn;
+	turns_given = 0;
+	for (size_t retry = 0; retry < 3; retry++) {
+		client_settle_last(&owner, "no", NULL);
+		rig_settle(&rig);
+		rig_advance(&rig, 100);
+	}
+	assert_int_equal(owner.bodies.length, 5);
+	assert_in_range(turns_given, 1, 50);
+
 	/* The bystander still gets the group, from its first message, once the owner has left. */
 	client_close(&owner);
 	rig_advance(&rig, 1000);
@@ -202,5 +216,135 @@ TEST(dispatch_does_not_rescan_a_groups_backlog_for_each_retry)
 			 entry_index_next(&rig_queue(&rig, "q")->index, INDEX_PRESENT, 0)->id);
 	client_close(&idle);
 	buffer_free(&properties);
+	rig_stop(&rig);
+}
+
+static void send_reply(struct client *client, unsigned number, struct headers headers)
+{
+	char id[16];
+
+	snprintf(id, sizeof(id), "r%u", number);
+	headers.correlation_id = headers.message_id = slice_of(id);
+	client_send(client, "q", id, headers, NULL);
+}
+
+/* Takes, with a consumer of its own, every reply that has the number. Returns how many it got. */
+static size_t take_replies(struct rig *rig, const char *header, unsigned number)
+{
+	struct client client;
+	char selector[64];
+	char id[16];
+	size_t count = 0;
+
+	snprintf(id, sizeof(id), "r%u", number);
+	snprintf(selector, sizeof(selector), "%s = '%s'", header, id);
+	client_open(&client, rig);
+	subscribe(&client, (struct consumer_spec){.selector = slice_of(selector)});
+	for (rig_settle(rig); client.bodies.length; rig_settle(rig)) {
+		assert_slice(buffer_slice(&client.bodies), id);
+		buffer_free(&client.bodies);
+		client_settle_last(&client, NULL, NULL);
+		count++;
+	}
+	client_close(&client);
+	return count;
+}
+
+TEST(dispatch_finds_a_reply_by_its_id_without_rereading_the_queue)
+{
+	static const char *const headers[] = {"JMSCorrelationID", "JMSMessageID"};
+	struct counting_rig counting;
+	struct rig *rig = start_counting(&counting);
+	const size_t *entry_bytes = &rig->broker->memory.bytes[MEMORY_ENTRIES];
+	struct client producer;
+
+	client_open(&producer, rig);
+	for (unsigned number = 0; number < 2500; number++)
+		send_reply(&producer, number, (struct headers){0});
+	rig_settle(rig);
+	for (unsigned i = 0; i < COUNT_OF(headers); i++) {
+		assert_int_equal(take_replies(rig, headers[i], 9999), 0);
+		counting.messages_read = 0;
+		for (unsigned number = 7 + i; number < 2500; number += 250)
+			assert_int_equal(take_replies(rig, headers[i], number), 1);
+		assert_in_range(counting.messages_read, 1, 10);
+	}
+
+	struct id_index *const *indexes = rig_queue(rig, "q")->dispatch.id_indexes;
+	size_t index_bytes = indexes[0]->counted_bytes + indexes[1]->counted_bytes;
+
+	assert_in_range(index_bytes, 2 * 2500 * 8, 2 * 2500 * 10);
+	rig_advance(rig, ID_INDEX_IDLE_MS - 1);
+
+	size_t bytes_before = *entry_bytes;
+
+	rig_advance(rig, 1);
+	assert_null(indexes[0]);
+	assert_null(indexes[1]);
+	assert_true(*entry_bytes + index_bytes <= bytes_before);
+	client_close(&producer);
+	rig_stop(rig);
+}
+
+TEST(dispatch_finds_an_indexed_reply_that_was_scheduled_in_flight_or_edited)
+{
+	struct client producer;
+	struct client holder;
+	struct status status;
+	struct rig rig;
+
+	rig_start(&rig);
+	client_open(&producer, &rig);
+	client_open(&holder, &rig);
+	send_reply(&producer, 1, (struct headers){0});
+	send_reply(&producer, 2, (struct headers){.deliver_at_ms = RIG_START_MS + 10});
+	client_consume(&holder, "q", 1);
+	fill(&rig, "q", 100, (struct headers){.correlation_id = SLICE("stale")});
+
+	struct queue *queue = rig_queue(&rig, "q");
+
+	assert_int_equal(take_replies(&rig, "JMSCorrelationID", 1), 0);
+	assert_non_null(queue->dispatch.id_indexes[ID_HEADER_CORRELATION]);
+	client_close(&holder);
+	rig_advance(&rig, 10);
+	assert_int_equal(take_replies(&rig, "JMSCorrelationID", 1), 1);
+	assert_int_equal(take_replies(&rig, "JMSCorrelationID", 2), 1);
+
+	struct message *edited = message_create(&(struct headers){.correlation_id = SLICE("r3")},
+						SLICE("r3"), rig.now_ms, &status);
+
+	queue_replace_message(queue, entry_index_at(&queue->index, 80), edited);
+	message_release(edited);
+	assert_int_equal(take_replies(&rig, "JMSCorrelationID", 3), 1);
+	client_close(&producer);
+	rig_stop(&rig);
+}
+
+TEST(dispatch_keeps_the_id_index_complete_and_small_as_replies_come_and_go)
+{
+	enum {
+		ROUNDS = 12,
+		BURST = 400,
+		KEPT = 20
+	};
+	struct client producer;
+	struct rig rig;
+
+	rig_start(&rig);
+	client_open(&producer, &rig);
+	for (unsigned round = 0; round < ROUNDS; round++) {
+		for (unsigned i = 0; i < BURST; i++)
+			send_reply(&producer, i % (BURST / KEPT) ? 999 : round,
+				   (struct headers){.priority = (uint8_t)(i % 3)});
+		assert_int_equal(take_replies(&rig, "JMSCorrelationID", 1000), 0);
+		assert_int_equal(take_replies(&rig, "JMSCorrelationID", 999), BURST - KEPT);
+	}
+
+	assert_in_range(
+		rig_queue(&rig, "q")->dispatch.id_indexes[ID_HEADER_CORRELATION]->record_count,
+		ROUNDS * KEPT, ROUNDS * BURST / 2);
+	for (unsigned round = 0; round < ROUNDS; round++)
+		assert_int_equal(take_replies(&rig, "JMSCorrelationID", round), KEPT);
+	client_close(&producer);
 	rig_stop(&rig);
 }

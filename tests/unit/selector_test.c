@@ -277,3 +277,37 @@ TEST(any_run_of_tokens_is_refused_or_evaluated_without_a_fault)
 	assert_true(parsed > 500);
 	message_release(message);
 }
+
+TEST(selector_requires_a_string_only_if_nothing_else_can_match)
+{
+	static const struct {
+		const char *text;
+		bool required;
+	} cases[] = {
+		{.text = "id = 'a'", .required = true},
+		{.text = "'a' = id", .required = true},
+		{.text = "n IN ('x', 'y') AND (id = 'a' AND n LIKE 'x')", .required = true},
+		{.text = "id = 'a' OR n = 1"},
+		{.text = "NOT id = 'a'"},
+		{.text = "id <> 'a'"},
+		{.text = "id = 7"},
+		{.text = "id = other"},
+		{.text = "other = 'a'"},
+		{.text = "(id = 'a') = FALSE"},
+		{.text = "(n IN ('a')) = id"},
+		{.text = ""},
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		struct selector *selector;
+		struct status status;
+		struct slice text;
+
+		assert_true(selector_parse(slice_of(cases[i].text), &selector, &status));
+		assert_int_equal(selector_requires(selector, SLICE("id"), &text),
+				 cases[i].required);
+		if (cases[i].required)
+			assert_slice(text, "a");
+		selector_free(selector);
+	}
+}

@@ -15,6 +15,11 @@ enum {
 	WATERMARK_LEAD = 1024
 };
 
+enum {
+	/* A consumer that selects by id starts to index the queue after this many rejections. */
+	REJECTIONS_BEFORE_INDEX = 32
+};
+
 enum dispatch_result {
 	DISPATCH_PROGRESS, /* an entry was delivered, skipped or found expired */
 	DISPATCH_FETCHING,
@@ -163,12 +168,31 @@ static bool selects(const struct queue *queue, const struct recipient *recipient
 	return selector_matches(recipient->selector, &envelope);
 }
 
+/* The index in which the cursor can look up the id that its selector wants, or NULL. */
+static struct id_index *id_index_for(const struct queue *queue, const struct queue_cursor *cursor)
+{
+	return cursor->wanted_id.exists ? queue->dispatch.id_indexes[cursor->wanted_id.header]
+					: NULL;
+}
+
+static void free_id_indexes(struct queue *queue)
+{
+	for (enum id_header header = 0; header < ID_HEADER_COUNT; header++)
+		id_index_free(queue->dispatch.id_indexes[header]);
+}
+
+/* An entry that an id index has found is nearly sure to match, so it is read with its body. */
 static enum dispatch_result fetch_for(struct queue *queue, const struct queue_cursor *cursor,
 				      const struct entry *entry, enum need need)
 {
+	struct id_index *index = id_index_for(queue, cursor);
+
 	if (queue->dispatch.fetch)
 		return DISPATCH_NOTHING;
-	read_ahead(queue, cursor, entry, need);
+	if (index && entry->position < index->end_position)
+		read_ahead_hits(queue, cursor, entry, index);
+	else
+		read_ahead(queue, cursor, entry, need);
 	return DISPATCH_FETCHING;
 }
 
@@ -190,40 +214,86 @@ static void mark_used(struct queue *queue, const struct entry *entry)
 	cache_mark_used(&queue->broker->cache, &queue->dispatch.share, entry->message_id);
 }
 
-static enum dispatch_result serve(struct queue *queue, struct queue_cursor *cursor)
+/* Takes a head out of the read-ahead. A body stays, since it was read for a consumer to take. */
+static void mark_examined(struct queue *queue, const struct entry *entry,
+			  const struct message *message)
+{
+	if (message && !message->has_body)
+		mark_used(queue, entry);
+}
+
+static enum dispatch_result note_skip(struct queue *queue, struct queue_cursor *cursor)
+{
+	list_append_once(&queue->dispatch.skipping, &cursor->in_skipping);
+	return DISPATCH_PROGRESS;
+}
+
+static bool should_extend_id_index(const struct queue *queue, const struct queue_cursor *cursor,
+				   const struct entry *entry)
+{
+	const struct id_index *index = id_index_for(queue, cursor);
+
+	return cursor->wanted_id.exists && cursor->rejections >= REJECTIONS_BEFORE_INDEX &&
+	       (!index || entry->position >= index->end_position) &&
+	       resources_have_room(queue->broker, 1);
+}
+
+/* Adds one entry to the index that the cursor uses. */
+static enum dispatch_result extend_id_index(struct queue *queue, const struct queue_cursor *cursor)
+{
+	struct id_index **index = &queue->dispatch.id_indexes[cursor->wanted_id.header];
+	struct envelope envelope;
+
+	if (!*index)
+		id_index_create(index, queue->broker, cursor->wanted_id.header);
+
+	const struct entry *entry =
+		entry_index_next(&queue->index, INDEX_PRESENT, (*index)->end_position);
+	struct message *message = cache_get(&queue->broker->cache, entry->message_id, NEED_HEAD);
+
+	if (!message && !(entry->flags & ENTRY_DAMAGED)) {
+		if (queue->dispatch.fetch)
+			return DISPATCH_NOTHING;
+		read_ahead_for_index(queue, cursor, entry);
+		return DISPATCH_FETCHING;
+	}
+	queue_envelope(queue, entry, message, &envelope);
+	id_index_add(*index, &envelope);
+	id_index_prune(*index, &queue->index, queue->load.messages);
+	mark_examined(queue, entry, message);
+	return DISPATCH_PROGRESS;
+}
+
+/* The first position, from the entry's on, at which the id that the cursor wants may be. */
+static uint64_t seek_wanted_id(struct queue *queue, const struct queue_cursor *cursor,
+			       const struct entry *entry)
+{
+	struct id_index *index = id_index_for(queue, cursor);
+
+	if (!index)
+		return entry->position;
+	id_index_prune(index, &queue->index, queue->load.messages);
+	return id_index_seek(index, cursor->wanted_id.hash, entry->position);
+}
+
+/* Delivers the entry, or skips it. `is_due` means that an ordered queue must deliver it next. */
+static enum dispatch_result examine(struct queue *queue, struct queue_cursor *cursor,
+				    struct entry *entry, bool is_due)
 {
 	struct recipient *recipient = cursor->recipient;
-	bool halts;
-	struct entry *due = next_in_order(queue, cursor, &halts);
-	struct entry *entry = halts ? NULL : due ? due : next_for(queue, cursor);
-
-	if (!entry)
-		return DISPATCH_NOTHING;
-	if (entry_has_expired(entry, broker_now_ms(queue->broker))) {
-		dead_letter_expire(queue, entry);
-		return DISPATCH_PROGRESS;
-	}
-	if (!strict_order_applies(queue) && !groups_admit(queue, cursor, entry)) {
-		groups_note_skipped(queue, entry);
-		list_append_once(&queue->dispatch.skipping, &cursor->in_skipping);
-		cursor_skip(cursor, entry);
-		return DISPATCH_PROGRESS;
-	}
 	struct message *message = cache_get(&queue->broker->cache, entry->message_id, NEED_HEAD);
 
 	if (recipient->selector && !message)
 		return fetch_for(queue, cursor, entry, NEED_HEAD);
 	if (is_from_paused_topic(queue, entry) ||
 	    (recipient->selector && !selects(queue, recipient, entry, message))) {
-		/* A body stays in the share, since it was read for a consumer that wants it. */
-		if (message && !message->has_body)
-			mark_used(queue, entry);
-		list_append_once(&queue->dispatch.skipping, &cursor->in_skipping);
-		if (due)
+		mark_examined(queue, entry, message);
+		cursor->rejections++;
+		if (is_due)
 			cursor->unselected_position = entry->position;
 		else
 			cursor_skip(cursor, entry);
-		return DISPATCH_PROGRESS;
+		return note_skip(queue, cursor);
 	}
 	if (!resources_may_deliver(queue, entry))
 		return DISPATCH_NOTHING;
@@ -236,6 +306,37 @@ static enum dispatch_result serve(struct queue *queue, struct queue_cursor *curs
 	mark_used(queue, entry);
 	recipient->deliver(cursor, queue, entry, message);
 	return DISPATCH_PROGRESS;
+}
+
+static enum dispatch_result serve(struct queue *queue, struct queue_cursor *cursor)
+{
+	bool halts;
+	struct entry *due = next_in_order(queue, cursor, &halts);
+	struct entry *entry = halts ? NULL : due ? due : next_for(queue, cursor);
+
+	if (!entry)
+		return DISPATCH_NOTHING;
+	if (entry_has_expired(entry, broker_now_ms(queue->broker))) {
+		dead_letter_expire(queue, entry);
+		return DISPATCH_PROGRESS;
+	}
+	if (due)
+		return examine(queue, cursor, entry, true);
+	if (should_extend_id_index(queue, cursor, entry))
+		return extend_id_index(queue, cursor);
+
+	uint64_t wanted_position = seek_wanted_id(queue, cursor, entry);
+
+	if (wanted_position > entry->position) {
+		cursor_skip_until(cursor, entry, wanted_position);
+		return note_skip(queue, cursor);
+	}
+	if (!strict_order_applies(queue) && !groups_admit(queue, cursor, entry)) {
+		groups_note_skipped(queue, cursor, entry);
+		cursor_skip_group(cursor, entry);
+		return note_skip(queue, cursor);
+	}
+	return examine(queue, cursor, entry, false);
 }
 
 static bool is_stopped(const struct queue *queue)
@@ -296,6 +397,7 @@ void dispatch_free(struct queue *queue)
 	assert(list_empty(&queue->dispatch.cursors));
 	scheduler_cancel(&queue->broker->scheduler, &queue->dispatch.task);
 	read_ahead_stop(queue);
+	free_id_indexes(queue);
 	free(queue->dispatch.watermarks);
 	queue->dispatch.watermarks = NULL;
 }
@@ -305,12 +407,20 @@ void dispatch_wake(struct queue *queue)
 	scheduler_wake(&queue->broker->scheduler, &queue->dispatch.task);
 }
 
+static void offer_again(struct queue *queue, const struct entry *entry)
+{
+	if (list_empty(&queue->dispatch.skipping) ||
+	    (!strict_order_applies(queue) && groups_offer_to_owner(queue, entry)))
+		return;
+	list_each(cursor, &queue->dispatch.skipping, struct queue_cursor, in_skipping)
+		cursor_offer(cursor, entry);
+}
+
 void dispatch_offer(struct queue *queue, const struct entry *entry)
 {
 	/* No cursor has passed an entry that is only now arriving. */
 	if (entry->position <= queue->last_position)
-		list_each(cursor, &queue->dispatch.skipping, struct queue_cursor, in_skipping)
-			cursor_offer(cursor, entry);
+		offer_again(queue, entry);
 	if (rotation_first(&queue->dispatch.rotation))
 		dispatch_wake(queue);
 }
@@ -325,6 +435,7 @@ void dispatch_add_cursor(struct queue *queue, struct queue_cursor *cursor)
 {
 	list_append(&queue->dispatch.cursors, &cursor->in_queue);
 	cursor->rank = rotation_join(&queue->dispatch.rotation, cursor->recipient->priority);
+	cursor->wanted_id = wanted_id_of(cursor->recipient->selector);
 	queue->dispatch.exclusive_count += cursor->recipient->exclusive;
 	dispatch_enable_cursor(queue, cursor);
 }
@@ -349,6 +460,7 @@ void dispatch_enable_cursor(struct queue *queue, struct queue_cursor *cursor)
 
 void dispatch_rewind(struct queue *queue)
 {
+	free_id_indexes(queue);
 	list_each(cursor, &queue->dispatch.skipping, struct queue_cursor, in_skipping) {
 		cursor_rewind(cursor);
 		link_remove(&cursor->in_skipping);

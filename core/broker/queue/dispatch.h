@@ -25,8 +25,10 @@ void dispatch_remove_cursor(struct queue *queue, struct queue_cursor *cursor);
 /* Puts a cursor back in the rotation. Call when its consumer has room again. */
 void dispatch_enable_cursor(struct queue *queue, struct queue_cursor *cursor);
 
-/* Make every consumer examine again the entries that it skipped: all, or from a position on. */
+/* Forgets all that dispatch has learnt of the entries. Call when one gets another message. */
 void dispatch_rewind(struct queue *queue);
+
+/* Makes every consumer examine again the entries that it skipped, from a position on. */
 void dispatch_rewind_to(struct queue *queue, uint64_t position);
 
 /* Whether the cursor has no entry left to receive or to examine. */

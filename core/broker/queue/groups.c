@@ -12,7 +12,8 @@ struct group_state {
 	bool closing; /* its last message was delivered, so it is freed once idle */
 	size_t out;   /* entries in flight or held */
 	size_t retrying;
-	uint64_t skipped_from; /* the lowest position that a cursor has skipped, or 0 */
+	uint64_t skipped_from;       /* the lowest position that a cursor has skipped, or 0 */
+	uint64_t owner_skipped_from; /* likewise for the owner, during the present retry */
 };
 
 void groups_init(struct groups *groups)
@@ -65,11 +66,12 @@ static struct group_state *obtain(struct queue *queue, const struct entry *entry
 }
 
 /* When a group's retry ends, the other consumers still may not have the entries they skipped. */
-static void offer_again_to_owner(struct queue *queue, const struct group_state *group)
+static void offer_again_to_owner(struct queue *queue, struct group_state *group)
 {
-	if (!group->owner || !group->skipped_from)
+	if (!group->owner || !group->owner_skipped_from)
 		return;
-	cursor_rewind_to(group->owner, group->skipped_from);
+	cursor_revisit_group(group->owner, group->hash, group->owner_skipped_from);
+	group->owner_skipped_from = 0;
 	dispatch_wake(queue);
 }
 
@@ -105,12 +107,31 @@ bool groups_admit(const struct queue *queue, const struct queue_cursor *cursor,
 	return !group || (group->owner == cursor && !group->retrying);
 }
 
-void groups_note_skipped(struct queue *queue, const struct entry *entry)
+static void lower_to(uint64_t *lowest, uint64_t position)
+{
+	if (!*lowest || position < *lowest)
+		*lowest = position;
+}
+
+void groups_note_skipped(struct queue *queue, const struct queue_cursor *cursor,
+			 const struct entry *entry)
 {
 	struct group_state *group = obtain(queue, entry);
 
-	if (!group->skipped_from || entry->position < group->skipped_from)
-		group->skipped_from = entry->position;
+	lower_to(&group->skipped_from, entry->position);
+	if (cursor == group->owner)
+		lower_to(&group->owner_skipped_from, entry->position);
+}
+
+bool groups_offer_to_owner(struct queue *queue, const struct entry *entry)
+{
+	struct group_state *group = find(queue, entry);
+
+	if (!group || !group->owner)
+		return false;
+	lower_to(&group->skipped_from, entry->position);
+	cursor_offer(group->owner, entry);
+	return true;
 }
 
 bool groups_assign(struct queue *queue, struct queue_cursor *cursor, const struct entry *entry,
@@ -123,6 +144,8 @@ bool groups_assign(struct queue *queue, struct queue_cursor *cursor, const struc
 	struct group_state *group = obtain(queue, entry);
 	bool is_new = !group->owner;
 
+	if (group->owner != cursor)
+		group->owner_skipped_from = group->skipped_from;
 	group->owner = cursor;
 	list_append_once(&cursor->groups, &group->in_owner);
 	group->closing = value_to_integer(properties_find(message->headers.properties,

@@ -29,7 +29,14 @@ bool groups_admit(const struct queue *queue, const struct queue_cursor *cursor,
 		  const struct entry *entry);
 
 /* Notes that a cursor skipped the entry, and must examine it again when its group changes. */
-void groups_note_skipped(struct queue *queue, const struct entry *entry);
+void groups_note_skipped(struct queue *queue, const struct queue_cursor *cursor,
+			 const struct entry *entry);
+
+/*
+ * Tells the owner of the entry's group that the entry is offered again. The other cursors learn of
+ * it when the group is freed. False if there is no owner, and nobody was told.
+ */
+bool groups_offer_to_owner(struct queue *queue, const struct entry *entry);
 
 /* Assigns the entry's group to the cursor that receives it. True if the group had no owner. */
 bool groups_assign(struct queue *queue, struct queue_cursor *cursor, const struct entry *entry,

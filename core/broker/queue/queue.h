@@ -8,6 +8,7 @@
 
 #include "broker/queue/destination.h"
 #include "broker/queue/groups.h"
+#include "broker/queue/matching/id_index.h"
 #include "broker/queue/matching/rotation.h"
 #include "broker/queue/strict_order.h"
 #include "broker/runtime/meter.h"
@@ -57,6 +58,7 @@ struct queue_dispatch {
 	size_t standby_count;
 	struct fetch *fetch; /* the read-ahead in progress, or NULL */
 	struct read_share share;
+	struct id_index *id_indexes[ID_HEADER_COUNT]; /* each NULL until a selector needs it */
 	struct watermark *watermarks; /* one for each priority, or NULL; see dispatch.c */
 
 	/* Entries here got a new priority or due time, and wait until `batch` is durable. */

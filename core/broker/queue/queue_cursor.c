@@ -21,23 +21,30 @@ static uint64_t position_of(int64_t key)
 	return (uint64_t)key & ((UINT64_C(1) << POSITION_BITS) - 1);
 }
 
-static void rewind_to_top(struct queue_cursor *cursor)
+static void rewind_priority(struct queue_cursor *cursor, unsigned priority, uint64_t position)
 {
-	int64_t key = heap_top(&cursor->offered_again)->key;
-	uint64_t *position = &cursor->positions[priority_of(key)];
+	cursor->positions[priority] = MIN(cursor->positions[priority], position);
+	cursor->revisit.until[priority] = MIN(cursor->revisit.until[priority], position);
+}
 
-	*position = MIN(*position, position_of(key));
-	heap_pop(&cursor->offered_again);
+static void rewind_to_offered_again(struct queue_cursor *cursor)
+{
+	for (const struct heap_item *top; (top = heap_top(&cursor->offered_again));) {
+		rewind_priority(cursor, priority_of(top->key), position_of(top->key));
+		heap_pop(&cursor->offered_again);
+	}
 }
 
 void cursor_offer(struct queue_cursor *cursor, const struct entry *entry)
 {
-	if (entry->position >= cursor->positions[entry->priority])
+	if (entry->position >= cursor->positions[entry->priority]) {
+		if (entry->group != cursor->revisit.group)
+			rewind_priority(cursor, entry->priority, entry->position);
 		return;
+	}
 	heap_push(&cursor->offered_again, key_of(entry->priority, entry->position), NULL);
 	if (heap_count(&cursor->offered_again) > MAX_OFFERED_AGAIN)
-		while (heap_count(&cursor->offered_again))
-			rewind_to_top(cursor);
+		rewind_to_offered_again(cursor);
 }
 
 static struct entry *first_offered_again(struct queue_cursor *cursor,
@@ -81,17 +88,42 @@ uint64_t cursor_skipped_until(struct queue_cursor *cursor, const struct entry_in
 	return again->priority == priority ? again->position : 0;
 }
 
-void cursor_skip(struct queue_cursor *cursor, const struct entry *entry)
+void cursor_skip_until(struct queue_cursor *cursor, const struct entry *entry, uint64_t position)
 {
 	if (entry->position < cursor->positions[entry->priority])
 		heap_pop(&cursor->offered_again);
 	else
-		cursor->positions[entry->priority] = entry->position + 1;
+		cursor->positions[entry->priority] = MAX(entry->position + 1, position);
+}
+
+void cursor_skip(struct queue_cursor *cursor, const struct entry *entry)
+{
+	cursor_skip_until(cursor, entry, 0);
+}
+
+void cursor_skip_group(struct queue_cursor *cursor, const struct entry *entry)
+{
+	bool is_revisited = entry->group == cursor->revisit.group;
+
+	cursor_skip_until(cursor, entry, is_revisited ? cursor->revisit.until[entry->priority] : 0);
+}
+
+void cursor_revisit_group(struct queue_cursor *cursor, uint32_t group, uint64_t position)
+{
+	rewind_to_offered_again(cursor);
+	for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++) {
+		uint64_t *until = &cursor->revisit.until[priority];
+
+		*until = MAX(group == cursor->revisit.group ? *until : 0,
+			     cursor->positions[priority]);
+		cursor->positions[priority] = MIN(cursor->positions[priority], position);
+	}
+	cursor->revisit.group = group;
 }
 
 void cursor_rewind(struct queue_cursor *cursor)
 {
-	memset(cursor->positions, 0, sizeof(cursor->positions));
+	cursor_rewind_to(cursor, 0);
 	cursor->unselected_position = 0;
 	heap_free(&cursor->offered_again);
 }
@@ -99,5 +131,5 @@ void cursor_rewind(struct queue_cursor *cursor)
 void cursor_rewind_to(struct queue_cursor *cursor, uint64_t position)
 {
 	for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
-		cursor->positions[priority] = MIN(cursor->positions[priority], position);
+		rewind_priority(cursor, priority, position);
 }

@@ -8,6 +8,7 @@
 
 #include "base/heap.h"
 #include "base/list.h"
+#include "broker/queue/matching/id_index.h"
 #include "message/entry_index.h"
 
 struct queue;
@@ -45,6 +46,15 @@ struct queue_cursor {
 	struct heap offered_again; /* entries behind `positions`, in delivery order */
 	/* The position of an ordered queue's next entry, if the selector has rejected it. */
 	uint64_t unselected_position;
+
+	struct wanted_id wanted_id; /* by the selector */
+	uint64_t rejections;        /* how many entries the selector has rejected */
+
+	/* From `positions` up to `until`, only the entries of this group need to be examined. */
+	struct {
+		uint32_t group;
+		uint64_t until[PRIORITY_COUNT];
+	} revisit;
 };
 
 /* Notes an entry that has just become offered. */
@@ -60,6 +70,18 @@ uint64_t cursor_skipped_until(struct queue_cursor *cursor, const struct entry_in
 
 /* Skips the entry that cursor_candidate() returned. */
 void cursor_skip(struct queue_cursor *cursor, const struct entry *entry);
+
+/* As cursor_skip(). May also skip the later entries of that priority before the position. */
+void cursor_skip_until(struct queue_cursor *cursor, const struct entry *entry, uint64_t position);
+
+/* As cursor_skip(), for an entry whose whole group the consumer may not have at present. */
+void cursor_skip_group(struct queue_cursor *cursor, const struct entry *entry);
+
+/*
+ * Goes back to the position for the sake of one group. If the group is blocked again,
+ * cursor_skip_group() returns in one step to where the cursor was.
+ */
+void cursor_revisit_group(struct queue_cursor *cursor, uint32_t group, uint64_t position);
 
 /* Forgets which entries were skipped, so that all are examined again. */
 void cursor_rewind(struct queue_cursor *cursor);

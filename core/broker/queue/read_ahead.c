@@ -107,6 +107,36 @@ void read_ahead(struct queue *queue, const struct queue_cursor *cursor, const st
 	submit_read(queue);
 }
 
+void read_ahead_hits(struct queue *queue, const struct queue_cursor *cursor,
+		     const struct entry *entry, struct id_index *index)
+{
+	struct read_window window = start_read(queue, cursor->recipient, NEED_BODY);
+	unsigned bit = INDEX_OFFERED + entry->priority;
+	uint64_t position = entry->position;
+
+	for (size_t seen = 0; position < index->end_position && seen < FETCH_MESSAGES; seen++) {
+		entry = entry_index_at(&queue->index, position);
+		if (entry && entry_index_has_bit(&queue->index, entry, bit) &&
+		    !include(queue, &window, entry, NEED_BODY))
+			break;
+		position = id_index_seek(index, cursor->wanted_id.hash, position + 1);
+	}
+	submit_read(queue);
+}
+
+void read_ahead_for_index(struct queue *queue, const struct queue_cursor *cursor,
+			  const struct entry *entry)
+{
+	struct read_window window = start_read(queue, cursor->recipient, NEED_HEAD);
+
+	for (size_t seen = 0; entry && seen < FETCH_MESSAGES; seen++) {
+		if (!(entry->flags & ENTRY_DAMAGED) && !include(queue, &window, entry, NEED_HEAD))
+			break;
+		entry = entry_index_next(&queue->index, INDEX_PRESENT, entry->position + 1);
+	}
+	submit_read(queue);
+}
+
 void read_ahead_stop(struct queue *queue)
 {
 	fetch_free(queue->dispatch.fetch);

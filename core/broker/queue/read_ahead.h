@@ -16,5 +16,13 @@
 void read_ahead(struct queue *queue, const struct queue_cursor *cursor, const struct entry *entry,
 		enum need need);
 
+/* As read_ahead(), for an entry that the index found: reads the bodies of its next hits. */
+void read_ahead_hits(struct queue *queue, const struct queue_cursor *cursor,
+		     const struct entry *entry, struct id_index *index);
+
+/* As read_ahead(), to extend an id index: reads the heads of entries in any state. */
+void read_ahead_for_index(struct queue *queue, const struct queue_cursor *cursor,
+			  const struct entry *entry);
+
 /* Abandons the read in progress, and gives up the queue's share of the cache. */
 void read_ahead_stop(struct queue *queue);

@@ -194,3 +194,56 @@ bool selector_matches(const struct selector *selector, const struct envelope *en
 	assert(depth == 1);
 	return is_truth(stack[0], true);
 }
+
+/* What selector_requires() knows of an operand. */
+struct operand {
+	const struct selector_step *last_step;
+	const struct value *required; /* it is true only if the name has this value; or NULL */
+};
+
+static const struct value *compared_string(struct operand a, struct operand b, struct slice name)
+{
+	bool is_name = a.last_step->operation == OP_IDENTIFIER &&
+		       slice_equal(a.last_step->value.text, name);
+	bool is_string =
+		b.last_step->operation == OP_LITERAL && b.last_step->value.type == VALUE_STRING;
+
+	return is_name && is_string ? &b.last_step->value : NULL;
+}
+
+static const struct value *required_by(enum operation operation, struct operand a, struct operand b,
+				       struct slice name)
+{
+	if (operation == OP_AND)
+		return a.required ? a.required : b.required;
+	if (operation != OP_EQUAL)
+		return NULL;
+	const struct value *string = compared_string(a, b, name);
+
+	return string ? string : compared_string(b, a, name);
+}
+
+bool selector_requires(const struct selector *selector, struct slice name, struct slice *text)
+{
+	struct operand stack[SELECTOR_STACK_DEPTH];
+	size_t depth = 0;
+
+	if (!selector)
+		return false;
+	for (size_t i = 0; i < selector->steps.count; i += 1 + selector->steps.items[i].choices) {
+		const struct selector_step *step = &selector->steps.items[i];
+		size_t operands = operand_count(step->operation);
+		struct operand result = {.last_step = step};
+
+		assert(depth >= operands && depth < SELECTOR_STACK_DEPTH);
+		depth -= operands;
+		if (operands == 2)
+			result.required =
+				required_by(step->operation, stack[depth], stack[depth + 1], name);
+		stack[depth++] = result;
+	}
+	assert(depth == 1);
+	if (stack[0].required)
+		*text = stack[0].required->text;
+	return stack[0].required;
+}

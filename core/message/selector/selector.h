@@ -17,3 +17,9 @@ struct slice selector_text(const struct selector *selector);
 
 /* Whether the selector evaluates to true. False and unknown both fail to match. */
 bool selector_matches(const struct selector *selector, const struct envelope *envelope);
+
+/*
+ * Whether the selector can match only if the named header or property is one certain string, as in
+ * `name = 'text' AND ...`. `*text` is then that string, borrowed from the selector.
+ */
+bool selector_requires(const struct selector *selector, struct slice name, struct slice *text);
