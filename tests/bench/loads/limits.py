@@ -41,7 +41,7 @@ def big_messages(trial, clients):
     """Clients send 60 MiB each at once, and as many consumers then read nothing."""
     broker = trial.broker("limits.memory_bytes=128MiB")
     producers = [broker.connect() for _ in range(clients)]
-    frame = traffic.send_frame(producers[0], "big", 60 * MIB, receipt="sent")
+    frame = traffic.send_frame(producers[0], "big", trial.scaled(60 * MIB), receipt="sent")
 
     def send(producer):
         traffic.offer([producer], frame, stall_seconds=60)
