@@ -1,5 +1,6 @@
 #include "daemon/serve.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -28,6 +29,7 @@
 
 enum {
 	IDENTITY_CHARACTERS = 12,
+	MAPPED_BLOCK_BYTES = 4 * MIB,
 	CHART_SAVE_MS = 5 * 60 * 1000,
 };
 
@@ -37,6 +39,9 @@ static void prepare_process(void)
 
 	umask(077);
 	signal(SIGPIPE, SIG_IGN);
+	/* By default, malloc comes to keep freed blocks of up to 32 MiB in each thread's heap. */
+	mallopt(M_MMAP_THRESHOLD, MAPPED_BLOCK_BYTES);
+	mallopt(M_TRIM_THRESHOLD, 2 * MAPPED_BLOCK_BYTES);
 	if (!getrlimit(RLIMIT_NOFILE, &files)) {
 		files.rlim_cur = files.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &files);

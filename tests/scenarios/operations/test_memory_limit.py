@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from support import amqp, websocket
 from support.waiting import PATIENCE_SECONDS, until
 
 pytestmark = [pytest.mark.slow, pytest.mark.only_on("sqlite", "postgresql")]
@@ -34,12 +35,28 @@ def send_by_stomp(broker):
     broker.connect().send("big", BODY)
 
 
-def test_large_frames_are_read_in_turn_while_small_ones_pass(start_broker):
+def send_by_amqp(broker):
+    broker.amqp().send("big", amqp.encode(amqp.described(amqp.DATA, BODY)))
+
+
+def send_by_websocket(broker):
+    client = broker.websocket().write(websocket.frame(websocket.TEXT, websocket.CONNECT))
+    client.read()
+    parts = [
+        websocket.frame(websocket.TEXT, b"SEND\ndestination:/queue/big\nreceipt:1\n\n"),
+        *[websocket.frame(websocket.TEXT, BODY[: 64 * 1024])] * (len(BODY) // (64 * 1024)),
+        websocket.frame(websocket.TEXT, b"\0"),
+    ]
+    assert client.write(*parts).read()[1].startswith(b"RECEIPT")
+
+
+@pytest.mark.parametrize("send", [send_by_stomp, send_by_amqp, send_by_websocket])
+def test_large_frames_are_read_in_turn_while_small_ones_pass(start_broker, send):
     broker = start_broker(LIMIT)
     first = start_frame(broker)
 
     with ThreadPoolExecutor() as pool:
-        others = [pool.submit(send_by_stomp, broker) for _ in range(3)]
+        others = [pool.submit(send, broker) for _ in range(3)]
         until(lambda: used_bytes(broker) > len(BODY) + 3 * 64 * 1024)
         broker.connect().send("small", *["a"] * 100)
         assert used_bytes(broker) < len(BODY) + MEBIBYTE
