@@ -68,6 +68,7 @@ static void detach(struct name_node *node)
 	link_remove(&node->among_siblings);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): the depth is at most the number of parts in a key
 static void free_subtree(struct name_node *node)
 {
 	list_each(child, &node->children, struct name_node, among_siblings) {
@@ -175,8 +176,10 @@ void name_tree_remove(struct name_tree *tree, struct slice key, uint64_t id)
 	id_set_remove(&node->ids, id);
 	while (node->parent && !node->ids.count && node->children_by_part.count <= 1)
 		node = splice_out(node);
-	if (!node->ids.count && list_empty(&node->children))
-		name_tree_free(tree);
+	if (!node->parent && !node->ids.count && !node->children_by_part.count) {
+		free_subtree(node);
+		tree->root = NULL;
+	}
 }
 
 static void collect(struct name_search *search, const struct name_node *node)
@@ -185,6 +188,7 @@ static void collect(struct name_search *search, const struct name_node *node)
 		array_push(search->found, *id);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): the depth is at most the number of parts in a key
 static void collect_subtree(struct name_search *search, const struct name_node *node)
 {
 	collect(search, node);
@@ -200,6 +204,7 @@ static bool part_matches(struct slice wanted, struct slice part)
 }
 
 /* `name` is the parts that the node's ancestors have not matched. */
+// NOLINTNEXTLINE(misc-no-recursion): the depth is at most the number of parts in a key
 static void visit_patterns(struct name_search *search, const struct name_node *node,
 			   struct slice name)
 {
@@ -228,6 +233,7 @@ static void visit_patterns(struct name_search *search, const struct name_node *n
 }
 
 /* `pattern` is the parts that the node's ancestors have not matched. */
+// NOLINTNEXTLINE(misc-no-recursion): the depth is at most the number of parts in a key
 static void visit_names(struct name_search *search, const struct name_node *node,
 			struct slice pattern)
 {
