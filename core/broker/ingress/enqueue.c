@@ -48,9 +48,8 @@ bool enqueue_route(const struct enqueue *enqueue, struct broker *broker, struct 
 	return true;
 }
 
-/* Makes `blocker` the place where the send waits, and logs why, once a minute for each cause. */
-static void wait_at(struct admission *admission, struct destination *blocker,
-		    const struct status *cause)
+void admission_wait_at(struct admission *admission, struct destination *blocker,
+		       const struct status *cause)
 {
 	struct log_throttle *log = &blocker->broker->queues->blocked_log;
 	uint64_t subject = blocker->id << CHAR_BIT | cause->code;
@@ -90,7 +89,7 @@ static bool admit_to_destination(struct destination *destination, const struct m
 		   destination_label(destination).text,
 		   destination->broker->queues->pause.scope ? " with the whole broker" : "");
 	if (admission->may_wait && attributes->paused_send == PAUSED_SEND_WAIT)
-		wait_at(admission, destination, status);
+		admission_wait_at(admission, destination, status);
 	return false;
 }
 
@@ -103,7 +102,7 @@ static bool block_on(struct admission *admission, const struct queue *queue,
 {
 	if (!admission->may_wait || backlog_limit_behavior(queue) == LIMIT_REJECT_NEWEST)
 		return false;
-	wait_at(admission, queue->destination, cause);
+	admission_wait_at(admission, queue->destination, cause);
 	return true;
 }
 

@@ -53,6 +53,10 @@ struct admission {
 	struct destination *waited_for;
 };
 
+/* Makes `blocker` the place where the send waits, and logs why, once a minute for each code. */
+void admission_wait_at(struct admission *admission, struct destination *blocker,
+		       const struct status *cause);
+
 /* Resolves the address, and retains the message. Call enqueue_free() even if this fails. */
 bool enqueue_init(struct enqueue *enqueue, struct broker *broker, struct address address,
 		  struct message *message, struct status *status);

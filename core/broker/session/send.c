@@ -94,9 +94,16 @@ bool send_admit(struct send *send, struct admission *admission, struct status *s
 	if (admission->polls)
 		scheduler_wake_at(&broker->scheduler, &admission->blocker->admit_parked,
 				  broker_steady_ms(broker) + POLL_RESOURCES_MS);
-	if (admitted)
-		admission->blocker = tx_turns_blocker(send);
-	return admitted && !admission->blocker;
+
+	struct destination *contended = admitted ? tx_turns_blocker(send) : NULL;
+
+	if (!contended)
+		return admitted;
+	status_set(status, STATUS_BUSY,
+		   "Open transactions hold half of its room, so they take turns; commit more "
+		   "often, or raise the limit.");
+	admission_wait_at(admission, contended, status);
+	return false;
 }
 
 /*

@@ -1,5 +1,6 @@
 #include "broker/session/tx_turns.h"
 
+#include "broker/ingress/backlog.h"
 #include "broker/session/transaction.h"
 
 enum {
@@ -34,7 +35,7 @@ static bool needs_turn(const struct queue *queue, const struct message *message)
 {
 	const struct attributes *limits = &queue->destination->attributes;
 
-	return limits->limit_behavior == LIMIT_FLOW_CONTROL && !queue->destination->remote &&
+	return backlog_limit_behavior(queue) == LIMIT_FLOW_CONTROL && !queue->destination->remote &&
 	       (passes_half(limits->max_messages, queue->reserved.messages + 1) ||
 		passes_half(limits->max_bytes, queue->reserved.bytes + message->body.length));
 }

@@ -1,5 +1,6 @@
 """A slow or stalled subscriber that is not durable, and what it may do to others."""
 
+from support import openwire as ow
 from support.rest import subscription, topic
 from support.stomp_client import texts
 from support.waiting import until
@@ -29,6 +30,28 @@ def test_stalled_subscriber_is_told_why_it_is_closed(broker):
     broker.connect().send(NEWS, "a", "b", "c")
 
     assert "non_durable_stall_ms = 1;" in stalled.error().text
+
+
+def test_stalled_amqp_subscriber_is_told_why_it_is_detached(broker):
+    broker.create(topic("news"), non_durable_max_messages=1, non_durable_stall_ms=1)
+    client = broker.amqp()
+    stalled = client.receiver("topic://news", credit=0)
+    client.round_trip()
+
+    broker.connect().send(NEWS, "a", "b")
+
+    refusal = client.refusal(stalled)
+    assert refusal.name == "amqp:link:detach-forced" and "non_durable_stall_ms" in refusal.sentence
+
+
+def test_stalled_openwire_subscriber_is_told_why_it_is_closed(broker):
+    broker.create(topic("news"), non_durable_max_messages=1, non_durable_stall_ms=1)
+    stalled = broker.open_wire().open()
+    stalled.consume(ow.nested(101, ow.string("news")))
+
+    broker.connect().send(NEWS, *"abcdefghijkl")
+
+    assert b"non_durable_stall_ms" in stalled.read_until(ow.CONNECTION_ERROR)
 
 
 def test_transaction_larger_than_the_backlog_limit_commits_whole(broker):

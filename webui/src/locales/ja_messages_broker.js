@@ -52,6 +52,8 @@ export const BROKER_MESSAGES = {
 		"{+1} は ack_timeout_ms = {2} ですが、このコンシューマーはそれより長くメッセージを保持しました。確認応答を早めるか、プリフェッチを減らすか、上限を上げてください。",
 	"{1} held up producers, and its subscriber took and acknowledged nothing for non_durable_stall_ms = {2}; subscribe again and keep receiving, or use a durable subscription.":
 		"{+1} はプロデューサーを待たせており、そのサブスクライバーは non_durable_stall_ms = {2} の間、受信も確認応答もしませんでした。サブスクライブし直して受信を続けるか、永続サブスクリプションを使ってください。",
+	"Open transactions hold half of its room, so they take turns; commit more often, or raise the limit.":
+		"未完了のトランザクションが容量の半分を確保しているため、順番に処理しています。コミットの頻度を上げるか、上限を上げてください。",
 	"The consumer closed without acknowledging it.": "コンシューマーが確認応答をせずに終了しました。",
 	"The consumer's connection was lost while it held the message.":
 		"メッセージの保持中に、コンシューマーの接続が切れました。",
