@@ -13,6 +13,7 @@ from support.postgres import open_transaction
 from support.rest import PASSWORD, topic
 
 CONSUMERS_ON_A_CONNECTION = 500
+LIBRARY_SESSION = -1  # in which the Java client opens its consumer of advisories
 DEFAULT_PASSWORD_HASH = "auth.password_iterations=600000"
 
 
@@ -189,11 +190,15 @@ def group_retries(trial, depth):
 
 
 def temporary_queues(trial, connections):
-    """A client makes and deletes temporary queues, beside JMS connections that ask to be told."""
+    """A client makes and deletes temporary queues, beside idle connections of the Java client."""
     broker, count = trial.broker(), trial.scaled(200)
     advisories = nested(101, string("ActiveMQ.Advisory.TempQueue,ActiveMQ.Advisory.TempTopic"))
+    offer = openwire.offer(options=openwire.primitive_map({b"ProviderName": b"ActiveMQ"}))
     for _ in range(connections):
-        assert broker.open_wire().open().ask(openwire.open_consumer(advisories)) is None
+        idle = broker.open_wire()
+        idle.write(offer)
+        for step in [openwire.login(), openwire.open_consumer(advisories, LIBRARY_SESSION)]:
+            assert idle.ask(step) is None
     client = broker.open_wire().open()
     with trial.measuring(count):
         for number in range(count):
