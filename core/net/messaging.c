@@ -344,6 +344,19 @@ static bool read_and_feed_protocol(struct connection *connection)
 	return true;
 }
 
+static void describe_late_login(const struct connection *connection, struct status *reason)
+{
+	int64_t login_ms = connection->messaging->options.login_ms;
+
+	if (link_listed(&connection->login.link))
+		status_set(reason, STATUS_UNAVAILABLE,
+			   "The password could not be checked within %" PRId64 " ms; try again.",
+			   login_ms);
+	else
+		status_set(reason, STATUS_INVALID,
+			   "No login came within %" PRId64 " ms; log in first.", login_ms);
+}
+
 /*
  * Handles the login, heart-beat and linger deadlines. False if the connection must be freed at
  * once, with no error frame.
@@ -359,9 +372,7 @@ static bool handle_timer(struct connection *connection)
 	if (!connection->reading)
 		connection->read_ms = messaging->now_ms;
 	if (connection->log_in_by_ms && messaging->now_ms >= connection->log_in_by_ms) {
-		status_set(&reason, STATUS_INVALID,
-			   "No login came within %" PRId64 " ms; log in first.",
-			   messaging->options.login_ms);
+		describe_late_login(connection, &reason);
 	} else if (connection->idle_timeout_ms &&
 		   messaging->now_ms - connection->read_ms >= connection->idle_timeout_ms) {
 		status_set(&reason, STATUS_INVALID,

@@ -2,6 +2,7 @@
 
 import collections
 import signal
+import socket
 
 import pytest
 
@@ -36,3 +37,17 @@ def test_guesses_that_wait_for_their_check_count_against_the_throttle(broker):
     outcomes = log_in_at_once(broker, strangers + guesses)
 
     assert outcomes == {"unauthorized": 40 + 5, "too_many_requests": 45}
+
+
+def test_a_client_whose_check_outlasts_the_time_for_a_login_is_told_to_try_again(start_broker):
+    with socket.create_server(("127.0.0.1", 0)) as silent_directory:
+        broker = start_broker(
+            "limits.login_ms=2000",
+            "auth.source=local,ldap",
+            f"ldap.url=ldap://127.0.0.1:{silent_directory.getsockname()[1]}",
+            "ldap.base=dc=example",
+            "ldap.timeout_ms=20000",
+            "directory.app_groups=apps",
+        )
+
+        assert "could not be checked within 2000 ms" in broker.try_connect_as("ann").text
