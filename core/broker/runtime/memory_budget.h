@@ -15,7 +15,6 @@
 #include "base/memory.h"
 
 enum memory_use {
-	MEMORY_ENTRIES,      /* the queues' entries and their indexes */
 	MEMORY_TRANSACTIONS, /* what open transactions hold and reserve, besides their messages */
 	MEMORY_PARKED,       /* parked sends, with their messages */
 	MEMORY_PARKED_LARGE, /* the part of those whose messages are large */

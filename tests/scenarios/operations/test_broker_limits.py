@@ -19,7 +19,7 @@ def fill(broker, path, messages):
 
 @pytest.mark.only_on("sqlite", "postgresql")
 def test_at_the_memory_limit_a_backlog_waits_while_other_destinations_go_on(start_broker):
-    broker = start_broker("limits.memory_bytes=1MiB")
+    broker = start_broker("limits.memory_bytes=256KiB")
 
     refusal = fill(broker, "queues/deep", [{"body": "m"}] * 500)
 
@@ -30,7 +30,7 @@ def test_at_the_memory_limit_a_backlog_waits_while_other_destinations_go_on(star
 
 
 def test_slow_subscriber_cannot_exhaust_memory(start_broker):
-    broker = start_broker("limits.memory_bytes=1MiB")
+    broker = start_broker("limits.memory_bytes=256KiB")
     broker.consumer("/topic/news", prefetch=1)
 
     refusal = fill(broker, "topics/news", [{"body": "m", "persistent": False}] * 500)
