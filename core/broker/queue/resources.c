@@ -13,8 +13,8 @@ uint64_t resources_memory_bytes(const struct broker *broker)
 {
 	const size_t *bytes = broker->memory.bytes;
 
-	return broker->queues->entry_pool.bytes + broker->transaction_bytes +
-	       bytes[MEMORY_TRANSACTIONS];
+	return broker->queues->entry_pool.bytes + bytes[MEMORY_ENTRIES] +
+	       broker->transaction_bytes + bytes[MEMORY_TRANSACTIONS];
 }
 
 bool resources_have_room(const struct broker *broker, uint64_t entries)

@@ -15,6 +15,7 @@
 #include "base/memory.h"
 
 enum memory_use {
+	MEMORY_ENTRIES,      /* the queues' indexes by id; the pool of entries counts its own */
 	MEMORY_TRANSACTIONS, /* what open transactions hold and reserve, besides their messages */
 	MEMORY_PARKED,       /* parked sends, with their messages */
 	MEMORY_PARKED_LARGE, /* the part of those whose messages are large */
