@@ -1,4 +1,4 @@
-#include "broker/session/ack_order.h"
+#include "broker/session/calls/ack_order.h"
 
 static const struct delivery *next_of(const struct delivery *delivery)
 {

@@ -5,7 +5,7 @@
  */
 #include <inttypes.h>
 
-#include "broker/session/ack_order.h"
+#include "broker/session/calls/ack_order.h"
 #include "broker/session/release_loop.h"
 #include "broker/session/transaction.h"
 
