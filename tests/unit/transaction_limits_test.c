@@ -1,4 +1,5 @@
 /* Transactions at the limits of a queue and of the broker's memory. */
+#include "broker/repair/diagnosis.h"
 #include "support/rig.h"
 #include "support/unit.h"
 
@@ -89,6 +90,7 @@ TEST(transaction_that_stays_open_loses_its_turn)
 	send_one(&other, "q");
 	rig_advance(&rig, 1000);
 	assert_false(other.answer.came);
+	assert_int_equal(diagnose_queue(rig_queue(&rig, "q")).main.cause, CAUSE_TAKING_TURNS);
 	rig_advance(&rig, 1000);
 
 	assert_true(other.answer.came);

@@ -10,6 +10,7 @@
 #include "broker/session/consumer.h"
 #include "broker/session/delivery.h"
 #include "broker/session/send.h"
+#include "broker/session/tx_turns.h"
 
 #define CAUSE_NAME(constant, code, remedy) code,
 #define CAUSE_REMEDY(constant, code, remedy) remedy,
@@ -102,6 +103,8 @@ static struct finding find_inflow(const struct destination *destination, const s
 		finding.cause = CAUSE_DISK_LOW;
 	else if (resources_memory_is_full(queue))
 		finding.cause = CAUSE_MEMORY_LOW;
+	else if (tx_turns_are_awaited(destination))
+		return (struct finding){.cause = CAUSE_TAKING_TURNS, .ref = finding.ref};
 	else
 		return nothing;
 	return finding;

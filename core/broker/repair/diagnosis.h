@@ -28,6 +28,7 @@ enum {
 	X(NO_CONSUMER, "no_consumer", "move")                     \
 	X(DEAD_LETTERS, "dead_letters", "retry")                  \
 	X(REDELIVERY_DELAY, "redelivery_delay", "deliver")        \
+	X(TAKING_TURNS, "taking_turns", NULL)                     \
 	X(HELD_BY_MOVE, "held_by_move", NULL)                     \
 	X(SCHEDULED, "scheduled", "deliver")                      \
 	X(MOVING, "moving", NULL)                                 \

@@ -107,6 +107,13 @@ struct send *tx_turns_first_send(const struct destination *destination)
 	return send && send->waits_for_id == destination->id ? send : NULL;
 }
 
+bool tx_turns_are_awaited(const struct destination *destination)
+{
+	const struct tx_turn *turn = turn_at(destination);
+
+	return turn && turn->reviews_left && !list_empty(&destination->parked_sends);
+}
+
 bool tx_turns_waive(struct destination *destination)
 {
 	struct tx_turn *turn = turn_at(destination);

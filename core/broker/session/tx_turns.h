@@ -24,6 +24,9 @@ void tx_turns_release(struct transaction *transaction);
 /* The parked send that goes first at the destination because it has the turn, or NULL. */
 struct send *tx_turns_first_send(const struct destination *destination);
 
+/* Whether sends are parked at the destination while a transaction has its turn. */
+bool tx_turns_are_awaited(const struct destination *destination);
+
 /* False if the destination had no turn in force. */
 bool tx_turns_waive(struct destination *destination);
 

@@ -80,6 +80,7 @@ function sentenceOf(finding) {
 		no_consumer: t("No consumer is attached, with {messages} ready for up to {age}.", values),
 		dead_letters: t("{messages} failed elsewhere and came here as dead letters.", values),
 		redelivery_delay: t("A redelivery delay holds back {messages}.", values),
+		taking_turns: t("Open transactions hold half of its room, so their sends take turns."),
 		held_by_move: t("Job {job} holds it paused while it moves messages.", values),
 		scheduled: t("A delivery time holds back {messages}.", values),
 		moving: t("Consumers are working on {messages}.", values),

@@ -54,6 +54,7 @@ export const JAPANESE_WORDS = {
 	no_consumer: "コンシューマーなし",
 	dead_letters: "デッドレター",
 	redelivery_delay: "再配信待ち",
+	taking_turns: "順番待ち",
 	held_by_move: "移動中",
 	moving: "処理中",
 	empty: "空",
