@@ -387,13 +387,13 @@ static void on_directory_login(struct directory_query *query)
 	}
 }
 
-static struct principal *find_cached(const struct auth *auth, const struct user *user,
-				     struct slice name, const struct guess *guess)
+static struct cached_password find_cached(const struct auth *auth, const struct user *user,
+					  struct slice name)
 {
-	if (user && user->has_accepted && digest_equal(&guess->attempt, &user->accepted))
-		return user->principal;
-	return directory_users_find_cached(&auth->directory_users, name, &guess->attempt,
-					   clock_steady_ms());
+	if (user && user->has_accepted && digest_equal(&user->accepted_epoch, &auth->epoch))
+		return (struct cached_password){.principal = user->principal,
+						.attempt = user->accepted};
+	return directory_users_find_cached(&auth->directory_users, name, clock_steady_ms());
 }
 
 void auth_login(struct auth *auth, const char *peer, struct slice name, struct slice password,
@@ -414,13 +414,21 @@ void auth_login(struct auth *auth, const char *peer, struct slice name, struct s
 	if (join_check(auth, &guess, login) || auth_refuse_if_throttled(auth, &guess, login))
 		return;
 
-	struct principal *known = find_cached(auth, user, name, &guess);
-	struct password_check *check =
-		known ? NULL
-		      : open_check(auth, host, password, auth->settings->limits_login_ms, login);
+	struct cached_password cached = find_cached(auth, user, name);
 
-	if (known)
-		login_accept(login, known);
+	if (cached.principal && digest_equal(&cached.attempt, &guess.attempt)) {
+		login_accept(login, cached.principal);
+		return;
+	}
+
+	struct password_check *check =
+		open_check(auth, host, password, auth->settings->limits_login_ms, login);
+
+	/* The cached password would have got in, so even this refusal reveals a wrong guess. */
+	if (!check && cached.principal) {
+		throttle_count(&auth->throttle, &guess, clock_steady_ms());
+		throttle_settle(&auth->throttle, &guess, true);
+	}
 	if (!check)
 		return;
 	check->name = slice_to_string(name);
@@ -502,6 +510,7 @@ static void finish_local_check(struct auth *auth, struct password_check *check)
 		return;
 	}
 	user->accepted = check->guess.attempt;
+	user->accepted_epoch = check->epoch;
 	user->has_accepted = true;
 	finish(check, user->principal, NULL);
 }

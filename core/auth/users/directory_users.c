@@ -9,6 +9,7 @@ struct directory_user {
 	bool is_stored;
 	struct password_version password_version;
 	struct digest accepted;
+	bool has_accepted; /* under the present settings */
 	int64_t accepted_ms;
 	int64_t checked_ms;
 	char name[];
@@ -133,21 +134,21 @@ struct principal *directory_users_admit(struct directory_users *users,
 	if (!user->is_stored)
 		set_role(users, user, query->role);
 	user->accepted = *attempt;
+	user->has_accepted = true;
 	user->accepted_ms = user->checked_ms = now_ms;
 	list_move_last(&users->by_age, &user->link);
 	return user->principal;
 }
 
-struct principal *directory_users_find_cached(const struct directory_users *users,
-					      struct slice name, const struct digest *attempt,
-					      int64_t now_ms)
+struct cached_password directory_users_find_cached(const struct directory_users *users,
+						   struct slice name, int64_t now_ms)
 {
 	const struct directory_user *user = find(users, name);
 
-	return user && !user->principal->revoked && digest_equal(&user->accepted, attempt) &&
-			       now_ms - user->accepted_ms < users->settings->directory_recheck_ms
-		       ? user->principal
-		       : NULL;
+	if (!user || !user->has_accepted || user->principal->revoked ||
+	    now_ms - user->accepted_ms >= users->settings->directory_recheck_ms)
+		return (struct cached_password){0};
+	return (struct cached_password){.principal = user->principal, .attempt = user->accepted};
 }
 
 void directory_users_forget(struct directory_users *users, struct slice name)
@@ -161,6 +162,7 @@ void directory_users_invalidate(struct directory_users *users)
 {
 	list_each(user, &users->by_age, struct directory_user, link) {
 		user->checked_ms = INT64_MIN;
+		user->has_accepted = false;
 		if (!settings_use_source(users->settings, user->source))
 			drop(users, user);
 	}

@@ -33,13 +33,15 @@ struct principal *directory_users_admit(struct directory_users *users,
 					const struct user *stored, const struct digest *attempt,
 					int64_t now_ms);
 
-/*
- * The user's principal if the directory accepted the same attempt within `directory.recheck_ms`,
- * else NULL.
- */
-struct principal *directory_users_find_cached(const struct directory_users *users,
-					      struct slice name, const struct digest *attempt,
-					      int64_t now_ms);
+/* The attempt that a name last logged in with. `principal` is NULL if there is none. */
+struct cached_password {
+	struct principal *principal;
+	struct digest attempt;
+};
+
+/* The attempt that the directory accepted for the name within `directory.recheck_ms`. */
+struct cached_password directory_users_find_cached(const struct directory_users *users,
+						   struct slice name, int64_t now_ms);
 
 /* What a login session stores about a directory user to survive a restart. Borrows the names. */
 struct directory_user_state {

@@ -37,6 +37,7 @@ struct user {
 
 	/* The last correct attempt, cached because scripts send the password with every request. */
 	struct digest accepted;
+	struct digest accepted_epoch; /* of the settings under which it was accepted */
 	bool has_accepted;
 };
 
