@@ -4,10 +4,74 @@
 #include "broker/session/transaction.h"
 #include "broker/session/tx_turns.h"
 
-static size_t max_parked_bytes(const struct broker *broker)
+enum {
+	/* Nothing signals that other sessions' parked sends have come back within their share. */
+	POLL_PARKED_SHARE_MS = 1000
+};
+
+/* Whether a session that consumes has parked half of what it may before its sends are refused. */
+static bool is_near_refusal(const struct session *session)
 {
-	return memory_budget_is_over(&broker->memory, MEMORY_PARKED) ? 0
-								     : broker->options.parked_bytes;
+	const struct broker *broker = session->broker;
+	size_t max_bytes = broker->options.parked_bytes;
+
+	if (memory_budget_is_over(&broker->memory, MEMORY_PARKED))
+		max_bytes = MIN(max_bytes, LARGE_MESSAGE_BYTES);
+	return session_consumes(session) && session->flow.parked_bytes > max_bytes / 2;
+}
+
+/*
+ * A session that consumes cannot be slowed, and its sends are refused once too many are parked. A
+ * slow subscriber must not cause that loss, so the line passes the limits of its backlog first.
+ */
+static void waive_backlog_if_due(const struct session *session, struct destination *destination)
+{
+	if (destination->type != DESTINATION_TOPIC || destination->backlog_waived ||
+	    !is_near_refusal(session))
+		return;
+	destination->backlog_waived = true;
+	destination_wake_producers(destination);
+}
+
+/*
+ * A session that consumes may wait for a waived line that is moving, since that needs no consumer.
+ * It could otherwise outrun the line, and be refused after all.
+ */
+static bool must_await_waived_line(struct session *session)
+{
+	if (!is_near_refusal(session))
+		return false;
+
+	struct broker *broker = session->broker;
+	const struct send *last =
+		CONTAINER_OF(session->flow.parked_sends.ends.previous, struct send, in_session);
+	struct destination *line = registry_destination(broker->registry, last->waits_for_id);
+
+	if (!line)
+		return false;
+	waive_backlog_if_due(session, line);
+	if (!line->backlog_waived || !line->admit_parked.runnable)
+		return false;
+	scheduler_wake(&broker->scheduler, &session->flow.resume);
+	return true;
+}
+
+/* If true, the session is resumed when that may have changed. */
+static bool must_await_parked_sends(struct session *session)
+{
+	struct broker *broker = session->broker;
+
+	if (!session->flow.parked_bytes)
+		return false;
+	if (session_consumes(session))
+		return must_await_waived_line(session);
+	if (session->flow.parked_bytes > broker->options.parked_bytes)
+		return true;
+	if (!memory_budget_is_over(&broker->memory, MEMORY_PARKED))
+		return false;
+	scheduler_wake_at(&broker->scheduler, &session->flow.resume,
+			  broker_steady_ms(broker) + POLL_PARKED_SHARE_MS);
+	return true;
 }
 
 bool session_may_send(struct session *session)
@@ -17,8 +81,7 @@ bool session_may_send(struct session *session)
 
 	if (journal_is_congested(&broker->journal))
 		journal_wake_at_commit(&broker->journal, &session->flow.resume);
-	else if (session_consumes(session) ||
-		 session->flow.parked_bytes <= max_parked_bytes(broker))
+	else if (!must_await_parked_sends(session))
 		may_send = send_budget_allows(&broker->send_budget, broker->options.turn_send_units,
 					      &session->flow.account, &session->flow.resume);
 	session->flow.held_back |= !may_send;
@@ -77,19 +140,6 @@ static bool may_park(const struct session *session)
 {
 	return !session_consumes(session) ||
 	       session->flow.parked_bytes <= session->broker->options.parked_bytes;
-}
-
-/*
- * A session that consumes cannot be slowed, and its sends are refused once too many are parked. A
- * slow subscriber must not cause that loss, so the line passes the limits of its backlog first.
- */
-static void waive_backlog_if_due(const struct session *session, struct destination *destination)
-{
-	if (destination->type != DESTINATION_TOPIC || !session_consumes(session) ||
-	    session->flow.parked_bytes <= session->broker->options.parked_bytes / 2)
-		return;
-	destination->backlog_waived = true;
-	destination_wake_producers(destination);
 }
 
 void flow_control_park(struct send *send, struct destination *destination)
