@@ -214,6 +214,71 @@ TEST(producer_that_cannot_be_slowed_passes_the_backlog_limit_and_is_not_refused)
 	stop(&fixture);
 }
 
+/* Sends as a protocol does, within one turn of the loop. False if flow control holds the send. */
+static bool offer(struct fixture *fixture, size_t bytes, struct answer *answer)
+{
+	if (!session_may_send(fixture->producer.session))
+		return false;
+
+	char *body = memory_zeroed(bytes, 1);
+	struct status status;
+	struct message *message =
+		message_create(&(struct headers){0}, (struct slice){.data = body, .length = bytes},
+			       fixture->rig.now_ms, &status);
+
+	session_send(fixture->producer.session,
+		     &(struct send_spec){.address = news, .message = message}, answer_of(answer));
+	message_release(message);
+	free(body);
+	return true;
+}
+
+static void assert_held_until_admitted(struct fixture *fixture, const struct answer *parked)
+{
+	assert_false(offer(fixture, 1, &fixture->answer));
+	rig_settle(&fixture->rig);
+
+	assert_true(parked->came && parked->code == STATUS_OK);
+	assert_true(fixture->producer.resumed);
+	assert_true(session_may_send(fixture->producer.session));
+}
+
+TEST(producer_that_consumes_does_not_outrun_the_line_that_passes_the_backlog_limit)
+{
+	struct fixture fixture;
+	struct answer parked;
+
+	start_at_the_limit(&fixture);
+	fixture.rig.broker->options.parked_bytes = KIB;
+	client_consume(&fixture.producer, "replies", 1);
+
+	assert_true(offer(&fixture, 2 * KIB, &parked));
+	assert_held_until_admitted(&fixture, &parked);
+	stop(&fixture);
+}
+
+TEST(producer_that_consumes_passes_the_backlog_limit_early_when_memory_is_short)
+{
+	struct fixture fixture;
+	struct answer parked;
+
+	start_at_the_limit(&fixture);
+
+	struct memory_budget *budget = &fixture.rig.broker->memory;
+	size_t others_bytes = memory_budget_share_bytes(budget);
+
+	fixture.rig.broker->options.parked_bytes = GIB;
+	client_consume(&fixture.producer, "replies", 1);
+	assert_true(offer(&fixture, 2 * (size_t)LARGE_MESSAGE_BYTES, &parked));
+	rig_settle(&fixture.rig);
+	assert_false(parked.came);
+
+	memory_budget_add(budget, MEMORY_PARKED, others_bytes);
+	assert_held_until_admitted(&fixture, &parked);
+	memory_budget_remove(budget, MEMORY_PARKED, others_bytes);
+	stop(&fixture);
+}
+
 TEST(stalled_subscriber_with_a_full_prefetch_holds_up_nobody_on_a_topic_that_evicts)
 {
 	struct fixture fixture;

@@ -64,6 +64,29 @@ TEST(parked_sends_are_counted_and_past_their_share_hold_back_only_their_producer
 	rig_stop(&rig);
 }
 
+TEST(producer_held_back_by_the_parked_sends_of_others_resumes_when_those_have_gone)
+{
+	struct client producer;
+	struct answer parked;
+	struct rig rig;
+
+	start_limited(&rig);
+	fill_queue(&rig, &producer, "full");
+	send_bytes(&producer, "full", 1, answer_of(&parked));
+	memory_budget_add(&rig.broker->memory, MEMORY_PARKED, SHARE_BYTES);
+	assert_false(session_may_send(producer.session));
+	rig_settle(&rig);
+	assert_false(producer.resumed);
+
+	memory_budget_remove(&rig.broker->memory, MEMORY_PARKED, SHARE_BYTES);
+	rig_advance(&rig, 1000);
+
+	assert_true(producer.resumed && session_may_send(producer.session));
+	assert_false(parked.came);
+	client_close(&producer);
+	rig_stop(&rig);
+}
+
 TEST(large_send_without_memory_to_wait_is_refused_and_one_to_an_idle_queue_is_not)
 {
 	struct answer parked[2 * SHARE_BYTES / LARGE_BYTES];

@@ -39,6 +39,33 @@ def test_guesses_that_wait_for_their_check_count_against_the_throttle(broker):
     assert outcomes == {"unauthorized": 40 + 5, "too_many_requests": 45}
 
 
+def test_guesses_that_are_refused_a_check_count_if_the_right_password_is_cached(start_broker):
+    with socket.create_server(("127.0.0.1", 0)) as silent_directory:
+        broker = start_broker(
+            "limits.login_ms=1000",
+            "auth.source=local,ldap",
+            f"ldap.url=ldap://127.0.0.1:{silent_directory.getsockname()[1]}",
+            "ldap.base=dc=example",
+            "ldap.timeout_ms=20000",
+            "directory.app_groups=apps",
+        )
+        for name in "ann", "bob", "eve":
+            broker.add_user(name, "app")
+        assert log_in_at_once(broker, [("ann", PASSWORD), ("bob", PASSWORD)]) == {"in": 2}
+        strangers = [(f"stranger{number}", "wrong") for number in range(20)]
+        assert log_in_at_once(broker, strangers) == {"unavailable": 20}
+
+        def refusal_after(name, guesses):
+            log_in_at_once(broker, [(name, guess) for guess in guesses])
+            client = broker.open_socket()
+            client.write("CONNECT", {"login": name, "passcode": PASSWORD})
+            return client.read().headers.get("message", "none")
+
+        assert "Too many wrong passwords" in refusal_after("ann", "abcdefgh")
+        assert refusal_after("bob", ["outdated"] * 8) == "none"
+        assert "waiting to be checked" in refusal_after("eve", "abcdefgh")
+
+
 def test_a_client_whose_check_outlasts_the_time_for_a_login_is_told_to_try_again(start_broker):
     with socket.create_server(("127.0.0.1", 0)) as silent_directory:
         broker = start_broker(
