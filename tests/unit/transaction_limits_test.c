@@ -100,6 +100,88 @@ TEST(transaction_that_stays_open_loses_its_turn)
 	rig_stop(&rig);
 }
 
+static void send_bytes(struct producer *producer, size_t bytes, struct answer *answer)
+{
+	char *body = memory_zeroed(bytes + 1, 1);
+
+	memset(body, 'x', bytes);
+	client_send(&producer->client, "q", body, (struct headers){0}, answer_of(answer));
+	free(body);
+}
+
+TEST(turn_that_waits_for_a_consumer_is_lost_if_it_holds_up_that_consumers_send)
+{
+	struct producer holder;
+	struct producer consumer;
+	struct client filler;
+	struct rig rig;
+
+	rig_start(&rig);
+	rig_configure(&rig, "q", "max_bytes", "20");
+	client_open(&filler, &rig);
+	client_send(&filler, "q", "12345", (struct headers){0}, NULL);
+	begin(&holder, &rig);
+	begin(&consumer, &rig);
+	client_consume(&consumer.client, "q", 1);
+	rig_settle(&rig);
+	send_bytes(&holder, 11, &holder.answer);
+	send_bytes(&consumer, 1, &consumer.answer);
+	rig_settle(&rig);
+	send_bytes(&holder, 8, &holder.answer);
+
+	rig_advance(&rig, 1000);
+	assert_false(consumer.answer.came);
+	rig_advance(&rig, 1000);
+
+	assert_true(consumer.answer.came);
+	assert_int_equal(consumer.answer.code, STATUS_OK);
+	assert_false(holder.answer.came);
+	client_close(&holder.client);
+	client_close(&consumer.client);
+	client_close(&filler);
+	rig_stop(&rig);
+}
+
+/* Sends twice during another transaction's turn, while that use of memory is far over its share. */
+static void assert_turn_causes_no_refusal(enum memory_use use)
+{
+	struct producer holder;
+	struct producer other;
+	struct answer first;
+	struct rig rig;
+
+	rig_start(&rig);
+	rig.options.memory_bytes = 32 * MIB;
+	broker_set_options(rig.broker, &rig.options);
+	rig_configure(&rig, "q", "max_messages", "8");
+	begin(&holder, &rig);
+	begin(&other, &rig);
+	client_consume(&other.client, "in", 1);
+	while (holder.sends < 5) {
+		send_one(&holder, "q");
+		rig_settle(&rig);
+	}
+	memory_budget_add(&rig.broker->memory, use, 16 * MIB);
+
+	send_bytes(&other, LARGE_MESSAGE_BYTES, &first);
+	send_one(&other, "q");
+	rig_settle(&rig);
+
+	assert_true(first.came && other.answer.came);
+	assert_int_equal(first.code, STATUS_OK);
+	assert_int_equal(other.answer.code, STATUS_OK);
+	memory_budget_remove(&rig.broker->memory, use, 16 * MIB);
+	client_close(&holder.client);
+	client_close(&other.client);
+	rig_stop(&rig);
+}
+
+TEST(send_without_memory_to_wait_for_a_turn_goes_without_one)
+{
+	assert_turn_causes_no_refusal(MEMORY_PARKED);
+	assert_turn_causes_no_refusal(MEMORY_PARKED_LARGE);
+}
+
 static unsigned count_sends_until_refused(struct rig *rig, const char *address)
 {
 	struct producer producer;

@@ -147,7 +147,7 @@ bool groups_assign(struct queue *queue, struct queue_cursor *cursor, const struc
 	if (group->owner != cursor)
 		group->owner_skipped_from = group->skipped_from;
 	group->owner = cursor;
-	list_append_once(&cursor->groups, &group->in_owner);
+	list_move_last(&cursor->groups, &group->in_owner);
 	group->closing = value_to_integer(properties_find(message->headers.properties,
 							  SLICE("JMSXGroupSeq")),
 					  &number) &&

@@ -133,11 +133,34 @@ static bool has_memory_to_park(const struct send *send, size_t bytes)
 	       session->flow.parked_bytes <= LARGE_MESSAGE_BYTES;
 }
 
+/*
+ * Keeps a transacted send from being refused only because it was another transaction's turn. True
+ * if the send was completed.
+ */
+static bool complete_without_turn(struct send *send, struct destination *destination)
+{
+	struct transaction *transaction = send->transaction;
+	struct admission admission;
+	struct status unused;
+
+	if (!transaction || transaction->is_implicit)
+		return false;
+	tx_turns_waive(destination);
+	flow_control_admit_out_of_turn(transaction);
+	if (!list_empty(&transaction->parked) || flow_control_line_of_earlier_send(send) ||
+	    !send_admit(send, &admission, &unused))
+		return false;
+	send_complete(send, session_change_count(send->session));
+	return true;
+}
+
 static void park_or_refuse(struct send *send, struct destination *destination)
 {
 	size_t bytes = message_footprint_bytes(send->enqueue.message);
 	struct status refusal;
 
+	if (!has_memory_to_park(send, bytes) && complete_without_turn(send, destination))
+		return;
 	if (has_memory_to_park(send, bytes)) {
 		send->parked_bytes = bytes;
 		count_parked(send, memory_budget_add);

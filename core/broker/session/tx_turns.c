@@ -4,7 +4,7 @@
 #include "broker/session/transaction.h"
 
 enum {
-	/* Only the reviews at which a turn is not waiting for consumers count. */
+	/* Not every review counts; see review_counts(). */
 	REVIEWS_PER_TURN = 2
 };
 
@@ -13,11 +13,21 @@ struct tx_turn {
 	struct transaction *transaction;
 	uint64_t destination_id;
 	unsigned reviews_left; /* 0 once the turn is waived */
+	uint64_t removed;      /* removed_from() the destination at the last review */
 };
 
 static struct tx_turn *turn_at(const struct destination *destination)
 {
 	return id_map_get(&destination->broker->sessions->tx_turns_by_destination, destination->id);
+}
+
+static uint64_t removed_from(const struct destination *destination)
+{
+	uint64_t count = 0;
+
+	list_each(queue, &destination->queues, struct queue, link)
+		count += queue->meter.total.out;
+	return count;
 }
 
 /* An implicit transaction is one send, and a transaction without a session is being restored. */
@@ -74,7 +84,8 @@ void tx_turns_take(struct transaction *transaction, const struct message *messag
 
 		*turn = (struct tx_turn){.transaction = transaction,
 					 .destination_id = destination->id,
-					 .reviews_left = REVIEWS_PER_TURN};
+					 .reviews_left = REVIEWS_PER_TURN,
+					 .removed = removed_from(destination)};
 		list_append(&sessions->tx_turns, &turn->link);
 		id_map_put(&sessions->tx_turns_by_destination, destination->id, turn);
 		array_push(&transaction->turns, turn);
@@ -101,8 +112,9 @@ void tx_turns_release(struct transaction *transaction)
 struct send *tx_turns_first_send(const struct destination *destination)
 {
 	const struct tx_turn *turn = turn_at(destination);
-	struct send *send =
-		turn ? list_first(&turn->transaction->parked, struct send, in_transaction) : NULL;
+	struct send *send = turn && turn->reviews_left ? list_first(&turn->transaction->parked,
+								    struct send, in_transaction)
+						       : NULL;
 
 	return send && send->waits_for_id == destination->id ? send : NULL;
 }
@@ -138,13 +150,40 @@ static bool waits_for_consumers(const struct destination *destination)
 	return has_messages;
 }
 
+/* Whether another transaction's next send would fit, which a smaller one can under `max_bytes`. */
+static bool holds_up_send_that_fits(const struct tx_turn *turn, struct destination *destination)
+{
+	struct status unused;
+
+	list_each(send, &destination->parked_sends, struct send, in_line) {
+		struct transaction *other = send->transaction;
+		struct admission admission = {0};
+
+		if (takes_turns(other) && other != turn->transaction &&
+		    send == list_first(&other->parked, struct send, in_transaction) &&
+		    enqueue_admit(&send->enqueue, destination->broker, &admission, &unused))
+			return true;
+	}
+	return false;
+}
+
+/* Consumers that stand still may themselves be waiting for a send that the turn holds up. */
+static bool review_counts(struct tx_turn *turn, struct destination *destination)
+{
+	uint64_t removed_before = turn->removed;
+
+	turn->removed = removed_from(destination);
+	return !waits_for_consumers(destination) ||
+	       (turn->removed == removed_before && holds_up_send_that_fits(turn, destination));
+}
+
 void tx_turns_review(struct broker *broker)
 {
 	list_each(turn, &broker->sessions->tx_turns, struct tx_turn, link) {
 		struct destination *destination =
 			registry_destination(broker->registry, turn->destination_id);
 
-		if (!destination || waits_for_consumers(destination))
+		if (!destination || !review_counts(turn, destination))
 			continue;
 		if (turn->reviews_left > 1)
 			turn->reviews_left--;
