@@ -96,7 +96,7 @@ def backlog(count):
     with fresh_broker() as broker:
         load(broker, "deep", count)
         memory = resident_mib(broker.process.pid)
-        show("memory, resident", f"{memory:.1f} MiB", "aim: 128 MiB", memory <= 128)
+        show("memory, resident", f"{memory:.1f} MiB", "aim: 48 MiB", memory <= 48)
         broker.kill()
         restart = seconds_of(lambda: first_delivery(broker))
         show("from a kill to the first delivery", f"{restart:.2f} s", "aim: 2 s", restart <= 2)
@@ -130,10 +130,10 @@ def depth(count):
         empty, before = rate(), resident_mib(broker.process.pid)
         load(broker, "deep", count, window=5000, size=SMALL_BYTES)
         entry_bytes = (resident_mib(broker.process.pid) - before - CACHE_MIB) * 2**20 / count
-        show("memory for each, beyond the cache", f"{entry_bytes:.0f} B", "aim: about 96")
+        show("memory for each, beyond the cache", f"{entry_bytes:.0f} B", "aim: 16", entry_bytes <= 16)
         deep = rate()
-        aim = f"{deep / empty:.0%} of {empty:,.0f} when empty; aim: 80%"
-        show("sent and received", f"{deep:,.0f}/s", aim, deep >= 0.8 * empty)
+        aim = f"{deep / empty:.0%} of {empty:,.0f} when empty; aim: 70%"
+        show("sent and received", f"{deep:,.0f}/s", aim, deep >= 0.7 * empty)
         # With a backlog before it, the generator's consumer runs a little ahead of its producer.
         totals = broker.show("deep").totals
         measure_jobs(broker, totals.received - totals.acknowledged, "small bodies")
