@@ -233,13 +233,18 @@ static void on_timeout(void *peer, const struct status *reason)
 	hang_up(peer);
 }
 
+/* A node that stops cleanly relies on the arrival of all that it has written. */
+static void finish_deferred(struct peer *peer)
+{
+	if (peer->deferred.length && peer->peers->local->broker->phase == BROKER_SERVING)
+		receive_deferred(peer, SIZE_MAX);
+}
+
 static void on_closed(void *state)
 {
 	struct peer *peer = state;
 
-	/* A node that stops cleanly relies on the arrival of all that it has written. */
-	if (peer->deferred.length && peer->peers->local->broker->phase == BROKER_SERVING)
-		receive_deferred(peer, SIZE_MAX);
+	finish_deferred(peer);
 	drop(peer);
 	buffer_free(&peer->deferred);
 	buffer_free(&peer->out);
@@ -342,9 +347,12 @@ static bool should_connect(const struct peers *peers, const struct lease_row *le
 
 void peers_follow_membership(struct peers *peers)
 {
-	peers_each(peer, peers)
-		if (!peer_is_loopback(peer) && membership_has_ended(peers->membership, peer->epoch))
-			hang_up(peer);
+	peers_each(peer, peers) {
+		if (peer_is_loopback(peer) || !membership_has_ended(peers->membership, peer->epoch))
+			continue;
+		finish_deferred(peer);
+		hang_up(peer);
+	}
 	array_each(lease, &peers->membership->leases)
 		if (should_connect(peers, lease))
 			start_connect(peers, lease);
