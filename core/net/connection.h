@@ -26,6 +26,7 @@ struct messaging {
 	/* Connections that are not being read, in order of their last probe. */
 	struct timeout_list unread;
 	/* See connection_memory.c. */
+	struct timeout_list large_output; /* the clients whose output counts in MEMORY_OUTPUT */
 	struct list awaiting_turn;
 	struct connection *has_turn; /* may be NULL */
 	int64_t turn_expires_ms;     /* applies only while flow control holds that connection */
@@ -37,6 +38,7 @@ struct connection_memory {
 	/* What the protocol buffers itself, from its last receive_result. */
 	size_t protocol_input_bytes;
 	size_t protocol_output_bytes;
+	size_t protocol_large_bytes;
 	size_t copied_bytes; /* at most this much of the output is not a reference to a message */
 
 	/* The amounts that are counted in the budget. */
@@ -45,6 +47,7 @@ struct connection_memory {
 	size_t own_bytes;
 
 	struct link awaiting_turn;
+	struct timeout_entry large_output_timeout;
 };
 
 struct connection {

@@ -55,7 +55,7 @@ void connection_count_output(struct connection *connection)
 	struct memory_budget *budget = budget_of(connection->messaging);
 	struct connection_memory *memory = &connection->memory;
 	size_t queued_bytes = evbuffer_get_length(connection->output);
-	size_t unsent_bytes = queued_bytes + memory->protocol_output_bytes;
+	size_t unsent_bytes = queued_bytes + memory->protocol_large_bytes;
 	size_t ordinary_bytes = OUTPUT_HIGH_BYTES + LARGE_MESSAGE_BYTES;
 
 	memory->copied_bytes = MIN(memory->copied_bytes, queued_bytes);
@@ -64,6 +64,11 @@ void connection_count_output(struct connection *connection)
 	memory_budget_update(budget, MEMORY_CONNECTIONS, &memory->own_bytes,
 			     CONNECTION_BYTES + (connection->stream.tls ? (size_t)TLS_BYTES : 0) +
 				     memory->copied_bytes + memory->protocol_output_bytes);
+	if (!memory->large_output_bytes || connection->is_link)
+		timeout_cancel(&memory->large_output_timeout);
+	else if (!memory->large_output_timeout.list)
+		timeout_start(&memory->large_output_timeout, &connection->messaging->large_output,
+			      connection->messaging->now_ms);
 }
 
 static bool needs_turn(const struct connection *connection)
@@ -117,6 +122,7 @@ void connection_release_memory(struct connection *connection)
 
 	end_turn(connection);
 	link_remove(&memory->awaiting_turn);
+	timeout_cancel(&memory->large_output_timeout);
 	memory_budget_remove(budget, MEMORY_INPUT, memory->input_bytes);
 	memory_budget_remove(budget, output_use(connection), memory->large_output_bytes);
 	memory_budget_remove(budget, MEMORY_CONNECTIONS, memory->own_bytes);
@@ -160,27 +166,43 @@ bool connection_may_read_to_end(const struct connection *connection)
 	       !memory_budget_is_over(budget_of(connection->messaging), MEMORY_PARKED);
 }
 
+/*
+ * The client that holds the most output of those that have stalled, if together they hold more than
+ * the share. Otherwise NULL, since large deliveries resume once the other clients have read theirs.
+ */
+static struct connection *find_output_obstruction(struct messaging *messaging, int64_t before_ms)
+{
+	struct connection *largest = NULL;
+	size_t stalled_bytes = 0;
+
+	list_each(connection, &messaging->large_output.entries, struct connection,
+		  memory.large_output_timeout.link) {
+		size_t bytes = connection->memory.large_output_bytes;
+
+		if (connection->memory.large_output_timeout.since_ms >= before_ms)
+			break;
+		stalled_bytes += bytes;
+		if (!largest || bytes > largest->memory.large_output_bytes)
+			largest = connection;
+	}
+	return stalled_bytes > memory_budget_share_bytes(budget_of(messaging)) ? largest : NULL;
+}
+
 struct connection *messaging_find_obstruction(struct messaging *messaging)
 {
 	int64_t before_ms = messaging->now_ms - messaging->options.stall_ms / STALL_DIVISOR;
-	bool frames_wait = !list_empty(&messaging->awaiting_turn);
-	bool deliveries_wait = budget_of(messaging)->delivery_waits;
+	struct memory_budget *budget = budget_of(messaging);
+	struct connection *holder = messaging->has_turn;
 
 	if (messaging->now_ms - messaging->reviewed_ms < REVIEW_MS)
 		return NULL;
-	if (frames_wait || deliveries_wait) {
-		list_each(connection, &messaging->unfinished.entries, struct connection,
-			  timeout.link) {
-			if (connection->timeout.since_ms >= before_ms)
-				break;
-			if ((frames_wait && connection->transport.has_turn) ||
-			    (deliveries_wait && connection->memory.large_output_bytes &&
-			     !connection->is_link &&
-			     memory_budget_is_over(budget_of(messaging), MEMORY_OUTPUT)))
-				return connection;
-		}
-	}
+	if (!list_empty(&messaging->awaiting_turn) && holder && holder->timeout.list &&
+	    holder->timeout.since_ms < before_ms)
+		return holder;
+	holder = budget->delivery_waits ? find_output_obstruction(messaging, before_ms) : NULL;
+	if (holder)
+		return holder;
 	messaging->reviewed_ms = messaging->now_ms;
-	budget_of(messaging)->delivery_waits = false;
+	budget->delivery_waits = false;
 	return NULL;
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "broker/runtime/memory_budget.h"
 #include "net/connection.h"
 #include "os/clock.h"
 #include "os/socket.h"
@@ -71,11 +72,6 @@ static void update_reading(struct connection *connection)
 			      connection->messaging->now_ms);
 }
 
-static bool has_output(const struct connection *connection)
-{
-	return evbuffer_get_length(connection->output) || connection->memory.large_output_bytes;
-}
-
 /* Call after each read and write: updates the connection's read event and its stall timeout. */
 static void update_events(struct connection *connection)
 {
@@ -86,7 +82,7 @@ static void update_events(struct connection *connection)
 	if (connection->reading && connection->stream.has_input)
 		wake(&connection->transport);
 	if ((!connection->memory.input_bytes || connection->held || awaits_turn(connection)) &&
-	    !has_output(connection))
+	    !evbuffer_get_length(connection->output))
 		timeout_cancel(&connection->timeout);
 	else if (!connection->timeout.list)
 		timeout_start(&connection->timeout, &messaging->unfinished, messaging->now_ms);
@@ -229,6 +225,7 @@ static struct connection *connection_create(struct messaging *messaging,
 	connection->stream = stream;
 	connection->peer = socket_name_of(peer);
 	connection->transport = (struct transport){.peer = connection->peer.text,
+						   .large_message_bytes = LARGE_MESSAGE_BYTES,
 						   .write = write_bytes,
 						   .write_part = write_part,
 						   .wake = wake,
@@ -302,8 +299,8 @@ static size_t feed_protocol(struct connection *connection, struct slice input)
 	connection->confirms_pending = received.confirms_pending;
 	connection->memory.protocol_input_bytes = received.partial_bytes;
 	connection->memory.protocol_output_bytes = received.unsent_bytes;
-	if (received.used_bytes && !received.partial_bytes &&
-	    !connection->memory.large_output_bytes)
+	connection->memory.protocol_large_bytes = received.large_bytes;
+	if (received.used_bytes && !received.partial_bytes)
 		timeout_cancel(&connection->timeout);
 	return received.used_bytes;
 }
@@ -392,7 +389,10 @@ static bool handle_timer(struct connection *connection)
 
 static const char *describe_stall(const struct connection *connection)
 {
-	return has_output(connection) ? "not read" : "left a frame unfinished";
+	if (evbuffer_get_length(connection->output))
+		return "not read";
+	return connection->memory.input_bytes ? "left a frame unfinished"
+					      : "kept its session window closed";
 }
 
 static void drop_stalled(struct messaging *messaging)
@@ -481,6 +481,8 @@ static bool flush(struct connection *connection)
 	} else {
 		timeout_note_progress(&connection->timeout, (size_t)sent,
 				      connection->messaging->now_ms);
+		timeout_note_progress(&connection->memory.large_output_timeout, (size_t)sent,
+				      connection->messaging->now_ms);
 	}
 	size_t left = evbuffer_get_length(output);
 
@@ -533,6 +535,7 @@ struct messaging *messaging_create(const struct messaging_options *options)
 	list_init(&messaging->awaiting_turn);
 	list_init(&messaging->unfinished.entries);
 	list_init(&messaging->unread.entries);
+	list_init(&messaging->large_output.entries);
 	return messaging;
 }
 

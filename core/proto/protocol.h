@@ -31,6 +31,7 @@ struct auth_methods {
  */
 struct transport {
 	const char *peer;
+	size_t large_message_bytes; /* a message with a longer body counts as large */
 
 	/* Queues the bytes. False means that deliveries should stop until `drained` is called. */
 	bool (*write)(struct transport *transport, struct slice bytes);
@@ -78,6 +79,7 @@ struct receive_result {
 	size_t used_bytes;
 	size_t partial_bytes;  /* of input that the protocol has buffered */
 	size_t unsent_bytes;   /* of output that it holds back until the peer allows more */
+	size_t large_bytes;    /* at most this much of that output belongs to large messages */
 	bool pause_reading;    /* until the protocol calls `wake` */
 	bool confirms_pending; /* the peer is waiting for confirms */
 };

@@ -283,11 +283,16 @@ static struct receive_result receive(void *state, struct slice input)
 	process_and_flush(client);
 	if (client->phase == AMQP_CLOSING)
 		close_when_settled(client);
+
+	size_t backlog_bytes = engine_backlog_bytes(&client->engine);
+
+	client->large_backlog_bytes = MIN(client->large_backlog_bytes, backlog_bytes);
 	return (struct receive_result){
 		.used_bytes = input.length - rest.length,
 		.pause_reading = pause_reading || !is_reading(client),
 		.partial_bytes = client->incoming_bytes,
-		.unsent_bytes = engine_backlog_bytes(&client->engine),
+		.unsent_bytes = backlog_bytes,
+		.large_bytes = client->large_backlog_bytes,
 		.confirms_pending = !list_empty(&client->replies),
 	};
 }

@@ -33,8 +33,10 @@ struct amqp_client {
 	struct list links;
 	struct list replies;
 	struct list flow_pending; /* sending links whose handler's `flow` is due */
-	bool stalled;      /* Proton is buffering too much for sessions whose window is closed */
-	struct buffer out; /* the outgoing message, up to its body */
+	bool stalled; /* Proton is buffering too much for sessions whose window is closed */
+	/* At most this much of what waits for a session window belongs to large messages. */
+	size_t large_backlog_bytes;
+	struct buffer out;     /* the outgoing message, up to its body */
 	size_t incoming_bytes; /* the total of all partly received messages */
 	uint64_t last_temporary;
 

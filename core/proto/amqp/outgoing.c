@@ -94,6 +94,9 @@ void amqp_deliver(void *context, const struct envelope *envelope, struct deliver
 	if (amqp_admit_delivery(link, &message, &info) &&
 	    engine_send(engine, link->proton, message, info.tag, info.settled && may_settle))
 		client->stalled |= pn_link_queued(link->proton) > 0;
+	if (envelope->entry->body_bytes > engine->transport->large_message_bytes &&
+	    pn_link_queued(link->proton))
+		client->large_backlog_bytes += envelope->entry->body_bytes;
 	client->out.length = 0;
 	if (client->out.capacity > LIMIT_HEAD_BYTES)
 		buffer_free(&client->out);
