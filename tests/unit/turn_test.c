@@ -1,5 +1,6 @@
 /* How much work one turn of the loop takes on, and how its length is reported. */
 #include "admin/state/turn_times.h"
+#include "cluster/link/peer.h"
 #include "cluster/membership/lease_keeper.h"
 #include "support/rig.h"
 #include "support/unit.h"
@@ -121,5 +122,62 @@ TEST(busy_node_renews_its_lease_in_each_tick_of_a_long_commit)
 	assert_int_equal(node.renewals, (node.now_ms - RIG_START_MS) / local_node_tick_ms(&local));
 	assert_int_equal(node.keeper.extra_renewals, 0);
 	client_close(&client);
+	rig_stop(&rig);
+}
+
+/* The near end of a link, on which each frame costs one unit of send work. */
+struct link_end {
+	struct transport transport;
+	unsigned frames;
+	unsigned frames_when_lost;
+};
+
+static void count_frame(struct peer *peer, const struct frame *frame)
+{
+	(void)frame;
+	CONTAINER_OF(peer->transport, struct link_end, transport)->frames++;
+	peer->peers->local->broker->send_budget.used++;
+}
+
+static void note_loss(struct peer *peer)
+{
+	struct link_end *end = CONTAINER_OF(peer->transport, struct link_end, transport);
+
+	end->frames_when_lost = end->frames;
+}
+
+static void ignore_close(struct transport *transport)
+{
+	(void)transport;
+}
+
+TEST(link_handles_its_deferred_frames_before_an_ended_lease_drops_it)
+{
+	const struct peer_handlers handlers = {.received = count_frame, .lost = note_loss};
+	struct link_end end = {.transport.close = ignore_close};
+	struct lease_row ended = {.node_index = 1, .epoch = 7, .live = false};
+	struct membership membership = {.leases = {.items = &ended, .count = 1}};
+	struct local_node local = {0};
+	struct peers peers = {.local = &local, .membership = &membership, .handlers = &handlers};
+	struct peer peer = {.peers = &peers,
+			    .transport = &end.transport,
+			    .joined = true,
+			    .node_index = ended.node_index,
+			    .epoch = ended.epoch};
+	struct rig rig;
+
+	rig_start(&rig);
+	rig_settle(&rig);
+	rig.broker->options.turn_send_units = 2;
+	local.broker = rig.broker;
+	peers.by_index[peer.node_index] = &peer;
+	for (unsigned i = 0; i < 10; i++)
+		frame_encode(&(struct frame){.type = FRAME_SEND}, &peer.deferred);
+	peers_receive_deferred(&peers);
+	assert_int_equal(end.frames, 2);
+
+	peers_follow_membership(&peers);
+
+	assert_int_equal(end.frames_when_lost, 10);
 	rig_stop(&rig);
 }

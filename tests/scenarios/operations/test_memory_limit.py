@@ -105,6 +105,68 @@ def test_a_stalled_reader_gives_way_to_other_large_deliveries(start_broker):
     assert broker.consumer("big").receive().redelivered
 
 
+def close_window(broker, *queues):
+    """Returns an AMQP client for which one message of each queue waits behind a closed window."""
+    client = broker.raw_amqp(amqp.opening())
+    for handle, queue in enumerate(queues):
+        flow = amqp.frame(amqp.FLOW, *map(amqp.uint, [0, 0, 0, 9, handle, 0, 1]))
+        client.write(amqp.attach(handle, queue, True), flow)
+        until(lambda queue=queue: broker.show(queue).counts.in_flight == 1)
+    return client
+
+
+def open_window(client):
+    client.write(amqp.frame(amqp.FLOW, *map(amqp.uint, [0, 10_000, 0, 9])))
+    client.read_until(amqp.TRANSFER)
+
+
+def outlast_the_stall_limit(broker):
+    with socket.create_connection(("127.0.0.1", broker.port), PATIENCE_SECONDS) as line:
+        line.sendall(b"CONNECT\n")
+        assert line.recv(1) == b""
+
+
+def test_a_closed_session_window_is_kept_while_nobody_waits(start_broker):
+    broker = start_broker(LIMIT, "limits.stall_ms=1500")
+    broker.connect().send("big", BODY, BODY)
+    client = close_window(broker, "big")
+
+    outlast_the_stall_limit(broker)
+
+    open_window(client)
+
+
+def test_only_the_closed_session_window_that_keeps_others_waiting_is_dropped(start_broker):
+    broker = start_broker(LIMIT, "limits.stall_ms=10000")
+    broker.connect().send("modest", BODY[:MEBIBYTE])
+    broker.connect().send("big", BODY)
+    broker.connect().send("other", BODY[:MEBIBYTE])
+    modest = close_window(broker, "modest")
+
+    with close_window(broker, "big").socket:
+        assert broker.consumer("other").receive().body == BODY[:MEBIBYTE]
+
+    assert broker.log().count("kept its session window closed for a tenth") == 1
+    open_window(modest)
+
+
+def test_small_messages_behind_closed_windows_leave_the_share_of_large_ones(start_broker):
+    broker = start_broker(LIMIT, "limits.stall_ms=10000")
+    queues = [f"q{number}" for number in range(50)]
+    producer = broker.connect()
+    for queue in queues:
+        producer.send(queue, BODY[:60_000])
+    clients = [close_window(broker, *queues[:25]), close_window(broker, *queues[25:])]
+    producer.send("big", BODY[: 3 * MEBIBYTE])
+    clients.append(close_window(broker, "big"))
+    producer.send("other", BODY[:MEBIBYTE])
+
+    assert broker.consumer("other").receive().body == BODY[:MEBIBYTE]
+    assert "Dropping" not in broker.log()
+    for client in clients:
+        open_window(client)
+
+
 def test_a_large_request_is_refused_only_while_another_holds_the_memory(start_broker):
     broker = start_broker(LIMIT)
     message = {"body": "x" * MEBIBYTE}
