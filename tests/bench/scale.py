@@ -130,7 +130,12 @@ def depth(count):
         empty, before = rate(), resident_mib(broker.process.pid)
         load(broker, "deep", count, window=5000, size=SMALL_BYTES)
         entry_bytes = (resident_mib(broker.process.pid) - before - CACHE_MIB) * 2**20 / count
-        show("memory for each, beyond the cache", f"{entry_bytes:.0f} B", "aim: 16", entry_bytes <= 16)
+        show(
+            "memory for each, beyond the cache",
+            f"{entry_bytes:.0f} B",
+            "aim: 16",
+            entry_bytes <= 16,
+        )
         deep = rate()
         aim = f"{deep / empty:.0%} of {empty:,.0f} when empty; aim: 70%"
         show("sent and received", f"{deep:,.0f}/s", aim, deep >= 0.7 * empty)

@@ -38,9 +38,9 @@ struct client {
 	struct session *session;
 	struct buffer bodies; /* of all deliveries, concatenated */
 	uint64_t last_id;
-	enum status_code cancelled;      /* why the broker cancelled the consumer, or STATUS_OK */
 	struct send_id send_id;          /* for the next send */
 	struct transaction *transaction; /* of the next send, or NULL */
+	enum status_code cancelled;      /* why the broker cancelled the consumer, or STATUS_OK */
 	bool resumed;                    /* the broker has said that it may send again */
 };
 

@@ -246,7 +246,7 @@ static void assert_held_until_admitted(struct fixture *fixture, const struct ans
 TEST(producer_that_consumes_does_not_outrun_the_line_that_passes_the_backlog_limit)
 {
 	struct fixture fixture;
-	struct answer parked;
+	struct answer parked = {0};
 
 	start_at_the_limit(&fixture);
 	fixture.rig.broker->options.parked_bytes = KIB;
@@ -260,7 +260,7 @@ TEST(producer_that_consumes_does_not_outrun_the_line_that_passes_the_backlog_lim
 TEST(producer_that_consumes_passes_the_backlog_limit_early_when_memory_is_short)
 {
 	struct fixture fixture;
-	struct answer parked;
+	struct answer parked = {0};
 
 	start_at_the_limit(&fixture);
 

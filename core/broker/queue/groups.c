@@ -137,6 +137,7 @@ bool groups_offer_to_owner(struct queue *queue, const struct entry *entry)
 bool groups_assign(struct queue *queue, struct queue_cursor *cursor, const struct entry *entry,
 		   const struct message *message)
 {
+	assert(cursor);
 	int64_t number;
 
 	if (!entry->group)

@@ -250,6 +250,8 @@ static void trim_shares(struct cache *cache)
 		if (!has_excess_read_ahead(cache))
 			return;
 		while (has_excess_read_ahead(cache) && !list_empty(&share->messages))
+			// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a freed message has left the
+			// list
 			evict(cache,
 			      CONTAINER_OF(share->messages.ends.previous, struct cached, link));
 	}

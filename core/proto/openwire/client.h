@@ -88,13 +88,13 @@ struct ow_client {
 	size_t unread_advisory_bytes;
 
 	/* See ow_accept_producer_for_temporaries(). */
-	bool defers_advisories;
 	struct list deferred_advisory_consumers;
 	size_t replies_awaiting_advisories;
+	bool defers_advisories;
 
+	bool may_be_replaying;
 	struct list transactions;
 	int64_t highest_transaction;
-	bool may_be_replaying;
 
 	/*
 	 * The producer id for messages that are dispatched under an id that the broker generates.
