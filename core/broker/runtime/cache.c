@@ -250,8 +250,7 @@ static void trim_shares(struct cache *cache)
 		if (!has_excess_read_ahead(cache))
 			return;
 		while (has_excess_read_ahead(cache) && !list_empty(&share->messages))
-			// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a freed message has left the
-			// list
+			// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): evict() unlinks it
 			evict(cache,
 			      CONTAINER_OF(share->messages.ends.previous, struct cached, link));
 	}
