@@ -13,6 +13,7 @@
 #include "broker/repair/job/job.h"
 #include "broker/salvage.h"
 #include "broker/session/branch.h"
+#include "broker/session/pending_commit.h"
 
 struct recovery {
 	struct store_read read;
@@ -127,6 +128,12 @@ static bool restore_of_queue(const struct recovery *recovery, const struct recor
 		queue, blob_slice(record->bytes));
 }
 
+static bool restore_commit(struct recovery *recovery, const struct record *record)
+{
+	return record->kind != RECORD_COMMIT ||
+	       pending_commit_restore(recovery->broker, record, recovery->slots);
+}
+
 static bool restore_after_entries(struct recovery *recovery, const struct record *record)
 {
 	struct broker *broker = recovery->broker;
@@ -138,8 +145,8 @@ static bool restore_after_entries(struct recovery *recovery, const struct record
 		return job_restore_skips(broker, record, recovery->slots);
 	case RECORD_BRANCH:
 		return branch_restore(broker, record, recovery->slots, distributed_tx_restore);
-	case RECORD_BRANCH_SEND:
-		return branch_restore_send(broker, record, recovery->slots);
+	case RECORD_UNAPPLIED_SEND:
+		return unapplied_send_restore(broker, record, recovery->slots);
 	case RECORD_CHART:
 	case RECORD_BROKER_CHART:
 		chart_store_restore(broker, record, recovery->slots);
@@ -198,8 +205,10 @@ static void on_all_entries(struct recovery *recovery)
 
 	bool intact = jobs_take_over(broker);
 
-	if (intact && !restore_all(recovery, restore_after_entries))
+	if (intact && !(restore_all(recovery, restore_commit) &&
+			restore_all(recovery, restore_after_entries)))
 		return;
+	pending_commits_resume(broker, recovery->slots);
 	list_each(branch, &broker->branches->all, struct branch, link)
 		branch_pin_queues(branch);
 	/* The outbox comes first: a decision may forward copies that are newer than those in it. */

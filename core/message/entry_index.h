@@ -35,6 +35,8 @@ enum {
 
 enum {
 	EXPANDED_ENTRY_BYTES = ALLOCATED_BYTES(sizeof(struct entry)),
+	/* The most that an ordinary entry takes once it is packed, with its share of the index. */
+	PACKED_ENTRY_BYTES = 16,
 };
 
 /* The memory of a broker's indexes, and how much of it may stay expanded. */

@@ -208,7 +208,7 @@ TEST(transaction_counts_against_the_memory_limit_for_each_queue_that_it_reaches)
 	unsigned narrow = count_sends_until_refused(&rig, "a");
 	unsigned wide = count_sends_until_refused(&rig, "a,b,c,d,e,f,g,h,i,j");
 
-	assert_in_range(wide, 1, narrow / 3);
+	assert_in_range(wide, 1, narrow * 9 / 10);
 	assert_int_equal(rig.broker->memory.bytes[MEMORY_TRANSACTIONS], 0);
 	rig_stop(&rig);
 }

@@ -113,8 +113,9 @@ TEST(busy_node_renews_its_lease_in_each_tick_of_a_long_commit)
 	rig.broker->options.context = &node;
 	client_open(&client, &rig);
 	client.transaction = session_begin(client.session, NULL);
-	for (unsigned i = 0; i < 2000; i++)
-		client_send(&client, "a,b,c,d,e,f,g,h", "m", (struct headers){0}, NULL);
+	for (unsigned i = 0; i < 3000; i++)
+		client_send(&client, "a,b,c,d,e,f,g,h,i,j,k,l,m,n,o,p", "m", (struct headers){0},
+			    NULL);
 
 	session_commit(client.session, client.transaction, NULL);
 

@@ -51,8 +51,8 @@ bool admin_preview_deletion(const struct admin_op *op, struct queue_ref ref,
 
 		if (!queue)
 			return false;
-		*preview = (struct deletion_preview){.messages = queue->load.messages +
-								 queue->uncommitted};
+		*preview = (struct deletion_preview){
+			.messages = queue_published_load(queue).messages + queue->uncommitted};
 		return check_expected(preview, options, queue_label(queue), status) &&
 		       (options->force ? subscription_is_free(queue, status)
 				       : subscription_may_delete(queue, status));

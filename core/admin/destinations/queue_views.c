@@ -16,11 +16,11 @@ static void add_queue(struct queue_view *view, const struct queue *queue)
 {
 	const struct entry *oldest = entry_index_next(&queue->index, INDEX_PRESENT, 0);
 
-	load_add(&view->load, queue->load);
+	load_add(&view->load, queue_published_load(queue));
 	view->uncommitted += queue->uncommitted;
 	view->dead_letters += queue->dead_letters;
 	for (enum entry_state state = 0; state < ENTRY_STATE_COUNT; state++)
-		view->counts[state] += queue->counts[state];
+		view->counts[state] += queue_published_count(queue, state);
 	if (oldest)
 		view->oldest_age_ms = MAX(MAX(view->oldest_age_ms, 0),
 					  broker_now_ms(queue->broker) - oldest->arrived_ms);

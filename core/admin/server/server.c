@@ -150,7 +150,7 @@ struct broker_view admin_view_broker(const struct admin_op *op)
 		view.queues += (*destination)->type == DESTINATION_QUEUE;
 		view.topics += (*destination)->type == DESTINATION_TOPIC;
 		list_each(queue, &(*destination)->queues, struct queue, link) {
-			load_add(&view.load, queue->load);
+			load_add(&view.load, queue_published_load(queue));
 			view.dead_letters += queue->dead_letters;
 		}
 	}

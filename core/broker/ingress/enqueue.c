@@ -15,9 +15,9 @@ bool enqueue_init(struct enqueue *enqueue, struct broker *broker, struct address
 	return route_resolve(broker, address, &enqueue->destination_ids, status);
 }
 
-static struct load load_of_message(const struct message *message)
+struct load enqueue_load(const struct enqueue *enqueue)
 {
-	return (struct load){.messages = 1, .bytes = message->body.length};
+	return (struct load){.messages = 1, .bytes = enqueue->message->body.length};
 }
 
 static struct entry prototype_entry(const struct message *message)
@@ -30,6 +30,17 @@ static struct entry prototype_entry(const struct message *message)
 	};
 }
 
+struct destination *enqueue_require_destination(const struct broker *broker, uint64_t id,
+						struct status *status)
+{
+	struct destination *destination = registry_destination(broker->registry, id);
+
+	if (!destination)
+		status_set(status, STATUS_NOT_FOUND,
+			   "A destination was deleted before the send could finish; send again.");
+	return destination;
+}
+
 bool enqueue_route(const struct enqueue *enqueue, struct broker *broker, struct status *status)
 {
 	struct entry prototype = prototype_entry(enqueue->message);
@@ -37,12 +48,10 @@ bool enqueue_route(const struct enqueue *enqueue, struct broker *broker, struct 
 	route_clear(broker->route);
 	broker->route->sender = enqueue->sender;
 	array_each(id, &enqueue->destination_ids) {
-		struct destination *destination = registry_destination(broker->registry, *id);
+		struct destination *destination = enqueue_require_destination(broker, *id, status);
 
 		if (!destination)
-			return status_fail(status, STATUS_NOT_FOUND,
-					   "A destination was deleted before the send could "
-					   "finish; send again.");
+			return false;
 		route_add_send(broker->route, destination, &prototype, enqueue->message);
 	}
 	return true;
@@ -188,7 +197,7 @@ bool enqueue_admit(struct enqueue *enqueue, struct broker *broker, struct admiss
 		   struct status *status)
 {
 	const struct route *route = broker->route;
-	struct load load = load_of_message(enqueue->message);
+	struct load load = enqueue_load(enqueue);
 	size_t fitted = 0;
 
 	if (load.bytes > broker->options.message_bytes)
@@ -220,42 +229,9 @@ bool enqueue_admit(struct enqueue *enqueue, struct broker *broker, struct admiss
 	return fitted == route->targets.count;
 }
 
-void enqueue_reserve(struct enqueue *enqueue, struct broker *broker)
+void enqueue_free(struct enqueue *enqueue)
 {
-	enqueue->reserved = true;
-	array_each(id, &enqueue->destination_ids)
-		registry_destination(broker->registry, *id)->usage.uncommitted_sends++;
-	array_each(target, &broker->route->targets) {
-		queue_reserve(target->queue, load_of_message(enqueue->message));
-		target->queue->uncommitted++;
-		array_push(&enqueue->reserved_queue_ids, target->queue->id);
-	}
-}
-
-static void unreserve(const struct enqueue *enqueue, struct broker *broker)
-{
-	array_each(id, &enqueue->destination_ids) {
-		struct destination *destination = registry_destination(broker->registry, *id);
-
-		if (destination)
-			destination->usage.uncommitted_sends--;
-	}
-	array_each(id, &enqueue->reserved_queue_ids) {
-		struct queue *queue = registry_queue(broker->registry, *id);
-
-		if (!queue)
-			continue;
-		queue_unreserve(queue, load_of_message(enqueue->message));
-		queue->uncommitted--;
-	}
-}
-
-void enqueue_free(struct enqueue *enqueue, struct broker *broker)
-{
-	if (enqueue->reserved)
-		unreserve(enqueue, broker);
 	array_free(&enqueue->destination_ids);
-	array_free(&enqueue->reserved_queue_ids);
 	message_release(enqueue->message);
 	blob_release(enqueue->producer);
 }
@@ -310,7 +286,10 @@ static uint64_t add_entries(const struct enqueue *enqueue, struct broker *broker
 			entry->flags |= ENTRY_DURABLE;
 		backlog_note_arrival(target->queue);
 		eviction_make_room(target->queue, load_of(entry), enqueue->eviction_observer);
-		queue_append(target->queue, entry);
+		if (target->range)
+			queue_fill_range(target->queue, target->range, entry);
+		else
+			queue_append(target->queue, entry);
 	}
 	return prototype.message_id;
 }
@@ -376,6 +355,6 @@ void enqueue_dead_letter(struct destination *destination, struct message *messag
 	id_set_add(&enqueue.destination_ids, target->id);
 	enqueue_route(&enqueue, broker, &unused);
 	enqueue_apply(&enqueue, broker);
-	enqueue_free(&enqueue, broker);
+	enqueue_free(&enqueue);
 	blob_release(imported.provenance);
 }

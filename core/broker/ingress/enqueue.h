@@ -1,7 +1,7 @@
 /*
  * Puts one message into the queues that its address routes to. Loop thread.
  *
- * The steps are admit (check pauses and limits), reserve (hold the room) and apply (append the
+ * The steps are admit (check pauses and limits), reserve (see reservation.h) and apply (append the
  * entries). A plain send admits and applies at once. A transacted send admits and reserves, and
  * applies at the commit. The steps share `broker->route`, so nothing else may be routed between two
  * steps that must follow each other directly.
@@ -27,9 +27,10 @@ struct enqueue {
 	struct sender sender;
 	struct blob *producer; /* with `number`, the send id; NULL if the send has none */
 	uint64_t number;
-	ARRAY_OF(uint64_t) reserved_queue_ids;
-	bool reserved;
+	uint64_t record_id; /* of its RECORD_UNAPPLIED_SEND, or 0 */
 };
+
+typedef ARRAY_OF(struct enqueue) enqueue_array;
 
 struct admission {
 	bool may_wait;
@@ -61,8 +62,10 @@ void admission_wait_at(struct admission *admission, struct destination *blocker,
 bool enqueue_init(struct enqueue *enqueue, struct broker *broker, struct address address,
 		  struct message *message, struct status *status);
 
-/* Also releases the room that enqueue_reserve() held. */
-void enqueue_free(struct enqueue *enqueue, struct broker *broker);
+void enqueue_free(struct enqueue *enqueue);
+
+/* What one copy of the message counts against a queue's limits. */
+struct load enqueue_load(const struct enqueue *enqueue);
 
 /* Whether a send with the same send id has already been applied. */
 bool enqueue_is_duplicate(const struct enqueue *enqueue, const struct broker *broker);
@@ -74,8 +77,9 @@ bool enqueue_is_duplicate(const struct enqueue *enqueue, const struct broker *br
 bool enqueue_admit(struct enqueue *enqueue, struct broker *broker, struct admission *admission,
 		   struct status *status);
 
-/* Holds room for the message in its target queues. Call directly after enqueue_admit(). */
-void enqueue_reserve(struct enqueue *enqueue, struct broker *broker);
+/* A destination that a send names. NULL if it has been deleted. */
+struct destination *enqueue_require_destination(const struct broker *broker, uint64_t id,
+						struct status *status);
 
 /* Fills in `broker->route` for the message. False if one of its destinations has been deleted. */
 bool enqueue_route(const struct enqueue *enqueue, struct broker *broker, struct status *status);

@@ -167,3 +167,25 @@ void route_add_send(struct route *route, struct destination *destination, const 
 	if (destination->forwards.count)
 		add_forwards(route, destination, entry, message);
 }
+
+static void add_all_queues(struct route *route, const struct destination *destination)
+{
+	list_each(queue, &destination->queues, struct queue, link)
+		array_push(&route->targets, (struct route_target){.queue = queue});
+}
+
+void route_add_reachable(struct route *route, struct destination *destination)
+{
+	struct broker *broker = destination->broker;
+
+	add_all_queues(route, destination);
+	if (destination->type == DESTINATION_QUEUE)
+		return;
+	array_each(forward, &destination->forwards)
+		add_all_queues(route, destination_obtain_permanent_queue(broker, forward->queue));
+
+	const id_set *target_ids = destination_fanout_targets(destination);
+
+	array_each(id, target_ids)
+		add_all_queues(route, registry_destination(broker->registry, *id));
+}

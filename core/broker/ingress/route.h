@@ -12,6 +12,9 @@ struct route_target {
 
 	/* For a wildcard subscription, provenance that names the topic; else NULL. */
 	struct blob *via;
+
+	/* Set after routing, if the copy goes into a reserved range and not to the tail. */
+	struct reserved_range *range;
 };
 
 struct route {
@@ -52,3 +55,6 @@ void route_add_subscriptions(struct route *route, struct destination *topic,
 /* Adds every queue that a send to `destination` reaches. */
 void route_add_send(struct route *route, struct destination *destination, const struct entry *entry,
 		    struct message *message);
+
+/* Adds every queue that any send to `destination` could reach, whatever the selectors. */
+void route_add_reachable(struct route *route, struct destination *destination);

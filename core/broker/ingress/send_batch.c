@@ -2,11 +2,13 @@
 
 #include "base/fields.h"
 #include "broker/ingress/duplicate_detection.h"
+#include "broker/ingress/reservation.h"
 
 static bool enqueue_all(struct broker *broker, const struct send_batch *batch,
 			struct status *status)
 {
 	struct enqueue *enqueues = memory_zeroed(batch->count, sizeof(*enqueues));
+	struct reservation reservation = {0};
 	bool admitted = true;
 
 	for (size_t i = 0; i < batch->count && admitted; i++) {
@@ -14,14 +16,15 @@ static bool enqueue_all(struct broker *broker, const struct send_batch *batch,
 					status) &&
 			   enqueue_admit(&enqueues[i], broker, &(struct admission){0}, status);
 		if (admitted)
-			enqueue_reserve(&enqueues[i], broker);
+			reservation_add(&reservation, broker, &enqueues[i]);
 	}
+	reservation_release(&reservation, broker);
 	for (size_t i = 0; i < batch->count; i++) {
 		enqueues[i].imported = batch->import_states ? &batch->import_states[i] : NULL;
 		enqueues[i].eviction_observer = batch->eviction_observer;
 		if (admitted && enqueue_route(&enqueues[i], broker, status))
 			batch->ids[i] = enqueue_apply(&enqueues[i], broker);
-		enqueue_free(&enqueues[i], broker);
+		enqueue_free(&enqueues[i]);
 	}
 	free(enqueues);
 	return admitted;

@@ -8,6 +8,7 @@
 #include "broker/repair/job/job.h"
 #include "broker/session/branch.h"
 #include "broker/session/flow_control.h"
+#include "broker/session/pending_commit.h"
 
 void partition_init(struct broker *broker)
 {
@@ -80,7 +81,7 @@ static slot_set slots_where(const struct broker *broker, bool (*holds)(const str
 
 slot_set partition_pinned_slots(const struct broker *broker)
 {
-	slot_set slots = slots_where(broker, is_pinned);
+	slot_set slots = slots_where(broker, is_pinned) | pending_commits_slots(broker);
 
 	list_each(branch, &broker->branches->all, struct branch, link)
 		if (branch->state == BRANCH_PREPARED)
@@ -145,6 +146,7 @@ void partition_terminate_sessions(struct broker *broker, const struct status *re
 	list_each(session, &broker->sessions->all, struct session, link)
 		if (keeps_busy(session))
 			session_terminate(session, reason);
+	pending_commits_finish(broker);
 }
 
 void partition_release(struct broker *broker, slot_set slots)

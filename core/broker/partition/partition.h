@@ -33,7 +33,7 @@ slot_set partition_pinned_slots(const struct broker *broker);
 /* Starts to serve slots. Their entries must have been loaded. */
 void partition_serve(struct broker *broker, slot_set slots);
 
-/* Terminates each session that keeps a slot busy. */
+/* Terminates each session that keeps a slot busy, and finishes the pending commits. */
 void partition_terminate_sessions(struct broker *broker, const struct status *reason);
 
 /*

@@ -72,7 +72,7 @@ static void apply_decision(struct branch *participant, struct decision decision)
 	uint64_t id = participant->id;
 
 	if (decision.kind == DECISION_COMMIT)
-		branch_commit(participant);
+		branch_commit(participant, NULL);
 	else
 		branch_roll_back(participant, decision.cause, decision.return_to);
 	branch_forget(participant);

@@ -32,7 +32,7 @@ enum record_kind {
 	RECORD_JOB,
 	RECORD_DEDUP,
 	RECORD_BRANCH,
-	RECORD_BRANCH_SEND,
+	RECORD_UNAPPLIED_SEND, /* of a prepared branch or a pending commit */
 	RECORD_POLICY,
 	RECORD_STRICT_ORDER,
 	RECORD_JOB_SKIPS,
@@ -42,6 +42,7 @@ enum record_kind {
 	RECORD_DECISION,     /* a two-phase commit's decision, for one participant */
 	RECORD_CHART,        /* has the id of its queue or topic */
 	RECORD_BROKER_CHART, /* its id is the node index */
+	RECORD_COMMIT,       /* a transaction that has committed, and is not wholly applied */
 	/* The broker stores the rest for other modules, and does not parse them. */
 	RECORD_USER = 100,
 	RECORD_FACTORY,

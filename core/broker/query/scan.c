@@ -113,6 +113,10 @@ static enum scan_result advance(struct scan *scan, size_t units)
 
 	if (!queue)
 		return SCAN_ENDED;
+	if (queue_first_reserved(queue) <= scan->last_position) {
+		scheduler_sleep_in(&queue->pending.waiters, scan->task);
+		return SCAN_WAITING;
+	}
 	if (need_of(scan) == NEED_NOTHING)
 		return visit_directly(scan, queue, units);
 	if (!scan->fetch && !start_fetch(scan, queue))

@@ -1,7 +1,7 @@
 /*
  * Scans a queue in slices, and visits the entries that match a filter. Loop thread. It reads
  * messages only if the filter or the visitor needs them, and caches none, so it never displaces
- * what dispatch has read ahead.
+ * what dispatch has read ahead. It waits for each pending commit that began before it.
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 
 struct scan {
 	struct broker *broker;
-	struct task *task; /* woken when a read has finished */
+	struct task *task; /* woken when a wait has ended */
 	uint64_t queue_id;
 	const struct filter *filter; /* NULL matches everything */
 	enum need need;              /* how much of each message `visit` needs */

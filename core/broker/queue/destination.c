@@ -187,7 +187,7 @@ uint64_t destination_depth(const struct destination *destination)
 	uint64_t depth = 0;
 
 	list_each(queue, &destination->queues, struct queue, link)
-		depth += queue->load.messages;
+		depth += queue_published_load(queue).messages;
 	return depth;
 }
 

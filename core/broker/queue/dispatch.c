@@ -92,10 +92,12 @@ bool dispatch_recover(struct queue *queue, struct slice record)
 	return true;
 }
 
-/* A non-persistent message waits too, if it would overtake one that is not yet durable. */
+/* A non-persistent message waits too, if it would overtake one that is not yet durable, or not
+ * yet published. */
 static bool is_stored(struct queue *queue, const struct entry *entry)
 {
-	return entry->position < queue_first_unstored(queue);
+	return entry->position < queue_first_unstored(queue) &&
+	       entry->position < queue_first_reserved(queue);
 }
 
 /*
@@ -111,6 +113,9 @@ static bool awaits_promotion(const struct queue *queue, const struct entry *entr
 
 static void await_commit(struct queue *queue, const struct entry *entry)
 {
+	/* Publishing the reserved range wakes dispatch. */
+	if (entry->position >= queue_first_reserved(queue))
+		return;
 	/* Raising the watermark now lets it share a commit with the entry. */
 	is_within_watermark(queue, entry);
 	journal_wake_at_commit(&queue->broker->journal, &queue->dispatch.task);
@@ -482,7 +487,7 @@ bool dispatch_has_nothing_for(struct queue *queue, struct queue_cursor *cursor)
 
 	if (pause_of_queue(queue) & PAUSE_CONSUMERS || cursor->stands_by || halts)
 		return true;
-	if (due)
+	if (due || !list_empty(&queue->pending.ranges))
 		return false;
 	for (unsigned priority = PRIORITY_COUNT; priority-- > 0;)
 		if (cursor_candidate(cursor, &queue->index, priority))

@@ -36,22 +36,45 @@ static struct load *part_of_load(struct queue *queue, const struct entry *entry)
 	return entry->flags & ENTRY_DEAD_LETTER ? &queue->waiting_dead_letters : NULL;
 }
 
-static void add_to_load(struct queue *queue, const struct entry *entry)
+static bool is_unpublished(const struct queue *queue, const struct entry *entry)
+{
+	const struct reserved_range *range =
+		list_first(&queue->pending.ranges, struct reserved_range, link);
+
+	return range && entry->position >= range->first_position &&
+	       entry->position < range->end_position;
+}
+
+static void add_to_pending(struct queue *queue, const struct entry *entry)
+{
+	load_add(&queue->pending.added, load_of(entry));
+	queue->pending.added_counts[entry->state]++;
+}
+
+static void add_to_sums(struct queue *queue, const struct entry *entry)
 {
 	struct load *part = part_of_load(queue, entry);
 
 	load_add(&queue->load, load_of(entry));
+	queue->counts[entry->state]++;
 	if (part)
 		load_add(part, load_of(entry));
+	if (is_unpublished(queue, entry))
+		add_to_pending(queue, entry);
 }
 
-static void take_from_load(struct queue *queue, const struct entry *entry)
+static void take_from_sums(struct queue *queue, const struct entry *entry)
 {
 	struct load *part = part_of_load(queue, entry);
 
 	load_subtract(&queue->load, load_of(entry));
+	queue->counts[entry->state]--;
 	if (part)
 		load_subtract(part, load_of(entry));
+	if (!is_unpublished(queue, entry))
+		return;
+	load_subtract(&queue->pending.added, load_of(entry));
+	queue->pending.added_counts[entry->state]--;
 }
 
 static void count_flow(struct queue *queue, struct flow flow)
@@ -118,6 +141,8 @@ struct queue *queue_create(struct broker *broker, struct destination *destinatio
 	queue->deadline_task.run = redelivery_run_deadlines;
 	queue->remove_entries.run = remove_entries;
 	entry_index_init(&queue->index, &broker->queues->entry_pool);
+	list_init(&queue->pending.ranges);
+	list_init(&queue->pending.waiters);
 	dispatch_init(queue);
 	groups_init(&queue->groups);
 	if (destination) {
@@ -132,6 +157,9 @@ struct queue *queue_create(struct broker *broker, struct destination *destinatio
 
 static void stop_serving(struct queue *queue)
 {
+	list_each(range, &queue->pending.ranges, struct reserved_range, link)
+		link_remove(&range->link);
+	scheduler_wake_all(&queue->broker->scheduler, &queue->pending.waiters);
 	dispatch_free(queue);
 	groups_free(&queue->groups);
 	array_free(&queue->strict_order.positions);
@@ -274,9 +302,8 @@ void queue_restore(struct queue *queue, struct entry *entry)
 		entry->state = ENTRY_READY;
 	else
 		entry->state = entry->flags & ENTRY_RETRY_DUE ? ENTRY_RETRYING : ENTRY_SCHEDULED;
-	queue->counts[entry->state]++;
 	groups_enter(queue, entry, entry->state);
-	add_to_load(queue, entry);
+	add_to_sums(queue, entry);
 	entry_index_set_bit(&queue->index, entry, INDEX_PRIORITY + entry->priority, true);
 	queue_refresh(queue, entry);
 	queue->last_position = MAX(queue->last_position, entry->position);
@@ -290,30 +317,91 @@ uint64_t queue_first_unstored(struct queue *queue)
 	return queue->unstored.count ? queue->unstored.items[0].position : UINT64_MAX;
 }
 
-static void note_arrival(struct queue *queue, const struct entry *entry)
+/* Notes that the entries from that position on may depend on the latest batch. */
+static void note_arrival(struct queue *queue, uint64_t position)
 {
 	uint64_t batch = queue->broker->journal.latest_batch;
 
+	while (queue->unstored.count &&
+	       queue->unstored.items[queue->unstored.count - 1].position >= position)
+		queue->unstored.count--;
 	if (queue_first_unstored(queue) == UINT64_MAX ||
 	    queue->unstored.items[queue->unstored.count - 1].batch != batch)
 		array_push(&queue->unstored,
-			   (struct arrival){.batch = batch, .position = entry->position});
+			   (struct arrival){.batch = batch, .position = position});
 }
 
-void queue_append(struct queue *queue, struct entry *entry)
+static void insert(struct queue *queue, struct entry *entry, uint64_t position)
 {
 	assert(queue->durable || !(entry->flags & ENTRY_DURABLE));
-	if (queue->destination->remote) {
-		queue->broker->ownership.ops->forward(queue, entry);
-		return;
-	}
-	entry->position = queue->last_position + 1;
+	entry->position = position;
 	entry->arrived_ms = broker_now_ms(queue->broker);
 	queue_restore(queue, entry);
 	count_flow(queue, (struct flow){.in = 1});
 	queue_save(queue, entry);
+}
+
+void queue_append(struct queue *queue, struct entry *entry)
+{
+	if (queue->destination->remote) {
+		queue->broker->ownership.ops->forward(queue, entry);
+		return;
+	}
+	insert(queue, entry, queue->last_position + 1);
 	if (entry->flags & ENTRY_DURABLE)
-		note_arrival(queue, entry);
+		note_arrival(queue, entry->position);
+}
+
+void queue_reserve_range(struct queue *queue, struct reserved_range *range, uint64_t first_position,
+			 uint64_t count)
+{
+	*range = (struct reserved_range){.first_position = first_position,
+					 .next_position = first_position,
+					 .end_position = first_position + count};
+	list_append(&queue->pending.ranges, &range->link);
+	queue->last_position = MAX(queue->last_position, range->end_position - 1);
+}
+
+void queue_recount_range(struct queue *queue, const struct reserved_range *range)
+{
+	for (struct entry *entry =
+		     entry_index_next(&queue->index, INDEX_PRESENT, range->first_position);
+	     entry && is_unpublished(queue, entry);
+	     entry = entry_index_step(&queue->index, INDEX_PRESENT, entry))
+		add_to_pending(queue, entry);
+}
+
+void queue_fill_range(struct queue *queue, struct reserved_range *range, struct entry *entry)
+{
+	assert(range->next_position < range->end_position);
+	insert(queue, entry, range->next_position++);
+}
+
+void queue_publish_range(struct queue *queue, struct reserved_range *range)
+{
+	if (range->first_position == queue_first_reserved(queue)) {
+		queue->pending.added = (struct load){0};
+		memset(queue->pending.added_counts, 0, sizeof(queue->pending.added_counts));
+	}
+	link_remove(&range->link);
+	note_arrival(queue, range->first_position);
+	dispatch_wake(queue);
+	scheduler_wake_all(&queue->broker->scheduler, &queue->pending.waiters);
+}
+
+struct load queue_published_load(const struct queue *queue)
+{
+	struct load load = queue->load;
+
+	load_subtract(&load, queue->pending.added);
+	load_add(&load, queue->pending.acknowledged);
+	return load;
+}
+
+uint64_t queue_published_count(const struct queue *queue, enum entry_state state)
+{
+	return queue->counts[state] - queue->pending.added_counts[state] +
+	       (state == ENTRY_HELD ? queue->pending.acknowledged.messages : 0);
 }
 
 void queue_extract(struct queue *queue, struct entry *entry, enum departure departure)
@@ -332,9 +420,8 @@ void queue_extract(struct queue *queue, struct entry *entry, enum departure depa
 	strict_order_remove(queue, entry);
 	entry_index_remove(&queue->index, entry);
 	queue->broker->queues->entry_count--;
-	take_from_load(queue, entry);
+	take_from_sums(queue, entry);
 	count_dead_letter(queue, entry, false);
-	queue->counts[entry->state]--;
 	groups_leave(queue, entry, entry->state);
 	dispatch_settled(queue);
 	count_flow(queue, (struct flow){.out = 1});
@@ -356,11 +443,9 @@ void queue_set_state(struct queue *queue, struct entry *entry, enum entry_state 
 		strict_order_add(queue, entry);
 	groups_enter(queue, entry, state);
 	groups_leave(queue, entry, entry->state);
-	queue->counts[entry->state]--;
-	take_from_load(queue, entry);
+	take_from_sums(queue, entry);
 	entry->state = state & 0xf;
-	add_to_load(queue, entry);
-	queue->counts[entry->state]++;
+	add_to_sums(queue, entry);
 	queue_refresh(queue, entry);
 	destination_touch(queue->destination);
 
@@ -415,13 +500,13 @@ void queue_replace_message(struct queue *queue, struct entry *entry, struct mess
 
 	assert(entry->state == ENTRY_READY || entry->state == ENTRY_SCHEDULED);
 	cache_release(&broker->cache, entry);
-	take_from_load(queue, entry);
+	take_from_sums(queue, entry);
 	entry->message_id = journal_take_id(&broker->journal);
 	entry->body_bytes = (uint32_t)message->body.length;
 	entry->group = message_group(message);
 	entry_clear_flag(entry, ENTRY_SHARED);
 	entry_clear_flag(entry, ENTRY_DAMAGED);
-	add_to_load(queue, entry);
+	add_to_sums(queue, entry);
 	cache_admit(&broker->cache, entry->message_id, message, durable, !durable);
 	queue_set_priority(queue, entry, message->headers.priority);
 	/* Selectors that skipped the old message may match the new one. */
@@ -456,6 +541,7 @@ struct load queue_load_with_reserved(const struct queue *queue)
 {
 	struct load load = queue->destination->remote ? queue->cluster.owner_load : queue->load;
 
+	load_subtract(&load, queue->pending.added);
 	load_add(&load, queue->reserved);
 	return load;
 }

@@ -48,6 +48,26 @@ struct arrival {
 	uint64_t position;
 };
 
+/* Positions that a pending commit has reserved for its entries; see session/pending_commit.h. */
+struct reserved_range {
+	struct link link;
+	uint64_t first_position;
+	uint64_t next_position; /* for the next entry */
+	uint64_t end_position;
+};
+
+/*
+ * What pending commits have done to a queue and not published. Nothing from the first range on is
+ * delivered or scanned. Only that range holds entries from one turn to the next.
+ */
+struct queue_pending {
+	struct list ranges;  /* lowest first */
+	struct list waiters; /* tasks that are woken when a range is published */
+	struct load added;   /* the entries in the first range */
+	uint64_t added_counts[ENTRY_STATE_COUNT];
+	struct load acknowledged; /* held entries that have been removed */
+};
+
 /* How a queue hands entries to its consumers; see dispatch.h and standby.h. */
 struct queue_dispatch {
 	struct task task;
@@ -105,6 +125,7 @@ struct queue {
 	struct load reserved; /* room that counts against the limits already */
 	uint64_t uncommitted; /* the messages of `reserved` that transactions have sent */
 	id_set prepared_ids;  /* of the prepared XA branches that use the queue */
+	struct queue_pending pending;
 
 	struct task deadline_task; /* runs when a waiting entry comes due or expires */
 
@@ -153,6 +174,32 @@ void queue_envelope(const struct queue *queue, const struct entry *entry, struct
 
 /* Takes ownership of an entry that is in no queue, and appends it, or forwards it to the owner. */
 void queue_append(struct queue *queue, struct entry *entry);
+
+/* Reserves that many positions from `first_position`, which lies beyond every earlier range. */
+void queue_reserve_range(struct queue *queue, struct reserved_range *range, uint64_t first_position,
+			 uint64_t count);
+
+/* Counts the entries that a reserved range was given before a restart. */
+void queue_recount_range(struct queue *queue, const struct reserved_range *range);
+
+/* As queue_append(), at the range's next position. */
+void queue_fill_range(struct queue *queue, struct reserved_range *range, struct entry *entry);
+
+/* Ends the reservation. The range's entries are delivered once the open batch is durable. */
+void queue_publish_range(struct queue *queue, struct reserved_range *range);
+
+/* The first position that is reserved, or UINT64_MAX. */
+static inline uint64_t queue_first_reserved(const struct queue *queue)
+{
+	const struct reserved_range *range =
+		list_first(&queue->pending.ranges, struct reserved_range, link);
+
+	return range ? range->first_position : UINT64_MAX;
+}
+
+/* The queue's load, and its count of entries in a state, as if no pending commit had begun. */
+struct load queue_published_load(const struct queue *queue);
+uint64_t queue_published_count(const struct queue *queue, enum entry_state state);
 
 /* The position of the first entry that still waits for its commit, or UINT64_MAX. */
 uint64_t queue_first_unstored(struct queue *queue);

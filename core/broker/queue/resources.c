@@ -1,8 +1,6 @@
 #include "broker/queue/resources.h"
 
 enum {
-	/* The most that an ordinary entry takes once it is packed, with its share of the index. */
-	ENTRY_BYTES = 16,
 	BACKLOG_MESSAGES = 100,
 
 	RECLAIM_EVERY_MS = 1000,
@@ -20,7 +18,7 @@ uint64_t resources_memory_bytes(const struct broker *broker)
 bool resources_have_room(const struct broker *broker, uint64_t entries)
 {
 	return !broker->options.memory_bytes ||
-	       resources_memory_bytes(broker) + entries * ENTRY_BYTES <=
+	       resources_memory_bytes(broker) + entries * PACKED_ENTRY_BYTES <=
 		       broker->options.memory_bytes;
 }
 

@@ -32,7 +32,7 @@ void send_budget_charge(struct send_budget *budget, struct send_account *account
 void send_budget_renew(struct send_budget *budget, struct scheduler *scheduler)
 {
 	budget->turn++;
-	budget->used = 0;
+	budget->used = budget->commit_units = 0;
 	list_append_all(&budget->unserved, &budget->served);
 	for (size_t woken = 0; woken < WAKES_PER_TURN && !list_empty(&budget->unserved); woken++)
 		scheduler_wake(scheduler, list_take(&budget->unserved, struct task, link));

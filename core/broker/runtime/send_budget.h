@@ -17,6 +17,7 @@ enum {
 struct send_budget {
 	uint64_t turn; /* counts from 1 */
 	size_t used;
+	size_t commit_units;  /* of the commits that were applied at once; see pending_commit.h */
 	struct list unserved; /* the tasks of waiting senders, first in line first */
 	struct list served;   /* the tasks of those that sent in this turn before they waited */
 };

@@ -209,12 +209,10 @@ static void add_used_ids(const struct branch *branch, id_set *ids)
 	if (branch->transaction->extension)
 		array_each(id, &branch->transaction->extension->used_ids)
 			id_set_add(ids, *id);
-	array_each(enqueue, &branch->transaction->enqueues) {
-		array_each(id, &enqueue->destination_ids)
-			id_set_add(ids, *id);
-		array_each(id, &enqueue->reserved_queue_ids)
-			add_queue(branch->broker, *id, ids);
-	}
+	array_each(item, &branch->transaction->reservation.destinations.items)
+		id_set_add(ids, (*item)->id);
+	array_each(item, &branch->transaction->reservation.queues.items)
+		add_queue(branch->broker, (*item)->id, ids);
 	array_each(held, &branch->transaction->held)
 		add_queue(branch->broker, (*held)->entry.queue_id, ids);
 }
@@ -335,14 +333,14 @@ static void drop_transaction(struct branch *branch)
 {
 	branch->transaction = NULL;
 	array_each(id, &branch->send_record_ids)
-		journal_delete_record(&branch->broker->journal, RECORD_BRANCH_SEND, *id);
+		journal_delete_record(&branch->broker->journal, RECORD_UNAPPLIED_SEND, *id);
 	array_free(&branch->send_record_ids);
 	unpin_queues(branch);
 }
 
-void branch_commit(struct branch *branch)
+void branch_commit(struct branch *branch, struct session *session)
 {
-	transaction_commit(branch->transaction);
+	transaction_commit(branch->transaction, session);
 	drop_transaction(branch);
 }
 
@@ -414,7 +412,7 @@ bool branch_force(struct branch *branch, bool commit, struct slice by, struct st
 		return branch_refuse(branch, status);
 	branch->ended = branch_summarize(branch);
 	if (commit)
-		branch_commit(branch);
+		branch_commit(branch, NULL);
 	else
 		branch_roll_back(branch, NULL, RETURN_TO_QUEUE);
 

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/fields.h"
 #include "broker/api/xa.h"
 #include "broker/session/transaction.h"
 
@@ -124,9 +125,10 @@ bool branch_prepare(struct branch *branch, struct status *status);
 
 /*
  * Commit and rollback end the branch's transaction. The caller then sets the branch's state, or
- * forgets it. A rollback does nothing if there is no transaction.
+ * forgets it. A rollback does nothing if there is no transaction. `session` is as for
+ * transaction_commit().
  */
-void branch_commit(struct branch *branch);
+void branch_commit(struct branch *branch, struct session *session);
 void branch_roll_back(struct branch *branch, const char *cause, enum return_to return_to);
 
 /* Sets BRANCH_ABORTED, and forgets the branch once the resend window has passed. */
@@ -184,4 +186,5 @@ void branch_save_non_durable_held(struct branch *branch);
  */
 bool branch_restore(struct broker *broker, const struct record *record, slot_set slots,
 		    bool (*restore_extension)(struct transaction *transaction, struct slice bytes));
-bool branch_restore_send(struct broker *broker, const struct record *record, slot_set slots);
+bool branch_restore_send(struct broker *broker, uint64_t record_id, const struct field *field,
+			 slot_set slots);

@@ -4,6 +4,7 @@
  * only at the commit.
  */
 #include "base/fields.h"
+#include "broker/ingress/send_record.h"
 #include "broker/session/branch.h"
 
 enum branch_tag {
@@ -24,21 +25,6 @@ enum branch_tag {
 	TAG_ACKNOWLEDGEMENTS,
 	TAG_DESTINATIONS,
 	TAG_COUNT,
-};
-
-enum send_tag {
-	SEND_FORMAT = 1,
-	SEND_GLOBAL,
-	SEND_BRANCH,
-	SEND_DESTINATION_IDS, /* varints */
-	SEND_HEAD,
-	SEND_BODY,
-	SEND_CLIENT_HASH,
-	SEND_PRODUCER,
-	SEND_NUMBER,
-	SEND_PARTICIPANT_ID,
-	SEND_PARTICIPANT_SLOT,
-	SEND_TAG_COUNT,
 };
 
 /* Writes three consecutive tags. */
@@ -124,35 +110,19 @@ void branch_save_non_durable_held(struct branch *branch)
 		branch_save(branch);
 }
 
-static void save_send(struct branch *branch, const struct enqueue *enqueue)
-{
-	struct journal *journal = &branch->broker->journal;
-	uint64_t record_id = journal_take_id(journal);
-	struct buffer record = {0};
-	struct buffer ids = {0};
-
-	array_each(id, &enqueue->destination_ids)
-		fields_add_varint(&ids, *id);
-	put_xid(&record, SEND_FORMAT, branch->xid);
-	fields_put_bytes(&record, SEND_DESTINATION_IDS, buffer_slice(&ids));
-	fields_put_bytes(&record, SEND_HEAD, enqueue->message->head);
-	fields_put_bytes(&record, SEND_BODY, enqueue->message->content);
-	fields_put_number(&record, SEND_CLIENT_HASH, enqueue->sender.client_hash);
-	fields_put_bytes(&record, SEND_PRODUCER, blob_slice(enqueue->producer));
-	fields_put_number(&record, SEND_NUMBER, enqueue->number);
-	fields_put_number(&record, SEND_PARTICIPANT_ID, branch->distributed_id ? branch->id : 0);
-	fields_put_number(&record, SEND_PARTICIPANT_SLOT,
-			  branch->distributed_id ? branch->slot : 0);
-	journal_put_record(journal, RECORD_BRANCH_SEND, record_id, buffer_slice(&record));
-	id_set_add(&branch->send_record_ids, record_id);
-	buffer_free(&record);
-	buffer_free(&ids);
-}
-
 void branch_save_sends(struct branch *branch)
 {
-	array_each(enqueue, &branch->transaction->enqueues)
-		save_send(branch, enqueue);
+	struct buffer tags = {0};
+
+	put_xid(&tags, SEND_FORMAT, branch->xid);
+	fields_put_number(&tags, SEND_PARTICIPANT_ID, branch->distributed_id ? branch->id : 0);
+	fields_put_number(&tags, SEND_PARTICIPANT_SLOT, branch->distributed_id ? branch->slot : 0);
+	array_each(enqueue, &branch->transaction->enqueues) {
+		broker_note_progress(branch->broker, 1);
+		send_record_save(enqueue, &branch->broker->journal, buffer_slice(&tags));
+		id_set_add(&branch->send_record_ids, enqueue->record_id);
+	}
+	buffer_free(&tags);
 }
 
 static bool restore_held(struct transaction *transaction, struct slice encoded)
@@ -167,7 +137,7 @@ static bool restore_held(struct transaction *transaction, struct slice encoded)
 		struct entry *entry = queue ? entry_index_at(&queue->index, position) : NULL;
 
 		if (entry && entry_is_waiting(entry))
-			array_push(&transaction->held, delivery_restore_held(queue, entry));
+			transaction_add_held(transaction, delivery_restore_held(queue, entry));
 		else
 			whole = false;
 	}
@@ -232,40 +202,23 @@ bool branch_restore(struct broker *broker, const struct record *record, slot_set
 	return restore_held(branch->transaction, field[TAG_HELD].bytes);
 }
 
-bool branch_restore_send(struct broker *broker, const struct record *record, slot_set slots)
+bool branch_restore_send(struct broker *broker, uint64_t record_id, const struct field *field,
+			 slot_set slots)
 {
-	struct field field[SEND_TAG_COUNT];
-	struct status unused;
-
-	if (!fields_read(blob_slice(record->bytes), field, SEND_TAG_COUNT))
-		return false;
 	uint64_t participant_id = field[SEND_PARTICIPANT_ID].number;
 	struct branch *branch = participant_id ? branch_by_id(broker, participant_id)
 					       : branch_find(broker, read_xid(&field[SEND_FORMAT]));
-	struct reader ids = reader_of(field[SEND_DESTINATION_IDS].bytes);
+	struct enqueue enqueue;
+	struct status unused;
 
 	if (!is_in(slots, &field[SEND_FORMAT], participant_id,
 		   field[SEND_PARTICIPANT_SLOT].number) ||
-	    (branch && id_set_has(&branch->send_record_ids, record->id)))
+	    (branch && id_set_has(&branch->send_record_ids, record_id)))
 		return true;
-	if (!branch || !branch->transaction)
+	if (!branch || !branch->transaction ||
+	    !send_record_restore(&enqueue, broker, record_id, field))
 		return false;
-	struct enqueue enqueue = {
-		.message = message_restore(field[SEND_HEAD].bytes, &field[SEND_BODY].bytes),
-		.sender.client_hash = field[SEND_CLIENT_HASH].number,
-		.number = field[SEND_NUMBER].number,
-	};
-
-	if (!enqueue.message)
-		return false;
-	if (field[SEND_PRODUCER].bytes.length)
-		enqueue.producer = blob_create(field[SEND_PRODUCER].bytes);
-	while (reader_has_more(&ids))
-		id_set_add(&enqueue.destination_ids, reader_varint(&ids));
-	/* Temporary destinations do not survive a restart. */
-	enqueue_drop_deleted(&enqueue, broker);
-	enqueue_route(&enqueue, broker, &unused);
 	transaction_add(branch->transaction, &enqueue, &unused);
-	id_set_add(&branch->send_record_ids, record->id);
-	return !ids.failed;
+	id_set_add(&branch->send_record_ids, record_id);
+	return true;
 }

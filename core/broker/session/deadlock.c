@@ -7,10 +7,7 @@
 #include "broker/session/tx_turns.h"
 
 enum {
-	/*
-	 * Most waits end by themselves, and a check visits every message of the blocked
-	 * transactions.
-	 */
+	/* Most waits end by themselves, and a check visits every parked send. */
 	CHECK_EVERY_MS = 1000
 };
 
@@ -18,33 +15,21 @@ typedef ARRAY_OF(struct transaction *) transaction_list;
 
 /* The room that a set of transactions holds, by queue. */
 struct holdings {
-	struct id_map by_queue;
-	ARRAY_OF(struct load *) all;
+	struct load_map by_queue;
 
 	/* Ordered queues that deliver nothing until one of the transactions ends. */
 	id_set halted_ids;
 };
 
-static void add_holding(void *context, uint64_t queue_id, struct load more)
-{
-	struct holdings *holdings = context;
-	struct load *load = id_map_get(&holdings->by_queue, queue_id);
-
-	if (!load) {
-		load = NEW(struct load);
-		id_map_put(&holdings->by_queue, queue_id, load);
-		array_push(&holdings->all, load);
-	}
-	load_add(load, more);
-}
-
 static void add_transaction(struct holdings *holdings, const struct transaction *transaction)
 {
-	transaction_visit_load(transaction, add_holding, holdings);
-	array_each(held, &transaction->held) {
+	array_each(item, &transaction->reservation.queues.items)
+		load_map_add(&holdings->by_queue, (*item)->id, (*item)->load);
+	array_each(item, &transaction->held_load.items) {
 		const struct queue *queue =
-			registry_queue(transaction->broker->registry, (*held)->entry.queue_id);
+			registry_queue(transaction->broker->registry, (*item)->id);
 
+		load_map_add(&holdings->by_queue, (*item)->id, (*item)->load);
 		if (queue && strict_order_applies(queue))
 			id_set_add(&holdings->halted_ids, queue->id);
 	}
@@ -64,8 +49,7 @@ static struct load waiting_load(const struct queue *queue)
 static struct load holding_in(const void *context, const struct queue *queue)
 {
 	const struct holdings *holdings = context;
-	const struct load *held = id_map_get(&holdings->by_queue, queue->id);
-	struct load load = held ? *held : (struct load){0};
+	struct load load = load_map_get(&holdings->by_queue, queue->id);
 
 	if (id_set_has(&holdings->halted_ids, queue->id))
 		load_add(&load, waiting_load(queue));
@@ -74,11 +58,8 @@ static struct load holding_in(const void *context, const struct queue *queue)
 
 static void holdings_free(struct holdings *holdings)
 {
-	array_each(load, &holdings->all)
-		free(*load);
-	array_free(&holdings->all);
 	array_free(&holdings->halted_ids);
-	id_map_free(&holdings->by_queue);
+	load_map_free(&holdings->by_queue);
 }
 
 static struct send *first_parked(const struct transaction *transaction)
@@ -154,7 +135,7 @@ static struct transaction *find_stuck_across_nodes(const struct broker *broker)
 	struct holdings older = {0};
 
 	list_each(session, &broker->sessions->all, struct session, link) {
-		if (older.all.count && !found)
+		if (older.by_queue.items.count && !found)
 			found = blocked_by(session, &older);
 		if (broker_steady_ms(broker) < session->cluster.stuck_elsewhere_until_ms)
 			add_session(&older, session);

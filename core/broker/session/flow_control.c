@@ -81,7 +81,8 @@ bool session_may_send(struct session *session)
 
 	if (journal_is_congested(&broker->journal))
 		journal_wake_at_commit(&broker->journal, &session->flow.resume);
-	else if (!must_await_parked_sends(session))
+	else if (list_empty(&session->transactions.pending_commits) &&
+		 !must_await_parked_sends(session))
 		may_send = send_budget_allows(&broker->send_budget, broker->options.turn_send_units,
 					      &session->flow.account, &session->flow.resume);
 	session->flow.held_back |= !may_send;

@@ -26,7 +26,7 @@ void send_free(struct send *send)
 {
 	if (send->parked_bytes)
 		count_parked(send, memory_budget_remove);
-	enqueue_free(&send->enqueue, send->session->broker);
+	enqueue_free(&send->enqueue);
 	free(send);
 }
 

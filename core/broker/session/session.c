@@ -11,6 +11,7 @@
 #include "broker/session/consumer.h"
 #include "broker/session/flow_control.h"
 #include "broker/session/orphaned_sends.h"
+#include "broker/session/pending_commit.h"
 #include "broker/session/temporaries.h"
 #include "broker/session/transaction.h"
 
@@ -30,7 +31,8 @@ static size_t resume(struct task *task)
 	}
 	if (drain && list_empty(&session->flow.parked_sends)) {
 		session->flow.drain = NULL;
-		journal_await(&session->broker->journal, drain);
+		if (!pending_commits_hold_answer(session, drain))
+			journal_await(&session->broker->journal, drain);
 	}
 	if (session->flow.held_back) {
 		session->flow.held_back = false;
@@ -218,6 +220,7 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 	list_init(&session->consumers.all);
 	list_init(&session->transactions.local);
 	list_init(&session->transactions.branch_memberships);
+	list_init(&session->transactions.pending_commits);
 	list_init(&session->flow.parked_sends);
 	return session;
 }
@@ -259,6 +262,7 @@ static void end(struct session *session, enum ending ending, bool leaves_orphans
 	list_each(transaction, &session->transactions.local, struct transaction, link)
 		transaction_rollback(transaction, cause, RETURN_TO_QUEUE);
 	branches_leave(session, cause);
+	pending_commits_leave(session);
 	list_each(consumer, &session->consumers.all, struct consumer, link)
 		consumer_close(consumer, ending == ENDING_LOST ? CLOSING_LOST : CLOSING_FORCED);
 	leave_destinations(session);
@@ -331,7 +335,7 @@ void session_answer(struct session *session, uint64_t changes_before, struct req
 
 	if (journal->change_count != changes_before)
 		session->latest_batch = journal->latest_batch;
-	if (!request)
+	if (!request || pending_commits_hold_answer(session, request))
 		return;
 	if (session->latest_batch <= journal->durable_batch) {
 		request->done(request, NULL);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "broker/api/session.h"
-#include "broker/queue/queue.h"
+#include "broker/ingress/enqueue.h"
 #include "message/name_tree.h"
 
 /* The consumers of queues by pattern. Their ids rise in the order that they subscribed. */
@@ -27,6 +27,10 @@ struct sessions {
 	struct list temporary_watchers; /* sessions that asked for `temporary` events */
 	uint64_t last_tag;              /* the last delivery tag issued under ACK_RANGES */
 	size_t prepared_bytes;          /* total size of the sends in prepared transactions */
+	size_t committed_bytes;         /* likewise in pending commits */
+	struct list pending_commits;    /* oldest first */
+	ARRAY_OF(enqueue_array) unfreed_sends; /* of large transactions that have rolled back */
+	struct task free_sends;
 	struct task break_deadlocks;
 	struct list tx_turns; /* see tx_turns.h */
 	struct id_map tx_turns_by_destination;
@@ -80,6 +84,7 @@ struct session_consumers {
 struct session_transactions {
 	struct list local;
 	struct list branch_memberships; /* the XA branches that the session has joined */
+	struct list pending_commits;    /* oldest first; its sends and answers wait for them */
 
 	/* The quota used by local transactions, and by unprepared branches that it began. */
 	size_t count;

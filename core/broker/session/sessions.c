@@ -2,7 +2,7 @@
  * Creates and frees the state that all sessions of a broker share. Loop thread. It outlives every
  * session.
  */
-#include "broker/session/session_state.h"
+#include "broker/session/pending_commit.h"
 
 /*
  * Delivery tags start from the time, so that every tag of an earlier run is lower than those of
@@ -19,6 +19,8 @@ void sessions_init(struct broker *broker)
 	sessions->broker = broker;
 	sessions->last_tag = (uint64_t)broker_now_ms(broker) * TAGS_PER_MS;
 	list_init(&sessions->all);
+	sessions->free_sends.run = transactions_free_sends;
+	list_init(&sessions->pending_commits);
 	list_init(&sessions->tx_turns);
 	list_init(&sessions->temporary_watchers);
 }
@@ -33,6 +35,11 @@ void sessions_terminate_orphans(struct broker *broker)
 void sessions_free(struct broker *broker)
 {
 	assert(list_empty(&broker->sessions->all));
+	pending_commits_free(broker);
+	while (broker->sessions->unfreed_sends.count)
+		transactions_free_sends(&broker->sessions->free_sends);
+	array_free(&broker->sessions->unfreed_sends);
+	scheduler_cancel(&broker->scheduler, &broker->sessions->free_sends);
 	log_throttle_flush(&broker->sessions->release_log);
 	scheduler_cancel(&broker->scheduler, &broker->sessions->break_deadlocks);
 	id_map_free(&broker->sessions->wildcard_consumers.by_id);

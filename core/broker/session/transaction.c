@@ -1,13 +1,15 @@
 #include "broker/session/transaction.h"
 
 #include "broker/session/flow_control.h"
+#include "broker/session/pending_commit.h"
 #include "broker/session/release_loop.h"
 #include "broker/session/tx_turns.h"
 
 enum {
-	/* For each queue that a send reaches: its reservation, its entry, and the change to store.
-	 */
-	TARGET_BYTES = sizeof(uint64_t) + sizeof(struct entry) + sizeof(struct change)
+	/* A send's own state, in an array that may be half empty, and its list of destinations. */
+	SEND_STATE_BYTES = 2 * sizeof(struct enqueue) + 48,
+	/* A commit that reaches another node's queue is never sliced, so it packs no entry. */
+	UNPACKED_TARGET_BYTES = sizeof(struct entry) + sizeof(struct change),
 };
 
 bool transaction_check_count(size_t open, struct status *status)
@@ -36,6 +38,8 @@ struct transaction *transaction_create(struct broker *broker, struct session *qu
 
 static size_t *quota_of(const struct transaction *transaction)
 {
+	if (transaction->is_committed)
+		return &transaction->broker->sessions->committed_bytes;
 	return transaction->quota_session ? &transaction->quota_session->transactions.bytes
 					  : &transaction->broker->sessions->prepared_bytes;
 }
@@ -51,13 +55,66 @@ void transaction_leave_session_quota(struct transaction *transaction)
 	*quota_of(transaction) += transaction->bytes;
 }
 
+void transaction_mark_committed(struct transaction *transaction)
+{
+	transaction_leave_session_quota(transaction);
+	*quota_of(transaction) -= transaction->bytes;
+	transaction->is_committed = true;
+	*quota_of(transaction) += transaction->bytes;
+	transaction->branch = NULL;
+	transaction->completion = (struct tx_completion){0};
+	link_remove(&transaction->link);
+}
+
+void transaction_free_send(struct transaction *transaction, struct enqueue *enqueue)
+{
+	size_t bytes = message_footprint_bytes(enqueue->message);
+
+	transaction->bytes -= bytes;
+	*quota_of(transaction) -= bytes;
+	transaction->broker->transaction_bytes -= bytes;
+	enqueue_free(enqueue);
+	*enqueue = (struct enqueue){0};
+}
+
+size_t transactions_free_sends(struct task *task)
+{
+	struct sessions *sessions = CONTAINER_OF(task, struct sessions, free_sends);
+	size_t used = 0;
+
+	while (sessions->unfreed_sends.count && used < TURN_UNITS) {
+		enqueue_array *sends =
+			&sessions->unfreed_sends.items[sessions->unfreed_sends.count - 1];
+
+		for (; sends->count && used < TURN_UNITS; used++)
+			enqueue_free(&sends->items[--sends->count]);
+		if (sends->count)
+			break;
+		array_free(sends);
+		sessions->unfreed_sends.count--;
+	}
+	if (sessions->unfreed_sends.count)
+		scheduler_wake(&sessions->broker->scheduler, task);
+	return used;
+}
+
+static void free_sends(struct broker *broker, enqueue_array sends)
+{
+	if (sends.count > TURN_UNITS) {
+		array_push(&broker->sessions->unfreed_sends, sends);
+		scheduler_wake(&broker->scheduler, &broker->sessions->free_sends);
+		return;
+	}
+	array_each(enqueue, &sends)
+		enqueue_free(enqueue);
+	array_free(&sends);
+}
+
 void transaction_free(struct transaction *transaction)
 {
 	assert(list_empty(&transaction->parked));
-	array_each(enqueue, &transaction->enqueues) {
-		broker_note_progress(transaction->broker, 1 + enqueue->reserved_queue_ids.count);
-		enqueue_free(enqueue, transaction->broker);
-	}
+	reservation_release(&transaction->reservation, transaction->broker);
+	free_sends(transaction->broker, transaction->enqueues);
 	array_each(held, &transaction->held)
 		delivery_free(*held);
 	transaction_leave_session_quota(transaction);
@@ -66,7 +123,7 @@ void transaction_free(struct transaction *transaction)
 	memory_budget_remove(&transaction->broker->memory, MEMORY_TRANSACTIONS,
 			     transaction->entry_bytes);
 	link_remove(&transaction->link);
-	array_free(&transaction->enqueues);
+	load_map_free(&transaction->held_load);
 	array_free(&transaction->held);
 	if (transaction->extension)
 		transaction->extension->ops->free(transaction->extension);
@@ -114,11 +171,22 @@ static bool has_room_for_entries(const struct transaction *transaction, size_t m
 		       "often, or raise the limit.");
 }
 
+/* The memory that the send in `broker->route` needs until its commit ends, besides its message. */
+static size_t entry_bytes_of_route(const struct route *route)
+{
+	size_t target_bytes = PACKED_ENTRY_BYTES;
+
+	array_each(target, &route->targets)
+		if (target->queue->destination->remote)
+			target_bytes = UNPACKED_TARGET_BYTES;
+	return SEND_STATE_BYTES + route->targets.count * target_bytes;
+}
+
 bool transaction_add(struct transaction *transaction, struct enqueue *enqueue,
 		     struct status *status)
 {
 	size_t bytes = message_footprint_bytes(enqueue->message);
-	size_t entry_bytes = transaction->broker->route->targets.count * TARGET_BYTES;
+	size_t entry_bytes = entry_bytes_of_route(transaction->broker->route);
 
 	/* A prepared transaction that is being restored is past the limits. */
 	if (transaction->quota_session &&
@@ -128,7 +196,7 @@ bool transaction_add(struct transaction *transaction, struct enqueue *enqueue,
 	tx_turns_take(transaction, enqueue->message);
 	memory_budget_add(&transaction->broker->memory, MEMORY_TRANSACTIONS, entry_bytes);
 	transaction->entry_bytes += entry_bytes;
-	enqueue_reserve(enqueue, transaction->broker);
+	reservation_add(&transaction->reservation, transaction->broker, enqueue);
 	array_push(&transaction->enqueues, *enqueue);
 	*enqueue = (struct enqueue){0};
 	transaction->bytes += bytes;
@@ -140,6 +208,16 @@ bool transaction_add(struct transaction *transaction, struct enqueue *enqueue,
 void transaction_hold(struct transaction *transaction, struct delivery *delivery)
 {
 	delivery_hold(delivery);
+	transaction_add_held(transaction, delivery);
+}
+
+void transaction_add_held(struct transaction *transaction, struct delivery *delivery)
+{
+	struct queue *queue;
+	const struct entry *entry = delivery_entry(transaction->broker, delivery, &queue);
+
+	if (entry)
+		load_map_add(&transaction->held_load, queue->id, load_of(entry));
 	array_push(&transaction->held, delivery);
 }
 
@@ -151,44 +229,13 @@ void transaction_set_rollback_only(struct transaction *transaction, const struct
 	*transaction->rollback_only = *reason;
 }
 
-void transaction_visit_load(const struct transaction *transaction,
-			    void (*visit)(void *context, uint64_t queue_id, struct load load),
-			    void *context)
-{
-	array_each(enqueue, &transaction->enqueues) {
-		array_each(id, &enqueue->reserved_queue_ids)
-			visit(context, *id,
-			      (struct load){.messages = 1, .bytes = enqueue->message->body.length});
-	}
-	array_each(held, &transaction->held) {
-		const struct queue *queue =
-			registry_queue(transaction->broker->registry, (*held)->entry.queue_id);
-
-		if (queue)
-			visit(context, queue->id,
-			      load_of(entry_index_at(&queue->index, (*held)->entry.position)));
-	}
-}
-
-struct queue_load_sum {
-	uint64_t queue_id;
-	struct load load;
-};
-
-static void add_to_sum(void *context, uint64_t queue_id, struct load load)
-{
-	struct queue_load_sum *sum = context;
-
-	if (queue_id == sum->queue_id)
-		load_add(&sum->load, load);
-}
-
 struct load transaction_load(const void *context, const struct queue *queue)
 {
-	struct queue_load_sum sum = {.queue_id = queue->id};
+	const struct transaction *transaction = context;
+	struct load load = load_map_get(&transaction->reservation.queues, queue->id);
 
-	transaction_visit_load(context, add_to_sum, &sum);
-	return sum.load;
+	load_add(&load, load_map_get(&transaction->held_load, queue->id));
+	return load;
 }
 
 void transaction_rollback(struct transaction *transaction, const char *cause,
@@ -233,39 +280,48 @@ bool transaction_can_commit(const struct transaction *transaction, struct status
 		*status = *transaction->rollback_only;
 		return false;
 	}
-	array_each(enqueue, &transaction->enqueues) {
-		if (!enqueue_route(enqueue, transaction->broker, status))
-			return false;
-		broker_note_progress(transaction->broker,
-				     1 + transaction->broker->route->targets.count);
-	}
-	return true;
+	return reservation_check(&transaction->reservation, transaction->broker, status);
 }
 
-void transaction_commit(struct transaction *transaction)
+void transaction_apply_held(struct transaction *transaction, struct delivery *delivery)
+{
+	if (!delivery->refused) {
+		delivery_acknowledge(transaction->broker, delivery);
+		return;
+	}
+	delivery_count_failure(transaction->broker, delivery, 0);
+	delivery_return(transaction->broker, delivery, "The consumer refused it.");
+}
+
+bool transaction_route_send(struct transaction *transaction, struct enqueue *enqueue)
 {
 	struct broker *broker = transaction->broker;
 	struct status unused;
 
+	if (enqueue_is_duplicate(enqueue, broker)) {
+		discards_add_send(broker, DISCARD_DUPLICATE, &enqueue->destination_ids);
+		return false;
+	}
+	enqueue_drop_deleted(enqueue, broker);
+	return enqueue_route(enqueue, broker, &unused);
+}
+
+void transaction_commit(struct transaction *transaction, struct session *session)
+{
+	struct broker *broker = transaction->broker;
+
 	if (transaction->extension)
 		transaction->extension->ops->commit(transaction);
+	if (pending_commit_start(transaction, session))
+		return;
 	array_each(held, &transaction->held) {
 		broker_note_progress(broker, 1);
-		if (!(*held)->refused) {
-			delivery_acknowledge(broker, *held);
-			continue;
-		}
-		delivery_count_failure(broker, *held, 0);
-		delivery_return(broker, *held, "The consumer refused it.");
+		transaction_apply_held(transaction, *held);
 	}
 	array_free(&transaction->held);
 	array_each(enqueue, &transaction->enqueues) {
-		if (enqueue_is_duplicate(enqueue, broker)) {
-			discards_add_send(broker, DISCARD_DUPLICATE, &enqueue->destination_ids);
+		if (!transaction_route_send(transaction, enqueue))
 			continue;
-		}
-		enqueue_drop_deleted(enqueue, broker);
-		enqueue_route(enqueue, broker, &unused);
 		broker->send_budget.used += broker->route->targets.count;
 		broker_note_progress(broker, 1 + broker->route->targets.count);
 		enqueue_apply(enqueue, broker);
@@ -304,7 +360,7 @@ static void commit_local(struct transaction *transaction)
 	struct status refusal;
 
 	if (transaction_can_commit(transaction, &refusal)) {
-		transaction_commit(transaction);
+		transaction_commit(transaction, completion.session);
 		session_answer(completion.session, changes_before, completion.request);
 	} else {
 		/* The application processed the held messages successfully, so count no failure. */

@@ -1,10 +1,11 @@
 /*
  * A transaction: sends that have reserved their room, and deliveries that it holds. Loop thread.
- * Everything that a commit changes joins one batch, which makes it atomic. A local transaction
- * belongs to its session, and an XA transaction to its branch.
+ * Everything that a small commit changes joins one batch, which makes it atomic; pending_commit.h
+ * has the others. A local transaction belongs to its session, and an XA transaction to its branch.
  */
 #pragma once
 
+#include "broker/ingress/reservation.h"
 #include "broker/session/consumer.h"
 #include "broker/session/send.h"
 
@@ -64,11 +65,16 @@ struct transaction {
 	 */
 	bool is_implicit;
 
-	ARRAY_OF(struct enqueue) enqueues;
+	/* It has committed, and counts against no quota while it is applied. */
+	bool is_committed;
+
+	enqueue_array enqueues;
+	struct reservation reservation;
 	size_t bytes;       /* of the messages */
-	size_t entry_bytes; /* the memory that the commit will need for their entries */
+	size_t entry_bytes; /* the memory that the sends and their entries take besides */
 	ARRAY_OF(struct tx_turn *) turns;
 	ARRAY_OF(struct delivery *) held;
+	struct load_map held_load; /* by queue */
 
 	/*
 	 * An index into `held`. On a rollback, a client redelivers by itself only for the consumers
@@ -111,14 +117,39 @@ bool transaction_add(struct transaction *transaction, struct enqueue *enqueue,
 /* Takes over a delivery that the client has acknowledged in the transaction. */
 void transaction_hold(struct transaction *transaction, struct delivery *delivery);
 
+/* As transaction_hold(), for a delivery that is held already. */
+void transaction_add_held(struct transaction *transaction, struct delivery *delivery);
+
 /* Runs the requested completion, unless it still has to wait. That may free the transaction. */
 void transaction_complete_if_ready(struct transaction *transaction);
 
 /* False if the transaction is rollback-only, or a destination of its sends has been deleted. */
 bool transaction_can_commit(const struct transaction *transaction, struct status *status);
 
-/* Commits and frees the transaction. Sends to a destination that has been deleted are discarded. */
-void transaction_commit(struct transaction *transaction);
+/*
+ * Commits the transaction, which the caller must not use again. Sends to a destination that has
+ * been deleted are discarded. If the commit is left pending, the later answers of `session`, which
+ * may be NULL, wait for it.
+ */
+void transaction_commit(struct transaction *transaction, struct session *session);
+
+/* Moves the transaction out of every quota, and marks it as committed. */
+void transaction_mark_committed(struct transaction *transaction);
+
+/* Applies one acknowledgement of a committed transaction, and frees the delivery. */
+void transaction_apply_held(struct transaction *transaction, struct delivery *delivery);
+
+/*
+ * Routes one send of a committed transaction, for enqueue_apply(). False if it is a duplicate,
+ * which is counted as a discard.
+ */
+bool transaction_route_send(struct transaction *transaction, struct enqueue *enqueue);
+
+/* Frees one send of the transaction ahead of the others, and leaves it zeroed. */
+void transaction_free_send(struct transaction *transaction, struct enqueue *enqueue);
+
+/* The `free_sends` task of all sessions: frees the sends of large rollbacks, a slice at a time. */
+size_t transactions_free_sends(struct task *task);
 
 /*
  * Rolls back and frees the transaction. With a `cause`, a failure is counted for each held message;
@@ -131,11 +162,6 @@ static inline bool transaction_holds_room(const struct transaction *transaction)
 {
 	return transaction->enqueues.count || transaction->held.count;
 }
-
-/* Visits the load of each message that the transaction has reserved room for, or holds. */
-void transaction_visit_load(const struct transaction *transaction,
-			    void (*visit)(void *context, uint64_t queue_id, struct load load),
-			    void *context);
 
 /* The load that a transaction, passed as `context`, has reserved or holds in a queue. */
 struct load transaction_load(const void *context, const struct queue *queue);

@@ -1,6 +1,6 @@
 #include "cluster/sync/changelog_sync.h"
 
-struct pending_commit {
+struct submitted_commit {
 	struct link link;
 	struct changelog_sync *sync;
 	struct batch *batch;
@@ -32,7 +32,7 @@ static bool concerns_other_nodes(const struct batch *batch)
 
 static void on_stored(struct batch *batch)
 {
-	struct pending_commit *commit = batch->cluster_context;
+	struct submitted_commit *commit = batch->cluster_context;
 	struct changelog_sync *sync = commit->sync;
 
 	commit->stored = true;
@@ -50,9 +50,9 @@ static void on_stored(struct batch *batch)
 void changelog_sync_commit(struct changelog_sync *sync, struct batch *batch)
 {
 	struct store_port *store = sync->peers->local->store;
-	struct pending_commit *commit = NEW(struct pending_commit);
+	struct submitted_commit *commit = NEW(struct submitted_commit);
 
-	*commit = (struct pending_commit){.sync = sync, .batch = batch, .done = batch->done};
+	*commit = (struct submitted_commit){.sync = sync, .batch = batch, .done = batch->done};
 	batch->cluster_context = commit;
 	batch->done = on_stored;
 	list_append(&sync->commits, &commit->link);
@@ -86,11 +86,11 @@ void changelog_sync_advance(struct changelog_sync *sync)
 {
 	peers_each(peer, sync->peers)
 		send_ack_if_due(sync, peer);
-	for (struct pending_commit *first;
-	     (first = list_first(&sync->commits, struct pending_commit, link)) && first->stored &&
+	for (struct submitted_commit *first;
+	     (first = list_first(&sync->commits, struct submitted_commit, link)) && first->stored &&
 	     all_applied(sync, first->changelog_number);) {
-		struct pending_commit commit =
-			*list_take(&sync->commits, struct pending_commit, link);
+		struct submitted_commit commit =
+			*list_take(&sync->commits, struct submitted_commit, link);
 
 		free(first);
 		commit.done(commit.batch);

@@ -23,7 +23,7 @@ struct copy_history {
 	enum sim_place stored_in; /* the queue of its row, or NOWHERE */
 	uint64_t outbox_id;       /* of the outbox record that holds it, or 0 */
 	bool is_removed;
-	bool was_enqueued; /* it has had a row in `origin` */
+	uint64_t first_position; /* of its first row in `origin`, or 0 */
 
 	/* Turns, which are 0 until there is such a delivery. */
 	uint64_t first_delivery;

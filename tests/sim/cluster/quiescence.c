@@ -76,8 +76,10 @@ static const char *unfinished_in_store(const struct database *database)
 	if (database_count_records(database, RECORD_DECISION))
 		return "the store keeps a decision";
 	if (database_count_records(database, RECORD_BRANCH) ||
-	    database_count_records(database, RECORD_BRANCH_SEND))
+	    database_count_records(database, RECORD_UNAPPLIED_SEND))
 		return "the store keeps a branch";
+	if (database_count_records(database, RECORD_COMMIT))
+		return "the store keeps a pending commit";
 	return NULL;
 }
 

@@ -13,6 +13,7 @@
 	X(COMMIT_ANSWER_LOST, "commits whose answer was lost")                                     \
 	X(COMMIT_AFTER_KILL, "commits stored after their node was killed")                         \
 	X(TWO_PHASE_COMMIT, "commits that stored other nodes' participants")                       \
+	X(PENDING_COMMIT, "commits that were stored first and applied in later batches")           \
 	X(FENCE_RAISED, "fence counters raised")                                                   \
 	X(FENCED_BY_COUNTER, "commits refused because a participant had raised its fence counter") \
 	X(FENCED_BY_LEASE, "commits refused because a participant's lease had ended")              \

@@ -105,12 +105,15 @@ static bool must_precede(const struct history *history, const struct copy_histor
 	       !may_be_overtaken(history, first->number);
 }
 
-/* Call for a persistent message's first row. */
+/* Call for a persistent message's first row. A pending commit stores its rows late, but further
+ * ahead. */
 static void check_order(const struct history *history, const struct copy_history *copy)
 {
 	for (unsigned later = copy->number + 1; later <= MAX_MESSAGES; later++)
 		array_each(other, &history->messages[later].copies)
-			expect(!(*other)->was_enqueued || !must_precede(history, copy, *other),
+			expect(!(*other)->first_position ||
+				       (*other)->first_position > copy->first_position ||
+				       !must_precede(history, copy, *other),
 			       "message %u overtook %u in %s", later, copy->number,
 			       place_label(copy->origin));
 }
@@ -144,9 +147,9 @@ static void put_entry(struct commit_check *check, const struct entry_row *row)
 	check_owner(check, copy, copy->stored_in);
 	check_owner(check, copy, place);
 	copy->stored_in = place;
-	if (!copy->was_enqueued && !provenance.hop_count &&
+	if (!copy->first_position && !provenance.hop_count &&
 	    history->model.sends[copy->number].persistent) {
-		copy->was_enqueued = true;
+		copy->first_position = row->entry.position;
 		check_order(history, copy);
 	}
 }
@@ -230,6 +233,9 @@ void history_commit(struct history *history, const struct batch *batch, slot_set
 		bool is_outbox =
 			change->kind >= CHANGE_PUT_RECORD && change->record.kind == RECORD_OUTBOX;
 
+		coverage_count(SITUATION_PENDING_COMMIT,
+			       change->kind == CHANGE_PUT_RECORD &&
+				       change->record.kind == RECORD_COMMIT);
 		if (change->kind == CHANGE_PUT_ENTRY)
 			put_entry(&check, &change->row);
 		else if (change->kind == CHANGE_DELETE_ENTRY)

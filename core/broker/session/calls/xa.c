@@ -126,7 +126,7 @@ static void commit_in_one_phase(struct transaction *transaction)
 		refuse_completion(branch, &refusal);
 		return;
 	}
-	branch_commit(branch);
+	branch_commit(branch, completion.session);
 	branch_forget(branch);
 	session_answer_when_durable(completion.session, completion.request);
 }
@@ -210,7 +210,7 @@ void xa_commit(struct session *session, struct xid xid, bool one_phase, struct r
 								  .session = session,
 								  .request = request});
 	} else if (branch->state == BRANCH_PREPARED) {
-		branch_commit(branch);
+		branch_commit(branch, session);
 		branch_forget(branch);
 		session_answer_when_durable(session, request);
 	} else {
