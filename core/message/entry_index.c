@@ -191,6 +191,7 @@ void entry_index_insert(struct entry_index *index, struct entry *entry)
 	while (!covers(index->root, position))
 		grow_root(index);
 	index->pool->bytes += EXPANDED_ENTRY_BYTES;
+	index->pool->untrimmed_entries++;
 
 	for (struct index_node *node = index_node_open(index->root);;) {
 		struct subtree *tree = &node->tree;

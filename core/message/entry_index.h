@@ -47,6 +47,7 @@ struct entry_pool {
 
 	size_t surplus_leaves;    /* that are expanded beyond `leaves_per_index` */
 	struct list with_surplus; /* the indexes that have those, which give them up in turn */
+	size_t untrimmed_entries; /* that were inserted or expanded since the last trim */
 	struct buffer scratch;
 	uint64_t bytes;      /* of all entries and nodes */
 	uint64_t expansions; /* how often a packed leaf was expanded */
@@ -68,8 +69,17 @@ struct entry_deadline {
 void entry_pool_init(struct entry_pool *pool);
 void entry_pool_free(struct entry_pool *pool);
 
-/* Packs the leaves that exceed the pool's allowance. Nobody may hold a pointer to an entry. */
+/*
+ * Packs leaves that exceed the pool's allowance. Nobody may hold a pointer to an entry. A call
+ * always outpaces the work since the last one, but when many queues fill a leaf at once, it takes
+ * several.
+ */
 void entry_pool_trim(struct entry_pool *pool);
+
+static inline bool entry_pool_needs_trim(const struct entry_pool *pool)
+{
+	return pool->surplus_leaves > pool->shared_leaves;
+}
 
 void entry_index_init(struct entry_index *index, struct entry_pool *pool);
 

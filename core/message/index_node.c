@@ -10,6 +10,9 @@ enum {
 	LEAVES_PER_INDEX = 2,
 	SHARED_LEAVES = 64,
 
+	/* A trim packs this many entries, besides as many as were expanded since the last. */
+	TRIM_ENTRIES = 4096,
+
 	/* See has_scattered_deadlines(). */
 	MAX_DEADLINE_SERIES = 6,
 	DEADLINE_JITTER_MS = 100,
@@ -169,6 +172,7 @@ static struct index_node *expand(struct packed_leaf *packed)
 	pool->bytes += count_ones(leaf->bits[INDEX_PRESENT]) * EXPANDED_ENTRY_BYTES;
 	pool->bytes -= ALLOCATED_BYTES(packed_bytes(packed->used_bits, packed->pack_bytes));
 	pool->expansions++;
+	pool->untrimmed_entries += count_ones(leaf->bits[INDEX_PRESENT]);
 	relink(&leaf->tree);
 	free(packed);
 	return leaf;
@@ -215,11 +219,16 @@ void entry_pool_free(struct entry_pool *pool)
 
 void entry_pool_trim(struct entry_pool *pool)
 {
-	while (pool->surplus_leaves > pool->shared_leaves) {
+	size_t most_entries = TRIM_ENTRIES + pool->untrimmed_entries;
+
+	pool->untrimmed_entries = 0;
+	for (size_t entries = 0; entries < most_entries && entry_pool_needs_trim(pool);) {
 		struct entry_index *index =
 			list_first(&pool->with_surplus, struct entry_index, link);
+		struct index_node *leaf = list_first(&index->expanded, struct index_node, link);
 
+		entries += count_ones(leaf->bits[INDEX_PRESENT]);
 		list_move_last(&pool->with_surplus, &index->link);
-		index_node_close(list_first(&index->expanded, struct index_node, link));
+		index_node_close(leaf);
 	}
 }

@@ -1,7 +1,6 @@
 #include "message/message.h"
 
 #include <inttypes.h>
-#include <stdatomic.h>
 
 #include "base/fields.h"
 #include "base/limits.h"
@@ -106,33 +105,48 @@ static bool split_content(struct message *message)
 	return true;
 }
 
-/* A statistic of the process, like malloc's own. It is only reported, and decides nothing. */
-static atomic_size_t total_bytes;
+/* A statistic of the loop thread, like malloc's own. It is only reported, and decides nothing. */
+static size_t total_bytes;
 
-/* Allocates a message whose content is `*start` and then `rest`. Without `start` it has no body. */
-static struct message *join(struct slice head, const struct slice *start, struct slice rest)
+/* Allocates a message, and leaves its content for the caller to write. NULL if it is malformed. */
+static struct message *allocate(struct slice head, bool has_body, size_t content_bytes)
 {
-	struct slice first = start ? *start : (struct slice){0};
-	size_t content_bytes = first.length + rest.length;
 	struct message *message = memory_allocate(sizeof(*message) + head.length + content_bytes);
 
 	message->references = 1;
-	message->has_body = start;
+	message->has_body = has_body;
+	message->is_counted = false;
 	message->head = (struct slice){message->data, head.length};
-	message->content = (struct slice){message->data + head.length, content_bytes};
+	message->content = (struct slice){slice_copy(message->data, head), content_bytes};
 	message->body = message->native = slice_prefix(message->content, 0);
-	slice_copy(slice_copy(slice_copy(message->data, head), first), rest);
-	atomic_fetch_add_explicit(&total_bytes, message_footprint_bytes(message),
-				  memory_order_relaxed);
-	if (decode_head(message->head, &message->headers) && (!start || split_content(message)))
+	if (decode_head(message->head, &message->headers) && (!has_body || split_content(message)))
 		return message;
-	message_release(message);
+	free(message);
 	return NULL;
+}
+
+struct message *message_restore_unread(struct slice head, size_t content_bytes, char **content)
+{
+	struct message *message = allocate(head, true, content_bytes);
+
+	*content = message ? message->data + head.length : NULL;
+	return message;
+}
+
+static struct message *join(struct slice head, struct slice start, struct slice rest)
+{
+	char *content;
+	struct message *message =
+		message_restore_unread(head, start.length + rest.length, &content);
+
+	if (message)
+		slice_copy(slice_copy(content, start), rest);
+	return message;
 }
 
 struct message *message_restore(struct slice head, const struct slice *body)
 {
-	return join(head, body, (struct slice){0});
+	return body ? join(head, *body, (struct slice){0}) : allocate(head, false, 0);
 }
 
 static struct slice original_of(const struct message *message)
@@ -238,7 +252,7 @@ static struct message *assemble(const struct headers *headers, struct slice body
 			   "the data in the body.",
 			   head.length, LIMIT_HEAD_BYTES);
 	else
-		message = join(buffer_slice(&head), &body, rest);
+		message = join(buffer_slice(&head), body, rest);
 	buffer_free(&head);
 	return message;
 }
@@ -324,8 +338,12 @@ struct message *message_recreate(const struct headers *headers, struct slice bod
 
 struct message *message_retain(struct message *message)
 {
-	if (message)
-		message->references++;
+	if (!message)
+		return NULL;
+	if (!message->is_counted)
+		total_bytes += message_footprint_bytes(message);
+	message->is_counted = true;
+	message->references++;
 	return message;
 }
 
@@ -333,14 +351,14 @@ void message_release(struct message *message)
 {
 	if (!message || --message->references)
 		return;
-	atomic_fetch_sub_explicit(&total_bytes, message_footprint_bytes(message),
-				  memory_order_relaxed);
+	if (message->is_counted)
+		total_bytes -= message_footprint_bytes(message);
 	free(message);
 }
 
 size_t message_total_bytes(void)
 {
-	return atomic_load_explicit(&total_bytes, memory_order_relaxed);
+	return total_bytes;
 }
 
 /* FNV-1a. The hash is stored, so it must never change. Groups that collide share a consumer. */

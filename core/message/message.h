@@ -63,6 +63,7 @@ struct message {
 	struct slice native;  /* protocol-specific bytes for passing it on unchanged, if any */
 	struct slice content; /* as stored: body, native and, after an edit, the original */
 	bool has_body;        /* false if only the head was read back */
+	bool is_counted;      /* in message_total_bytes() */
 	char data[];
 };
 
@@ -97,6 +98,9 @@ struct message *message_original(const struct message *message);
 /* Creates a message from its stored head and content; `body` may be NULL. NULL if malformed. */
 struct message *message_restore(struct slice head, const struct slice *body);
 
+/* As message_restore(), but the caller has yet to write the content, at `*content`. */
+struct message *message_restore_unread(struct slice head, size_t content_bytes, char **content);
+
 struct message *message_retain(struct message *message);
 void message_release(struct message *message);
 
@@ -106,7 +110,7 @@ uint32_t message_group(const struct message *message);
 /* The memory that the message takes, for bounding caches and buffers. */
 size_t message_footprint_bytes(const struct message *message);
 
-/* The memory that all messages of the process take, each counted once, whoever holds it. */
+/* The memory of all messages that have been retained, each counted once, whoever holds it. */
 size_t message_total_bytes(void);
 
 /*

@@ -15,8 +15,8 @@ enum read_statement {
 	GET_AUDIT_RISING,
 	GET_AUDIT_FALLING,
 	GET_ENTRIES,
-	GET_HEAD,
-	GET_MESSAGE,
+	GET_HEADS,
+	GET_MESSAGES,
 	STATEMENT_COUNT,
 };
 
@@ -29,9 +29,13 @@ static const char *const sql[] = {
 	[GET_AUDIT_RISING] = SELECT_RECORDS "kind = ? AND id > ? ORDER BY id LIMIT ?",
 	[GET_AUDIT_FALLING] = SELECT_RECORDS "kind = ? AND id < ? ORDER BY id DESC LIMIT ?",
 	[GET_ENTRIES] = "SELECT id, checksum, fields FROM entries WHERE id > ? ORDER BY id",
-	[GET_HEAD] = "SELECT head_checksum, head FROM messages WHERE id = ?",
-	[GET_MESSAGE] =
-		"SELECT head_checksum, head, body_checksum, body FROM messages WHERE id = ?",
+	[GET_HEADS] =
+		"SELECT id, head_checksum, head FROM messages WHERE id BETWEEN ? AND ? ORDER BY id",
+	/* SQLite would make a copy of a large body, so that is left out and read through a handle.
+	 */
+	[GET_MESSAGES] = ("SELECT id, head_checksum, head, body_checksum,"
+			  " CASE WHEN length(body) <= 65536 THEN body END, length(body)"
+			  " FROM messages WHERE id BETWEEN ? AND ? ORDER BY id"),
 };
 
 struct table_reader {
@@ -126,34 +130,96 @@ static bool checked_column(sqlite3_stmt *row, int checksum_column, uint64_t id, 
 	return codec_checksum(id, *bytes) == sqlite3_column_int64(row, checksum_column);
 }
 
-static struct message *read_message(struct table_reader *reader, uint64_t id, bool with_body)
+static struct message *read_large_message(struct database *database, sqlite3_stmt *row, uint64_t id,
+					  struct slice head)
 {
-	sqlite3_stmt *row = reader->statements[with_body ? GET_MESSAGE : GET_HEAD];
-	struct message *message = NULL;
+	int bytes = sqlite3_column_int(row, 5);
+	sqlite3_blob *body = NULL;
+	char *content;
+	struct message *message = message_restore_unread(head, (size_t)bytes, &content);
+
+	if (!message)
+		return NULL;
+
+	int result = sqlite3_blob_open(database->handle, "main", "messages", "body", (int64_t)id,
+				       false, &body);
+
+	if (result == SQLITE_OK)
+		result = sqlite3_blob_read(body, content, bytes, 0);
+	/* SQLITE_ERROR means that the value is no blob, which only damage can cause. */
+	if (result != SQLITE_ERROR)
+		database_check(database, result);
+	sqlite3_blob_close(body);
+	if (result == SQLITE_OK &&
+	    codec_checksum(id, message->content) == sqlite3_column_int64(row, 3))
+		return message;
+	message_release(message);
+	return NULL;
+}
+
+static struct message *message_at(struct database *database, sqlite3_stmt *row, uint64_t id,
+				  bool with_body)
+{
 	struct slice head;
 	struct slice body;
 
-	database_bind(row, NUMBERS((int64_t)id), NO_BLOBS);
-	if (database_step(&reader->database, row) && checked_column(row, 0, id, &head) &&
-	    (!with_body || checked_column(row, 2, id, &body)))
-		message = message_restore(head, with_body ? &body : NULL);
-	sqlite3_reset(row);
+	if (!checked_column(row, 1, id, &head))
+		return NULL;
+	if (!with_body)
+		return message_restore(head, NULL);
+	if (sqlite3_column_type(row, 4) == SQLITE_NULL)
+		return read_large_message(database, row, id, head);
+	return checked_column(row, 3, id, &body) ? message_restore(head, &body) : NULL;
+}
+
+/* Reads wanted messages whose ids are consecutive, with one search. */
+static void read_run(struct table_reader *reader, struct wanted_message *wanted, size_t count,
+		     bool with_bodies)
+{
+	struct database *database = &reader->database;
+	sqlite3_stmt *rows = reader->statements[with_bodies ? GET_MESSAGES : GET_HEADS];
+
+	database_bind(rows, NUMBERS((int64_t)wanted->id, (int64_t)wanted[count - 1].id), NO_BLOBS);
+	while (database_step(database, rows)) {
+		uint64_t id = (uint64_t)sqlite3_column_int64(rows, 0);
+		uint64_t index = id - wanted->id;
+
+		if (index < count && !wanted[index].message)
+			wanted[index].message = message_at(database, rows, id, with_bodies);
+	}
+	sqlite3_reset(rows);
 	/* A corrupt page loses the messages on it, but does not fail the store. */
-	if (reader->database.failure.code == STATUS_DAMAGED)
-		reader->database.failure.code = STATUS_OK;
-	return message;
+	if (database->failure.code == STATUS_DAMAGED)
+		database->failure.code = STATUS_OK;
+}
+
+static size_t run_length(const struct wanted_message *wanted, const struct wanted_message *end)
+{
+	size_t count = 1;
+
+	while (wanted + count < end && !wanted[count].message &&
+	       wanted[count].id == wanted->id + count)
+		count++;
+	return count;
 }
 
 /* Returns true if every wanted message was found. */
 static bool read_messages(struct table_reader *reader, struct store_read *read)
 {
+	const struct wanted_message *end = read->wanted + read->wanted_count;
+	const struct wanted_message *searched = read->wanted;
 	bool found = true;
 
 	database_step(&reader->database, reader->statements[BEGIN]);
-	for (struct wanted_message *wanted = read->wanted;
-	     wanted < read->wanted + read->wanted_count; wanted++) {
-		if (!wanted->message)
-			wanted->message = read_message(reader, wanted->id, read->with_bodies);
+	for (struct wanted_message *wanted = read->wanted; wanted < end; wanted++) {
+		if (!wanted->message) {
+			/* Damage may have cut a run short, so what that lacks is searched for
+			 * alone. */
+			size_t count = wanted < searched ? 1 : run_length(wanted, end);
+
+			read_run(reader, wanted, count, read->with_bodies);
+			searched = MAX(searched, wanted + count);
+		}
 		found = found && wanted->message;
 	}
 	if (!sqlite3_get_autocommit(reader->database.handle))

@@ -241,6 +241,18 @@ static bool is_durable_in(const struct queue *queue, const struct message *messa
 	return message->headers.persistent && queue->durable;
 }
 
+/*
+ * Whether more than the cache holds will be delivered before a new message of that priority.
+ * Consumers that skip messages may want it at once.
+ */
+static bool is_far_behind(const struct queue *queue, unsigned priority)
+{
+	uint64_t ahead = entry_index_count_offered(&queue->index, priority, UINT64_MAX);
+
+	return ahead > queue->broker->cache.max_bytes / sizeof(struct message) &&
+	       list_empty(&queue->dispatch.skipping);
+}
+
 static uint64_t add_entries(const struct enqueue *enqueue, struct broker *broker)
 {
 	const struct route *route = broker->route;
@@ -249,6 +261,7 @@ static uint64_t add_entries(const struct enqueue *enqueue, struct broker *broker
 	struct import_state imported =
 		enqueue->imported ? *enqueue->imported : (struct import_state){0};
 	uint32_t durable = 0;
+	bool is_needed_soon = false;
 
 	prototype.message_id = journal_take_id(&broker->journal);
 	prototype.group = message_group(message);
@@ -284,6 +297,7 @@ static uint64_t add_entries(const struct enqueue *enqueue, struct broker *broker
 							   : journal_take_id(&broker->journal);
 		if (is_durable_in(target->queue, message))
 			entry->flags |= ENTRY_DURABLE;
+		is_needed_soon = is_needed_soon || !is_far_behind(target->queue, entry->priority);
 		backlog_note_arrival(target->queue);
 		eviction_make_room(target->queue, load_of(entry), enqueue->eviction_observer);
 		if (target->range)
@@ -291,6 +305,8 @@ static uint64_t add_entries(const struct enqueue *enqueue, struct broker *broker
 		else
 			queue_append(target->queue, entry);
 	}
+	if (!is_needed_soon)
+		cache_evict_when_durable(&broker->cache, prototype.message_id);
 	return prototype.message_id;
 }
 

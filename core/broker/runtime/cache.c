@@ -148,6 +148,14 @@ static void evict(struct cache *cache, struct cached *cached)
 	list_move_last(&cache->evicting, &cached->link);
 }
 
+void cache_evict_when_durable(struct cache *cache, uint64_t message_id)
+{
+	struct cached *cached = id_map_get(&cache->by_id, message_id);
+
+	if (cached && !cached->memory_only)
+		evict(cache, cached);
+}
+
 void cache_export(struct cache *cache, struct entry *entry)
 {
 	struct cached *cached = id_map_get(&cache->by_id, entry->message_id);

@@ -54,6 +54,9 @@ void cache_share(struct cache *cache, uint64_t message_id, uint32_t durable_entr
 /* Accounts for the removal of an entry. The message is deleted with its last entry. */
 void cache_release(struct cache *cache, const struct entry *entry);
 
+/* For a message that nobody will need before it is evicted anyway. One that is not stored stays. */
+void cache_evict_when_durable(struct cache *cache, uint64_t message_id);
+
 /* Makes the entry durable and its message stored, so that another node can take the entry over. */
 void cache_export(struct cache *cache, struct entry *entry);
 

@@ -1,10 +1,20 @@
 #include "store/sqlite/log/apply.h"
 
 #include "base/id_map.h"
+#include "base/limits.h"
 
 enum {
 	/* Progress is reported after this many changes. Each KiB of a body counts as one more. */
-	PROGRESS_CHANGES = 512
+	PROGRESS_CHANGES = 512,
+	/* A larger body passes from the segment to its row in pieces, and is never whole in memory.
+	 */
+	WHOLE_BODY_BYTES = 2 * MIB,
+	PAGE_IDS = 64,
+};
+
+/* For each of a run of ids: a message's references, or 1 for an entry. */
+struct survivor_page {
+	uint32_t counts[PAGE_IDS];
 };
 
 /*
@@ -13,13 +23,34 @@ enum {
  */
 struct survivors {
 	uint64_t highest_stored;
-	struct id_map counts; /* by id: a message's references, or 1 for an entry */
+	struct id_map pages_by_number; /* an id divided by PAGE_IDS */
+	ARRAY_OF(struct survivor_page *) pages;
 };
 
 struct survivor_sets {
 	struct survivors messages;
 	struct survivors entries;
 };
+
+static uint32_t *count_of(struct survivors *survivors, uint64_t id)
+{
+	struct survivor_page *page = id_map_get(&survivors->pages_by_number, id / PAGE_IDS);
+
+	if (!page) {
+		page = NEW(struct survivor_page);
+		id_map_put(&survivors->pages_by_number, id / PAGE_IDS, page);
+		array_push(&survivors->pages, page);
+	}
+	return &page->counts[id % PAGE_IDS];
+}
+
+static void survivors_free(struct survivors *survivors)
+{
+	array_each(page, &survivors->pages)
+		free(*page);
+	array_free(&survivors->pages);
+	id_map_free(&survivors->pages_by_number);
+}
 
 /* Returns NULL if the change concerns a record or an id that is not new. */
 static struct survivors *survivors_for(struct survivor_sets *sets,
@@ -33,9 +64,9 @@ static struct survivors *survivors_for(struct survivor_sets *sets,
 }
 
 /* The count stops at 0: the previous lookahead may have skipped the references dropped here. */
-static uintptr_t count_after(const struct stored_change *change, uintptr_t count)
+static uint32_t count_after(const struct stored_change *change, uint32_t count)
 {
-	uintptr_t refs = (uintptr_t)change->durable + change->transient;
+	uint32_t refs = change->durable + change->transient;
 
 	if (change->kind == CHANGE_PUT_MESSAGE || change->kind == CHANGE_ADD_REFS)
 		return count + refs;
@@ -50,12 +81,9 @@ static void note_change(struct survivor_sets *sets, const struct stored_change *
 
 	if (!survivors)
 		return;
-	uintptr_t count =
-		count_after(change, (uintptr_t)id_map_remove(&survivors->counts, change->id));
+	uint32_t *count = count_of(survivors, change->id);
 
-	if (count)
-		// NOLINTNEXTLINE(performance-no-int-to-ptr): the map holds it, and never follows it
-		id_map_put(&survivors->counts, change->id, (void *)count);
+	*count = count_after(change, *count);
 }
 
 /* Every commit in the range was synced intact, so a bad one means damage, not a torn write. */
@@ -89,6 +117,20 @@ static bool find_survivors(struct survivor_sets *sets, struct segment_range rang
 	return finish(&cursor, status);
 }
 
+static struct slice read_body_piece(void *cursor, const struct stored_change *change, size_t offset)
+{
+	return commit_cursor_read_piece(cursor, change, offset);
+}
+
+static void write_change(struct table_writer *writer, struct commit_cursor *cursor,
+			 struct stored_change *change)
+{
+	if (change->body.length > WHOLE_BODY_BYTES)
+		table_writer_put_large_message(writer, change, read_body_piece, cursor);
+	else if (commit_cursor_read_body(cursor, change))
+		table_writer_apply(writer, change);
+}
+
 static bool write_survivors(struct survivor_sets *sets, const struct apply_spec *spec,
 			    struct table_writer *writer, struct status *status)
 {
@@ -97,12 +139,11 @@ static bool write_survivors(struct survivor_sets *sets, const struct apply_spec 
 	uint64_t count = 0;
 
 	for (struct stored_change change; next_change(&cursor, &change);) {
-		const struct survivors *survivors = survivors_for(sets, &change);
+		struct survivors *survivors = survivors_for(sets, &change);
 
-		if (survivors && !id_map_get(&survivors->counts, change.id))
+		if (survivors && !*count_of(survivors, change.id))
 			continue;
-		if (change.kind != CHANGE_PUT_MESSAGE || commit_cursor_read_body(&cursor, &change))
-			table_writer_apply(writer, &change);
+		write_change(writer, &cursor, &change);
 		count += 1 + change.body.length / 1024;
 		if (count >= PROGRESS_CHANGES) {
 			spec->progress(spec->context, cursor.body_offset);
@@ -123,7 +164,7 @@ bool apply_segment(const struct apply_spec *spec, struct table_writer *writer,
 		       find_survivors(&sets, spec->lookahead, status) &&
 		       write_survivors(&sets, spec, writer, status);
 
-	id_map_free(&sets.messages.counts);
-	id_map_free(&sets.entries.counts);
+	survivors_free(&sets.messages);
+	survivors_free(&sets.entries);
 	return applied;
 }

@@ -12,7 +12,7 @@ enum {
 	AT_BODY_BYTES = 4 * WORD,
 	HEADER_BYTES = 5 * WORD,
 
-	/* Bodies up to this size are gathered into writes of about this size. */
+	/* Bodies up to this size are gathered into writes and reads of about this size. */
 	GATHERED_BYTES = 64 * KIB,
 	/* Estimate of the space that a message takes in the tables, besides its body. */
 	ROW_BYTES = 100,
@@ -227,18 +227,38 @@ bool commit_cursor_next_change(struct commit_cursor *cursor, struct stored_chang
 			   cursor->segment->path.text);
 }
 
+/* Returns that part of the current commit's bodies, or an empty slice on failure. */
+static struct slice read_bodies(struct commit_cursor *cursor, uint64_t offset, size_t bytes)
+{
+	struct buffer *window = &cursor->window;
+
+	if (offset < cursor->window_offset ||
+	    offset + bytes > cursor->window_offset + window->length) {
+		window->length = 0;
+		cursor->window_offset = offset;
+		if (!read_into(cursor, offset,
+			       MAX(bytes, MIN(cursor->end - offset, GATHERED_BYTES)), window))
+			return (struct slice){0};
+	}
+	return (struct slice){window->data + (offset - cursor->window_offset), bytes};
+}
+
 bool commit_cursor_read_body(struct commit_cursor *cursor, struct stored_change *change)
 {
-	cursor->body.length = 0;
+	if (change->body.length)
+		change->body = read_bodies(cursor, change->body_offset, change->body.length);
+	return !cursor->failure.code;
+}
 
-	bool read = read_into(cursor, change->body_offset, change->body.length, &cursor->body);
-
-	change->body = buffer_slice(&cursor->body);
-	return read;
+struct slice commit_cursor_read_piece(struct commit_cursor *cursor,
+				      const struct stored_change *change, size_t offset)
+{
+	return read_bodies(cursor, change->body_offset + offset,
+			   MIN(change->body.length - offset, GATHERED_BYTES));
 }
 
 void commit_cursor_free(struct commit_cursor *cursor)
 {
 	buffer_free(&cursor->commit);
-	buffer_free(&cursor->body);
+	buffer_free(&cursor->window);
 }

@@ -42,7 +42,8 @@ struct commit_cursor {
 	struct status failure;
 
 	struct buffer commit;
-	struct buffer body;
+	struct buffer window; /* bodies, from `window_offset` on */
+	uint64_t window_offset;
 	struct reader changes;
 	uint64_t body_offset;
 };
@@ -58,4 +59,7 @@ enum commit_found commit_cursor_next(struct commit_cursor *cursor);
 bool commit_cursor_next_change(struct commit_cursor *cursor, struct stored_change *change);
 /* Fills in `change->body`, which is valid until the next call. The checksum is not verified. */
 bool commit_cursor_read_body(struct commit_cursor *cursor, struct stored_change *change);
+/* The next piece of a body from `offset`, which is valid until the next call. Empty on failure. */
+struct slice commit_cursor_read_piece(struct commit_cursor *cursor,
+				      const struct stored_change *change, size_t offset);
 void commit_cursor_free(struct commit_cursor *cursor);

@@ -8,12 +8,15 @@ enum write_statement {
 	COUNT_COMMIT,
 	COMMIT,
 	PUT_MESSAGE,
+	PUT_UNWRITTEN_MESSAGE,
 	DELETE_MESSAGE,
+	DELETE_MESSAGES,
 	GET_CLAIMS,
 	PUT_CLAIMS,
 	DELETE_CLAIMS,
 	PUT_ENTRY,
 	DELETE_ENTRY,
+	DELETE_ENTRIES,
 	ADD_RECORD,
 	DELETE_RECORD,
 	COUNT_PAGES,
@@ -27,20 +30,32 @@ static const char *const sql[] = {
 	[COUNT_COMMIT] = "UPDATE commits SET count = ?, rows = rows + ?",
 	[COMMIT] = "COMMIT",
 	[PUT_MESSAGE] = "INSERT OR IGNORE INTO messages VALUES (?, ?, ?, ?, ?)",
+	[PUT_UNWRITTEN_MESSAGE] =
+		"INSERT OR IGNORE INTO messages VALUES (?1, ?2, ?3, ?5, zeroblob(?4))",
 	[DELETE_MESSAGE] = "DELETE FROM messages WHERE id = ?",
+	[DELETE_MESSAGES] = "DELETE FROM messages WHERE id BETWEEN ? AND ?",
 	[GET_CLAIMS] = "SELECT kept, lent FROM claims WHERE message_id = ?",
 	[PUT_CLAIMS] = "REPLACE INTO claims SELECT ?1, ?2, ?3 FROM messages WHERE id = ?1",
 	[DELETE_CLAIMS] = "DELETE FROM claims WHERE message_id = ?",
 	[PUT_ENTRY] = ("INSERT INTO entries VALUES (?1, ?2, ?3)"
 		       " ON CONFLICT DO UPDATE SET checksum = ?2, fields = ?3"),
 	[DELETE_ENTRY] = "DELETE FROM entries WHERE id = ?",
+	[DELETE_ENTRIES] = "DELETE FROM entries WHERE id BETWEEN ? AND ?",
 	[ADD_RECORD] = "INSERT INTO records VALUES (?, ?, ?, ?)",
 	[DELETE_RECORD] = "DELETE FROM records WHERE kind = ? AND id = ?",
 	[COUNT_PAGES] = "PRAGMA page_count",
 	[COUNT_FREE_PAGES] = "PRAGMA freelist_count",
 };
 
+/* Consecutive ids that have yet to be deleted. A backlog is mostly consumed in order of its ids. */
+struct id_run {
+	int64_t first;
+	int64_t count;
+};
+
 struct table_writer {
+	struct id_run deleted_messages;
+	struct id_run deleted_entries;
 	struct database *database;
 	sqlite3_stmt *statements[STATEMENT_COUNT];
 	uint64_t page_bytes;
@@ -69,6 +84,46 @@ static bool run(struct table_writer *writer, enum write_statement statement, con
 	return database_step(writer->database, writer->statements[statement]);
 }
 
+static bool run_has(struct id_run ids, int64_t id)
+{
+	return id >= ids.first && id < ids.first + ids.count;
+}
+
+/* Deletes a run's rows with the first statement if there is one row, or else with the second. */
+static int delete_run(struct table_writer *writer, struct id_run *ids, enum write_statement one,
+		      enum write_statement many)
+{
+	if (!ids->count)
+		return 0;
+	if (ids->count == 1)
+		run(writer, one, NUMBERS(ids->first), NO_BLOBS);
+	else
+		run(writer, many, NUMBERS(ids->first, ids->first + ids->count - 1), NO_BLOBS);
+	*ids = (struct id_run){0};
+	return sqlite3_changes(writer->database->handle);
+}
+
+static void flush_messages(struct table_writer *writer)
+{
+	delete_run(writer, &writer->deleted_messages, DELETE_MESSAGE, DELETE_MESSAGES);
+}
+
+static void flush_entries(struct table_writer *writer)
+{
+	writer->row_growth -=
+		delete_run(writer, &writer->deleted_entries, DELETE_ENTRY, DELETE_ENTRIES);
+}
+
+static void add_to_run(struct table_writer *writer, struct id_run *ids, int64_t id,
+		       void (*flush)(struct table_writer *writer))
+{
+	if (id != ids->first + ids->count) {
+		flush(writer);
+		ids->first = id;
+	}
+	ids->count++;
+}
+
 /* Adds to a message's counts of references, and deletes the message when none is left. */
 static void change_refs(struct table_writer *writer, int64_t id, int64_t durable, int64_t transient)
 {
@@ -89,17 +144,54 @@ static void change_refs(struct table_writer *writer, int64_t id, int64_t durable
 	}
 }
 
-static void put_message(struct table_writer *writer, const struct stored_change *change)
+/* Call after the insert. Returns true if that has added the row. */
+static bool add_refs_of_put(struct table_writer *writer, const struct stored_change *change)
 {
 	int64_t id = (int64_t)change->id;
+	bool is_new = sqlite3_changes(writer->database->handle);
 
-	run(writer, PUT_MESSAGE,
-	    NUMBERS(id, codec_checksum(change->id, change->bytes), change->body_checksum),
-	    BLOBS(change->bytes, change->body));
-	if (!sqlite3_changes(writer->database->handle))
+	if (!is_new)
 		change_refs(writer, id, change->durable, change->transient);
 	else if (change->durable != 1 || change->transient)
 		run(writer, PUT_CLAIMS, NUMBERS(id, change->durable, change->transient), NO_BLOBS);
+	return is_new;
+}
+
+static void put_message(struct table_writer *writer, const struct stored_change *change)
+{
+	run(writer, PUT_MESSAGE,
+	    NUMBERS((int64_t)change->id, codec_checksum(change->id, change->bytes),
+		    change->body_checksum),
+	    BLOBS(change->bytes, change->body));
+	add_refs_of_put(writer, change);
+}
+
+void table_writer_put_large_message(struct table_writer *writer, const struct stored_change *change,
+				    struct slice (*read_piece)(void *context,
+							       const struct stored_change *change,
+							       size_t offset),
+				    void *context)
+{
+	struct database *database = writer->database;
+	int64_t id = (int64_t)change->id;
+	sqlite3_blob *body = NULL;
+	struct slice piece;
+
+	flush_messages(writer);
+	run(writer, PUT_UNWRITTEN_MESSAGE,
+	    NUMBERS(id, codec_checksum(change->id, change->bytes), change->body_checksum,
+		    (int64_t)change->body.length),
+	    BLOBS(change->bytes));
+	if (!add_refs_of_put(writer, change) || database_failed(database))
+		return;
+	database_check(database, sqlite3_blob_open(database->handle, "main", "messages", "body", id,
+						   true, &body));
+	for (size_t offset = 0; offset < change->body.length && !database_failed(database) &&
+				(piece = read_piece(context, change, offset)).length;
+	     offset += piece.length)
+		database_check(database, sqlite3_blob_write(body, piece.data, (int)piece.length,
+							    (int)offset));
+	database_check(database, sqlite3_blob_close(body));
 }
 
 static void put_entry(struct table_writer *writer, const struct stored_change *change)
@@ -134,6 +226,7 @@ struct highest_ids table_writer_begin(struct table_writer *writer)
 	struct highest_ids highest = {0};
 
 	writer->row_growth = 0;
+	writer->deleted_messages = writer->deleted_entries = (struct id_run){0};
 	database_step(writer->database, writer->statements[BEGIN]);
 	if (database_step(writer->database, row))
 		highest = (struct highest_ids){.message = (uint64_t)sqlite3_column_int64(row, 0),
@@ -146,6 +239,10 @@ void table_writer_apply(struct table_writer *writer, const struct stored_change 
 {
 	int64_t id = (int64_t)change->id;
 
+	if (change->kind <= CHANGE_DROP_REFS && run_has(writer->deleted_messages, id))
+		flush_messages(writer);
+	if (change->kind == CHANGE_PUT_ENTRY && run_has(writer->deleted_entries, id))
+		flush_entries(writer);
 	switch (change->kind) {
 	case CHANGE_PUT_MESSAGE:
 		put_message(writer, change);
@@ -155,7 +252,7 @@ void table_writer_apply(struct table_writer *writer, const struct stored_change 
 		break;
 	case CHANGE_DROP_REFS:
 		if (change->sole)
-			run(writer, DELETE_MESSAGE, NUMBERS(id), NO_BLOBS);
+			add_to_run(writer, &writer->deleted_messages, id, flush_messages);
 		else
 			change_refs(writer, id, -(int64_t)change->durable,
 				    -(int64_t)change->transient);
@@ -164,8 +261,7 @@ void table_writer_apply(struct table_writer *writer, const struct stored_change 
 		put_entry(writer, change);
 		break;
 	case CHANGE_DELETE_ENTRY:
-		run(writer, DELETE_ENTRY, NUMBERS(id), NO_BLOBS);
-		writer->row_growth -= sqlite3_changes(writer->database->handle);
+		add_to_run(writer, &writer->deleted_entries, id, flush_entries);
 		break;
 	case CHANGE_PUT_RECORD:
 		put_record(writer, change);
@@ -184,6 +280,8 @@ static bool succeeded(const struct table_writer *writer, struct status *status)
 
 bool table_writer_commit(struct table_writer *writer, uint64_t commits, struct status *status)
 {
+	flush_messages(writer);
+	flush_entries(writer);
 	run(writer, COUNT_COMMIT, NUMBERS((int64_t)commits, writer->row_growth), NO_BLOBS);
 	database_step(writer->database, writer->statements[COMMIT]);
 	return succeeded(writer, status);

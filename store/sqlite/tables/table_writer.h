@@ -24,6 +24,16 @@ struct highest_ids table_writer_begin(struct table_writer *writer);
 void table_writer_apply(struct table_writer *writer, const struct stored_change *change);
 
 /*
+ * As table_writer_apply() for a CHANGE_PUT_MESSAGE whose body is not read. `read_piece` returns the
+ * body's bytes from `offset`, any number of them. If it returns none, the caller must not commit.
+ */
+void table_writer_put_large_message(struct table_writer *writer, const struct stored_change *change,
+				    struct slice (*read_piece)(void *context,
+							       const struct stored_change *change,
+							       size_t offset),
+				    void *context);
+
+/*
  * `commits` is the number of the last commit that the tables reflect. After a failure nothing more
  * is committed: the kernel may have dropped the dirty pages, and a second sync could succeed
  * without them.
