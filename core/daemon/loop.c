@@ -159,6 +159,7 @@ void loop_turn(struct daemon *daemon)
 	wait_for_work(daemon);
 
 	int64_t began_us = clock_steady_us();
+	bool is_loading = daemon->broker->phase == BROKER_LOADING;
 
 	broker_set_time(daemon->broker, loop_read_clocks());
 	if (cluster)
@@ -184,7 +185,9 @@ void loop_turn(struct daemon *daemon)
 		cluster_end_turn(cluster);
 	messaging_flush(daemon->messaging);
 	trim_heap(daemon);
-	turn_times_add(&daemon->admin.turn_times, began_us, clock_steady_us());
+	/* No client waits for the turns of start-up. */
+	if (!is_loading)
+		turn_times_add(&daemon->admin.turn_times, began_us, clock_steady_us());
 }
 
 bool loop_start(struct daemon *daemon, struct status *status)

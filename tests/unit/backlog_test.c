@@ -265,7 +265,7 @@ TEST(producer_that_consumes_passes_the_backlog_limit_early_when_memory_is_short)
 	start_at_the_limit(&fixture);
 
 	struct memory_budget *budget = &fixture.rig.broker->memory;
-	size_t others_bytes = memory_budget_share_bytes(budget);
+	size_t others_bytes = 2 * memory_budget_share_bytes(budget);
 
 	fixture.rig.broker->options.parked_bytes = GIB;
 	client_consume(&fixture.producer, "replies", 1);

@@ -103,6 +103,7 @@ TEST(dispatch_reads_a_lone_backlog_in_full_batches_that_new_messages_do_not_evic
 	struct rig *rig = start_counting(&counting);
 	struct client worker;
 
+	rig->broker->cache.max_bytes = 0;
 	fill(rig, "q", 600, (struct headers){.persistent = true});
 	rig->broker->cache.max_bytes = 300 * KIB;
 	client_open(&worker, rig);

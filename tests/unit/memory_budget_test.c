@@ -87,26 +87,54 @@ TEST(producer_held_back_by_the_parked_sends_of_others_resumes_when_those_have_go
 	rig_stop(&rig);
 }
 
-TEST(large_send_without_memory_to_wait_is_refused_and_one_to_an_idle_queue_is_not)
+TEST(large_sends_past_their_share_wait_in_the_store_and_arrive_in_order)
+{
+	const size_t count = 4 * SHARE_BYTES / LARGE_BYTES;
+	struct client producer;
+	struct client consumer;
+	struct rig rig;
+
+	start_limited(&rig);
+	fill_queue(&rig, &producer, "full");
+	for (size_t i = 0; i < count; i++)
+		send_bytes(&producer, "full", LARGE_BYTES + i, NULL);
+	rig_settle(&rig);
+	assert_in_range(resources_total_memory_bytes(rig.broker), 1, SHARE_BYTES + LARGE_BYTES);
+	client_close(&producer);
+
+	rig_configure(&rig, "full", "max_messages", "1000");
+	rig_settle(&rig);
+	rig_crash(&rig);
+	client_open(&consumer, &rig);
+	client_consume(&consumer, "full", 1);
+	for (size_t i = 0; i <= count; i++) {
+		rig_settle(&rig);
+		assert_int_equal(consumer.bodies.length, i ? LARGE_BYTES + i - 1 : 1);
+		consumer.bodies.length = 0;
+		client_settle_last(&consumer, NULL, NULL);
+	}
+	assert_int_equal(rig_queue(&rig, "full")->load.messages, 0);
+	client_close(&consumer);
+	rig_stop(&rig);
+}
+
+TEST(large_send_with_neither_memory_nor_disk_to_wait_in_is_refused)
 {
 	struct answer parked[2 * SHARE_BYTES / LARGE_BYTES];
 	struct answer refused;
-	struct answer idle;
 	struct client producer;
 	struct rig rig;
 
 	start_limited(&rig);
 	fill_queue(&rig, &producer, "full");
+	rig.broker->options.disk_bytes = 1;
 	for (size_t i = 0; i < COUNT_OF(parked); i++)
 		send_bytes(&producer, "full", LARGE_BYTES, answer_of(&parked[i]));
 	send_bytes(&producer, "full", LARGE_BYTES, answer_of(&refused));
-	send_bytes(&producer, "idle", LARGE_BYTES, answer_of(&idle));
-	rig_settle(&rig);
+	rig_run(&rig);
 
 	assert_false(parked[COUNT_OF(parked) - 1].came);
 	assert_int_equal(refused.code, STATUS_FULL);
-	assert_true(idle.came);
-	assert_int_equal(idle.code, STATUS_OK);
 	client_close(&producer);
 	rig_stop(&rig);
 }

@@ -17,15 +17,37 @@ bool enqueue_init(struct enqueue *enqueue, struct broker *broker, struct address
 
 struct load enqueue_load(const struct enqueue *enqueue)
 {
-	return (struct load){.messages = 1, .bytes = enqueue->message->body.length};
+	return (struct load){.messages = 1,
+			     .bytes = enqueue->spilled_id ? enqueue->spilled_body_bytes
+							  : enqueue->message->body.length};
 }
 
-static struct entry prototype_entry(const struct message *message)
+void enqueue_spill(struct enqueue *enqueue, struct broker *broker)
 {
+	struct message *whole = enqueue->message;
+
+	enqueue->spilled_id = journal_take_id(&broker->journal);
+	enqueue->spilled_body_bytes = (uint32_t)whole->body.length;
+	enqueue->message = message_restore(whole->head, NULL);
+	cache_spill(&broker->cache, enqueue->spilled_id, whole);
+	message_release(whole);
+}
+
+void enqueue_release_spill(const struct enqueue *enqueue, struct broker *broker)
+{
+	if (enqueue->spilled_id)
+		cache_release(&broker->cache, &(struct entry){.message_id = enqueue->spilled_id,
+							      .flags = ENTRY_SHARED});
+}
+
+static struct entry prototype_entry(const struct enqueue *enqueue)
+{
+	const struct message *message = enqueue->message;
+
 	return (struct entry){
 		.due_ms = message->headers.deliver_at_ms,
 		.expires_ms = message->headers.expires_ms,
-		.body_bytes = (uint32_t)message->body.length,
+		.body_bytes = (uint32_t)enqueue_load(enqueue).bytes,
 		.priority = message->headers.priority & 0xfU,
 	};
 }
@@ -43,7 +65,7 @@ struct destination *enqueue_require_destination(const struct broker *broker, uin
 
 bool enqueue_route(const struct enqueue *enqueue, struct broker *broker, struct status *status)
 {
-	struct entry prototype = prototype_entry(enqueue->message);
+	struct entry prototype = prototype_entry(enqueue);
 
 	route_clear(broker->route);
 	broker->route->sender = enqueue->sender;
@@ -72,19 +94,19 @@ void admission_wait_at(struct admission *admission, struct destination *blocker,
 			      cause->detail);
 }
 
-static bool admit_to_destination(struct destination *destination, const struct message *message,
+static bool admit_to_destination(struct destination *destination, size_t body_bytes,
 				 struct admission *admission, struct status *status)
 {
 	const struct attributes *attributes = &destination->attributes;
 
 	if (attributes->max_message_bytes != NO_LIMIT &&
-	    message->body.length > (uint64_t)attributes->max_message_bytes)
+	    body_bytes > (uint64_t)attributes->max_message_bytes)
 		return status_fail(
 			status, STATUS_TOO_LARGE,
 			"%s takes bodies of up to %" PRId64
 			" bytes, and this has %zu; send less, or raise max_message_bytes.",
 			destination_label(destination).text, attributes->max_message_bytes,
-			message->body.length);
+			body_bytes);
 	if (destination->remote && destination->owner_session_id)
 		return status_fail(status, STATUS_UNSUPPORTED,
 				   "%s is temporary, and on another node; send to it alone, while "
@@ -209,7 +231,7 @@ bool enqueue_admit(struct enqueue *enqueue, struct broker *broker, struct admiss
 	if (!enqueue_route(enqueue, broker, status))
 		return false;
 	array_each(destination, &route->destinations)
-		if (!admit_to_destination(*destination, enqueue->message, admission, status))
+		if (!admit_to_destination(*destination, load.bytes, admission, status))
 			return false;
 
 	array_each(target, &route->targets)
@@ -253,20 +275,52 @@ static bool is_far_behind(const struct queue *queue, unsigned priority)
 	       list_empty(&queue->dispatch.skipping);
 }
 
+/*
+ * Counts all references before any entry is appended. A queue that the send reaches twice may evict
+ * the first entry to make room for the second, which drops a reference.
+ */
+static void count_references(const struct enqueue *enqueue, struct broker *broker,
+			     uint64_t message_id)
+{
+	uint32_t durable = 0;
+
+	array_each(target, &broker->route->targets)
+		durable += is_durable_in(target->queue, enqueue->message);
+
+	uint32_t others = (uint32_t)broker->route->targets.count - durable;
+
+	if (enqueue->spilled_id)
+		cache_share(&broker->cache, message_id, durable, others);
+	else
+		cache_admit(&broker->cache, message_id, enqueue->message, durable, others);
+}
+
+static void add_entry(const struct enqueue *enqueue, const struct route_target *target,
+		      struct entry *entry)
+{
+	if (is_durable_in(target->queue, enqueue->message))
+		entry->flags |= ENTRY_DURABLE;
+	backlog_note_arrival(target->queue);
+	eviction_make_room(target->queue, load_of(entry), enqueue->eviction_observer);
+	if (target->range)
+		queue_fill_range(target->queue, target->range, entry);
+	else
+		queue_append(target->queue, entry);
+}
+
 static uint64_t add_entries(const struct enqueue *enqueue, struct broker *broker)
 {
 	const struct route *route = broker->route;
-	struct message *message = enqueue->message;
-	struct entry prototype = prototype_entry(message);
+	struct entry prototype = prototype_entry(enqueue);
 	struct import_state imported =
 		enqueue->imported ? *enqueue->imported : (struct import_state){0};
-	uint32_t durable = 0;
+	uint64_t first_id = journal_take_id(&broker->journal);
 	bool is_needed_soon = false;
 
-	prototype.message_id = journal_take_id(&broker->journal);
-	prototype.group = message_group(message);
-	prototype.flags =
-		(route->targets.count > 1 ? ENTRY_SHARED : 0) | (imported.seen ? ENTRY_SEEN : 0);
+	prototype.message_id = enqueue->spilled_id ? enqueue->spilled_id : first_id;
+	prototype.group = message_group(enqueue->message);
+	prototype.flags = (route->targets.count > 1 || enqueue->spilled_id ? ENTRY_SHARED : 0) |
+			  (imported.seen ? ENTRY_SEEN : 0);
 	prototype.failures = imported.failures;
 	if (imported.timeless)
 		prototype.expires_ms = prototype.due_ms = 0;
@@ -277,37 +331,20 @@ static uint64_t add_entries(const struct enqueue *enqueue, struct broker *broker
 	if (!route->targets.count) {
 		if (enqueue->destination_ids.count)
 			discards_add_send(broker, DISCARD_UNROUTED, &enqueue->destination_ids);
-		return prototype.message_id;
+		return first_id;
 	}
-
-	/*
-	 * Count all references before appending any entry. A queue that the send reaches twice may
-	 * evict the first entry to make room for the second, which drops a reference.
-	 */
-	array_each(target, &route->targets)
-		durable += is_durable_in(target->queue, message);
-	cache_admit(&broker->cache, prototype.message_id, message, durable,
-		    (uint32_t)route->targets.count - durable);
+	count_references(enqueue, broker, prototype.message_id);
 	array_each(target, &route->targets) {
+		prototype.id = target == route->targets.items ? first_id
+							      : journal_take_id(&broker->journal);
 		prototype.provenance = target->via ? target->via : imported.provenance;
-
-		struct entry *entry = entry_copy(&prototype);
-
-		entry->id = target == route->targets.items ? prototype.message_id
-							   : journal_take_id(&broker->journal);
-		if (is_durable_in(target->queue, message))
-			entry->flags |= ENTRY_DURABLE;
-		is_needed_soon = is_needed_soon || !is_far_behind(target->queue, entry->priority);
-		backlog_note_arrival(target->queue);
-		eviction_make_room(target->queue, load_of(entry), enqueue->eviction_observer);
-		if (target->range)
-			queue_fill_range(target->queue, target->range, entry);
-		else
-			queue_append(target->queue, entry);
+		is_needed_soon =
+			is_needed_soon || !is_far_behind(target->queue, prototype.priority);
+		add_entry(enqueue, target, entry_copy(&prototype));
 	}
 	if (!is_needed_soon)
 		cache_evict_when_durable(&broker->cache, prototype.message_id);
-	return prototype.message_id;
+	return first_id;
 }
 
 static struct send_id send_id_of(const struct enqueue *enqueue)

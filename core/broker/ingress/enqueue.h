@@ -27,6 +27,12 @@ struct enqueue {
 	struct sender sender;
 	struct blob *producer; /* with `number`, the send id; NULL if the send has none */
 	uint64_t number;
+
+	/* After enqueue_spill(), `message` is only the head, and the store has the whole under this
+	 * id. */
+	uint64_t spilled_id;
+	uint32_t spilled_body_bytes;
+
 	uint64_t record_id; /* of its RECORD_UNAPPLIED_SEND, or 0 */
 };
 
@@ -64,6 +70,10 @@ bool enqueue_init(struct enqueue *enqueue, struct broker *broker, struct address
 
 void enqueue_free(struct enqueue *enqueue);
 
+/* Moves the message's content to the store. Call enqueue_release_spill() before enqueue_free(). */
+void enqueue_spill(struct enqueue *enqueue, struct broker *broker);
+void enqueue_release_spill(const struct enqueue *enqueue, struct broker *broker);
+
 /* What one copy of the message counts against a queue's limits. */
 struct load enqueue_load(const struct enqueue *enqueue);
 
@@ -89,7 +99,7 @@ void enqueue_drop_deleted(struct enqueue *enqueue, struct broker *broker);
 
 /*
  * Appends the entries. Call directly after enqueue_admit() or enqueue_route(). Returns the id of
- * the first entry, which is also the message's id.
+ * the first entry.
  */
 uint64_t enqueue_apply(const struct enqueue *enqueue, struct broker *broker);
 

@@ -350,6 +350,16 @@ static bool is_stopped(const struct queue *queue)
 	       queue->broker->ownership.suspended & slot_bit(queue->slot);
 }
 
+/*
+ * Whether dispatch waits for a read or a commit, and no consumer has skipped an entry. All of them
+ * then need the same entry, so none of the others is worth asking.
+ */
+static bool all_await_store(const struct queue *queue)
+{
+	return (queue->dispatch.fetch || link_listed(&queue->dispatch.task.link)) &&
+	       list_empty(&queue->dispatch.skipping);
+}
+
 static size_t run(struct task *task)
 {
 	struct queue *queue = CONTAINER_OF(task, struct queue, dispatch.task);
@@ -377,7 +387,8 @@ static size_t run(struct task *task)
 			    : result == DISPATCH_FETCHING ? &cursor->rank->deferred
 							  : &cursor->rank->waiting,
 			    turn);
-		if (result == DISPATCH_NOTHING && awaits_arrivals(queue))
+		if (result == DISPATCH_NOTHING &&
+		    (all_await_store(queue) || awaits_arrivals(queue)))
 			break;
 		if (result == DISPATCH_PROGRESS && ++used == SLICE_UNITS) {
 			dispatch_wake(queue);

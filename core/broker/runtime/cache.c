@@ -148,6 +148,15 @@ static void evict(struct cache *cache, struct cached *cached)
 	list_move_last(&cache->evicting, &cached->link);
 }
 
+void cache_spill(struct cache *cache, uint64_t message_id, struct message *message)
+{
+	struct cached *cached = insert(cache, message_id, message);
+
+	cached->entries = 1;
+	put(cache, cached, 0, 1);
+	evict(cache, cached);
+}
+
 void cache_evict_when_durable(struct cache *cache, uint64_t message_id)
 {
 	struct cached *cached = id_map_get(&cache->by_id, message_id);

@@ -23,6 +23,11 @@ bool memory_budget_is_over(const struct memory_budget *budget, enum memory_use u
 	return budget->bytes[use] > memory_budget_share_bytes(budget);
 }
 
+bool memory_budget_is_far_over(const struct memory_budget *budget, enum memory_use use)
+{
+	return budget->bytes[use] / 2 > memory_budget_share_bytes(budget);
+}
+
 size_t memory_budget_buffer_bytes(const struct memory_budget *budget, size_t connections,
 				  size_t most_bytes)
 {

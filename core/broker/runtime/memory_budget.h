@@ -42,6 +42,9 @@ struct memory_budget {
 size_t memory_budget_share_bytes(const struct memory_budget *budget);
 bool memory_budget_is_over(const struct memory_budget *budget, enum memory_use use);
 
+/* Whether a use has passed twice the share. */
+bool memory_budget_is_far_over(const struct memory_budget *budget, enum memory_use use);
+
 /* What each of that many connections may buffer in one direction, up to `most_bytes`. */
 size_t memory_budget_buffer_bytes(const struct memory_budget *budget, size_t connections,
 				  size_t most_bytes);

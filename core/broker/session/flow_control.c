@@ -1,23 +1,33 @@
 #include "broker/session/flow_control.h"
 
+#include "broker/queue/resources.h"
 #include "broker/session/deadlock.h"
 #include "broker/session/transaction.h"
 #include "broker/session/tx_turns.h"
 
 enum {
 	/* Nothing signals that other sessions' parked sends have come back within their share. */
-	POLL_PARKED_SHARE_MS = 1000
+	POLL_PARKED_SHARE_MS = 1000,
+	/* A parked send with its lists of destinations and its request. */
+	SEND_BYTES = sizeof(struct send) + 128,
 };
 
-/* Whether a session that consumes has parked half of what it may before its sends are refused. */
+/*
+ * Back-pressure cannot stop reading from a session that consumes, since its acknowledgements may be
+ * what makes room. So past this many bytes its sends are refused. Other producers stop at one share
+ * of memory, which leaves a second share for such sessions.
+ */
+static size_t most_parked_by_consumer(const struct broker *broker)
+{
+	return memory_budget_is_far_over(&broker->memory, MEMORY_PARKED)
+		       ? MIN(broker->options.parked_bytes, LARGE_MESSAGE_BYTES)
+		       : broker->options.parked_bytes;
+}
+
 static bool is_near_refusal(const struct session *session)
 {
-	const struct broker *broker = session->broker;
-	size_t max_bytes = broker->options.parked_bytes;
-
-	if (memory_budget_is_over(&broker->memory, MEMORY_PARKED))
-		max_bytes = MIN(max_bytes, LARGE_MESSAGE_BYTES);
-	return session_consumes(session) && session->flow.parked_bytes > max_bytes / 2;
+	return session_consumes(session) &&
+	       session->flow.parked_bytes > most_parked_by_consumer(session->broker) / 2;
 }
 
 /*
@@ -98,6 +108,13 @@ static void wake_session(struct session *session)
 
 static void count_parked(const struct send *send, bool is_parked)
 {
+	struct memory_budget *budget = &send->session->broker->memory;
+	__typeof__(memory_budget_add) *count = is_parked ? memory_budget_add : memory_budget_remove;
+
+	count(budget, MEMORY_PARKED, SEND_BYTES + send->resident_bytes);
+	count(budget, MEMORY_CONNECTIONS, SEND_BYTES);
+	if (send->resident_bytes > LARGE_MESSAGE_BYTES)
+		count(budget, MEMORY_PARKED_LARGE, send->resident_bytes);
 	array_each(id, &send->enqueue.destination_ids) {
 		struct destination *named =
 			registry_destination(send->session->broker->registry, *id);
@@ -121,48 +138,94 @@ static void join_line(struct send *send, struct destination *destination)
 	list_move_last(&destination->parked_sends, &send->in_line);
 }
 
+/* A large message that would pass the share waits in the store. A transaction needs it in memory.
+ */
+static bool should_spill(const struct send *send)
+{
+	const struct broker *broker = send->session->broker;
+	size_t bytes = send->enqueue.message->content.length;
+
+	return bytes > LARGE_MESSAGE_BYTES && !send->transaction &&
+	       broker->memory.bytes[MEMORY_PARKED] + bytes >
+		       memory_budget_share_bytes(&broker->memory) &&
+	       !resources_disk_is_full(broker, bytes);
+}
+
 static void park(struct send *send, struct destination *destination)
 {
+	send->message_bytes = message_footprint_bytes(send->enqueue.message);
+	if (should_spill(send))
+		enqueue_spill(&send->enqueue, destination->broker);
+	send->resident_bytes = message_footprint_bytes(send->enqueue.message);
 	join_line(send, destination);
 	count_parked(send, true);
 	list_append(&send->session->flow.parked_sends, &send->in_session);
-	send->session->flow.parked_bytes += message_footprint_bytes(send->enqueue.message);
+	send->session->flow.parked_bytes += send->message_bytes;
+	waive_backlog_if_due(send->session, destination);
 	if (!send->transaction)
 		return;
 	list_append(&send->transaction->parked, &send->in_transaction);
 	deadlock_watch(destination->broker);
 }
 
-/*
- * Back-pressure cannot stop reading from a session that consumes, since its acknowledgements may be
- * what makes room. So its parked sends are limited by refusal.
- */
-static bool may_park(const struct session *session)
+static bool check_room_to_park(const struct send *send, const struct destination *destination,
+			       struct status *status)
 {
-	return !session_consumes(session) ||
-	       session->flow.parked_bytes <= session->broker->options.parked_bytes;
+	const struct session *session = send->session;
+	enum status_code code =
+		pause_of_destination(destination) & PAUSE_PRODUCERS ? STATUS_PAUSED : STATUS_FULL;
+
+	if (session_consumes(session) &&
+	    session->flow.parked_bytes > most_parked_by_consumer(session->broker))
+		return status_fail(
+			status, code,
+			"%s is paused or full, and this connection has %zu bytes of sends waiting "
+			"already; "
+			"wait for their confirms, or send on a connection that does not consume.",
+			destination_label(destination).text, session->flow.parked_bytes);
+	if (message_footprint_bytes(send->enqueue.message) > LARGE_MESSAGE_BYTES &&
+	    memory_budget_is_far_over(&session->broker->memory, MEMORY_PARKED_LARGE) &&
+	    !should_spill(send))
+		return status_fail(
+			status, code,
+			"%s is paused or full, and waiting sends have taken their part of "
+			"limits.memory_bytes; send it again later, or raise the limit.",
+			destination_label(destination).text);
+	return true;
+}
+
+/*
+ * Keeps a transacted send from being refused only because it was another transaction's turn. True
+ * if the send was completed.
+ */
+static bool complete_without_turn(struct send *send, struct destination *destination)
+{
+	struct transaction *transaction = send->transaction;
+	struct admission admission;
+	struct status unused;
+
+	if (!transaction || transaction->is_implicit)
+		return false;
+	tx_turns_waive(destination);
+	flow_control_admit_out_of_turn(transaction);
+	if (!list_empty(&transaction->parked) || flow_control_line_of_earlier_send(send) ||
+	    !send_admit(send, &admission, &unused))
+		return false;
+	send_complete(send, session_change_count(send->session));
+	return true;
 }
 
 void flow_control_park(struct send *send, struct destination *destination)
 {
-	const struct session *session = send->session;
 	struct status refusal;
 
-	/* No send is refused only because it was another transaction's turn. */
-	if (!may_park(session) && send->transaction && tx_turns_waive(destination))
-		flow_control_admit_out_of_turn(send->transaction);
-	if (may_park(session)) {
-		park(send, destination);
-		waive_backlog_if_due(session, destination);
+	if (!check_room_to_park(send, destination, &refusal) &&
+	    complete_without_turn(send, destination))
 		return;
-	}
-	status_set(
-		&refusal,
-		pause_of_destination(destination) & PAUSE_PRODUCERS ? STATUS_PAUSED : STATUS_FULL,
-		"%s is paused or full, and this connection has %zu bytes of sends waiting already; "
-		"wait for their confirms, or send on a connection that does not consume.",
-		destination_label(destination).text, session->flow.parked_bytes);
-	send_refuse(send, &refusal);
+	if (check_room_to_park(send, destination, &refusal))
+		park(send, destination);
+	else
+		send_refuse(send, &refusal);
 }
 
 void flow_control_unpark(struct send *send)
@@ -172,7 +235,7 @@ void flow_control_unpark(struct send *send)
 	count_parked(send, false);
 	link_remove(&send->in_line);
 	link_remove(&send->in_session);
-	send->session->flow.parked_bytes -= message_footprint_bytes(send->enqueue.message);
+	send->session->flow.parked_bytes -= send->message_bytes;
 	link_remove(&send->in_transaction);
 	wake_session(send->session);
 }
@@ -343,11 +406,10 @@ bool flow_control_can_never_admit(struct send *send,
 
 void flow_control_change_session(struct send *send, struct session *session)
 {
-	size_t bytes = message_footprint_bytes(send->enqueue.message);
 	struct request *request = send->request;
 
-	send->session->flow.parked_bytes -= bytes;
-	session->flow.parked_bytes += bytes;
+	send->session->flow.parked_bytes -= send->message_bytes;
+	session->flow.parked_bytes += send->message_bytes;
 	send->session = session;
 	list_move_last(&session->flow.parked_sends, &send->in_session);
 	send->request = NULL;

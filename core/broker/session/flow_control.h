@@ -10,7 +10,7 @@
 
 #include "broker/session/send.h"
 
-/* Parks a send in the destination's line, or refuses it if its session may park no more. */
+/* Parks a send in the destination's line, or refuses it if there is no room for it to wait. */
 void flow_control_park(struct send *send, struct destination *destination);
 
 /* Takes a send out of its line. Does nothing if it is not parked. */

@@ -6,26 +6,12 @@
 #include "broker/session/tx_turns.h"
 
 enum {
-	POLL_RESOURCES_MS = 100,
-	/* A parked send with its lists of destinations and its request. */
-	SEND_BYTES = sizeof(struct send) + 128,
+	POLL_RESOURCES_MS = 100
 };
-
-static void count_parked(const struct send *send, void (*count)(struct memory_budget *budget,
-								enum memory_use use, size_t bytes))
-{
-	struct memory_budget *budget = &send->session->broker->memory;
-
-	count(budget, MEMORY_PARKED, SEND_BYTES + send->parked_bytes);
-	count(budget, MEMORY_CONNECTIONS, SEND_BYTES);
-	if (send->parked_bytes > LARGE_MESSAGE_BYTES)
-		count(budget, MEMORY_PARKED_LARGE, send->parked_bytes);
-}
 
 void send_free(struct send *send)
 {
-	if (send->parked_bytes)
-		count_parked(send, memory_budget_remove);
+	enqueue_release_spill(&send->enqueue, send->session->broker);
 	enqueue_free(&send->enqueue);
 	free(send);
 }
@@ -117,65 +103,6 @@ static bool may_go_out_of_turn(const struct send *send)
 	       !flow_control_line_of_earlier_send(send);
 }
 
-/*
- * Once parked sends are over their share of memory, back-pressure lets each producer park only one.
- * That does not bound large messages, nor a session that must be read because it consumes.
- */
-static bool has_memory_to_park(const struct send *send, size_t bytes)
-{
-	struct session *session = send->session;
-	const struct memory_budget *budget = &session->broker->memory;
-
-	if (bytes > LARGE_MESSAGE_BYTES &&
-	    budget->bytes[MEMORY_PARKED_LARGE] / 2 > memory_budget_share_bytes(budget))
-		return false;
-	return !memory_budget_is_over(budget, MEMORY_PARKED) || !session_consumes(session) ||
-	       session->flow.parked_bytes <= LARGE_MESSAGE_BYTES;
-}
-
-/*
- * Keeps a transacted send from being refused only because it was another transaction's turn. True
- * if the send was completed.
- */
-static bool complete_without_turn(struct send *send, struct destination *destination)
-{
-	struct transaction *transaction = send->transaction;
-	struct admission admission;
-	struct status unused;
-
-	if (!transaction || transaction->is_implicit)
-		return false;
-	tx_turns_waive(destination);
-	flow_control_admit_out_of_turn(transaction);
-	if (!list_empty(&transaction->parked) || flow_control_line_of_earlier_send(send) ||
-	    !send_admit(send, &admission, &unused))
-		return false;
-	send_complete(send, session_change_count(send->session));
-	return true;
-}
-
-static void park_or_refuse(struct send *send, struct destination *destination)
-{
-	size_t bytes = message_footprint_bytes(send->enqueue.message);
-	struct status refusal;
-
-	if (!has_memory_to_park(send, bytes) && complete_without_turn(send, destination))
-		return;
-	if (has_memory_to_park(send, bytes)) {
-		send->parked_bytes = bytes;
-		count_parked(send, memory_budget_add);
-		flow_control_park(send, destination);
-		return;
-	}
-	status_set(&refusal,
-		   pause_of_destination(destination) & PAUSE_PRODUCERS ? STATUS_PAUSED
-								       : STATUS_FULL,
-		   "%s is paused or full, and waiting sends have taken their part of "
-		   "limits.memory_bytes; send it again later, or raise the limit.",
-		   destination_label(destination).text);
-	send_refuse(send, &refusal);
-}
-
 static void set_sender(struct enqueue *enqueue, const struct session *session,
 		       const struct send_spec *spec)
 {
@@ -227,7 +154,7 @@ void session_send(struct session *session, const struct send_spec *spec, struct 
 	if (is_duplicate || (admitted && (!admission.waited_for || may_go_out_of_turn(send))))
 		send_complete(send, changes_before);
 	else if (admitted || admission.blocker)
-		park_or_refuse(send, admitted ? admission.waited_for : admission.blocker);
+		flow_control_park(send, admitted ? admission.waited_for : admission.blocker);
 	else
 		send_refuse(send, &refusal);
 }

@@ -20,7 +20,8 @@ struct send {
 
 	/* While the send is parked. */
 	uint64_t waits_for_id; /* the destination in whose line it waits */
-	size_t parked_bytes;   /* of its message, as counted in the memory budget */
+	size_t message_bytes;  /* as they count against its session's limit */
+	size_t resident_bytes; /* the part of those that is in memory */
 	struct link in_line;
 	struct link in_session;
 	struct link in_transaction;

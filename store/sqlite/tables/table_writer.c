@@ -13,6 +13,7 @@ enum write_statement {
 	DELETE_MESSAGES,
 	GET_CLAIMS,
 	PUT_CLAIMS,
+	SET_CLAIMS,
 	DELETE_CLAIMS,
 	PUT_ENTRY,
 	DELETE_ENTRY,
@@ -36,6 +37,7 @@ static const char *const sql[] = {
 	[DELETE_MESSAGES] = "DELETE FROM messages WHERE id BETWEEN ? AND ?",
 	[GET_CLAIMS] = "SELECT kept, lent FROM claims WHERE message_id = ?",
 	[PUT_CLAIMS] = "REPLACE INTO claims SELECT ?1, ?2, ?3 FROM messages WHERE id = ?1",
+	[SET_CLAIMS] = "UPDATE claims SET kept = ?2, lent = ?3 WHERE message_id = ?1",
 	[DELETE_CLAIMS] = "DELETE FROM claims WHERE message_id = ?",
 	[PUT_ENTRY] = ("INSERT INTO entries VALUES (?1, ?2, ?3)"
 		       " ON CONFLICT DO UPDATE SET checksum = ?2, fields = ?3"),
@@ -128,8 +130,9 @@ static void add_to_run(struct table_writer *writer, struct id_run *ids, int64_t 
 static void change_refs(struct table_writer *writer, int64_t id, int64_t durable, int64_t transient)
 {
 	sqlite3_stmt *found = writer->statements[GET_CLAIMS];
+	bool has_row = run(writer, GET_CLAIMS, NUMBERS(id), NO_BLOBS);
 
-	if (run(writer, GET_CLAIMS, NUMBERS(id), NO_BLOBS)) {
+	if (has_row) {
 		durable += sqlite3_column_int64(found, 0);
 		transient += sqlite3_column_int64(found, 1);
 		sqlite3_reset(found);
@@ -137,7 +140,8 @@ static void change_refs(struct table_writer *writer, int64_t id, int64_t durable
 		durable++;
 	}
 	if (durable > 0 || transient > 0) {
-		run(writer, PUT_CLAIMS, NUMBERS(id, durable, transient), NO_BLOBS);
+		run(writer, has_row ? SET_CLAIMS : PUT_CLAIMS, NUMBERS(id, durable, transient),
+		    NO_BLOBS);
 	} else {
 		run(writer, DELETE_CLAIMS, NUMBERS(id), NO_BLOBS);
 		run(writer, DELETE_MESSAGE, NUMBERS(id), NO_BLOBS);

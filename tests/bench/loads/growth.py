@@ -154,12 +154,18 @@ def reply_selectors(trial, depth):
     server, client = broker.connect(), broker.connect()
     stale = ({"correlation-id": f"stale{number}"} for number in range(depth))
     traffic.write_all(server, (traffic.send_frame(server, "replies", 1024, h) for h in stale))
+
+    def ask(number):
+        client.subscribe("replies", ack="auto", selector=f"JMSCorrelationID = 'new{number}'")
+        server.send("replies", "x", headers={"correlation-id": f"new{number}"})
+        client.receive()
+        client.confirm("UNSUBSCRIBE", {"id": "replies"})
+
+    with trial.measuring_first("request, which indexes the queue,"):
+        ask(count)
     with trial.measuring(count):
         for number in range(count):
-            client.subscribe("replies", ack="auto", selector=f"JMSCorrelationID = 'new{number}'")
-            server.send("replies", "x", headers={"correlation-id": f"new{number}"})
-            client.receive()
-            client.confirm("UNSUBSCRIBE", {"id": "replies"})
+            ask(number)
 
 
 def scheduled_messages(trial, consumers):
@@ -181,12 +187,18 @@ def group_retries(trial, depth):
     client = broker.connect()
     for number in range(10):
         client.subscribe("grouped", prefetch=1, id=number)
+
+    def fail(message):
+        client.nack(message)
+        time.sleep(0.12)
+        return client.receive()
+
     message = client.receive()
+    with trial.measuring_first("failure, which passes over the queue,"):
+        message = fail(message)
     with trial.measuring(count):
         for _ in range(count):
-            client.nack(message)
-            time.sleep(0.12)
-            message = client.receive()
+            message = fail(message)
 
 
 def temporary_queues(trial, connections):

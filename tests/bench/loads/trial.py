@@ -109,6 +109,13 @@ class Trial(contextlib.ExitStack):
         self.await_quiet()
         self.figures.cpu_seconds = self.cpu_since(before)
 
+    @contextlib.contextmanager
+    def measuring_first(self, what):
+        """Reports in the remark the cost of a first step, which the later ones need not repeat."""
+        with self.measuring(1):
+            yield
+        self.figures.remark = f"the first {what} took {self.figures.cpu_seconds * 1000:,.0f} ms"
+
     def record_peaks(self):
         figures = self.figures
         for broker in self.brokers:
