@@ -5,6 +5,7 @@
 #include "base/version.h"
 #include "broker/queue/discards.h"
 #include "http/api/resources.h"
+#include "os/process.h"
 
 enum {
 	PIECE_BYTES = 64 * KIB
@@ -12,7 +13,7 @@ enum {
 
 struct broker_metrics {
 	double started, paused, connections, queues, topics, jobs, prepared;
-	double memory, memory_limit, disk, disk_free, disk_full, certificate_end;
+	double memory, memory_resident, memory_limit, disk, disk_free, disk_full, certificate_end;
 	double bridges, failing_bridges, store_up, store_outages, longest_turn;
 	double discards[DISCARD_REASON_COUNT], resends_forgotten;
 };
@@ -59,6 +60,8 @@ const struct metric metric_table[] = {
 		 "memory.resend_bytes."},
 	{BROKER("memory_used_bytes", memory),
 	 .help = "Memory counted against limits.memory_bytes."},
+	{BROKER("memory_resident_bytes", memory_resident),
+	 .help = "Resident memory of the process."},
 	{BROKER("memory_limit_bytes", memory_limit), .help = "The memory limit in force."},
 	{BROKER("disk_used_bytes", disk), .help = "Size of the stored data."},
 	{BROKER("disk_free_bytes", disk_free), .help = "Free space on the store's disk."},
@@ -198,6 +201,7 @@ static struct broker_metrics take_broker_values(const struct admin_op *op)
 		.jobs = (double)view.running_jobs,
 		.prepared = (double)view.prepared_transactions,
 		.memory = (double)view.memory_bytes,
+		.memory_resident = (double)process_resident_bytes(),
 		.memory_limit = (double)view.memory_limit_bytes,
 		.disk = (double)view.space.used_bytes,
 		.disk_free =
