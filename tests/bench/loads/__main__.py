@@ -21,6 +21,8 @@ LOADS = [
     Load(limits.waiting_producers, 30, "producers", "producer"),
     Load(limits.abandoned_sends, 10, "tries", "try"),
     Load(limits.big_messages, 2, "messages", "message"),
+    Load(limits.big_waiting_sends, 2, "messages", "message"),
+    Load(limits.deep_backlog, 1_000_000, "messages", "message"),
     Load(limits.topic_transaction, 100, "subscriptions", "copy"),
     Load(limits.stuck_subscriber_disk, 40_000, "messages", "message"),
     Load(limits.stuck_subscriber_memory, 40_000, "messages", "message"),
@@ -44,8 +46,8 @@ LOADS = [
 ]
 
 
-def measure(load, size, scale):
-    with Trial(scale) as trial:
+def measure(load, size, arguments):
+    with Trial(arguments.scale, arguments.cgroup) as trial:
         load.run(trial, size)
         trial.record_peaks()
         return trial.figures
@@ -69,19 +71,20 @@ def describe(load, figures, smaller):
         f"{cost_us(figures):>12,.1f} µs/{load.unit:<9}",
         f"{ratio:>5.1f}×" if smaller else " " * 6,
         f"peak {figures.peak_mib:>5,.0f} of {figures.limit_mib:>5,.0f} MiB",
+        f"counted {figures.counted_mib:>4,.0f} of {figures.resident_mib:>4,.0f} MiB",
         f"turn {figures.longest_turn_ms:>7,.1f} ms",
         *filter(None, [figures.remark, missed and f"MISSED: {missed}"]),
     ]
 
 
-def report(load, scale):
+def report(load, arguments):
     """Prints both runs of a load, and returns whether both came to their end."""
     print(f"\n{load.run.__name__}: {load.run.__doc__}", flush=True)
-    first, figures = max(1, round(load.size * scale)), None
+    first, figures = max(1, round(load.size * arguments.scale)), None
     for size in (first, 10 * first):
         label = f"{size:>9,} {load.size_counts:<14}"
         try:
-            smaller, figures = figures, measure(load, size, scale)
+            smaller, figures = figures, measure(load, size, arguments)
         except (AssertionError, EOFError, OSError, subprocess.SubprocessError) as error:
             print(label, f"FAILED: {error!r}", flush=True)
             return False
@@ -94,12 +97,13 @@ def main():
     parser = argparse.ArgumentParser(prog="python3 -m bench.loads", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="LOAD", help=", ".join(by_name))
     parser.add_argument("--scale", type=float, default=1, help="multiplies every size")
+    parser.add_argument("--cgroup", metavar="FOLDER", help="runs the brokers in this control group")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(by_name):
         parser.error(f"there is no load named {min(unknown)}; --help lists them")
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    ended = [report(by_name[name], arguments.scale) for name in arguments.names or by_name]
+    ended = [report(by_name[name], arguments) for name in arguments.names or by_name]
     sys.exit(not all(ended))
 
 

@@ -133,7 +133,7 @@ def cluster_fan_out(trial, subscriptions):
     client = next(node for node in cluster.nodes if node is not owner).connect()
     client.socket.settimeout(300)
     with trial.measuring(count * subscriptions):
-        traffic.send_in_transaction(client, "/topic/news", count)
+        trial.send_in_transaction(client, "/topic/news", count)
     expect_no_lost_lease(trial, cluster)
 
 
@@ -194,8 +194,9 @@ def group_retries(trial, depth):
         return client.receive()
 
     message = client.receive()
-    with trial.measuring_first("failure, which passes over the queue,"):
-        message = fail(message)
+    with trial.measuring_first("failures, which pass over the queue once,"):
+        for _ in range(count):
+            message = fail(message)
     with trial.measuring(count):
         for _ in range(count):
             message = fail(message)
@@ -248,4 +249,4 @@ def big_transaction(trial, count):
     """One transaction sends many messages to a queue."""
     broker = trial.broker()
     with trial.measuring(count):
-        traffic.send_in_transaction(broker.connect(), "orders", count)
+        trial.send_in_transaction(broker.connect(), "orders", count)

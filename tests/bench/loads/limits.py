@@ -5,6 +5,7 @@ import time
 
 from bench.loads import traffic
 from bench.loads.trial import MIB
+from bench.measuring import load
 from support import openwire
 from support.broker import Broker
 from support.rest import topic
@@ -54,15 +55,38 @@ def big_messages(trial, clients):
             broker.connect().ask_to_subscribe("big", prefetch=1)
 
 
+def big_waiting_sends(trial, clients):
+    """Clients that wait for no confirm send 60 MiB each to a paused queue, and leave."""
+    broker = trial.broker("limits.memory_bytes=128MiB")
+    broker.create("paused")
+    broker.pause("paused", scope="producers")
+    with trial.measuring(clients):
+        for _ in range(clients):
+            client = broker.connect()
+            frame = traffic.send_frame(client, "paused", trial.scaled(60 * MIB))
+            traffic.offer([client], frame, stall_seconds=60)
+            client.vanish()
+        trial.await_quiet()
+        broker.resume("paused")
+    lost = clients - broker.show("paused").depth
+    trial.expect(not lost, f"{lost:,} were lost")
+
+
+def deep_backlog(trial, count):
+    """Small messages fill a queue, and the broker is restarted."""
+    broker = trial.broker()
+    with trial.measuring(count):
+        load(broker, "deep", count, window=5000, size=32)
+    trial.restart(broker)
+    trial.expect(broker.show("deep").depth == count, "messages are missing")
+
+
 def topic_transaction(trial, subscriptions):
     """One transaction publishes 10,000 messages to offline durable subscriptions."""
     broker, count = trial.broker(SMALL_MEMORY), trial.scaled(10_000)
     traffic.add_offline_subscriptions(broker, "/topic/news", subscriptions)
     with trial.measuring(count * subscriptions):
-        try:
-            traffic.send_in_transaction(broker.connect(), "/topic/news", count)
-        except (AssertionError, ConnectionError) as refusal:
-            trial.figures.remark = f"refused: {refusal}"
+        trial.send_in_transaction(broker.connect(), "/topic/news", count)
 
 
 def publish_past_stuck_subscriber(trial, count, limit):

@@ -8,6 +8,7 @@ import tempfile
 import time
 
 from bench.cluster import cpu_seconds as family_cpu_seconds
+from bench.loads import traffic
 from bench.measuring import resident_mib
 from support.broker import ROOT, Broker
 from support.cluster import Cluster
@@ -24,6 +25,8 @@ class Figures:
     units: int = 0  # of work, by which the CPU time is divided
     peak_mib: float = 0
     limit_mib: float = 0
+    resident_mib: float = 0  # at the end, of the broker that has the most
+    counted_mib: float = 0  # what that broker's metric says then
     longest_turn_ms: float = 0
     remark: str = ""
     fault: str = ""  # what the broker should have done and did not
@@ -41,8 +44,9 @@ def read_bytes(broker):
 class Trial(contextlib.ExitStack):
     """Ends everything that it started when its context is left."""
 
-    def __init__(self, scale):
+    def __init__(self, scale, cgroup):
         super().__init__()
+        self.cgroup = cgroup
         self.scale = scale
         self.figures = Figures()
         self.brokers = []
@@ -54,6 +58,10 @@ class Trial(contextlib.ExitStack):
 
     def watch(self, broker):
         self.brokers.append(broker)
+        if self.cgroup:
+            enter = ["sh", "-c", 'echo $$ >"$0"/cgroup.procs && exec "$@"', self.cgroup]
+            words = broker.words
+            broker.words = lambda: [*enter, *words()]
         self.callback(lambda: broker.process and broker.kill())
         return broker
 
@@ -80,6 +88,16 @@ class Trial(contextlib.ExitStack):
     def expect(self, condition, fault):
         if not condition:
             self.figures.fault = fault
+
+    def send_in_transaction(self, client, destination, count):
+        """A transaction that is too large for the limit on memory is rightly refused."""
+        try:
+            traffic.send_in_transaction(client, destination, count)
+        except ConnectionError:
+            self.figures.remark = "refused"
+        except AssertionError as refusal:
+            assert "limits.memory_bytes" in str(refusal), refusal
+            self.figures.remark = "refused"
 
     def cpu_by_process(self):
         """Returns the CPU time of each broker, and of each database server with its children."""
@@ -120,7 +138,11 @@ class Trial(contextlib.ExitStack):
         figures = self.figures
         for broker in self.brokers:
             figures.peak_mib = max(figures.peak_mib, resident_mib(broker.process.pid, "VmHWM"))
+            resident = resident_mib(broker.process.pid)
             text = broker.request("GET", "/metrics").raw.decode()
+            if resident > figures.resident_mib:
+                figures.resident_mib = resident
+                figures.counted_mib = metric(text, "memory_used_bytes") / MIB
             figures.limit_mib = metric(text, "memory_limit_bytes") / MIB
             turn_ms = metric(text, "longest_turn_seconds") * 1000
             figures.longest_turn_ms = max(figures.longest_turn_ms, turn_ms)
