@@ -127,7 +127,7 @@ int64_t broker_next_ms(const struct broker *broker)
 		return broker_steady_ms(broker);
 	if (broker->phase == BROKER_LOADING || broker->phase == BROKER_FAILED)
 		return NEVER_MS;
-	if (entry_pool_needs_trim(&broker->queues->entry_pool))
+	if (broker->queues->entry_pool.is_behind)
 		return broker_steady_ms(broker);
 	return scheduler_next_ms(&broker->scheduler);
 }

@@ -23,7 +23,8 @@ enum entry_flag {
 	ENTRY_SEEN = 1 << 0,      /* an application may have seen it, though no failure counts */
 	ENTRY_SHARED = 1 << 1,    /* its message has, or had, other entries */
 	ENTRY_RETRY_DUE = 1 << 2, /* `due_ms` ends a redelivery delay, not a schedule */
-	ENTRY_STORED_FLAGS = (1 << 3) - 1,
+	ENTRY_EXPORTED = 1 << 3,  /* it is durable only because it has passed between nodes */
+	ENTRY_STORED_FLAGS = (1 << 4) - 1,
 
 	ENTRY_DEAD_LETTER = 1 << 5, /* cached from its provenance when it enters a queue */
 	ENTRY_DURABLE = 1 << 6,     /* has a row in the store */

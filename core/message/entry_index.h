@@ -48,6 +48,7 @@ struct entry_pool {
 	size_t surplus_leaves;    /* that are expanded beyond `leaves_per_index` */
 	struct list with_surplus; /* the indexes that have those, which give them up in turn */
 	size_t untrimmed_entries; /* that were inserted or expanded since the last trim */
+	bool is_behind;           /* the last trim has left leaves for the next */
 	struct buffer scratch;
 	uint64_t bytes;      /* of all entries and nodes */
 	uint64_t expansions; /* how often a packed leaf was expanded */
@@ -75,11 +76,6 @@ void entry_pool_free(struct entry_pool *pool);
  * several.
  */
 void entry_pool_trim(struct entry_pool *pool);
-
-static inline bool entry_pool_needs_trim(const struct entry_pool *pool)
-{
-	return pool->surplus_leaves > pool->shared_leaves;
-}
 
 void entry_index_init(struct entry_index *index, struct entry_pool *pool);
 

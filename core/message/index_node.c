@@ -222,7 +222,8 @@ void entry_pool_trim(struct entry_pool *pool)
 	size_t most_entries = TRIM_ENTRIES + pool->untrimmed_entries;
 
 	pool->untrimmed_entries = 0;
-	for (size_t entries = 0; entries < most_entries && entry_pool_needs_trim(pool);) {
+	for (size_t entries = 0;
+	     entries < most_entries && pool->surplus_leaves > pool->shared_leaves;) {
 		struct entry_index *index =
 			list_first(&pool->with_surplus, struct entry_index, link);
 		struct index_node *leaf = list_first(&index->expanded, struct index_node, link);
@@ -231,4 +232,5 @@ void entry_pool_trim(struct entry_pool *pool)
 		list_move_last(&pool->with_surplus, &index->link);
 		index_node_close(leaf);
 	}
+	pool->is_behind = pool->surplus_leaves > pool->shared_leaves;
 }

@@ -20,7 +20,7 @@ static const char *const sql[] = {
 		 " ON kind = ANY ($1::int8[]) ORDER BY kind, id"),
 	[GET_AUDIT_RISING] = SELECT_OF_KIND "id > $2 ORDER BY id LIMIT $3",
 	[GET_AUDIT_FALLING] = SELECT_OF_KIND "id < $2 ORDER BY id DESC LIMIT $3",
-	[GET_ENTRIES] = ("SELECT id, 0::int8, checksum, fields FROM entries WHERE id > $1 AND"
+	[GET_ENTRIES] = ("SELECT id, checksum, fields FROM entries WHERE id > $1 AND"
 			 " ($2::int8 <> 0 OR queue_id IN (SELECT unnest($3::int8[])))"
 			 " ORDER BY id LIMIT 16384"),
 	[GET_MESSAGES] = ("SELECT id, w.index - 1, head_checksum, head, body_checksum,"
@@ -101,7 +101,10 @@ static void read_entries(struct pg_client *client, struct store_read *read)
 				    PG_BYTES(pg_array_slice(&ids))});
 
 	for (int at = 0; at < PQntuples(rows); at++) {
-		struct stored_row row = row_at(rows, at, ROW_ENTRY);
+		struct stored_row row = {.type = ROW_ENTRY,
+					 .id = (uint64_t)result_number(rows, at, 0),
+					 .checksum = result_number(rows, at, 1),
+					 .bytes = result_bytes(rows, at, 2)};
 
 		codec_take_entry(read, &row, &client->failure);
 	}

@@ -349,3 +349,45 @@ TEST(dispatch_keeps_the_id_index_complete_and_small_as_replies_come_and_go)
 	client_close(&producer);
 	rig_stop(&rig);
 }
+
+TEST(message_behind_a_deep_backlog_leaves_the_cache_unless_it_goes_first)
+{
+	struct rig rig;
+
+	rig_start(&rig);
+	fill(&rig, "q", 100, (struct headers){.persistent = true});
+
+	const struct entry_index *index = &rig_queue(&rig, "q")->index;
+
+	fill(&rig, "q", 1, (struct headers){.persistent = true, .priority = 9});
+	fill(&rig, "q", 100, (struct headers){.persistent = true});
+
+	assert_non_null(
+		cache_get(&rig.broker->cache, entry_index_at(index, 101)->message_id, NEED_BODY));
+	assert_null(
+		cache_get(&rig.broker->cache, entry_index_at(index, 201)->message_id, NEED_BODY));
+	rig_stop(&rig);
+}
+
+TEST(consumers_are_not_asked_one_by_one_while_all_wait_for_the_same_read)
+{
+	struct client workers[20];
+	struct rig rig;
+
+	rig_start(&rig);
+	rig.broker->cache.max_bytes = 0;
+	fill(&rig, "q", 100, (struct headers){.persistent = true});
+	for (size_t i = 0; i < COUNT_OF(workers); i++) {
+		client_open(&workers[i], &rig);
+		subscribe(&workers[i], (struct consumer_spec){0})->recipient.room = count_turn;
+	}
+	turns_given = 0;
+
+	broker_run(rig.broker);
+
+	assert_in_range(turns_given, 1, 3);
+	rig_settle(&rig);
+	for (size_t i = 0; i < COUNT_OF(workers); i++)
+		client_close(&workers[i]);
+	rig_stop(&rig);
+}

@@ -279,3 +279,30 @@ TEST(backlog_is_packed_as_it_arrives_and_as_it_is_recovered)
 			 pool->leaves_per_index + pool->shared_leaves);
 	rig_stop(&rig);
 }
+
+TEST(leaves_that_many_indexes_fill_at_once_are_packed_over_several_trims)
+{
+	struct entry_index indexes[200];
+	struct entry_pool pool;
+	unsigned trims = 0;
+
+	entry_pool_init(&pool);
+	pool.leaves_per_index = 1;
+	pool.shared_leaves = 0;
+	for (size_t i = 0; i < COUNT_OF(indexes); i++)
+		entry_index_init(&indexes[i], &pool);
+	for (uint64_t position = 1; position <= 64; position++) {
+		for (size_t i = 0; i < COUNT_OF(indexes); i++)
+			entry_index_insert(&indexes[i],
+					   entry_copy(&(struct entry){.position = position}));
+		entry_pool_trim(&pool);
+	}
+
+	for (; pool.is_behind; trims++)
+		entry_pool_trim(&pool);
+	assert_in_range(trims, 2, 3);
+	assert_int_equal(pool.surplus_leaves, 0);
+	for (size_t i = 0; i < COUNT_OF(indexes); i++)
+		entry_index_free(&indexes[i]);
+	entry_pool_free(&pool);
+}

@@ -1,4 +1,6 @@
 /* What counts against the memory limit, and what waits at each share of it. */
+#include <stdio.h>
+
 #include "broker/queue/resources.h"
 #include "support/rig.h"
 #include "support/unit.h"
@@ -163,6 +165,33 @@ TEST(only_large_deliveries_wait_while_output_is_over_its_share)
 	assert_int_equal(rig.broker->memory.bytes[MEMORY_OUTPUT], SHARE_BYTES);
 	client_close(&large);
 	client_close(&small);
+	rig_stop(&rig);
+}
+
+TEST(destinations_that_clients_create_stop_at_the_limit_and_the_operator_can_create_more)
+{
+	struct answer answer = {0};
+	struct client producer;
+	struct rig rig;
+
+	start_limited(&rig);
+	client_open(&producer, &rig);
+	for (unsigned i = 0; answer.code == STATUS_OK; i++) {
+		char name[16];
+
+		snprintf(name, sizeof(name), "q%u", i);
+		session_declare(producer.session, (struct address){.name = slice_of(name)},
+				answer_of(&answer));
+		request_abandon(&answer.request);
+	}
+
+	assert_int_equal(answer.code, STATUS_FULL);
+	assert_in_range(resources_total_memory_bytes(rig.broker), LIMIT_BYTES,
+			LIMIT_BYTES + SHARE_BYTES + 4 * KIB);
+	assert_true(rig.broker->registry->all.count <
+		    LIMIT_BYTES / (sizeof(struct destination) + sizeof(struct queue)));
+	rig_configure(&rig, "operators", "max_messages", "1");
+	client_close(&producer);
 	rig_stop(&rig);
 }
 

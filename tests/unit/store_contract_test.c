@@ -1,4 +1,5 @@
 /* Tests the contract of store_port.h against both stores. */
+#include "base/limits.h"
 #include "support/scratch_store.h"
 #include "support/unit.h"
 
@@ -229,4 +230,55 @@ CONTRACT(keeps_only_the_outcome_of_a_batch_that_changes_a_row_often)
 	assert_true(has_message(store, 2, true));
 	assert_int_equal(perform(store, (struct store_read){.kind = READ_RECORDS}).records.count,
 			 0);
+}
+
+static struct change put_of(uint64_t id, struct message *message)
+{
+	return (struct change){.kind = CHANGE_PUT_MESSAGE,
+			       .refs = {.message_id = id, .message = message, .durable = 1}};
+}
+
+static struct change sole_drop_of(uint64_t id)
+{
+	return (struct change){.kind = CHANGE_DROP_REFS,
+			       .refs = {.message_id = id, .durable = 1, .sole = true}};
+}
+
+CONTRACT(reads_and_deletes_neighbours_of_any_size_one_by_one)
+{
+	const size_t sizes[] = {1, 0, 64 * KIB, 64 * KIB + 1, 7, 2 * MIB + 1, 9, 10, 11};
+	struct message *messages[COUNT_OF(sizes)];
+	struct change puts[COUNT_OF(sizes)];
+	struct wanted_message wanted[COUNT_OF(sizes)] = {0};
+	struct change drops[] = {sole_drop_of(7), sole_drop_of(8), sole_drop_of(1)};
+	char *bytes = memory_allocate(3 * MIB);
+
+	for (size_t i = 0; i < 3 * MIB; i++)
+		bytes[i] = (char)(i % 251);
+	for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+		messages[i] =
+			message_create(&(struct headers){0}, (struct slice){bytes + i, sizes[i]}, 1,
+				       &(struct status){0});
+		puts[i] = put_of(i + 1, messages[i]);
+		wanted[i].id = i + 1;
+	}
+	commit_all(store, puts, COUNT_OF(puts));
+	scratch_store_reopen(store);
+	commit_all(store, drops, COUNT_OF(drops));
+	scratch_store_reopen(store);
+
+	perform(store, (struct store_read){.kind = READ_MESSAGES,
+					   .wanted = wanted,
+					   .wanted_count = COUNT_OF(wanted),
+					   .with_bodies = true});
+
+	for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+		bool is_deleted = wanted[i].id == 1 || wanted[i].id == 7 || wanted[i].id == 8;
+
+		assert_int_equal(!wanted[i].message, is_deleted);
+		assert_true(is_deleted || slice_equal(wanted[i].message->body, messages[i]->body));
+		message_release(wanted[i].message);
+		message_release(messages[i]);
+	}
+	free(bytes);
 }

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "broker/ingress/queue_limits.h"
 #include "broker/queue/queue.h"
 
 /* The time from a send that a subscription holds up to the check of its subscriber's progress. */

@@ -2,6 +2,7 @@
 #include "broker/ingress/backlog.h"
 #include "broker/ingress/duplicate_detection.h"
 #include "broker/ingress/eviction.h"
+#include "broker/ingress/queue_limits.h"
 #include "broker/queue/dead_letter.h"
 #include "broker/queue/resources.h"
 

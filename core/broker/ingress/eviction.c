@@ -1,6 +1,7 @@
 #include "broker/ingress/eviction.h"
 
 #include "broker/ingress/backlog.h"
+#include "broker/ingress/queue_limits.h"
 #include "broker/queue/dead_letter.h"
 
 /* A queue that is its own dead-letter queue gains no room by dead-lettering what it evicts. */

@@ -1,5 +1,7 @@
 #include "broker/ingress/reservation.h"
 
+#include "broker/ingress/queue_limits.h"
+
 void load_map_add(struct load_map *map, uint64_t id, struct load load)
 {
 	struct load_item *item = id_map_get(&map->by_id, id);

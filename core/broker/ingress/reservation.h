@@ -6,6 +6,11 @@
 
 #include "broker/ingress/enqueue.h"
 
+enum {
+	/* The memory of each copy while sends are applied in one turn: an entry, and its change. */
+	UNSLICED_COPY_BYTES = sizeof(struct entry) + sizeof(struct change)
+};
+
 struct load_item {
 	uint64_t id;
 	struct load load;

@@ -4,6 +4,17 @@
 #include "broker/ingress/duplicate_detection.h"
 #include "broker/ingress/reservation.h"
 
+static bool check_memory(const struct broker *broker, const struct reservation *reservation,
+			 struct status *status)
+{
+	return reservation->copies * UNSLICED_COPY_BYTES / 4 <=
+		       memory_budget_share_bytes(&broker->memory) ||
+	       status_fail(status, STATUS_TOO_LARGE,
+			   "The messages, counted for each queue and subscription that they reach, "
+			   "would pass half of "
+			   "limits.memory_bytes; send fewer at once, or raise the limit.");
+}
+
 static bool enqueue_all(struct broker *broker, const struct send_batch *batch,
 			struct status *status)
 {
@@ -17,6 +28,7 @@ static bool enqueue_all(struct broker *broker, const struct send_batch *batch,
 			   enqueue_admit(&enqueues[i], broker, &(struct admission){0}, status);
 		if (admitted)
 			reservation_add(&reservation, broker, &enqueues[i]);
+		admitted = admitted && check_memory(broker, &reservation, status);
 	}
 	reservation_release(&reservation, broker);
 	for (size_t i = 0; i < batch->count; i++) {

@@ -65,9 +65,11 @@ static void stamp_dead_letter(const struct queue *origin, struct entry *entry,
 static bool is_kept(const struct attributes *attributes, const struct entry *entry,
 		    enum message_kind kind)
 {
+	bool is_persistent = entry->flags & ENTRY_DURABLE && !(entry->flags & ENTRY_EXPORTED);
+
 	if (kind == MESSAGE_KIND_EXPIRED)
 		return attributes->dead_letter_expired &&
-		       (entry->flags & ENTRY_DURABLE || attributes->dead_letter_non_persistent);
+		       (is_persistent || attributes->dead_letter_non_persistent);
 	return kind != MESSAGE_KIND_EVICTED || attributes->dead_letter_evicted;
 }
 

@@ -6,7 +6,12 @@
 #include "broker/queue/catalog.h"
 #include "broker/queue/dispatch.h"
 #include "broker/queue/policy.h"
+#include "broker/queue/resources.h"
 #include "broker/queue/standby.h"
+
+enum {
+	DESTINATION_BYTES = sizeof(struct destination) + DESTINATION_OVERHEAD_BYTES
+};
 
 struct destination *destination_restore(struct broker *broker, uint64_t id,
 					enum destination_type type, struct slice name,
@@ -14,6 +19,7 @@ struct destination *destination_restore(struct broker *broker, uint64_t id,
 {
 	struct destination *destination = memory_zeroed(1, sizeof(*destination) + name.length);
 
+	memory_budget_add(&broker->memory, MEMORY_OBJECTS, DESTINATION_BYTES);
 	destination->broker = broker;
 	destination->id = id;
 	destination->type = type;
@@ -77,7 +83,7 @@ bool destination_is_obtainable(const struct broker *broker, struct address addre
 				   "There is no %s \"%.*s\", and destinations.auto_create is off; "
 				   "check the name, or create it first.",
 				   type, SLICE_ARGS(address.name));
-	return true;
+	return resources_admit_object(broker, status);
 }
 
 struct destination *destination_obtain(struct broker *broker, struct address address,
@@ -237,6 +243,7 @@ static void destination_free(struct destination *destination)
 	name_tree_free(&destination->subscriptions);
 	array_free(&destination->fanout.target_ids);
 	blob_release(destination->fanout.provenance);
+	memory_budget_remove(&destination->broker->memory, MEMORY_OBJECTS, DESTINATION_BYTES);
 	free(destination);
 }
 

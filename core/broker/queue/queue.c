@@ -134,6 +134,7 @@ struct queue *queue_create(struct broker *broker, struct destination *destinatio
 {
 	struct queue *queue = NEW(struct queue);
 
+	memory_budget_add(&broker->memory, MEMORY_OBJECTS, sizeof(*queue) + QUEUE_OVERHEAD_BYTES);
 	queue->broker = broker;
 	queue->destination = destination;
 	queue->id = id;
@@ -196,6 +197,8 @@ void queue_free(struct queue *queue)
 	free(queue->subscription.id);
 	free(queue->subscription.client_id);
 	selector_free(queue->subscription.selector);
+	memory_budget_remove(&queue->broker->memory, MEMORY_OBJECTS,
+			     sizeof(*queue) + QUEUE_OVERHEAD_BYTES);
 	free(queue);
 }
 
@@ -208,6 +211,7 @@ void queue_unload(struct queue *queue)
 	     entry = entry_index_step(&queue->index, INDEX_PRESENT, entry)) {
 		bool was_durable = entry->flags & ENTRY_DURABLE;
 
+		broker_note_progress(broker, 1);
 		count_dead_letter(queue, entry, false);
 		cache_export(&broker->cache, entry);
 		if (!was_durable)
@@ -511,48 +515,5 @@ void queue_replace_message(struct queue *queue, struct entry *entry, struct mess
 	queue_set_priority(queue, entry, message->headers.priority);
 	/* Selectors that skipped the old message may match the new one. */
 	dispatch_rewind(queue);
-	destination_wake_producers(queue->destination);
-}
-
-static bool exceeds(int64_t limit, uint64_t used, uint64_t wanted)
-{
-	return limit != NO_LIMIT && used + wanted > (uint64_t)limit;
-}
-
-struct limit_violation queue_check_limits(const struct queue *queue, struct load used,
-					  struct load wanted)
-{
-	const struct attributes *limits = &queue->destination->attributes;
-
-	if (exceeds(limits->max_messages, used.messages, wanted.messages))
-		return (struct limit_violation){.attribute = "max_messages",
-						.limit = (uint64_t)limits->max_messages,
-						.used = used.messages,
-						.wanted = wanted.messages};
-	if (exceeds(limits->max_bytes, used.bytes, wanted.bytes))
-		return (struct limit_violation){.attribute = "max_bytes",
-						.limit = (uint64_t)limits->max_bytes,
-						.used = used.bytes,
-						.wanted = wanted.bytes};
-	return (struct limit_violation){0};
-}
-
-struct load queue_load_with_reserved(const struct queue *queue)
-{
-	struct load load = queue->destination->remote ? queue->cluster.owner_load : queue->load;
-
-	load_subtract(&load, queue->pending.added);
-	load_add(&load, queue->reserved);
-	return load;
-}
-
-void queue_reserve(struct queue *queue, struct load load)
-{
-	load_add(&queue->reserved, load);
-}
-
-void queue_unreserve(struct queue *queue, struct load load)
-{
-	load_subtract(&queue->reserved, load);
 	destination_wake_producers(queue->destination);
 }

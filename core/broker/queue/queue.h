@@ -228,23 +228,6 @@ void queue_save(struct queue *queue, const struct entry *entry);
 /* Updates the entry's index bits and deadline. Call after changing what they depend on. */
 void queue_refresh(struct queue *queue, struct entry *entry);
 
-/* The limit that a further load would exceed. */
-struct limit_violation {
-	const char *attribute; /* the limit's name, or NULL if the load fits */
-	uint64_t limit;
-	uint64_t used;
-	uint64_t wanted;
-};
-
-struct limit_violation queue_check_limits(const struct queue *queue, struct load used,
-					  struct load wanted);
-
-/* What counts against the queue's limits: its entries and its reservations. */
-struct load queue_load_with_reserved(const struct queue *queue);
-
-void queue_reserve(struct queue *queue, struct load load);
-void queue_unreserve(struct queue *queue, struct load load);
-
 static inline struct load load_of(const struct entry *entry)
 {
 	return (struct load){.messages = 1, .bytes = entry->body_bytes};

@@ -11,7 +11,7 @@ uint64_t resources_memory_bytes(const struct broker *broker)
 {
 	const size_t *bytes = broker->memory.bytes;
 
-	return broker->queues->entry_pool.bytes + bytes[MEMORY_ENTRIES] +
+	return broker->queues->entry_pool.bytes + bytes[MEMORY_ENTRIES] + bytes[MEMORY_OBJECTS] +
 	       broker->transaction_bytes + bytes[MEMORY_TRANSACTIONS];
 }
 
@@ -20,6 +20,20 @@ bool resources_have_room(const struct broker *broker, uint64_t entries)
 	return !broker->options.memory_bytes ||
 	       resources_memory_bytes(broker) + entries * PACKED_ENTRY_BYTES <=
 		       broker->options.memory_bytes;
+}
+
+/* Objects have a share of their own, so that a backlog cannot keep its consumers away. */
+bool resources_admit_object(const struct broker *broker, struct status *status)
+{
+	const struct memory_budget *budget = &broker->memory;
+
+	return !memory_budget_is_over(budget, MEMORY_OBJECTS) ||
+	       resources_memory_bytes(broker) <
+		       budget->limit_bytes + memory_budget_share_bytes(budget) ||
+	       status_fail(status, STATUS_FULL,
+			   "The broker is at limits.memory_bytes, and has no room for another "
+			   "destination or consumer; "
+			   "delete or close some, or raise the limit.");
 }
 
 bool resources_disk_is_full(const struct broker *broker, uint64_t more_bytes)

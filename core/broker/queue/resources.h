@@ -35,3 +35,6 @@ bool resources_admit(const struct queue *queue, const struct message *message,
 
 /* Starts the task that has the store reclaim space whenever the disk is short of it. */
 void resources_watch(struct broker *broker);
+
+/* Whether a client may make the broker create another destination, subscription or consumer. */
+bool resources_admit_object(const struct broker *broker, struct status *status);

@@ -2,6 +2,7 @@
 
 #include "broker/ingress/backlog.h"
 #include "broker/ingress/eviction.h"
+#include "broker/ingress/queue_limits.h"
 #include "broker/queue/dispatch.h"
 #include "broker/queue/queue_cursor.h"
 #include "broker/queue/resources.h"
@@ -69,7 +70,7 @@ static struct load next_load(const struct queue *queue)
 {
 	const struct send *first =
 		list_first(&queue->destination->parked_sends, struct send, in_line);
-	uint64_t bytes = first ? first->enqueue.message->body.length
+	uint64_t bytes = first ? enqueue_load(&first->enqueue).bytes
 			       : queue->load.bytes / MAX(queue->load.messages, 1);
 
 	return (struct load){.messages = 1, .bytes = MAX(bytes, 1)};

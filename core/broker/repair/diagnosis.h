@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "broker/ingress/queue_limits.h"
 #include "broker/queue/queue.h"
 
 /* A shorter wait is taken for normal work by a consumer, a transaction or a bridge's target. */

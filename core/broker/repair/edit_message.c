@@ -1,5 +1,6 @@
 #include "broker/repair/edit_message.h"
 
+#include "broker/ingress/queue_limits.h"
 #include "broker/queue/dead_letter.h"
 #include "broker/runtime/broker_state.h"
 

@@ -182,7 +182,8 @@ void cache_export(struct cache *cache, struct entry *entry)
 			cache->journal, CHANGE_DROP_REFS,
 			(struct message_refs){.message_id = entry->message_id, .transient = 1});
 	}
-	entry->flags |= ENTRY_DURABLE;
+	if (!(entry->flags & ENTRY_DURABLE))
+		entry->flags |= ENTRY_DURABLE | ENTRY_EXPORTED;
 	if (cached && entry->flags & ENTRY_SHARED)
 		cached->entries = 0;
 	else if (cached)

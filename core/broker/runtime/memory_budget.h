@@ -15,7 +15,8 @@
 #include "base/memory.h"
 
 enum memory_use {
-	MEMORY_ENTRIES,      /* the queues' indexes by id; the pool of entries counts its own */
+	MEMORY_ENTRIES,      /* deliveries, and indexes by id; the pool of entries counts its own */
+	MEMORY_OBJECTS,      /* destinations, subscriptions and consumers */
 	MEMORY_TRANSACTIONS, /* what open transactions hold and reserve, besides their messages */
 	MEMORY_PARKED,       /* parked sends, with their messages */
 	MEMORY_PARKED_LARGE, /* the part of those whose messages are large */
@@ -30,6 +31,15 @@ enum memory_use {
 enum {
 	/* A larger message may have to wait for memory, and a smaller one never does. */
 	LARGE_MESSAGE_BYTES = 64 * KIB,
+};
+
+/* What each takes besides its struct: its places in maps, its name, its meter and malloc's words.
+ */
+enum {
+	DESTINATION_OVERHEAD_BYTES = 640,
+	QUEUE_OVERHEAD_BYTES = 448,
+	CONSUMER_OVERHEAD_BYTES = 256,
+	DELIVERY_OVERHEAD_BYTES = 64,
 };
 
 struct memory_budget {

@@ -10,6 +10,7 @@ void consumer_attach(struct consumer *consumer, struct queue *queue)
 {
 	struct queue_cursor *cursor = NEW(struct queue_cursor);
 
+	memory_budget_add(&queue->broker->memory, MEMORY_OBJECTS, sizeof(*cursor));
 	cursor->recipient = &consumer->recipient;
 	cursor->queue_id = queue->id;
 	list_init(&cursor->groups);
@@ -29,6 +30,7 @@ static void detach(struct queue_cursor *cursor, struct queue *queue)
 {
 	link_remove(&cursor->in_consumer);
 	dispatch_remove_cursor(queue, cursor);
+	memory_budget_remove(&queue->broker->memory, MEMORY_OBJECTS, sizeof(*cursor));
 	free(cursor);
 	queue->destination->consumers--;
 	destination_touch(queue->destination);
@@ -203,6 +205,8 @@ struct consumer *consumer_create(struct session *session, const struct consumer_
 {
 	struct consumer *consumer = NEW(struct consumer);
 
+	memory_budget_add(&session->broker->memory, MEMORY_OBJECTS,
+			  sizeof(*consumer) + CONSUMER_OVERHEAD_BYTES);
 	consumer->recipient.room = room;
 	consumer->recipient.deliver = delivery_start;
 	consumer->recipient.remote = session->cluster.remote;
@@ -312,6 +316,8 @@ void consumer_close(struct consumer *consumer, enum closing closing)
 	id_map_free(&consumer->release_counts);
 	selector_free(consumer->recipient.selector);
 	free(consumer->name);
+	memory_budget_remove(&consumer->session->broker->memory, MEMORY_OBJECTS,
+			     sizeof(*consumer) + CONSUMER_OVERHEAD_BYTES);
 	free(consumer);
 }
 

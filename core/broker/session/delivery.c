@@ -4,10 +4,15 @@
 #include "broker/queue/dead_letter.h"
 #include "broker/session/consumer.h"
 
+enum {
+	DELIVERY_BYTES = sizeof(struct delivery) + DELIVERY_OVERHEAD_BYTES
+};
+
 static void give_to(struct consumer *consumer, struct delivery *delivery, struct link *before)
 {
 	link_insert_before(before, &delivery->link);
 	id_map_put(&consumer->session->consumers.deliveries, delivery->tag, delivery);
+	memory_budget_add(&consumer->session->broker->memory, MEMORY_ENTRIES, DELIVERY_BYTES);
 	consumer->unsettled++;
 	consumer->seen += delivery->seen;
 }
@@ -21,6 +26,8 @@ static void take_from_consumer(struct delivery *delivery)
 	if (delivery->held)
 		return;
 	id_map_remove(&delivery->consumer->session->consumers.deliveries, delivery->tag);
+	memory_budget_remove(&delivery->consumer->session->broker->memory, MEMORY_ENTRIES,
+			     DELIVERY_BYTES);
 	delivery->consumer->unsettled--;
 	delivery->consumer->seen -= delivery->seen;
 }

@@ -6,6 +6,7 @@
 
 #include "broker/ingress/route.h"
 #include "broker/query/browse.h"
+#include "broker/queue/resources.h"
 #include "broker/session/consumer.h"
 #include "broker/session/durable_subscription.h"
 
@@ -182,6 +183,7 @@ static bool connect_consumer(struct consumer *consumer, const struct consumer_sp
 
 	if (!consumer_check_count(consumer->session->consumers.count, status) ||
 	    !session_require(consumer->session, RIGHT_CONSUME, address, status) ||
+	    !resources_admit_object(broker, status) ||
 	    !selector_parse(spec->selector, &consumer->recipient.selector, status))
 		return false;
 	if (route_is_list(address))

@@ -1,5 +1,7 @@
 #include "broker/session/temporaries.h"
 
+#include "broker/queue/resources.h"
+
 void temporaries_announce(const struct destination *destination, bool exists)
 {
 	if (!destination->owner_session_id)
@@ -60,7 +62,8 @@ bool session_create_temporary(struct session *session, struct address address,
 	if (found)
 		return status_fail(status, STATUS_BUSY, "%s exists already; choose another name.",
 				   destination_label(found).text);
-	if (!check_name(address, status))
+	if (!check_name(address, status) ||
+	    (!session->cluster.remote && !resources_admit_object(broker, status)))
 		return false;
 	/* A name of the client's choice could capture sends to a queue that does not exist yet. */
 	if (!session->client.own_temporary_names &&

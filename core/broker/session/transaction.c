@@ -8,8 +8,6 @@
 enum {
 	/* A send's own state, in an array that may be half empty, and its list of destinations. */
 	SEND_STATE_BYTES = 2 * sizeof(struct enqueue) + 48,
-	/* A commit that reaches another node's queue is never sliced, so it packs no entry. */
-	UNPACKED_TARGET_BYTES = sizeof(struct entry) + sizeof(struct change),
 };
 
 bool transaction_check_count(size_t open, struct status *status)
@@ -171,14 +169,17 @@ static bool has_room_for_entries(const struct transaction *transaction, size_t m
 		       "often, or raise the limit.");
 }
 
-/* The memory that the send in `broker->route` needs until its commit ends, besides its message. */
+/*
+ * The memory that the send in `broker->route` needs until its commit ends, besides its message. A
+ * commit that reaches another node's queue is never sliced.
+ */
 static size_t entry_bytes_of_route(const struct route *route)
 {
 	size_t target_bytes = PACKED_ENTRY_BYTES;
 
 	array_each(target, &route->targets)
 		if (target->queue->destination->remote)
-			target_bytes = UNPACKED_TARGET_BYTES;
+			target_bytes = UNSLICED_COPY_BYTES;
 	return SEND_STATE_BYTES + route->targets.count * target_bytes;
 }
 
@@ -218,6 +219,8 @@ void transaction_add_held(struct transaction *transaction, struct delivery *deli
 
 	if (entry)
 		load_map_add(&transaction->held_load, queue->id, load_of(entry));
+	memory_budget_add(&transaction->broker->memory, MEMORY_TRANSACTIONS, sizeof(*delivery));
+	transaction->entry_bytes += sizeof(*delivery);
 	array_push(&transaction->held, delivery);
 }
 

@@ -71,7 +71,7 @@ struct transaction {
 	enqueue_array enqueues;
 	struct reservation reservation;
 	size_t bytes;       /* of the messages */
-	size_t entry_bytes; /* the memory that the sends and their entries take besides */
+	size_t entry_bytes; /* the memory that its steps take besides */
 	ARRAY_OF(struct tx_turn *) turns;
 	ARRAY_OF(struct delivery *) held;
 	struct load_map held_load; /* by queue */

@@ -1,5 +1,7 @@
 """Local transactions, over STOMP."""
 
+import pytest
+
 from support.stomp_client import texts
 from support.waiting import until
 
@@ -74,3 +76,24 @@ def test_transaction_past_its_size_limit_is_refused(start_broker):
     client.send("orders", "x" * 3000, transaction="t")
 
     assert "limits.transaction_bytes" in client.try_send("orders", "x" * 3000, transaction="t").text
+
+
+@pytest.mark.slow
+def test_large_commit_shows_at_once_and_precedes_the_next_send(broker):
+    bodies = [str(number) for number in range(9000)]
+    broker.create("bulk")
+    client = take_and_forward(broker)
+    for body in bodies:
+        client.write("SEND", {"destination": "/queue/bulk", "transaction": "t"}, body.encode())
+    client.write("COMMIT", {"transaction": "t"})
+    receipt = client.post("bulk", "after")
+
+    depths = set()
+    until(lambda: depths.add(broker.show("bulk").depth) or max(depths) > len(bodies))
+    client.await_receipt(receipt)
+    broker.crash()
+
+    assert depths <= {0, 1, len(bodies), len(bodies) + 1}
+    assert everything(broker) == ["first", "second"]
+    consumer = broker.consumer("bulk", ack="auto")
+    assert texts(consumer.take(len(bodies) + 1)) == [*bodies, "after"]

@@ -201,3 +201,16 @@ def test_the_operator_is_served_when_clients_have_used_up_the_descriptors(start_
         broker.cli("status")
 
     assert broker.log().count("file descriptors are reserved") == 1
+
+
+def test_a_batch_whose_copies_would_take_half_of_the_memory_is_refused_whole(start_broker):
+    broker = start_broker(LIMIT)
+    client = broker.connect()
+    for number in range(20):
+        client.subscribe("/topic/news", id=number, prefetch=1)
+
+    answer = broker.request("POST", "topics/news/messages", [{"body": "x"}] * 10_000)
+
+    assert answer.status == 413
+    assert "send fewer at once" in answer.raw.decode()
+    assert broker.call("GET", "topics/news").totals.received == 0

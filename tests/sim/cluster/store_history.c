@@ -218,9 +218,14 @@ static void check_whereabouts(struct history *history, struct copy_history *copy
 	       place_label(copy->stored_in));
 	if (copy->stored_in != NOWHERE || copy->outbox_id)
 		return;
-	expect(copy->last_delivery && copy->acknowledged_delivery == copy->last_delivery,
+
+	const struct send_model *send = &history->model.sends[copy->number];
+	bool may_have_expired = !send->persistent && send->expires_ms;
+
+	expect(may_have_expired ||
+		       (copy->last_delivery && copy->acknowledged_delivery == copy->last_delivery),
 	       "message %u is removed from the store without an acknowledgement", copy->number);
-	if (copy->acknowledged_in)
+	if (copy->acknowledged_in && !may_have_expired)
 		history_tx_committed(history, copy->acknowledged_in);
 	copy->is_removed = true;
 }

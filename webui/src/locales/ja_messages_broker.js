@@ -327,6 +327,10 @@ export const BROKER_MESSAGES = {
 		"未コミットの送信を、届くキューとサブスクリプションごとに数えた合計が limits.memory_bytes の半分を超えます。こまめにコミットするか、上限を上げてください。",
 	"{1} is paused or full, and waiting sends have taken their part of limits.memory_bytes; send it again later, or raise the limit.":
 		"{+1} は一時停止中か満杯で、待機中の送信が limits.memory_bytes の割り当てを使い切っています。後で送り直すか、上限を上げてください。",
+	"The broker is at limits.memory_bytes, and has no room for another destination or consumer; delete or close some, or raise the limit.":
+		"ブローカーが limits.memory_bytes に達しており、宛先やコンシューマーをこれ以上作れません。いくつかを削除するか閉じるか、上限を上げてください。",
+	"The messages, counted for each queue and subscription that they reach, would pass half of limits.memory_bytes; send fewer at once, or raise the limit.":
+		"メッセージを、届くキューとサブスクリプションごとに数えた合計が limits.memory_bytes の半分を超えます。一度に送る件数を減らすか、上限を上げてください。",
 	"Other large requests have taken their part of limits.memory_bytes; try again shortly, or raise the limit.":
 		"ほかの大きなリクエストが limits.memory_bytes の割り当てを使い切っています。少し待ってからやり直すか、上限を上げてください。",
 	"The transaction was rolled back. {1}": "トランザクションはロールバックされました。{+1}",

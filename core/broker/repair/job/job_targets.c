@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/fields.h"
+#include "broker/ingress/queue_limits.h"
 
 struct route_target *job_targets_primary(const struct route *route)
 {
