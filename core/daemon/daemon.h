@@ -29,7 +29,8 @@ struct daemon {
 	struct event *on_signals[3];
 	struct event *on_deadline;
 	bool woken;
-	uint64_t peak_entries; /* the most entries since the heap was last trimmed */
+	uint64_t peak_memory_bytes; /* the most that was counted since the heap was last trimmed */
+	int64_t next_trim_ms;
 
 	struct store_port *store;
 	struct store_watch store_watch;

@@ -8,6 +8,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "broker/queue/resources.h"
 #include "broker/session/session_state.h"
 #include "daemon/daemon.h"
 #include "net/connector.h"
@@ -18,7 +19,8 @@
 enum {
 	/* No event reports a change of the wall clock, so the loop reads it this often. */
 	LONGEST_SLEEP_MS = 1000,
-	LARGE_BACKLOG = 50000,
+	TRIM_AFTER_BYTES = 8 * MIB,
+	TRIM_EVERY_MS = 10000,
 	/* Time allowed for a stop, on top of one lease for draining. systemd kills at 90 s. */
 	LONGEST_STOP_MS = 60000,
 };
@@ -88,16 +90,22 @@ static void collect_from_threads(struct daemon *daemon)
 	_exit(EXIT_FAILURE);
 }
 
-/* Returns memory after a large backlog drains. By itself, malloc trims only the heap's top. */
+/*
+ * Returns memory once a backlog or a transaction has gone, and the broker has nothing to do. By
+ * itself, malloc trims only the heap's top.
+ */
 static void trim_heap(struct daemon *daemon)
 {
-	uint64_t entries = daemon->broker->queues->entry_count;
+	uint64_t bytes = resources_total_memory_bytes(daemon->broker);
+	int64_t now_ms = broker_steady_ms(daemon->broker);
 
-	daemon->peak_entries = MAX(daemon->peak_entries, entries);
-	if (daemon->peak_entries < LARGE_BACKLOG || entries > daemon->peak_entries / 8)
+	daemon->peak_memory_bytes = MAX(daemon->peak_memory_bytes, bytes);
+	if (daemon->peak_memory_bytes < 2 * bytes + TRIM_AFTER_BYTES ||
+	    now_ms < daemon->next_trim_ms || !broker_is_idle(daemon->broker))
 		return;
 	malloc_trim(0);
-	daemon->peak_entries = entries;
+	daemon->peak_memory_bytes = bytes;
+	daemon->next_trim_ms = now_ms + TRIM_EVERY_MS;
 }
 
 static void limit_stop(struct daemon *daemon, int64_t now_ms)

@@ -1,5 +1,6 @@
 #include "message/message.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "base/fields.h"
@@ -108,29 +109,53 @@ static bool split_content(struct message *message)
 /* A statistic of the loop thread, like malloc's own. It is only reported, and decides nothing. */
 static size_t total_bytes;
 
-/* Allocates a message, and leaves its content for the caller to write. NULL if it is malformed. */
-static struct message *allocate(struct slice head, bool has_body, size_t content_bytes)
+/* Allocates a message that has only its head, and room after that. NULL if the head is malformed.
+ */
+static struct message *allocate(struct slice head, size_t room_bytes)
 {
-	struct message *message = memory_allocate(sizeof(*message) + head.length + content_bytes);
+	struct message *message = memory_allocate(sizeof(*message) + head.length + room_bytes);
 
 	message->references = 1;
-	message->has_body = has_body;
-	message->is_counted = false;
+	message->input = NULL;
+	message->has_body = message->is_counted = false;
 	message->head = (struct slice){message->data, head.length};
-	message->content = (struct slice){slice_copy(message->data, head), content_bytes};
-	message->body = message->native = slice_prefix(message->content, 0);
-	if (decode_head(message->head, &message->headers) && (!has_body || split_content(message)))
+	message->content = (struct slice){slice_copy(message->data, head), 0};
+	message->body = message->native = message->content;
+	if (decode_head(message->head, &message->headers))
 		return message;
 	free(message);
 	return NULL;
 }
 
+/* Returns the message, or frees it and returns NULL if its head does not fit the content. */
+static struct message *set_content(struct message *message, struct slice content)
+{
+	message->has_body = true;
+	message->content = content;
+	if (split_content(message))
+		return message;
+	message_release(message);
+	return NULL;
+}
+
 struct message *message_restore_unread(struct slice head, size_t content_bytes, char **content)
 {
-	struct message *message = allocate(head, true, content_bytes);
+	struct message *message = allocate(head, content_bytes);
 
-	*content = message ? message->data + head.length : NULL;
-	return message;
+	if (!message)
+		return NULL;
+	*content = message->data + head.length;
+	return set_content(message, (struct slice){*content, content_bytes});
+}
+
+/* Takes over a reference to the input. The head must be well-formed. */
+static struct message *borrow(struct slice head, struct shared_input *input, struct slice body)
+{
+	struct message *message = allocate(head, 0);
+
+	assert(message);
+	message->input = input;
+	return set_content(message, body);
 }
 
 static struct message *join(struct slice head, struct slice start, struct slice rest)
@@ -146,7 +171,7 @@ static struct message *join(struct slice head, struct slice start, struct slice 
 
 struct message *message_restore(struct slice head, const struct slice *body)
 {
-	return body ? join(head, *body, (struct slice){0}) : allocate(head, false, 0);
+	return body ? join(head, *body, (struct slice){0}) : allocate(head, 0);
 }
 
 static struct slice original_of(const struct message *message)
@@ -251,6 +276,8 @@ static struct message *assemble(const struct headers *headers, struct slice body
 			   "The headers and properties take %zu bytes, and the limit is %d; put "
 			   "the data in the body.",
 			   head.length, LIMIT_HEAD_BYTES);
+	else if (!rest.length && shared_input_retain_for(headers->input, body))
+		message = borrow(buffer_slice(&head), headers->input, body);
 	else
 		message = join(buffer_slice(&head), body, rest);
 	buffer_free(&head);
@@ -353,6 +380,7 @@ void message_release(struct message *message)
 		return;
 	if (message->is_counted)
 		total_bytes -= message_footprint_bytes(message);
+	shared_input_release(message->input);
 	free(message);
 }
 

@@ -8,6 +8,7 @@
 
 #include "message/name.h"
 #include "message/property.h"
+#include "message/shared_input.h"
 
 enum {
 	PRIORITY_COUNT = 10,
@@ -49,6 +50,9 @@ struct headers {
 	/* The sending user, or empty if unknown; see user_id.h. Not stored. */
 	struct slice sender;
 
+	/* The input that a new message's body lies in, or NULL. Not stored. */
+	struct shared_input *input;
+
 	/* Set only if an operator has edited the message. */
 	struct slice edited_by;
 	int64_t edited_ms;
@@ -62,8 +66,9 @@ struct message {
 	struct slice body;
 	struct slice native;  /* protocol-specific bytes for passing it on unchanged, if any */
 	struct slice content; /* as stored: body, native and, after an edit, the original */
-	bool has_body;        /* false if only the head was read back */
-	bool is_counted;      /* in message_total_bytes() */
+	struct shared_input *input; /* holds `content`; if NULL, that follows the head in `data` */
+	bool has_body;              /* false if only the head was read back */
+	bool is_counted;            /* in message_total_bytes() */
 	char data[];
 };
 

@@ -305,6 +305,16 @@ static size_t feed_protocol(struct connection *connection, struct slice input)
 	return received.used_bytes;
 }
 
+static void feed_kept_input(struct connection *connection)
+{
+	connection->transport.input = shared_input_begin(&connection->input);
+
+	size_t used_bytes = feed_protocol(connection, buffer_slice(&connection->input));
+
+	shared_input_end(connection->transport.input, used_bytes, &connection->input);
+	connection->transport.input = NULL;
+}
+
 /* False once the peer has closed. The protocol has been given all of its input by then. */
 static bool read_and_feed_protocol(struct connection *connection)
 {
@@ -327,7 +337,7 @@ static bool read_and_feed_protocol(struct connection *connection)
 		/* The input is discarded below. */
 	} else if (kept->length) {
 		kept->length += fresh.length;
-		buffer_drop_front(kept, feed_protocol(connection, buffer_slice(kept)));
+		feed_kept_input(connection);
 	} else {
 		fresh = slice_skip(fresh, feed_protocol(connection, fresh));
 		if (fresh.length)

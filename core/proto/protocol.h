@@ -32,6 +32,8 @@ struct auth_methods {
 struct transport {
 	const char *peer;
 	size_t large_message_bytes; /* a message with a longer body counts as large */
+	struct shared_input
+		*input; /* during `receive`, for the headers of a new message; or NULL */
 
 	/* Queues the bytes. False means that deliveries should stop until `drained` is called. */
 	bool (*write)(struct transport *transport, struct slice bytes);

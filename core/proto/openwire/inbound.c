@@ -75,6 +75,7 @@ struct message *ow_read_message(struct ow_client *client, const struct ow_messag
 	struct inbound_buffers buffers = {0};
 	struct headers headers = {
 		.sender = slice_of(client->user),
+		.input = client->transport->input,
 		.priority = (uint8_t)MIN(MAX(sent->priority, 0), PRIORITY_COUNT - 1),
 		.persistent = sent->persistent,
 		.timestamp_ms = MAX(sent->timestamp_ms, 0),

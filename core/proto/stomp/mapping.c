@@ -150,6 +150,7 @@ struct message *stomp_read_message(struct stomp_client *client, const struct sto
 {
 	struct headers headers = {
 		.sender = slice_of(client->user),
+		.input = client->transport->input,
 		.persistent = true,
 		.body_type = body_type_of(frame),
 		.message_id = stomp_header(frame, "message-id"),
