@@ -106,7 +106,7 @@ static bool split_content(struct message *message)
 	return true;
 }
 
-/* A statistic of the loop thread, like malloc's own. It is only reported, and decides nothing. */
+/* A statistic of the loop thread, like malloc's own. No limit depends on it. */
 static size_t total_bytes;
 
 /* Allocates a message that has only its head, and room after that. NULL if the head is malformed.

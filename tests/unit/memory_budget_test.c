@@ -191,6 +191,46 @@ TEST(destinations_that_clients_create_stop_at_the_limit_and_the_operator_can_cre
 	assert_true(rig.broker->registry->all.count <
 		    LIMIT_BYTES / (sizeof(struct destination) + sizeof(struct queue)));
 	rig_configure(&rig, "operators", "max_messages", "1");
+	client_consume(&producer, "operators", 1);
+	client_close(&producer);
+	rig_stop(&rig);
+}
+
+TEST(send_to_a_list_is_refused_whole_if_memory_runs_out_amid_its_new_members)
+{
+	struct client producer;
+	struct answer answer;
+	struct rig rig;
+
+	start_limited(&rig);
+	client_open(&producer, &rig);
+	memory_budget_add(&rig.broker->memory, MEMORY_OBJECTS, LIMIT_BYTES + SHARE_BYTES - 1);
+
+	send_bytes(&producer, "a,b", 1, answer_of(&answer));
+
+	assert_int_equal(answer.code, STATUS_FULL);
+	assert_int_equal(rig_queue(&rig, "a")->load.messages, 0);
+	client_close(&producer);
+	rig_stop(&rig);
+}
+
+TEST(send_that_waits_in_the_store_needs_no_more_disk_to_be_admitted)
+{
+	struct client producer;
+	struct answer answer;
+	struct rig rig;
+
+	start_limited(&rig);
+	fill_queue(&rig, &producer, "full");
+	memory_budget_add(&rig.broker->memory, MEMORY_PARKED, SHARE_BYTES);
+	send_bytes(&producer, "full", LARGE_BYTES, answer_of(&answer));
+	rig.broker->options.disk_bytes = 1;
+
+	rig_configure(&rig, "full", "max_messages", "2");
+	rig_settle(&rig);
+
+	assert_true(answer.came);
+	assert_int_equal(rig_queue(&rig, "full")->load.bytes, 1 + LARGE_BYTES);
 	client_close(&producer);
 	rig_stop(&rig);
 }

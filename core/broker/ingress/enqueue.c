@@ -34,13 +34,6 @@ void enqueue_spill(struct enqueue *enqueue, struct broker *broker)
 	message_release(whole);
 }
 
-void enqueue_release_spill(const struct enqueue *enqueue, struct broker *broker)
-{
-	if (enqueue->spilled_id)
-		cache_release(&broker->cache, &(struct entry){.message_id = enqueue->spilled_id,
-							      .flags = ENTRY_SHARED});
-}
-
 static struct entry prototype_entry(const struct enqueue *enqueue)
 {
 	const struct message *message = enqueue->message;
@@ -265,8 +258,8 @@ static bool is_durable_in(const struct queue *queue, const struct message *messa
 }
 
 /*
- * Whether more than the cache holds will be delivered before a new message of that priority.
- * Consumers that skip messages may want it at once.
+ * Whether a new message of that priority has more ahead of it than the cache could hold, however
+ * small they are. Consumers that skip messages may want it at once.
  */
 static bool is_far_behind(const struct queue *queue, unsigned priority)
 {
@@ -372,7 +365,8 @@ uint64_t enqueue_apply(const struct enqueue *enqueue, struct broker *broker)
 	 */
 	if (enqueue->producer)
 		dedup_add(broker, send_id_of(enqueue), first, (struct slice){0},
-			  broker->journal.change_count != changes_before);
+			  enqueue->message->headers.persistent &&
+				  broker->journal.change_count != changes_before);
 	return id;
 }
 

@@ -70,9 +70,9 @@ bool enqueue_init(struct enqueue *enqueue, struct broker *broker, struct address
 
 void enqueue_free(struct enqueue *enqueue);
 
-/* Moves the message's content to the store. Call enqueue_release_spill() before enqueue_free(). */
+/* Moves the message's content to the store. The caller must call cache_release_spill() in the end.
+ */
 void enqueue_spill(struct enqueue *enqueue, struct broker *broker);
-void enqueue_release_spill(const struct enqueue *enqueue, struct broker *broker);
 
 /* What one copy of the message counts against a queue's limits. */
 struct load enqueue_load(const struct enqueue *enqueue);

@@ -68,7 +68,8 @@ bool route_resolve(struct broker *broker, struct address address, id_set *destin
 	if (!route_check_list(broker, address, status))
 		return false;
 	while (slice_next_part(&rest, ',', &name))
-		resolve_one(broker, route_list_member(address, name), destination_ids, status);
+		if (!resolve_one(broker, route_list_member(address, name), destination_ids, status))
+			return false;
 	return true;
 }
 

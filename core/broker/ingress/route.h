@@ -40,7 +40,7 @@ bool route_check_list(const struct broker *broker, struct address list, struct s
 
 /*
  * Finds or creates the destinations of an address. If any member of a list is refused, none is
- * created.
+ * created, unless it is refused for lack of memory.
  */
 bool route_resolve(struct broker *broker, struct address address, id_set *destination_ids,
 		   struct status *status);

@@ -7,8 +7,9 @@
 static bool check_memory(const struct broker *broker, const struct reservation *reservation,
 			 struct status *status)
 {
-	return reservation->copies * UNSLICED_COPY_BYTES / 4 <=
-		       memory_budget_share_bytes(&broker->memory) ||
+	size_t limit_bytes = broker->options.memory_bytes;
+
+	return !limit_bytes || reservation->copies * UNSLICED_COPY_BYTES <= limit_bytes / 2 ||
 	       status_fail(status, STATUS_TOO_LARGE,
 			   "The messages, counted for each queue and subscription that they reach, "
 			   "would pass half of "

@@ -83,7 +83,15 @@ bool destination_is_obtainable(const struct broker *broker, struct address addre
 				   "There is no %s \"%.*s\", and destinations.auto_create is off; "
 				   "check the name, or create it first.",
 				   type, SLICE_ARGS(address.name));
-	return resources_admit_object(broker, status);
+	return true;
+}
+
+static struct destination *create_for_client(struct broker *broker, struct address address,
+					     struct status *status)
+{
+	return resources_admit_object(broker, status)
+		       ? destination_create(broker, address.type, address.name, 0)
+		       : NULL;
 }
 
 struct destination *destination_obtain(struct broker *broker, struct address address,
@@ -93,7 +101,7 @@ struct destination *destination_obtain(struct broker *broker, struct address add
 
 	if (found || !destination_is_obtainable(broker, address, status))
 		return found;
-	return destination_create(broker, address.type, address.name, 0);
+	return create_for_client(broker, address, status);
 }
 
 struct destination *destination_obtain_permanent_queue(struct broker *broker, struct slice name)
@@ -111,7 +119,7 @@ struct destination *destination_obtain_for_consumer(struct broker *broker, struc
 	    name_is_pattern(address.name) &&
 	    !registry_find(broker->registry, address.type, address.name) &&
 	    address_check_single(address, "The destination's name", status))
-		return destination_create(broker, address.type, address.name, 0);
+		return create_for_client(broker, address, status);
 	return destination_obtain(broker, address, status);
 }
 

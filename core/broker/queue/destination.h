@@ -110,7 +110,7 @@ struct destination *destination_restore(struct broker *broker, uint64_t id,
 struct destination *destination_create(struct broker *broker, enum destination_type type,
 				       struct slice name, uint64_t owner_session_id);
 
-/* Whether destination_obtain() would succeed. */
+/* Whether destination_obtain() would succeed, given the memory. */
 bool destination_is_obtainable(const struct broker *broker, struct address address,
 			       struct status *status);
 

@@ -22,7 +22,7 @@ bool resources_have_room(const struct broker *broker, uint64_t entries)
 		       broker->options.memory_bytes;
 }
 
-/* Objects have a share of their own, so that a backlog cannot keep its consumers away. */
+/* Objects have a share of their own, so that a backlog alone never causes this refusal. */
 bool resources_admit_object(const struct broker *broker, struct status *status)
 {
 	const struct memory_budget *budget = &broker->memory;
@@ -95,8 +95,9 @@ bool resources_admit(const struct queue *queue, const struct message *message,
 	struct broker *broker = queue->broker;
 	bool has_backlog = queue->load.messages >= BACKLOG_MESSAGES;
 
-	/* A backlog of non-persistent messages spills to disk too. */
-	if ((has_backlog || (message->headers.persistent && queue->durable)) &&
+	/* A backlog of non-persistent messages spills to disk too. A head's body is there already.
+	 */
+	if (message->has_body && (has_backlog || (message->headers.persistent && queue->durable)) &&
 	    resources_disk_is_full(broker, message_footprint_bytes(message))) {
 		broker->queues->disk_was_full = true;
 		return status_fail(

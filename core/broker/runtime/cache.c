@@ -157,6 +157,11 @@ void cache_spill(struct cache *cache, uint64_t message_id, struct message *messa
 	evict(cache, cached);
 }
 
+void cache_release_spill(struct cache *cache, uint64_t message_id)
+{
+	cache_release(cache, &(struct entry){.message_id = message_id, .flags = ENTRY_SHARED});
+}
+
 void cache_evict_when_durable(struct cache *cache, uint64_t message_id)
 {
 	struct cached *cached = id_map_get(&cache->by_id, message_id);

@@ -57,6 +57,7 @@ void cache_release(struct cache *cache, const struct entry *entry);
 /* Stores a new message that has no entry, with the reference of one that is shared and not durable.
  */
 void cache_spill(struct cache *cache, uint64_t message_id, struct message *message);
+void cache_release_spill(struct cache *cache, uint64_t message_id);
 
 /* For a message that nobody will need before it is evicted anyway. One that is not stored stays. */
 void cache_evict_when_durable(struct cache *cache, uint64_t message_id);

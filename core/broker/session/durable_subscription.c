@@ -1,5 +1,6 @@
 #include "broker/session/durable_subscription.h"
 
+#include "broker/queue/resources.h"
 #include "broker/session/consumer.h"
 #include "broker/session/delete_checks.h"
 
@@ -61,10 +62,11 @@ static bool reconcile(const struct session *session, struct destination *topic,
 	}
 	if (!found)
 		found = subscription_find_durable(topic->broker, spec);
-	if (found && !session_may_delete(session, found, status))
+	if (!found)
+		return resources_admit_object(topic->broker, status);
+	if (!session_may_delete(session, found, status))
 		return false;
-	if (found)
-		queue_delete(found);
+	queue_delete(found);
 	return true;
 }
 

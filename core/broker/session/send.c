@@ -11,7 +11,8 @@ enum {
 
 void send_free(struct send *send)
 {
-	enqueue_release_spill(&send->enqueue, send->session->broker);
+	if (send->enqueue.spilled_id)
+		cache_release_spill(&send->session->broker->cache, send->enqueue.spilled_id);
 	enqueue_free(&send->enqueue);
 	free(send);
 }

@@ -10,6 +10,12 @@
 #include "broker/session/consumer.h"
 #include "broker/session/durable_subscription.h"
 
+enum {
+	/* A connection may have this many however short memory is, since consumers are what frees
+	 * it. */
+	ASSURED_CONSUMERS = 16
+};
+
 static bool check_owner(const struct destination *destination, const struct session *session,
 			struct status *status)
 {
@@ -183,7 +189,8 @@ static bool connect_consumer(struct consumer *consumer, const struct consumer_sp
 
 	if (!consumer_check_count(consumer->session->consumers.count, status) ||
 	    !session_require(consumer->session, RIGHT_CONSUME, address, status) ||
-	    !resources_admit_object(broker, status) ||
+	    (consumer->session->consumers.count > ASSURED_CONSUMERS &&
+	     !resources_admit_object(broker, status)) ||
 	    !selector_parse(spec->selector, &consumer->recipient.selector, status))
 		return false;
 	if (route_is_list(address))
@@ -246,12 +253,13 @@ bool session_browse(struct session *session, struct address address, struct slic
 {
 	struct filter_spec filter = {.selector = selector,
 				     .excluded_states = 1U << ENTRY_SCHEDULED | 1U << ENTRY_HELD};
+	const struct destination *destination =
+		session_may_browse(session, address, selector, status)
+			? destination_obtain(session->broker, address, status)
+			: NULL;
 
-	return session_may_browse(session, address, selector, status) &&
-	       browse_start(
-		       browse,
-		       destination_own_queue(destination_obtain(session->broker, address, status)),
-		       &filter, status);
+	return destination &&
+	       browse_start(browse, destination_own_queue(destination), &filter, status);
 }
 
 void session_unsubscribe(struct session *session, struct consumer *consumer,

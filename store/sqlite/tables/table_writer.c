@@ -50,14 +50,14 @@ static const char *const sql[] = {
 };
 
 /* Consecutive ids that have yet to be deleted. A backlog is mostly consumed in order of its ids. */
-struct id_run {
+struct id_range {
 	int64_t first;
 	int64_t count;
 };
 
 struct table_writer {
-	struct id_run deleted_messages;
-	struct id_run deleted_entries;
+	struct id_range deleted_messages;
+	struct id_range deleted_entries;
 	struct database *database;
 	sqlite3_stmt *statements[STATEMENT_COUNT];
 	uint64_t page_bytes;
@@ -86,14 +86,14 @@ static bool run(struct table_writer *writer, enum write_statement statement, con
 	return database_step(writer->database, writer->statements[statement]);
 }
 
-static bool run_has(struct id_run ids, int64_t id)
+static bool range_has(struct id_range ids, int64_t id)
 {
 	return id >= ids.first && id < ids.first + ids.count;
 }
 
-/* Deletes a run's rows with the first statement if there is one row, or else with the second. */
-static int delete_run(struct table_writer *writer, struct id_run *ids, enum write_statement one,
-		      enum write_statement many)
+/* Deletes a range's rows with the first statement if there is one row, or else with the second. */
+static int delete_range(struct table_writer *writer, struct id_range *ids, enum write_statement one,
+			enum write_statement many)
 {
 	if (!ids->count)
 		return 0;
@@ -101,23 +101,23 @@ static int delete_run(struct table_writer *writer, struct id_run *ids, enum writ
 		run(writer, one, NUMBERS(ids->first), NO_BLOBS);
 	else
 		run(writer, many, NUMBERS(ids->first, ids->first + ids->count - 1), NO_BLOBS);
-	*ids = (struct id_run){0};
+	*ids = (struct id_range){0};
 	return sqlite3_changes(writer->database->handle);
 }
 
 static void flush_messages(struct table_writer *writer)
 {
-	delete_run(writer, &writer->deleted_messages, DELETE_MESSAGE, DELETE_MESSAGES);
+	delete_range(writer, &writer->deleted_messages, DELETE_MESSAGE, DELETE_MESSAGES);
 }
 
 static void flush_entries(struct table_writer *writer)
 {
 	writer->row_growth -=
-		delete_run(writer, &writer->deleted_entries, DELETE_ENTRY, DELETE_ENTRIES);
+		delete_range(writer, &writer->deleted_entries, DELETE_ENTRY, DELETE_ENTRIES);
 }
 
-static void add_to_run(struct table_writer *writer, struct id_run *ids, int64_t id,
-		       void (*flush)(struct table_writer *writer))
+static void add_to_range(struct table_writer *writer, struct id_range *ids, int64_t id,
+			 void (*flush)(struct table_writer *writer))
 {
 	if (id != ids->first + ids->count) {
 		flush(writer);
@@ -230,7 +230,7 @@ struct highest_ids table_writer_begin(struct table_writer *writer)
 	struct highest_ids highest = {0};
 
 	writer->row_growth = 0;
-	writer->deleted_messages = writer->deleted_entries = (struct id_run){0};
+	writer->deleted_messages = writer->deleted_entries = (struct id_range){0};
 	database_step(writer->database, writer->statements[BEGIN]);
 	if (database_step(writer->database, row))
 		highest = (struct highest_ids){.message = (uint64_t)sqlite3_column_int64(row, 0),
@@ -243,9 +243,9 @@ void table_writer_apply(struct table_writer *writer, const struct stored_change 
 {
 	int64_t id = (int64_t)change->id;
 
-	if (change->kind <= CHANGE_DROP_REFS && run_has(writer->deleted_messages, id))
+	if (change->kind <= CHANGE_DROP_REFS && range_has(writer->deleted_messages, id))
 		flush_messages(writer);
-	if (change->kind == CHANGE_PUT_ENTRY && run_has(writer->deleted_entries, id))
+	if (change->kind == CHANGE_PUT_ENTRY && range_has(writer->deleted_entries, id))
 		flush_entries(writer);
 	switch (change->kind) {
 	case CHANGE_PUT_MESSAGE:
@@ -256,7 +256,7 @@ void table_writer_apply(struct table_writer *writer, const struct stored_change 
 		break;
 	case CHANGE_DROP_REFS:
 		if (change->sole)
-			add_to_run(writer, &writer->deleted_messages, id, flush_messages);
+			add_to_range(writer, &writer->deleted_messages, id, flush_messages);
 		else
 			change_refs(writer, id, -(int64_t)change->durable,
 				    -(int64_t)change->transient);
@@ -265,7 +265,7 @@ void table_writer_apply(struct table_writer *writer, const struct stored_change 
 		put_entry(writer, change);
 		break;
 	case CHANGE_DELETE_ENTRY:
-		add_to_run(writer, &writer->deleted_entries, id, flush_entries);
+		add_to_range(writer, &writer->deleted_entries, id, flush_entries);
 		break;
 	case CHANGE_PUT_RECORD:
 		put_record(writer, change);
