@@ -2,7 +2,7 @@
  */
 #include "broker/api/xa.h"
 #include "broker/query/browse.h"
-#include "broker/session/session_state.h"
+#include "broker/session/pending_commit.h"
 #include "support/rig.h"
 #include "support/unit.h"
 
@@ -312,5 +312,71 @@ TEST(large_rollback_frees_its_sends_in_slices)
 	broker_run(rig.broker);
 	assert_int_equal(message_total_bytes(), bytes_before);
 	client_close(&client);
+	rig_stop(&rig);
+}
+
+TEST(queue_that_evicts_keeps_a_later_message_and_not_those_of_a_pending_commit)
+{
+	struct client client;
+	struct client other;
+	struct answer answer;
+	struct rig rig;
+
+	start(&rig);
+	rig_configure(&rig, "a", "max_messages", "2");
+	rig_configure(&rig, "a", "limit_behavior", "remove_oldest");
+	do_work(&client, &rig, false);
+	commit(&client, false, &answer);
+	client_open(&other, &rig);
+	send_each(&other, "a", "yz");
+	rig_settle(&rig);
+
+	assert_delivers(&rig, "a", "yz");
+	assert_int_equal(rig_queue(&rig, "b")->last_position, strlen(BODIES));
+	client_close(&client);
+	client_close(&other);
+	rig_stop(&rig);
+}
+
+TEST(commits_of_a_session_that_has_ended_are_answered_in_order)
+{
+	struct client client;
+	struct answer large;
+	struct answer small;
+	struct rig rig;
+
+	start(&rig);
+	do_work(&client, &rig, false);
+
+	struct transaction *first = client.transaction;
+
+	client.transaction = session_begin(client.session, NULL);
+	client_send(&client, "c", "x", (struct headers){0}, NULL);
+	session_commit(client.session, first, answer_of(&large));
+	rig.broker->send_budget.commit_units = TURN_SEND_UNITS;
+	commit(&client, false, &small);
+	client_close(&client);
+
+	for (rig_run(&rig); rig_commit(&rig);)
+		assert_int_equal(small.came, large.came);
+	assert_true(small.came);
+	rig_stop(&rig);
+}
+
+TEST(later_commits_get_higher_ids_than_one_that_another_node_stored)
+{
+	struct record record = {.kind = RECORD_COMMIT, .id = UINT32_MAX};
+	struct buffer bytes = {0};
+	struct rig rig;
+
+	start(&rig);
+	fields_put_number(&bytes, 1, slot_bit(0));
+	record.bytes = blob_create(buffer_slice(&bytes));
+
+	assert_true(pending_commit_restore(rig.broker, &record, ALL_SLOTS));
+
+	assert_true(journal_take_id(&rig.broker->journal) > record.id);
+	blob_release(record.bytes);
+	buffer_free(&bytes);
 	rig_stop(&rig);
 }

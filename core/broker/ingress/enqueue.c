@@ -295,11 +295,12 @@ static void add_entry(const struct enqueue *enqueue, const struct route_target *
 	if (is_durable_in(target->queue, enqueue->message))
 		entry->flags |= ENTRY_DURABLE;
 	backlog_note_arrival(target->queue);
+	if (target->range) {
+		eviction_fill_range(target->queue, target->range, entry);
+		return;
+	}
 	eviction_make_room(target->queue, load_of(entry), enqueue->eviction_observer);
-	if (target->range)
-		queue_fill_range(target->queue, target->range, entry);
-	else
-		queue_append(target->queue, entry);
+	queue_append(target->queue, entry);
 }
 
 static uint64_t add_entries(const struct enqueue *enqueue, struct broker *broker)

@@ -69,13 +69,11 @@ static bool lacks_room(const struct queue *queue, struct load before, struct loa
 		grows_past(limits->non_durable_max_bytes, before.bytes, after.bytes));
 }
 
-void eviction_make_room(struct queue *queue, struct load wanted, struct eviction_observer *observer)
+static void evict(struct queue *queue, struct load before, struct load wanted,
+		  struct eviction_observer *observer)
 {
 	if (!eviction_applies(queue) || queue->destination->remote)
 		return;
-
-	struct load before = counted_load(queue);
-
 	while (lacks_room(queue, before, wanted)) {
 		struct entry *victim = choose_victim(queue);
 
@@ -85,4 +83,23 @@ void eviction_make_room(struct queue *queue, struct load wanted, struct eviction
 			observer->evicting(observer, victim);
 		dead_letter_evict(queue, victim);
 	}
+}
+
+void eviction_make_room(struct queue *queue, struct load wanted, struct eviction_observer *observer)
+{
+	evict(queue, counted_load(queue), wanted, observer);
+}
+
+void eviction_fill_range(struct queue *queue, struct reserved_range *range, struct entry *entry)
+{
+	struct load before = counted_load(queue);
+	bool has_later_entries =
+		eviction_applies(queue) &&
+		entry_index_next(&queue->index, INDEX_PRESENT, range->next_position);
+
+	if (!has_later_entries)
+		evict(queue, before, load_of(entry), NULL);
+	queue_fill_range(queue, range, entry);
+	if (has_later_entries)
+		evict(queue, before, (struct load){0}, NULL);
 }

@@ -27,3 +27,9 @@ struct eviction_observer {
  */
 void eviction_make_room(struct queue *queue, struct load wanted,
 			struct eviction_observer *observer);
+
+/*
+ * As queue_fill_range(), with the eviction that it needs. If later entries are waiting, the new one
+ * is not the newest, and may itself be evicted.
+ */
+void eviction_fill_range(struct queue *queue, struct reserved_range *range, struct entry *entry);

@@ -44,7 +44,6 @@ void reservation_add(struct reservation *reservation, struct broker *broker,
 		target->queue->uncommitted++;
 		load_map_add(&reservation->queues, target->queue->id, load);
 	}
-	reservation->namings += enqueue->destination_ids.count;
 	reservation->copies += broker->route->targets.count;
 }
 

@@ -31,7 +31,6 @@ struct reservation {
 	struct load_map queues;
 	struct load_map destinations; /* that the sends name */
 	uint64_t copies;              /* the messages in `queues` */
-	uint64_t namings;             /* the messages in `destinations` */
 };
 
 /* Holds room for the message in its target queues. Call directly after enqueue_admit(). */

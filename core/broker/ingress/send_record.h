@@ -19,7 +19,7 @@ enum send_tag {
 	SEND_NUMBER,
 	SEND_PARTICIPANT_ID, /* this and the next are a participant's */
 	SEND_PARTICIPANT_SLOT,
-	SEND_COMMIT_SLOTS, /* a pending commit's: a set with its one slot */
+	SEND_COMMIT_SLOT_BIT, /* a pending commit's */
 	SEND_TAG_COUNT,
 };
 

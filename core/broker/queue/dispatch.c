@@ -498,10 +498,13 @@ bool dispatch_has_nothing_for(struct queue *queue, struct queue_cursor *cursor)
 
 	if (pause_of_queue(queue) & PAUSE_CONSUMERS || cursor->stands_by || halts)
 		return true;
-	if (due || !list_empty(&queue->pending.ranges))
+	if (due)
 		return false;
-	for (unsigned priority = PRIORITY_COUNT; priority-- > 0;)
-		if (cursor_candidate(cursor, &queue->index, priority))
+	for (unsigned priority = PRIORITY_COUNT; priority-- > 0;) {
+		const struct entry *entry = cursor_candidate(cursor, &queue->index, priority);
+
+		if (entry && entry->position < queue_first_reserved(queue))
 			return false;
+	}
 	return true;
 }

@@ -31,7 +31,7 @@ void dispatch_rewind(struct queue *queue);
 /* Makes every consumer examine again the entries that it skipped, from a position on. */
 void dispatch_rewind_to(struct queue *queue, uint64_t position);
 
-/* Whether the cursor has no entry left to receive or to examine. */
+/* Whether the cursor has no entry left to receive or to examine, up to any reserved range. */
 bool dispatch_has_nothing_for(struct queue *queue, struct queue_cursor *cursor);
 
 /* After a crash, flags as redelivered the entries below the queue's RECORD_DISPATCH_WATERMARKS. */

@@ -366,13 +366,15 @@ void queue_reserve_range(struct queue *queue, struct reserved_range *range, uint
 	queue->last_position = MAX(queue->last_position, range->end_position - 1);
 }
 
-void queue_recount_range(struct queue *queue, const struct reserved_range *range)
+void queue_resume_range(struct queue *queue, struct reserved_range *range)
 {
 	for (struct entry *entry =
 		     entry_index_next(&queue->index, INDEX_PRESENT, range->first_position);
 	     entry && is_unpublished(queue, entry);
-	     entry = entry_index_step(&queue->index, INDEX_PRESENT, entry))
+	     entry = entry_index_step(&queue->index, INDEX_PRESENT, entry)) {
 		add_to_pending(queue, entry);
+		range->next_position = entry->position + 1;
+	}
 }
 
 void queue_fill_range(struct queue *queue, struct reserved_range *range, struct entry *entry)

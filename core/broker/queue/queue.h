@@ -179,8 +179,8 @@ void queue_append(struct queue *queue, struct entry *entry);
 void queue_reserve_range(struct queue *queue, struct reserved_range *range, uint64_t first_position,
 			 uint64_t count);
 
-/* Counts the entries that a reserved range was given before a restart. */
-void queue_recount_range(struct queue *queue, const struct reserved_range *range);
+/* Counts the entries that the first range was given before a restart, and continues after them. */
+void queue_resume_range(struct queue *queue, struct reserved_range *range);
 
 /* As queue_append(), at the range's next position. */
 void queue_fill_range(struct queue *queue, struct reserved_range *range, struct entry *entry);

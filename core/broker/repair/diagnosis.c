@@ -206,7 +206,8 @@ static bool no_selector_matches(struct queue *queue)
 		return false;
 	list_each(cursor, &queue->dispatch.cursors, struct queue_cursor, in_queue)
 		if (!cursor->stands_by &&
-		    (!cursor->recipient->selector || !dispatch_has_nothing_for(queue, cursor)))
+		    (!cursor->recipient->selector || !list_empty(&queue->pending.ranges) ||
+		     !dispatch_has_nothing_for(queue, cursor)))
 			return false;
 	return true;
 }

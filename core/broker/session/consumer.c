@@ -6,6 +6,12 @@
 #include "broker/queue/standby.h"
 #include "format/timestamp.h"
 
+enum {
+	/* How long a pull waits beyond its deadline for messages that a pending commit holds back.
+	 */
+	PENDING_COMMIT_WAIT_MS = 1000
+};
+
 void consumer_attach(struct consumer *consumer, struct queue *queue)
 {
 	struct queue_cursor *cursor = NEW(struct queue_cursor);
@@ -85,7 +91,12 @@ static size_t meet_pull_deadline(struct task *task)
 	if (consumer->suspended)
 		return 0;
 	list_each(cursor, &consumer->cursors, struct queue_cursor, in_consumer) {
-		if (wants_more && !dispatch_has_nothing_for(queue_of(cursor), cursor)) {
+		struct queue *queue = queue_of(cursor);
+		bool awaits_commit =
+			!list_empty(&queue->pending.ranges) &&
+			scheduler->now_ms < consumer->pull_due_ms + PENDING_COMMIT_WAIT_MS;
+
+		if (wants_more && (awaits_commit || !dispatch_has_nothing_for(queue, cursor))) {
 			scheduler_wake_at(scheduler, task, scheduler->now_ms + 1);
 			return 0;
 		}
@@ -96,17 +107,22 @@ static size_t meet_pull_deadline(struct task *task)
 	return 0;
 }
 
-void consumer_pull(struct consumer *consumer, int64_t wait_ms)
+static void set_pull_deadline(struct consumer *consumer, int64_t wait_ms)
 {
 	struct scheduler *scheduler = &consumer->session->broker->scheduler;
 
+	consumer->pull_due_ms = scheduler->now_ms + MIN(wait_ms, YEAR_MS);
+	scheduler_wake_at(scheduler, &consumer->pull_deadline, consumer->pull_due_ms);
+}
+
+void consumer_pull(struct consumer *consumer, int64_t wait_ms)
+{
 	if (consumer->prefetch)
 		return;
 	consumer_end_pull(consumer);
 	consumer->recipient.pulling = true;
 	if (wait_ms != NEVER_MS)
-		scheduler_wake_at(scheduler, &consumer->pull_deadline,
-				  scheduler->now_ms + MIN(wait_ms, YEAR_MS));
+		set_pull_deadline(consumer, wait_ms);
 	consumer_offer_room(consumer);
 }
 
@@ -115,7 +131,7 @@ void consumer_set_credit(struct consumer *consumer, uint32_t credit, bool drain)
 	struct scheduler *scheduler = &consumer->session->broker->scheduler;
 
 	if (drain && !consumer->draining)
-		scheduler_wake_at(scheduler, &consumer->pull_deadline, scheduler->now_ms);
+		set_pull_deadline(consumer, 0);
 	if (!drain && consumer->draining)
 		scheduler_cancel(scheduler, &consumer->pull_deadline);
 	consumer->credit = credit;

@@ -46,7 +46,9 @@ static void apply_held(struct pending_commit *commit, struct delivery *delivery)
 	transaction_apply_held(commit->transaction, delivery);
 }
 
-/* Gives each target its range. A queue that has none was created after the commit, and is left out.
+/*
+ * Gives each target its range. A queue without one was not reachable at the commit, and is left
+ * out. A range is full only if `forward_to` has changed since, and the copy then goes to the tail.
  */
 static void route_to_ranges(const struct pending_commit *commit, struct route *route)
 {
@@ -57,7 +59,8 @@ static void route_to_ranges(const struct pending_commit *commit, struct route *r
 
 		if (!own)
 			continue;
-		target->range = &own->range;
+		if (own->range.next_position < own->range.end_position)
+			target->range = &own->range;
 		route->targets.items[kept++] = *target;
 	}
 	route->targets.count = kept;
@@ -121,18 +124,30 @@ static void commit_free(struct pending_commit *commit)
 	free(commit);
 }
 
-/* Answers keep their order, so they pass to an earlier commit of the session that is still pending.
+/* The session's commit before this one, or NULL. Without their session, they stay linked in a ring.
  */
+static struct pending_commit *earlier_of_session(const struct pending_commit *commit)
+{
+	struct link *previous = commit->in_session.previous;
+
+	if (!previous ||
+	    (commit->session && previous == &commit->session->transactions.pending_commits.ends))
+		return NULL;
+
+	struct pending_commit *other = CONTAINER_OF(previous, struct pending_commit, in_session);
+
+	return other->id < commit->id ? other : NULL;
+}
+
+/* Answers keep their order, so they pass to an earlier commit that is still pending. */
 static void release_answers(struct pending_commit *commit)
 {
 	struct broker *broker = commit->transaction->broker;
+	struct pending_commit *earlier = earlier_of_session(commit);
 	struct session *session = commit->session;
 
-	if (session && commit->in_session.previous != &session->transactions.pending_commits.ends) {
-		list_append_all(&CONTAINER_OF(commit->in_session.previous, struct pending_commit,
-					      in_session)
-					 ->requests,
-				&commit->requests);
+	if (earlier) {
+		list_append_all(&earlier->requests, &commit->requests);
 		return;
 	}
 	link_remove(&commit->in_session);
@@ -234,22 +249,27 @@ void pending_commit_reserve(struct pending_commit *commit, struct queue *queue,
 	id_map_put(&commit->ranges_by_queue, queue->id, own);
 }
 
-/* Fills in `broker->route` with the queues that the sends can reach. False if one is remote. */
-static bool route_reachable(const struct transaction *transaction)
+/*
+ * Adds up the most copies that each queue can get: one from each send to each destination that
+ * reaches it. False if a queue is another node's, and so has no range to reserve.
+ */
+static bool count_most_copies(const struct transaction *transaction, struct load_map *copies)
 {
 	struct broker *broker = transaction->broker;
 
-	route_clear(broker->route);
 	array_each(item, &transaction->reservation.destinations.items) {
 		struct destination *destination =
 			registry_destination(broker->registry, (*item)->id);
 
+		route_clear(broker->route);
 		if (destination)
 			route_add_reachable(broker->route, destination);
+		array_each(target, &broker->route->targets) {
+			if (target->queue->destination->remote)
+				return false;
+			load_map_add(copies, target->queue->id, (*item)->load);
+		}
 	}
-	array_each(target, &broker->route->targets)
-		if (target->queue->destination->remote)
-			return false;
 	return true;
 }
 
@@ -274,7 +294,7 @@ static slot_set used_slots(const struct pending_commit *commit)
 /* The records of a prepared branch's sends become those of the commit, and keep their slot. */
 static void take_over_records(struct pending_commit *commit, struct branch *prepared)
 {
-	commit->slot = slot_bit(prepared->slot);
+	commit->slot_bit = slot_bit(prepared->slot);
 	commit->send_record_ids = prepared->send_record_ids;
 	prepared->send_record_ids = (id_set){0};
 	pending_commit_save(commit);
@@ -286,45 +306,75 @@ static size_t units_of(const struct transaction *transaction)
 	       transaction->held.count;
 }
 
-bool pending_commit_start(struct transaction *transaction, struct session *session)
+static bool is_large(const struct transaction *transaction)
+{
+	return units_of(transaction) > 2 * transaction->broker->options.turn_send_units;
+}
+
+static struct branch *prepared_branch_of(const struct transaction *transaction)
+{
+	struct branch *branch = transaction->branch;
+
+	return branch && branch->state == BRANCH_PREPARED ? branch : NULL;
+}
+
+static bool should_be_pending(const struct transaction *transaction)
+{
+	const struct broker *broker = transaction->broker;
+	const struct branch *prepared = prepared_branch_of(transaction);
+	size_t turn_units = broker->options.turn_send_units;
+
+	if (!turn_units || !units_of(transaction) ||
+	    (!is_large(transaction) && broker->send_budget.commit_units < turn_units))
+		return false;
+	/* The producer of an implicit transaction sends on, and a crash must not keep only what
+	 * follows. */
+	return prepared ? ownership_serves(&broker->ownership, prepared->slot)
+			: !transaction->is_implicit;
+}
+
+static void start(struct transaction *transaction, struct session *session,
+		  const struct load_map *most_copies)
 {
 	struct broker *broker = transaction->broker;
-	struct branch *branch = transaction->branch;
-	struct branch *prepared = branch && branch->state == BRANCH_PREPARED ? branch : NULL;
-	size_t turn_units = broker->options.turn_send_units;
-	size_t units = units_of(transaction);
-	bool is_large = units > 2 * turn_units;
-
-	/* Another node's queue has no range to reserve, and another node's slot takes no record. */
-	if (!turn_units || !units || (!is_large && broker->send_budget.commit_units < turn_units) ||
-	    (prepared && !ownership_serves(&broker->ownership, prepared->slot)) ||
-	    !route_reachable(transaction)) {
-		broker->send_budget.commit_units += units;
-		return false;
-	}
-
+	struct branch *prepared = prepared_branch_of(transaction);
 	struct pending_commit *commit =
 		pending_commit_create(transaction, journal_take_id(&broker->journal));
 
-	commit->is_sliced = is_large;
-	/* Each destination that a send names puts at most one copy in any queue. */
-	array_each(target, &broker->route->targets)
-		if (!id_map_get(&commit->ranges_by_queue, target->queue->id))
-			pending_commit_reserve(commit, target->queue,
-					       target->queue->last_position + 1,
-					       transaction->reservation.namings);
+	commit->is_sliced = is_large(transaction);
+	array_each(item, &most_copies->items) {
+		struct queue *queue = registry_queue(broker->registry, (*item)->id);
+
+		pending_commit_reserve(commit, queue, queue->last_position + 1,
+				       (*item)->load.messages);
+	}
 	if (prepared) {
 		take_over_records(commit, prepared);
-	} else if (is_large) {
+	} else if (commit->is_sliced) {
 		slot_set slots = used_slots(commit);
 
-		commit->slot = slots & -slots;
-		commit->must_be_stored = slots;
+		/* Any of the slots will do. Without one, nothing that the commit changes is stored.
+		 */
+		commit->slot_bit = slots & -slots;
+		commit->must_be_stored = slots != 0;
 	}
 	commit->session = session;
 	if (session)
 		list_append(&session->transactions.pending_commits, &commit->in_session);
-	return true;
+}
+
+bool pending_commit_start(struct transaction *transaction, struct session *session)
+{
+	struct load_map most_copies = {0};
+	bool is_pending =
+		should_be_pending(transaction) && count_most_copies(transaction, &most_copies);
+
+	if (is_pending)
+		start(transaction, session, &most_copies);
+	else
+		transaction->broker->send_budget.commit_units += units_of(transaction);
+	load_map_free(&most_copies);
+	return is_pending;
 }
 
 bool pending_commits_hold_answer(struct session *session, struct request *request)
@@ -341,10 +391,12 @@ bool pending_commits_hold_answer(struct session *session, struct request *reques
 
 void pending_commits_leave(struct session *session)
 {
-	for (struct pending_commit *commit;
-	     (commit = list_take(&session->transactions.pending_commits, struct pending_commit,
-				 in_session));)
+	struct list *commits = &session->transactions.pending_commits;
+
+	list_each(commit, commits, struct pending_commit, in_session)
 		commit->session = NULL;
+	link_remove(&commits->ends);
+	list_init(commits);
 }
 
 slot_set pending_commits_slots(const struct broker *broker)
@@ -352,7 +404,7 @@ slot_set pending_commits_slots(const struct broker *broker)
 	slot_set slots = 0;
 
 	list_each(commit, &broker->sessions->pending_commits, struct pending_commit, link)
-		slots |= commit->slot | used_slots(commit);
+		slots |= commit->slot_bit | used_slots(commit);
 	return slots;
 }
 

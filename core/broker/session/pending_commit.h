@@ -38,7 +38,7 @@ struct pending_commit {
 
 	bool is_sliced;
 	bool must_be_stored; /* it has yet to store its RECORD_COMMIT */
-	slot_set slot;       /* a set of the one slot that its records belong to, or empty */
+	slot_set slot_bit;   /* of the slot that its records belong to, or 0 if it has none */
 	uint64_t id;         /* of its RECORD_COMMIT; ids rise in the order of the ranges */
 	bool is_stored;
 	id_set send_record_ids; /* of all its stored sends, until the RECORD_COMMIT is written */

@@ -7,7 +7,7 @@
 #include "broker/session/pending_commit.h"
 
 enum commit_tag {
-	TAG_SLOT = 1,
+	TAG_SLOT_BIT = 1,
 	TAG_RANGES, /* three varints for each: the queue's id, the first position and the length */
 	TAG_HELD,   /* three varints for each: the queue's id, the position and the entry's id */
 	TAG_SEND_IDS, /* varints: each record's id, less the one before */
@@ -18,7 +18,7 @@ void pending_commit_save_send(struct pending_commit *commit, struct enqueue *enq
 {
 	struct buffer tags = {0};
 
-	fields_put_number(&tags, SEND_COMMIT_SLOTS, commit->slot);
+	fields_put_number(&tags, SEND_COMMIT_SLOT_BIT, commit->slot_bit);
 	send_record_save(enqueue, &commit->transaction->broker->journal, buffer_slice(&tags));
 	id_set_add(&commit->send_record_ids, enqueue->record_id);
 	buffer_free(&tags);
@@ -72,7 +72,7 @@ void pending_commit_save(struct pending_commit *commit)
 {
 	struct buffer record = {0};
 
-	fields_put_number(&record, TAG_SLOT, commit->slot);
+	fields_put_number(&record, TAG_SLOT_BIT, commit->slot_bit);
 	put_list(&record, TAG_RANGES, commit, add_ranges);
 	put_list(&record, TAG_HELD, commit, add_held);
 	put_list(&record, TAG_SEND_IDS, commit, add_send_ids);
@@ -129,14 +129,16 @@ bool pending_commit_restore(struct broker *broker, const struct record *record, 
 
 	if (!fields_read(blob_slice(record->bytes), field, TAG_COUNT))
 		return false;
-	if (!(slots & field[TAG_SLOT].number))
+	if (!(slots & field[TAG_SLOT_BIT].number))
 		return true;
 
 	struct pending_commit *commit =
 		pending_commit_create(transaction_create(broker, NULL, &unused), record->id);
 
-	commit->slot = field[TAG_SLOT].number;
+	commit->slot_bit = field[TAG_SLOT_BIT].number;
 	commit->is_sliced = commit->is_stored = true;
+	/* The record may be another node's, and ids must go on rising with the ranges. */
+	journal_advance_past_id(&broker->journal, record->id);
 	return restore_ranges(commit, reader_of(field[TAG_RANGES].bytes)) &&
 	       restore_held(commit->transaction, reader_of(field[TAG_HELD].bytes)) &&
 	       restore_send_ids(commit, reader_of(field[TAG_SEND_IDS].bytes));
@@ -146,7 +148,7 @@ static struct pending_commit *find_owner(const struct broker *broker, uint64_t r
 					 slot_set slots)
 {
 	list_each(commit, &broker->sessions->pending_commits, struct pending_commit, link)
-		if (slots & commit->slot && id_set_has(&commit->send_record_ids, record_id))
+		if (slots & commit->slot_bit && id_set_has(&commit->send_record_ids, record_id))
 			return commit;
 	return NULL;
 }
@@ -163,37 +165,29 @@ bool unapplied_send_restore(struct broker *broker, const struct record *record, 
 	if (commit)
 		return send_record_restore(&enqueue, broker, record->id, field) &&
 		       transaction_add(commit->transaction, &enqueue, &unused);
-	if (!field[SEND_COMMIT_SLOTS].number)
+	if (!field[SEND_COMMIT_SLOT_BIT].number)
 		return branch_restore_send(broker, record->id, field, slots);
 	/* The send's transaction did not reach its commit point. */
-	if (slots & field[SEND_COMMIT_SLOTS].number)
+	if (slots & field[SEND_COMMIT_SLOT_BIT].number)
 		journal_delete_record(&broker->journal, RECORD_UNAPPLIED_SEND, record->id);
 	return true;
 }
 
-/*
- * The sends that are left take the end of each range. The range has a position for each destination
- * of each send, so they cannot meet the entries that are there.
- */
 static void resume(struct pending_commit *commit)
 {
-	const struct transaction *transaction = commit->transaction;
-
 	array_free(&commit->send_record_ids);
 	array_each(own, &commit->ranges) {
-		struct reserved_range *range = &(*own)->range;
 		struct queue *queue =
-			registry_queue(transaction->broker->registry, (*own)->queue_id);
+			registry_queue(commit->transaction->broker->registry, (*own)->queue_id);
 
-		range->next_position = range->end_position - transaction->reservation.namings;
-		if (queue_first_reserved(queue) == range->first_position)
-			queue_recount_range(queue, range);
+		if (queue_first_reserved(queue) == (*own)->range.first_position)
+			queue_resume_range(queue, &(*own)->range);
 	}
 }
 
 void pending_commits_resume(struct broker *broker, slot_set slots)
 {
 	list_each(commit, &broker->sessions->pending_commits, struct pending_commit, link)
-		if (slots & commit->slot)
+		if (slots & commit->slot_bit)
 			resume(commit);
 }

@@ -7,8 +7,7 @@
 /* Whether the subscriber could get on by itself, as opposed to waiting for the broker. */
 static bool has_work(const struct queue *queue)
 {
-	if (pause_of_queue(queue) & PAUSE_CONSUMERS || queue->destination->job_id ||
-	    !list_empty(&queue->pending.ranges))
+	if (pause_of_queue(queue) & PAUSE_CONSUMERS || queue->destination->job_id)
 		return false;
 	if (queue->out.messages)
 		return true;

@@ -65,7 +65,7 @@ struct transaction {
 	 */
 	bool is_implicit;
 
-	/* It has committed, and counts against no quota while it is applied. */
+	/* It has committed, so it is in no session's quota, nor in that of prepared ones. */
 	bool is_committed;
 
 	enqueue_array enqueues;

@@ -2,6 +2,7 @@
 
 #include "base/fields.h"
 #include "broker/partition/two_phase_commit.h"
+#include "broker/session/pending_commit.h"
 #include "cluster/link/tx_key.h"
 #include "cluster/node_session/node_tx.h"
 
@@ -90,6 +91,8 @@ static void prepare(struct transaction *transaction)
 
 	if (branch)
 		fill_vote(vote, branch);
+	if (branch && pending_commits_hold_answer(vote->node_session->session, &vote->request))
+		return;
 	if (branch && required_batch > broker->journal.durable_batch)
 		journal_await(&broker->journal, &vote->request);
 	else
