@@ -24,7 +24,7 @@ type Scope = "all" | "producers" | "consumers";
 
 type Span = "minutes" | "hour" | "day";
 
-type Cause = "disk_low" | "memory_low" | "full" | "paused" | "prepared_transaction" | "bridge_target_full" | "unacknowledged" | "open_transaction" | "damaged" | "no_selector_matches" | "not_asking" | "no_consumer" | "dead_letters" | "redelivery_delay" | "taking_turns" | "held_by_move" | "scheduled" | "moving" | "empty";
+type Cause = "disk_low" | "memory_low" | "full" | "paused" | "prepared_transaction" | "bridge_target_full" | "unacknowledged" | "open_transaction" | "damaged" | "no_selector_matches" | "not_asking" | "no_consumer" | "dead_letters" | "redelivery_delay" | "taking_turns" | "held_by_move" | "committing" | "scheduled" | "moving" | "empty";
 
 type AttributeOwner = "destination" | "factory" | "bridge";
 

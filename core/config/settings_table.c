@@ -179,8 +179,9 @@ const struct setting setting_table[] = {
 	 "once it has moved less than 4 KiB in this time.",
 	 100, DAY_MS, .type = SETTING_INTEGER},
 	{"limits.memory_bytes", AT(limits_memory_bytes), "0",
-	 "Memory for waiting messages, at about 8 bytes each, and for transactions, buffers and "
-	 "the cache. At the limit, large messages and sends to a backlog wait. With 0, half of the "
+	 "Memory for waiting messages, at about 8 bytes each, and for destinations, consumers, "
+	 "transactions, buffers and the cache. At the limit, large messages and sends to a backlog "
+	 "wait. With 0, half of the "
 	 "machine's memory, or of a lower cap on the service or container.",
 	 0, 65536 * GIB, .live = true, .type = SETTING_BYTES},
 	{"limits.disk_bytes", AT(limits_disk_bytes), "0",

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/timeout_list.h"
+#include "broker/runtime/log_throttle.h"
 #include "net/messaging.h"
 #include "os/socket.h"
 
@@ -30,8 +31,9 @@ struct messaging {
 	struct list awaiting_turn;
 	struct connection *has_turn; /* may be NULL */
 	int64_t turn_expires_ms;     /* applies only while flow control holds that connection */
-	int64_t reviewed_ms;         /* when no stalled peer was found to keep others waiting */
-	char scratch[READ_BYTES];    /* shared, so that an idle connection holds no input buffer */
+	struct log_throttle turn_log;
+	int64_t reviewed_ms;      /* when no stalled peer was found to keep others waiting */
+	char scratch[READ_BYTES]; /* shared, so that an idle connection holds no input buffer */
 };
 
 struct connection_memory {

@@ -2,8 +2,9 @@
  * Keeps the connections' buffers within their shares of the memory budget. Loop thread.
  *
  * While input is over its share, connections that are in the middle of a large frame wait in line,
- * unread, and one at a time gets the turn to finish its frame. The turn depends only on the store
- * and on the links to other nodes, never on a consumer, so the line cannot deadlock.
+ * unread, and one at a time gets the turn to finish its frame. That frame is then outside the
+ * share, so a slow one leaves it to the others. The turn depends only on the store and on the links
+ * to other nodes, never on a consumer, so the line cannot deadlock.
  */
 #include "broker/runtime/broker_state.h"
 #include "net/connection.h"
@@ -76,18 +77,16 @@ static bool needs_turn(const struct connection *connection)
 	const struct messaging *messaging = connection->messaging;
 	const struct memory_budget *budget = budget_of(messaging);
 	size_t bytes = connection->memory.input_bytes;
-
-	if (!memory_budget_is_over(budget, MEMORY_INPUT) || !connection->accepted ||
-	    connection->log_in_by_ms || connection->closing || connection->held)
-		return false;
-
 	size_t others_bytes = budget->bytes[MEMORY_INPUT] -
 			      (messaging->has_turn ? messaging->has_turn->memory.input_bytes : 0);
+	size_t share_bytes = memory_budget_share_bytes(budget);
 
+	if (others_bytes <= share_bytes || !connection->accepted || connection->log_in_by_ms ||
+	    connection->closing || connection->held)
+		return false;
 	/* A smaller frame waits only when there are so many that they are the cause. */
 	return bytes > LARGE_MESSAGE_BYTES ||
-	       (bytes > connection_read_bytes(connection) &&
-		others_bytes / 2 > memory_budget_share_bytes(budget));
+	       (bytes > connection_read_bytes(connection) && others_bytes / 2 > share_bytes);
 }
 
 static void end_turn(struct connection *connection)
@@ -196,6 +195,13 @@ struct connection *messaging_find_obstruction(struct messaging *messaging)
 
 	if (messaging->now_ms - messaging->reviewed_ms < REVIEW_MS)
 		return NULL;
+	if (!list_empty(&messaging->awaiting_turn) && holder)
+		log_throttled(messaging->options.protocol.broker, &messaging->turn_log, 0,
+			      LOG_WARNING,
+			      "Large sends wait while one from %s is received, because together "
+			      "they pass their "
+			      "share of limits.memory_bytes.",
+			      holder->peer.text);
 	if (!list_empty(&messaging->awaiting_turn) && holder && holder->timeout.list &&
 	    holder->timeout.since_ms < before_ms)
 		return holder;

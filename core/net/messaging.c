@@ -560,6 +560,7 @@ void messaging_free(struct messaging *messaging)
 		return;
 	list_each(connection, &messaging->connections, struct connection, link)
 		connection_free(connection);
+	log_throttle_flush(&messaging->turn_log);
 	principal_release(messaging->anonymous);
 	free(messaging);
 }

@@ -2,6 +2,8 @@
  */
 #include "broker/api/xa.h"
 #include "broker/query/browse.h"
+#include "broker/repair/diagnosis.h"
+#include "broker/session/delete_checks.h"
 #include "broker/session/pending_commit.h"
 #include "support/rig.h"
 #include "support/unit.h"
@@ -126,6 +128,7 @@ TEST(large_commit_does_bounded_work_in_each_turn_and_shows_all_at_once)
 	assert_true(browse_start(&browsing.browse, rig_queue(&rig, "a"), &(struct filter_spec){0},
 				 &(struct status){0}));
 	assert_false(session_may_send(client.session));
+	assert_int_equal(diagnose_queue(rig_queue(&rig, "b")).main.cause, CAUSE_COMMITTING);
 
 	for (; depth_of(&rig, "a") == 1; turns++) {
 		uint64_t changes_before = rig.broker->journal.change_count;
@@ -210,6 +213,7 @@ static void assert_survives_crashes(bool is_xa)
 		rig.options.uncommitted_bytes = 1;
 		goes_on = crash_after(&rig, batches);
 		resumed += !list_empty(&rig.broker->sessions->pending_commits);
+		assert_int_equal(depth_of(&rig, "in"), depth_of(&rig, "b") ? 0 : HELD);
 		assert_true(!depth_of(&rig, "b") || depth_of(&rig, "b") == strlen(BODIES));
 		crash_after(&rig, batches % 3);
 		rig_settle(&rig);
@@ -277,6 +281,9 @@ TEST(large_commit_goes_on_when_one_of_its_queues_is_deleted)
 	commit(&client, false, &answer);
 	while (!rig_queue(&rig, "b")->load.messages)
 		broker_run(rig.broker);
+
+	assert_false(destination_may_delete(rig_queue(&rig, "b")->destination, true,
+					    &(struct status){0}));
 
 	destination_delete(rig_queue(&rig, "b")->destination);
 

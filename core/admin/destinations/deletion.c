@@ -8,8 +8,7 @@
 
 static struct deletion_preview preview_destination(const struct destination *destination)
 {
-	struct deletion_preview preview = {.messages = destination_depth(destination) +
-						       destination->usage.uncommitted_sends};
+	struct deletion_preview preview = {.messages = destination_messages_at_stake(destination)};
 
 	list_each(queue, &destination->queues, struct queue, link) {
 		if (!queue->subscription.id || !queue->durable)

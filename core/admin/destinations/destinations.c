@@ -136,8 +136,7 @@ static struct queue *put_subscription(const struct admin_op *op, struct queue_re
 			   queue_label(queue).text);
 		return NULL;
 	}
-	selector_free(queue->subscription.selector);
-	queue->subscription.selector = selector;
+	queue_set_selector(queue, selector);
 	catalog_save_subscription(queue);
 	return queue;
 }

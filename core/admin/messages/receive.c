@@ -6,10 +6,6 @@
 #include "broker/ingress/route.h"
 #include "broker/session/consumer.h"
 
-enum {
-	ANSWER_BODY_BYTES = 16 * MIB
-};
-
 const char *const receive_outcome_names[] = {"ack", "nack", "release", NULL};
 
 struct receive_lease {
@@ -102,7 +98,7 @@ static void extend(struct receive_lease *lease, int64_t lease_ms)
 static void continue_receiving(struct receive_lease *lease)
 {
 	if (!lease->exhausted && lease->count < lease->request->limit &&
-	    lease->bytes < ANSWER_BODY_BYTES) {
+	    lease->bytes < memory_budget_page_bytes(&lease->session->broker->memory)) {
 		consumer_pull(lease->consumer, 0);
 		return;
 	}

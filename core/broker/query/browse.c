@@ -1,9 +1,5 @@
 #include "broker/query/browse.h"
 
-enum {
-	PAGE_BODY_BYTES = 16 * MIB
-};
-
 struct browse_run {
 	struct browse *browse;
 	struct task task;
@@ -29,7 +25,8 @@ static bool find(struct scan *scan, struct queue *queue, struct entry *entry,
 
 	(void)queue;
 	(void)message;
-	if (run->page.ids.count == run->browse->limit || run->listed_bytes >= PAGE_BODY_BYTES)
+	if (run->page.ids.count == run->browse->limit ||
+	    run->listed_bytes >= memory_budget_page_bytes(&scan->broker->memory))
 		return end_page_at(run, entry);
 	id_set_add(&run->page.ids, entry->id);
 	run->listed_bytes += entry->body_bytes;

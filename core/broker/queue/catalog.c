@@ -147,8 +147,7 @@ bool catalog_restore_subscription(struct broker *broker, const struct record *re
 	    !selector_parse(field[TAG_SELECTOR].bytes, &selector, &unused))
 		return false;
 	if (known) {
-		selector_free(known->subscription.selector);
-		known->subscription.selector = selector;
+		queue_set_selector(known, selector);
 		pause_clear(&known->pause);
 	} else {
 		known = subscription_restore(topic, record->id, true, &spec, selector);

@@ -184,6 +184,17 @@ void queue_delete(struct queue *queue)
 	queue_start_removing(queue);
 }
 
+void queue_set_selector(struct queue *queue, struct selector *selector)
+{
+	struct memory_budget *budget = &queue->broker->memory;
+
+	memory_budget_remove(budget, MEMORY_OBJECTS,
+			     selector_footprint_bytes(queue->subscription.selector));
+	memory_budget_add(budget, MEMORY_OBJECTS, selector_footprint_bytes(selector));
+	selector_free(queue->subscription.selector);
+	queue->subscription.selector = selector;
+}
+
 void queue_free(struct queue *queue)
 {
 	stop_serving(queue);
@@ -196,7 +207,7 @@ void queue_free(struct queue *queue)
 	array_free(&queue->unstored);
 	free(queue->subscription.id);
 	free(queue->subscription.client_id);
-	selector_free(queue->subscription.selector);
+	queue_set_selector(queue, NULL);
 	memory_budget_remove(&queue->broker->memory, MEMORY_OBJECTS,
 			     sizeof(*queue) + QUEUE_OVERHEAD_BYTES);
 	free(queue);

@@ -155,6 +155,9 @@ void queue_start_removing(struct queue *queue);
 /* The queue must have no consumer. Its entries are removed in time slices, even across a crash. */
 void queue_delete(struct queue *queue);
 
+/* Takes ownership of a subscription's selector, in place of the one it had. */
+void queue_set_selector(struct queue *queue, struct selector *selector);
+
 /* Frees the queue and its entries, and changes nothing that is stored. */
 void queue_free(struct queue *queue);
 

@@ -58,14 +58,22 @@ uint64_t resources_total_memory_bytes(const struct broker *broker)
 	       bytes[MEMORY_INPUT] + bytes[MEMORY_REQUESTS] + bytes[MEMORY_CONNECTIONS];
 }
 
+/* The one message that passes the share is outside it, so a slow reader leaves it to the others. */
 bool resources_may_deliver(struct queue *queue, const struct entry *entry)
 {
 	struct broker *broker = queue->broker;
+	struct memory_budget *budget = &broker->memory;
 
-	if (entry->body_bytes <= LARGE_MESSAGE_BYTES ||
-	    !memory_budget_is_over(&broker->memory, MEMORY_OUTPUT))
+	if (entry->body_bytes <= LARGE_MESSAGE_BYTES)
 		return true;
-	broker->memory.delivery_waits = true;
+	if (!memory_budget_is_over(budget, MEMORY_OUTPUT)) {
+		budget->output_overdraft_bytes = entry->body_bytes;
+		return true;
+	}
+	if (budget->bytes[MEMORY_OUTPUT] + entry->body_bytes <=
+	    memory_budget_share_bytes(budget) + budget->output_overdraft_bytes)
+		return true;
+	budget->delivery_waits = true;
 	scheduler_wake_at(&broker->scheduler, &queue->dispatch.task,
 			  broker_steady_ms(broker) + RETRY_DELIVERY_MS);
 	return false;

@@ -46,9 +46,9 @@ struct queue *subscription_restore(struct destination *topic, uint64_t queue_id,
 	queue->subscription = (struct subscription){
 		.id = slice_to_string(spec->id),
 		.client_id = slice_to_string(spec->client_id),
-		.selector = selector,
 		.no_local.client_hash = spec->no_local ? slice_hash(spec->client_id) : 0,
 	};
+	queue_set_selector(queue, selector);
 
 	struct slice id = slice_of(queue->subscription.id);
 

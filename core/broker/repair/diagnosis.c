@@ -335,6 +335,10 @@ static struct finding find_outflow(struct queue *queue)
 	if (finding.cause == CAUSE_TARGET_FULL)
 		finding.messages = queue->counts[ENTRY_READY] + queue->counts[ENTRY_IN_FLIGHT] -
 				   find_unmatched(queue).messages;
+	if (finding.cause == CAUSE_EMPTY && !list_empty(&queue->pending.ranges))
+		finding = (struct finding){.cause = CAUSE_COMMITTING,
+					   .ref = queue_ref_of(queue),
+					   .messages = queue->uncommitted};
 	if (finding.cause == CAUSE_EMPTY && queue->load.messages)
 		finding = (struct finding){.cause = CAUSE_MOVING,
 					   .ref = queue_ref_of(queue),

@@ -31,6 +31,7 @@ enum {
 	X(REDELIVERY_DELAY, "redelivery_delay", "deliver")        \
 	X(TAKING_TURNS, "taking_turns", NULL)                     \
 	X(HELD_BY_MOVE, "held_by_move", NULL)                     \
+	X(COMMITTING, "committing", NULL)                         \
 	X(SCHEDULED, "scheduled", "deliver")                      \
 	X(MOVING, "moving", NULL)                                 \
 	X(EMPTY, "empty", NULL)

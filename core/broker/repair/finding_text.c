@@ -26,6 +26,7 @@ static const char *const sentences[] = {
 	[CAUSE_TAKING_TURNS] =
 		"Open transactions hold half of its room, so their sends take turns.",
 	[CAUSE_HELD_BY_MOVE] = "Job %j holds it paused while it moves messages.",
+	[CAUSE_COMMITTING] = "A large commit is being applied, and later messages wait behind it.",
 	[CAUSE_SCHEDULED] = "A delivery time holds back %m%u.",
 	[CAUSE_MOVING] = "Consumers are working on %m.",
 	[CAUSE_EMPTY] = "Nothing is waiting.",

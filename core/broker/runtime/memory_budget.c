@@ -5,6 +5,7 @@ enum {
 	 */
 	LEAST_LIMIT_BYTES = 32 * MIB,
 	LEAST_BUFFER_BYTES = 4 * KIB,
+	MOST_PAGE_BYTES = 16 * MIB,
 };
 
 static size_t fraction_of_limit(const struct memory_budget *budget, size_t divisor)
@@ -34,6 +35,11 @@ size_t memory_budget_buffer_bytes(const struct memory_budget *budget, size_t con
 	size_t bytes = fraction_of_limit(budget, 16) / MAX(connections, 1);
 
 	return MIN(MAX(bytes, LEAST_BUFFER_BYTES), most_bytes);
+}
+
+size_t memory_budget_page_bytes(const struct memory_budget *budget)
+{
+	return MIN(fraction_of_limit(budget, 32), MOST_PAGE_BYTES);
 }
 
 size_t memory_budget_cache_bytes(const struct memory_budget *budget, size_t wanted_bytes)

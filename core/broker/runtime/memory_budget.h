@@ -45,6 +45,7 @@ enum {
 struct memory_budget {
 	size_t limit_bytes; /* 0 means no limit */
 	size_t bytes[MEMORY_USE_COUNT];
+	size_t output_overdraft_bytes; /* the message that last took MEMORY_OUTPUT past its share */
 	bool delivery_waits; /* for MEMORY_OUTPUT; cleared by whoever looks for the cause */
 };
 
@@ -58,6 +59,10 @@ bool memory_budget_is_far_over(const struct memory_budget *budget, enum memory_u
 /* What each of that many connections may buffer in one direction, up to `most_bytes`. */
 size_t memory_budget_buffer_bytes(const struct memory_budget *budget, size_t connections,
 				  size_t most_bytes);
+
+/* A list of messages ends once their bodies have this size. Its JSON takes several times as much.
+ */
+size_t memory_budget_page_bytes(const struct memory_budget *budget);
 
 /* As much of `wanted_bytes` as the cache may take. */
 size_t memory_budget_cache_bytes(const struct memory_budget *budget, size_t wanted_bytes);

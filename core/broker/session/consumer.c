@@ -221,8 +221,6 @@ struct consumer *consumer_create(struct session *session, const struct consumer_
 {
 	struct consumer *consumer = NEW(struct consumer);
 
-	memory_budget_add(&session->broker->memory, MEMORY_OBJECTS,
-			  sizeof(*consumer) + CONSUMER_OVERHEAD_BYTES);
 	consumer->recipient.room = room;
 	consumer->recipient.deliver = delivery_start;
 	consumer->recipient.remote = session->cluster.remote;
@@ -333,7 +331,7 @@ void consumer_close(struct consumer *consumer, enum closing closing)
 	selector_free(consumer->recipient.selector);
 	free(consumer->name);
 	memory_budget_remove(&consumer->session->broker->memory, MEMORY_OBJECTS,
-			     sizeof(*consumer) + CONSUMER_OVERHEAD_BYTES);
+			     consumer->counted_bytes);
 	free(consumer);
 }
 

@@ -38,6 +38,7 @@ struct consumer {
 	uint32_t credit;
 	bool draining;
 	struct task pull_deadline; /* also ends a drain */
+	size_t counted_bytes;      /* in MEMORY_OBJECTS, with its selector */
 	int64_t pull_due_ms;       /* steady clock */
 	struct task ack_deadline;
 	int64_t ack_deadline_ms; /* when `ack_deadline` is due, or NEVER_MS */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "broker/session/branch.h"
+#include "broker/session/pending_commit.h"
 
 /* Refuses if a prepared branch uses the destination or queue with that id. */
 static bool check_not_prepared(const struct broker *broker, uint64_t id, const char *label,
@@ -19,16 +20,29 @@ static bool check_not_prepared(const struct broker *broker, uint64_t id, const c
 	return true;
 }
 
+uint64_t destination_messages_at_stake(const struct destination *destination)
+{
+	/* A queue also gets copies of sends that name a topic. */
+	return destination_depth(destination) +
+	       (destination->type == DESTINATION_QUEUE
+			? destination_own_queue(destination)->uncommitted
+			: destination->usage.uncommitted_sends);
+}
+
 bool destination_may_delete(const struct destination *destination, bool force,
 			    struct status *status)
 {
-	uint64_t messages = destination_depth(destination) + destination->usage.uncommitted_sends;
+	uint64_t messages = destination_messages_at_stake(destination);
 
 	if (destination->job_id)
 		return destination_refuse_busy(destination, status);
 	if (!check_not_prepared(destination->broker, destination->id,
 				destination_label(destination).text, status))
 		return false;
+	if (pending_commits_fill(destination))
+		return status_fail(status, STATUS_BUSY,
+				   "%s is receiving a large commit; try again when that has ended.",
+				   destination_label(destination).text);
 	if (messages && !force)
 		return status_fail(status, STATUS_NOT_EMPTY,
 				   "%s holds %" PRIu64

@@ -21,3 +21,6 @@ bool subscription_is_free(const struct queue *queue, struct status *status);
 
 /* Combines subscription_is_free() and subscription_is_unused(). */
 bool subscription_may_delete(const struct queue *queue, struct status *status);
+
+/* The messages that a deletion would discard, with those that open transactions have sent. */
+uint64_t destination_messages_at_stake(const struct destination *destination);

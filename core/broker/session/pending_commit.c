@@ -34,15 +34,20 @@ static size_t store_slice(struct pending_commit *commit, size_t units)
 	return used;
 }
 
+void pending_commit_count_acknowledged(struct pending_commit *commit, struct queue *queue,
+				       struct load load)
+{
+	load_add(&queue->pending.acknowledged, load);
+	load_map_add(&commit->acknowledged, queue->id, load);
+}
+
 static void apply_held(struct pending_commit *commit, struct delivery *delivery)
 {
 	struct queue *queue;
 	const struct entry *entry = delivery_entry(commit->transaction->broker, delivery, &queue);
 
-	if (entry && !delivery->refused) {
-		load_add(&queue->pending.acknowledged, load_of(entry));
-		load_map_add(&commit->acknowledged, queue->id, load_of(entry));
-	}
+	if (entry && !delivery->refused)
+		pending_commit_count_acknowledged(commit, queue, load_of(entry));
 	transaction_apply_held(commit->transaction, delivery);
 }
 
@@ -397,6 +402,22 @@ void pending_commits_leave(struct session *session)
 		commit->session = NULL;
 	link_remove(&commits->ends);
 	list_init(commits);
+}
+
+bool pending_commits_fill(const struct destination *destination)
+{
+	list_each(commit, &destination->broker->sessions->pending_commits, struct pending_commit,
+		  link) {
+		if (!commit->is_sliced)
+			continue;
+		if (load_map_get(&commit->transaction->reservation.destinations, destination->id)
+			    .messages)
+			return true;
+		list_each(queue, &destination->queues, struct queue, link)
+			if (id_map_get(&commit->ranges_by_queue, queue->id))
+				return true;
+	}
+	return false;
 }
 
 slot_set pending_commits_slots(const struct broker *broker)

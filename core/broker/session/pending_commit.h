@@ -62,6 +62,9 @@ bool pending_commits_hold_answer(struct session *session, struct request *reques
 /* Call when a session ends. Its pending commits go on without it. */
 void pending_commits_leave(struct session *session);
 
+/* Whether a sliced commit has sends that name the destination, or that can reach its queues. */
+bool pending_commits_fill(const struct destination *destination);
+
 /* The slots that must stay on this node until the pending commits have ended. */
 slot_set pending_commits_slots(const struct broker *broker);
 
@@ -76,6 +79,8 @@ NEVER_NULL struct pending_commit *pending_commit_create(struct transaction *tran
 							uint64_t id);
 void pending_commit_reserve(struct pending_commit *commit, struct queue *queue,
 			    uint64_t first_position, uint64_t count);
+void pending_commit_count_acknowledged(struct pending_commit *commit, struct queue *queue,
+				       struct load load);
 
 /* Defined in pending_commit_record.c. */
 

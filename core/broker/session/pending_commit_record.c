@@ -99,8 +99,10 @@ static bool restore_ranges(struct pending_commit *commit, struct reader reader)
 }
 
 /* An entry that was acknowledged before the restart is gone, and another may have its position. */
-static bool restore_held(struct transaction *transaction, struct reader reader)
+static bool restore_held(struct pending_commit *commit, struct reader reader)
 {
+	struct transaction *transaction = commit->transaction;
+
 	while (reader_has_more(&reader)) {
 		struct queue *queue = queue_find_local(transaction->broker, reader_varint(&reader));
 		uint64_t position = reader_varint(&reader);
@@ -109,6 +111,9 @@ static bool restore_held(struct transaction *transaction, struct reader reader)
 
 		if (entry && entry->id == entry_id && entry_is_waiting(entry))
 			transaction_add_held(transaction, delivery_restore_held(queue, entry));
+		else if (queue)
+			pending_commit_count_acknowledged(commit, queue,
+							  (struct load){.messages = 1});
 	}
 	return !reader.failed;
 }
@@ -140,7 +145,7 @@ bool pending_commit_restore(struct broker *broker, const struct record *record, 
 	/* The record may be another node's, and ids must go on rising with the ranges. */
 	journal_advance_past_id(&broker->journal, record->id);
 	return restore_ranges(commit, reader_of(field[TAG_RANGES].bytes)) &&
-	       restore_held(commit->transaction, reader_of(field[TAG_HELD].bytes)) &&
+	       restore_held(commit, reader_of(field[TAG_HELD].bytes)) &&
 	       restore_send_ids(commit, reader_of(field[TAG_SEND_IDS].bytes));
 }
 

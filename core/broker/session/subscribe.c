@@ -218,6 +218,10 @@ struct consumer *session_subscribe(struct session *session, const struct consume
 	struct status refusal;
 
 	if (connect_consumer(consumer, spec, &refusal)) {
+		memory_budget_update(
+			&session->broker->memory, MEMORY_OBJECTS, &consumer->counted_bytes,
+			sizeof(*consumer) + CONSUMER_OVERHEAD_BYTES +
+				selector_footprint_bytes(consumer->recipient.selector));
 		session_answer(session, changes_before, request);
 		return consumer;
 	}

@@ -383,6 +383,13 @@ bool selector_parse(struct slice text, struct selector **selector, struct status
 	return true;
 }
 
+size_t selector_footprint_bytes(const struct selector *selector)
+{
+	return selector ? sizeof(*selector) + 2 * selector->text.length +
+				  selector->steps.capacity * sizeof(*selector->steps.items)
+			: 0;
+}
+
 void selector_free(struct selector *selector)
 {
 	if (!selector)

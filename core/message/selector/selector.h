@@ -14,6 +14,7 @@ bool selector_parse(struct slice text, struct selector **selector, struct status
 void selector_free(struct selector *selector);
 
 struct slice selector_text(const struct selector *selector);
+size_t selector_footprint_bytes(const struct selector *selector);
 
 /* Whether the selector evaluates to true. False and unknown both fail to match. */
 bool selector_matches(const struct selector *selector, const struct envelope *envelope);

@@ -97,3 +97,12 @@ def test_large_commit_shows_at_once_and_precedes_the_next_send(broker):
     assert everything(broker) == ["first", "second"]
     consumer = broker.consumer("bulk", ack="auto")
     assert texts(consumer.take(len(bodies) + 1)) == [*bodies, "after"]
+
+
+def test_copies_that_an_open_transaction_has_for_a_queue_keep_it_from_being_deleted(broker):
+    broker.create("Consumer.A.VirtualTopic.orders")
+    client = broker.connect()
+    client.begin("t")
+    client.send("/topic/VirtualTopic.orders", "order", transaction="t")
+
+    assert broker.request("DELETE", "queues/Consumer.A.VirtualTopic.orders").status == 409

@@ -16,6 +16,7 @@ MEBIBYTE = 2**20
 LIMIT = "limits.memory_bytes=32MiB"
 # More than the share of any kind of buffer, and than the kernel buffers for a socket.
 BODY = b"x" * (12 * MEBIBYTE)
+SHARE_BYTES = 4 * MEBIBYTE
 
 
 def used_bytes(broker):
@@ -57,9 +58,10 @@ def test_large_frames_are_read_in_turn_while_small_ones_pass(start_broker, send)
 
     with ThreadPoolExecutor() as pool:
         others = [pool.submit(send, broker) for _ in range(3)]
-        until(lambda: used_bytes(broker) > len(BODY) + 3 * 64 * 1024)
+        until(lambda: used_bytes(broker) > len(BODY) + SHARE_BYTES)
         broker.connect().send("small", *["a"] * 100)
-        assert used_bytes(broker) < len(BODY) + MEBIBYTE
+        assert used_bytes(broker) < len(BODY) + SHARE_BYTES + MEBIBYTE
+        until(lambda: "Large sends wait while one from" in broker.log())
         assert not any(other.done() for other in others)
 
         first.socket.sendall(b"\0")
@@ -68,6 +70,29 @@ def test_large_frames_are_read_in_turn_while_small_ones_pass(start_broker, send)
             other.result()
 
     assert broker.call("GET", "queues/big").depth == 4
+
+
+def test_one_slow_frame_or_reader_leaves_the_share_to_other_large_messages(start_broker):
+    broker = start_broker(LIMIT)
+    broker.connect().send("big", BODY)
+    broker.consumer("big").socket.recv(1, socket.MSG_PEEK)
+    start_frame(broker)
+
+    broker.connect().send("other", BODY[:MEBIBYTE])
+
+    assert broker.consumer("other").receive().body == BODY[:MEBIBYTE]
+    assert "Dropping" not in broker.log()
+
+
+def test_selectors_count_against_the_limit(start_broker):
+    broker = start_broker(LIMIT)
+    client, before = broker.connect(), used_bytes(broker)
+    selector = " OR ".join(f"n = {number}" for number in range(200))
+
+    for number in range(10):
+        client.subscribe("/topic/t" if number % 2 else "q", id=number, selector=selector)
+
+    assert used_bytes(broker) - before > 10 * 800 * 16  # of the terms' compiled steps
 
 
 def test_a_stalled_frame_does_not_keep_the_turn(start_broker):
@@ -85,7 +110,7 @@ def test_a_producer_that_must_wait_passes_its_turn_on(start_broker):
 
     with ThreadPoolExecutor() as pool:
         waiting = pool.submit(broker.connect().send, "paused", BODY, BODY)
-        until(lambda: used_bytes(broker) > len(BODY))
+        until(lambda: "Producers wait at" in broker.log())
         send_by_stomp(broker)
         broker.resume("paused")
         waiting.result()
@@ -140,11 +165,11 @@ def test_only_the_closed_session_window_that_keeps_others_waiting_is_dropped(sta
     broker = start_broker(LIMIT, "limits.stall_ms=10000")
     broker.connect().send("modest", BODY[:MEBIBYTE])
     broker.connect().send("big", BODY)
-    broker.connect().send("other", BODY[:MEBIBYTE])
+    broker.connect().send("other", BODY)
     modest = close_window(broker, "modest")
 
     with close_window(broker, "big").socket:
-        assert broker.consumer("other").receive().body == BODY[:MEBIBYTE]
+        assert broker.consumer("other").receive().body == BODY
 
     assert broker.log().count("kept its session window closed for a tenth") == 1
     open_window(modest)

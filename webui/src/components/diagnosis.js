@@ -82,6 +82,7 @@ function sentenceOf(finding) {
 		redelivery_delay: t("A redelivery delay holds back {messages}.", values),
 		taking_turns: t("Open transactions hold half of its room, so their sends take turns."),
 		held_by_move: t("Job {job} holds it paused while it moves messages.", values),
+		committing: t("A large commit is being applied, and later messages wait behind it."),
 		scheduled: t("A delivery time holds back {messages}.", values),
 		moving: t("Consumers are working on {messages}.", values),
 		empty: t("Nothing is waiting."),

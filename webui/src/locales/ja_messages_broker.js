@@ -65,6 +65,8 @@ export const BROKER_MESSAGES = {
 		"一時{+1} \"{2}\" は既に存在しません。一時宛先は、作成した接続とともになくなります。",
 	"There is no {1} \"{2}\", and destinations.auto_create is off; check the name, or create it first.":
 		"{+1} \"{2}\" は存在せず、destinations.auto_create は無効です。名前を確認するか、先に作成してください。",
+	"{1} is receiving a large commit; try again when that has ended.":
+		"{+1} は大きなコミットを反映している最中です。終了してからやり直してください。",
 	"{1} is in use by job {2}; wait for it to end, or cancel it.":
 		"{+1} はジョブ {2} が使用中です。終了を待つか、ジョブを中止してください。",
 	"{1} holds {2} message{3}; move or purge them first, or delete it with force.":

@@ -393,6 +393,8 @@ export const JAPANESE_TEXT = {
 	"Nothing comes in, and nothing goes out.": "受け付けも配信も止めます。",
 	"Open transactions hold half of its room, so their sends take turns.":
 		"未完了のトランザクションが容量の半分を確保しているため、送信は順番に処理されます。",
+	"A large commit is being applied, and later messages wait behind it.":
+		"大きなコミットを反映しているため、後続のメッセージは待機しています。",
 	"Nothing is waiting.": "待機中のメッセージはありません。",
 	"Nothing matches": "一致するものはありません",
 	"Nothing yet": "未設定",
