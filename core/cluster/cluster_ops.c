@@ -23,6 +23,7 @@ static const struct session_ops proxy_session_ops = {
 	.set_writable = proxy_set_writable,
 	.drain = proxy_drain,
 	.may_send = proxy_may_send,
+	.note_peer_closed = proxy_note_peer_closed,
 	.send = proxy_send_message,
 	.declare = proxy_declare,
 	.create_temporary = proxy_create_temporary,

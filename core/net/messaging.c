@@ -51,8 +51,9 @@ static bool awaits_turn(const struct connection *connection)
 
 static void update_reading(struct connection *connection)
 {
-	bool is_welcome = connection->transport.peer_closed ||
-			  (!connection->held && connection->answer_bytes < UNREAD_ANSWER_BYTES);
+	bool is_welcome =
+		(connection->transport.peer_closed && !connection->transport.send_is_held) ||
+		(!connection->held && connection->answer_bytes < UNREAD_ANSWER_BYTES);
 	bool wanted = connection->closing || connection->is_link ||
 		      (is_welcome && !awaits_turn(connection));
 
@@ -293,6 +294,8 @@ static size_t feed_protocol(struct connection *connection, struct slice input)
 		connection->state = detection.protocol->open(
 			&connection->transport, &connection->messaging->options.protocol);
 	}
+	connection->transport.send_is_held = false;
+
 	struct receive_result received = connection->protocol->receive(connection->state, input);
 
 	connection->held = received.pause_reading;

@@ -67,8 +67,12 @@ struct transport {
 	void (*close)(struct transport *transport);
 	bool secure; /* uses TLS */
 
-	/* No more input will arrive, so flow control must not hold back the remaining sends. */
+	/* The peer has closed, so the rest of its input must not wait for a consumer. */
 	bool peer_closed;
+
+	/* Flow control has held back a send in this call of `receive`; see protocol_holds_send().
+	 */
+	bool send_is_held;
 
 	/*
 	 * Memory is short, and it is this connection's turn to finish a large frame. Flow control
@@ -102,6 +106,16 @@ struct protocol {
 	/* The connection is gone. Frees the state. */
 	void (*closed)(void *state);
 };
+
+/* Call before handling a send. If true, the protocol must leave it unused, and pause reading. */
+static inline bool protocol_holds_send(struct transport *transport, const struct session_ops *ops,
+				       struct session *session)
+{
+	if (transport->peer_closed)
+		ops->note_peer_closed(session);
+	transport->send_is_held = !ops->may_send(session);
+	return transport->send_is_held;
+}
 
 /* Logs why a connection is being closed. STATUS_UNAVAILABLE is routine, so it is a debug line. */
 void protocol_log_closing(const struct protocol_options *options, const struct transport *transport,

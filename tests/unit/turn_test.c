@@ -182,3 +182,24 @@ TEST(link_handles_its_deferred_frames_before_an_ended_lease_drops_it)
 	assert_int_equal(end.frames_when_lost, 10);
 	rig_stop(&rig);
 }
+
+TEST(rest_of_a_closed_clients_sends_is_paced_by_turns_and_not_by_a_full_queue)
+{
+	struct client client;
+	struct rig rig;
+
+	rig_start(&rig);
+	rig_configure(&rig, "a", "max_messages", "1");
+	rig_settle(&rig);
+	rig.broker->options.turn_send_units = 20;
+	rig.broker->options.parked_bytes = 1;
+	client_open(&client, &rig);
+	assert_int_equal(send_burst(&client), 2);
+	broker_run(rig.broker);
+
+	session_note_peer_closed(client.session);
+
+	assert_int_equal(send_burst(&client), 5);
+	client_close(&client);
+	rig_stop(&rig);
+}

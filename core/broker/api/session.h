@@ -112,6 +112,12 @@ void broker_sync(struct broker *broker, struct request *request);
 /* If false, the protocol must hold back its next send, and stop reading, until `resumed`. */
 bool session_may_send(struct session *session);
 
+/*
+ * Says that the client has closed, and only the rest of its input is to come. From then on,
+ * session_may_send() still paces its sends, but waits for no consumer and no outage of the store.
+ */
+void session_note_peer_closed(struct session *session);
+
 struct send_spec {
 	struct address address;
 	struct message *message;         /* the broker takes its own reference */

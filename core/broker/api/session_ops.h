@@ -20,6 +20,7 @@ struct session_ops {
 	__typeof__(session_set_writable) *set_writable;
 	__typeof__(session_drain) *drain;
 	__typeof__(session_may_send) *may_send;
+	__typeof__(session_note_peer_closed) *note_peer_closed;
 	__typeof__(session_send) *send;
 	__typeof__(session_declare) *declare;
 	__typeof__(session_create_temporary) *create_temporary;

@@ -71,7 +71,7 @@ static bool must_await_parked_sends(struct session *session)
 {
 	struct broker *broker = session->broker;
 
-	if (!session->flow.parked_bytes)
+	if (!session->flow.parked_bytes || session->flow.peer_closed)
 		return false;
 	if (session_consumes(session))
 		return must_await_waived_line(session);
@@ -87,9 +87,11 @@ static bool must_await_parked_sends(struct session *session)
 bool session_may_send(struct session *session)
 {
 	struct broker *broker = session->broker;
+	bool awaits_store =
+		!session->flow.peer_closed || broker->journal.store->health.state == STORE_UP;
 	bool may_send = false;
 
-	if (journal_is_congested(&broker->journal))
+	if (awaits_store && journal_is_congested(&broker->journal))
 		journal_wake_at_commit(&broker->journal, &session->flow.resume);
 	else if (list_empty(&session->transactions.pending_commits) &&
 		 !must_await_parked_sends(session))
@@ -97,6 +99,11 @@ bool session_may_send(struct session *session)
 					      &session->flow.account, &session->flow.resume);
 	session->flow.held_back |= !may_send;
 	return may_send;
+}
+
+void session_note_peer_closed(struct session *session)
+{
+	session->flow.peer_closed = true;
 }
 
 /* A send has left the session's parked list, which may be what the session waits for. */

@@ -95,6 +95,7 @@ struct session_transactions {
 struct session_flow {
 	struct list parked_sends; /* in order of arrival */
 	size_t parked_bytes;
+	bool peer_closed;
 	bool held_back;        /* session_may_send() returned false, so `resumed` is owed */
 	struct request *drain; /* a session_drain() that waits for the parked sends, or NULL */
 	struct task resume;

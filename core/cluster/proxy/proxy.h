@@ -35,6 +35,7 @@ struct proxy {
 	uint64_t last_number; /* of calls, consumers, attachments and transactions */
 	bool writable;
 	bool sends_paused;
+	bool peer_closed;
 	struct send_account local_account; /* in `owner->local_sends` */
 	struct task resume_sends;
 	bool must_send_addresses;

@@ -20,6 +20,7 @@ void proxy_sync(struct broker *broker, struct session *session, struct request *
 
 /* proxy_send.c */
 __typeof__(session_may_send) proxy_may_send;
+__typeof__(session_note_peer_closed) proxy_note_peer_closed;
 __typeof__(session_send) proxy_send_message;
 __typeof__(session_declare) proxy_declare;
 

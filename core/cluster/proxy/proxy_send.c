@@ -14,11 +14,16 @@ bool proxy_may_send(struct session *session)
 	for (unsigned node_index = 0; node_index < MAX_NODES; node_index++)
 		proxy->sends_paused |=
 			proxy->nodes[node_index].in_flight_send_bytes >= WINDOW_BYTES;
-	if (!proxy->sends_paused)
+	if (!proxy->sends_paused || proxy->peer_closed)
 		proxy->sends_paused = !send_budget_allows(
 			&proxy->owner->local_sends, proxy_broker(proxy)->options.turn_send_units,
 			&proxy->local_account, &proxy->resume_sends);
 	return !proxy->sends_paused;
+}
+
+void proxy_note_peer_closed(struct session *session)
+{
+	proxy_of(session)->peer_closed = true;
 }
 
 static void send_to(struct proxy *proxy, unsigned node_index, struct frame *frame,

@@ -255,9 +255,9 @@ static bool take_frame(struct amqp_client *client, struct slice *input, bool *pa
 	struct amqp_frame frame;
 	bool valid = validator_peek(&client->engine.validator, *input, &frame, &fault);
 
-	*pause_reading = valid && frame.code == AMQP_TRANSFER && client->session &&
-			 !client->engine.transport->peer_closed &&
-			 !client->ops->may_send(client->session);
+	*pause_reading =
+		valid && frame.code == AMQP_TRANSFER && client->session &&
+		protocol_holds_send(client->engine.transport, client->ops, client->session);
 	if (*pause_reading || (valid && !frame.bytes.length))
 		return false;
 	*input = slice_skip(*input, frame.bytes.length);

@@ -406,16 +406,16 @@ static struct receive_result receive(void *state, struct slice input)
 	for (struct slice after = rest; is_reading(client) && take_frame(client, &after, &frame);
 	     rest = after) {
 		/* Decoding changes the marshal cache, so flow control must act before it. */
-		pause_reading = frame.length && ow_is_message((uint8_t)frame.data[0]) &&
-				client->session && !client->transport->peer_closed &&
-				!client->ops->may_send(client->session);
+		pause_reading =
+			frame.length && ow_is_message((uint8_t)frame.data[0]) && client->session &&
+			protocol_holds_send(client->transport, client->ops, client->session);
 		if (pause_reading)
 			break;
 		handle_frame(client, frame);
 	}
 	if (client->transport->has_turn && rest.length && client->phase == OW_OPEN)
 		pause_reading |=
-			!client->transport->peer_closed && !client->ops->may_send(client->session);
+			protocol_holds_send(client->transport, client->ops, client->session);
 	ow_continue_browsers(client);
 	if (client->phase == OW_CLOSING)
 		end_session(client);

@@ -360,9 +360,10 @@ static struct receive_result receive(void *state, struct slice input)
 		struct slice after = rest;
 		enum stomp_parsed parsed = stomp_parse(&client->parser, &after, &frame, &fault);
 
-		pause_reading = parsed == STOMP_PARSED_FRAME && frame.command == STOMP_SEND &&
-				client->session && !client->transport->peer_closed &&
-				!client->ops->may_send(client->session);
+		pause_reading =
+			parsed == STOMP_PARSED_FRAME && frame.command == STOMP_SEND &&
+			client->session &&
+			protocol_holds_send(client->transport, client->ops, client->session);
 		if (pause_reading)
 			break;
 		rest = after;
@@ -373,7 +374,7 @@ static struct receive_result receive(void *state, struct slice input)
 	}
 	if (client->transport->has_turn && rest.length && client->phase == STOMP_OPEN)
 		pause_reading |=
-			!client->transport->peer_closed && !client->ops->may_send(client->session);
+			protocol_holds_send(client->transport, client->ops, client->session);
 	stomp_continue_browsers(client);
 	if (client->phase == STOMP_CLOSING)
 		close_when_settled(client);

@@ -259,6 +259,7 @@ static struct receive_result receive(void *state, struct slice input)
 	struct slice rest = input;
 
 	socket->inner.peer_closed = socket->outer->peer_closed;
+	socket->inner.send_is_held = false;
 	socket->inner.has_turn = socket->outer->has_turn;
 	if (!socket->stomp && !socket->closed)
 		handle_upgrade(socket, &rest);
@@ -271,6 +272,7 @@ static struct receive_result receive(void *state, struct slice input)
 		unmask(socket, &rest, &socket->input);
 		received = feed_stomp(socket);
 	}
+	socket->outer->send_is_held = socket->inner.send_is_held;
 	received.used_bytes = input.length - rest.length;
 	received.partial_bytes = socket->input.length;
 	return received;

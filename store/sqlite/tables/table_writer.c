@@ -50,14 +50,14 @@ static const char *const sql[] = {
 };
 
 /* Consecutive ids that have yet to be deleted. A backlog is mostly consumed in order of its ids. */
-struct id_range {
+struct deleted_ids {
 	int64_t first;
 	int64_t count;
 };
 
 struct table_writer {
-	struct id_range deleted_messages;
-	struct id_range deleted_entries;
+	struct deleted_ids deleted_messages;
+	struct deleted_ids deleted_entries;
 	struct database *database;
 	sqlite3_stmt *statements[STATEMENT_COUNT];
 	uint64_t page_bytes;
@@ -86,14 +86,14 @@ static bool run(struct table_writer *writer, enum write_statement statement, con
 	return database_step(writer->database, writer->statements[statement]);
 }
 
-static bool range_has(struct id_range ids, int64_t id)
+static bool range_has(struct deleted_ids ids, int64_t id)
 {
 	return id >= ids.first && id < ids.first + ids.count;
 }
 
 /* Deletes a range's rows with the first statement if there is one row, or else with the second. */
-static int delete_range(struct table_writer *writer, struct id_range *ids, enum write_statement one,
-			enum write_statement many)
+static int delete_range(struct table_writer *writer, struct deleted_ids *ids,
+			enum write_statement one, enum write_statement many)
 {
 	if (!ids->count)
 		return 0;
@@ -101,7 +101,7 @@ static int delete_range(struct table_writer *writer, struct id_range *ids, enum 
 		run(writer, one, NUMBERS(ids->first), NO_BLOBS);
 	else
 		run(writer, many, NUMBERS(ids->first, ids->first + ids->count - 1), NO_BLOBS);
-	*ids = (struct id_range){0};
+	*ids = (struct deleted_ids){0};
 	return sqlite3_changes(writer->database->handle);
 }
 
@@ -116,7 +116,7 @@ static void flush_entries(struct table_writer *writer)
 		delete_range(writer, &writer->deleted_entries, DELETE_ENTRY, DELETE_ENTRIES);
 }
 
-static void add_to_range(struct table_writer *writer, struct id_range *ids, int64_t id,
+static void add_to_range(struct table_writer *writer, struct deleted_ids *ids, int64_t id,
 			 void (*flush)(struct table_writer *writer))
 {
 	if (id != ids->first + ids->count) {
@@ -230,7 +230,7 @@ struct highest_ids table_writer_begin(struct table_writer *writer)
 	struct highest_ids highest = {0};
 
 	writer->row_growth = 0;
-	writer->deleted_messages = writer->deleted_entries = (struct id_range){0};
+	writer->deleted_messages = writer->deleted_entries = (struct deleted_ids){0};
 	database_step(writer->database, writer->statements[BEGIN]);
 	if (database_step(writer->database, row))
 		highest = (struct highest_ids){.message = (uint64_t)sqlite3_column_int64(row, 0),

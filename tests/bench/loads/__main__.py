@@ -34,6 +34,7 @@ LOADS = [
     Load(growth.read_ahead, 10, "queues", "message"),
     Load(growth.transactions_at_limit, 10, "producers", "message"),
     Load(growth.topic_burst, 500, "subscriptions", "copy"),
+    Load(growth.departed_burst, 500, "subscriptions", "copy"),
     Load(growth.cluster_fan_out, 100, "subscriptions", "copy"),
     Load(growth.ranked_consumers, 1000, "consumers", "message"),
     Load(growth.reply_selectors, 5000, "stale replies", "request"),

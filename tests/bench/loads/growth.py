@@ -125,6 +125,18 @@ def topic_burst(trial, subscriptions):
         traffic.fill(broker.connect(), "/topic/news", count)
 
 
+def departed_burst(trial, subscriptions):
+    """The same burst comes from a publisher that closes at once."""
+    broker, count = trial.broker(), trial.scaled(1000)
+    traffic.add_offline_subscriptions(broker, "/topic/news", subscriptions)
+    publisher = broker.connect()
+    with trial.measuring(count * subscriptions):
+        publisher.socket.sendall(traffic.send_frame(publisher, "/topic/news", 1) * count)
+        publisher.socket.shutdown(socket.SHUT_WR)
+    lost = count - broker.show(topic("news")).totals.received
+    trial.expect(not lost, f"{lost:,} were lost")
+
+
 def cluster_fan_out(trial, subscriptions):
     """A transaction of 10,000 is forwarded to the owner of offline durable subscriptions."""
     cluster, count = trial.cluster(), trial.scaled(10_000)

@@ -28,6 +28,7 @@ const struct session_ops local_session_ops = {
 	.set_writable = session_set_writable,
 	.drain = session_drain,
 	.may_send = session_may_send,
+	.note_peer_closed = session_note_peer_closed,
 	.send = session_send,
 	.declare = session_declare,
 	.create_temporary = session_create_temporary,
