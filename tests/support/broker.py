@@ -146,6 +146,10 @@ class Broker(Rest):
     def log(self):
         return (self.home / "log").read_text()
 
+    def all_logs(self):
+        """Returns the log, with those of any other nodes that stand in for this broker."""
+        return self.log()
+
     def over_https(self, context, authorization=Rest.authorization):
         other = self.with_authorization(authorization)
         other.open_http = lambda: http.client.HTTPSConnection(

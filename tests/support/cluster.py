@@ -105,6 +105,9 @@ class ClusterAsBroker(Broker):
             other.start()
         until(self.shares_are_spread)
 
+    def all_logs(self):
+        return "".join(node.log() for node in [self, *self.others])
+
     def shares_are_spread(self):
         lines = self.cli("node", "list", "--csv").splitlines()[1:]
         shares = [int(line.split(",")[3]) for line in lines]

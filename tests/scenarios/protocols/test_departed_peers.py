@@ -131,7 +131,7 @@ def test_a_held_producer_that_closes_takes_its_unconfirmed_sends_along(start_bro
     broker.resume("q")
     broker.quiesce()
     assert broker.show("q").depth == 0
-    assert "its sender's connection ended while it waited" in broker.log()
+    assert "its sender's connection ended while it waited" in broker.all_logs()
 
 
 def send_without_confirms_and_close(broker, bodies, says_goodbye=False):
@@ -169,7 +169,7 @@ def test_closing_what_is_left_of_such_a_connection_drops_its_sends_and_says_so(b
     broker.resume("q")
     broker.quiesce()
     assert broker.show("q").depth == 0
-    assert 'Discarded 1 message for queue "q": its sender' in broker.log()
+    assert 'Discarded 1 message for queue "q": its sender' in broker.all_logs()
 
 
 def test_a_clean_stop_stores_such_sends_past_the_pause(broker):
