@@ -109,7 +109,8 @@ static bool split_content(struct message *message)
 /* A statistic of the loop thread, like malloc's own. No limit depends on it. */
 static size_t total_bytes;
 
-/* Allocates a message that has only its head, and room after that. NULL if the head is malformed.
+/*
+ * Allocates a message that has only its head, and room after that. NULL if the head is malformed.
  */
 static struct message *allocate(struct slice head, size_t room_bytes)
 {

@@ -5,8 +5,10 @@
 #include "base/limits.h"
 
 enum {
-	/* A smaller body is copied in about a millisecond, and leaves its buffer for the next
-	 * frame. */
+	/*
+	 * A smaller body is copied in about a millisecond, and leaves its buffer for the next
+	 * frame.
+	 */
 	LEAST_SHARED_BYTES = 4 * MIB
 };
 

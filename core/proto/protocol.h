@@ -70,7 +70,8 @@ struct transport {
 	/* The peer has closed, so the rest of its input must not wait for a consumer. */
 	bool peer_closed;
 
-	/* Flow control has held back a send in this call of `receive`; see protocol_holds_send().
+	/*
+	 * Flow control has held back a send in this call of `receive`; see protocol_holds_send().
 	 */
 	bool send_is_held;
 

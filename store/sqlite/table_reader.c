@@ -31,7 +31,8 @@ static const char *const sql[] = {
 	[GET_ENTRIES] = "SELECT id, checksum, fields FROM entries WHERE id > ? ORDER BY id",
 	[GET_HEADS] =
 		"SELECT id, head_checksum, head FROM messages WHERE id BETWEEN ? AND ? ORDER BY id",
-	/* SQLite would make a copy of a large body, so that is left out and read through a handle.
+	/*
+	 * SQLite would make a copy of a large body, so that is left out and read through a handle.
 	 */
 	[GET_MESSAGES] = ("SELECT id, head_checksum, head, body_checksum,"
 			  " CASE WHEN length(body) <= 65536 THEN body END, length(body)"
@@ -213,8 +214,10 @@ static bool read_messages(struct table_reader *reader, struct store_read *read)
 	database_step(&reader->database, reader->statements[BEGIN]);
 	for (struct wanted_message *wanted = read->wanted; wanted < end; wanted++) {
 		if (!wanted->message) {
-			/* Damage may have cut a run short, so what that lacks is searched for
-			 * alone. */
+			/*
+			 * Damage may have cut a run short, so what that lacks is searched for
+			 * alone.
+			 */
 			size_t count = wanted < searched ? 1 : run_length(wanted, end);
 
 			read_run(reader, wanted, count, read->with_bodies);

@@ -1,4 +1,5 @@
-/* Commits that are applied in later turns: bounded work, and atomicity to observers and to crashes.
+/*
+ * Commits that are applied in later turns: bounded work, and atomicity to observers and to crashes.
  */
 #include "broker/api/xa.h"
 #include "broker/query/browse.h"
@@ -35,8 +36,10 @@ static void send_each(struct client *client, const char *address, const char *bo
 		client_send(client, address, (char[]){*bodies, 0}, persistent, NULL);
 }
 
-/* Leaves the client in a transaction that has taken HELD messages from "in", and sent to two
- * queues. */
+/*
+ * Leaves the client in a transaction that has taken HELD messages from "in", and sent to two
+ * queues.
+ */
 static void do_work(struct client *client, struct rig *rig, bool is_xa)
 {
 	struct status status;

@@ -28,8 +28,10 @@ struct enqueue {
 	struct blob *producer; /* with `number`, the send id; NULL if the send has none */
 	uint64_t number;
 
-	/* After enqueue_spill(), `message` is only the head, and the store has the whole under this
-	 * id. */
+	/*
+	 * After enqueue_spill(), `message` is only the head, and the store has the whole under this
+	 * id.
+	 */
 	uint64_t spilled_id;
 	uint32_t spilled_body_bytes;
 
@@ -70,7 +72,8 @@ bool enqueue_init(struct enqueue *enqueue, struct broker *broker, struct address
 
 void enqueue_free(struct enqueue *enqueue);
 
-/* Moves the message's content to the store. The caller must call cache_release_spill() in the end.
+/*
+ * Moves the message's content to the store. The caller must call cache_release_spill() in the end.
  */
 void enqueue_spill(struct enqueue *enqueue, struct broker *broker);
 

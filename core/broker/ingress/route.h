@@ -56,6 +56,8 @@ void route_add_subscriptions(struct route *route, struct destination *topic,
 void route_add_send(struct route *route, struct destination *destination, const struct entry *entry,
 		    struct message *message);
 
-/* Adds every queue that any send to `destination` could reach, whatever the selectors.
- * Like such a send, it creates the queues of `forward_to`. */
+/*
+ * Adds every queue that any send to `destination` could reach, whatever the selectors. Like such a
+ * send, it creates the queues of `forward_to`.
+ */
 void route_add_reachable(struct route *route, struct destination *destination);

@@ -92,8 +92,10 @@ bool dispatch_recover(struct queue *queue, struct slice record)
 	return true;
 }
 
-/* A non-persistent message waits too, if it would overtake one that is not yet durable, or not
- * yet published. */
+/*
+ * A non-persistent message waits too, if it would overtake one that is not yet durable, or not yet
+ * published.
+ */
 static bool is_stored(struct queue *queue, const struct entry *entry)
 {
 	return entry->position < queue_first_unstored(queue) &&

@@ -103,7 +103,8 @@ bool resources_admit(const struct queue *queue, const struct message *message,
 	struct broker *broker = queue->broker;
 	bool has_backlog = queue->load.messages >= BACKLOG_MESSAGES;
 
-	/* A backlog of non-persistent messages spills to disk too. A head's body is there already.
+	/*
+	 * A backlog of non-persistent messages spills to disk too. A head's body is there already.
 	 */
 	if (message->has_body && (has_backlog || (message->headers.persistent && queue->durable)) &&
 	    resources_disk_is_full(broker, message_footprint_bytes(message))) {

@@ -6,7 +6,8 @@
 #include "broker/queue/queue.h"
 #include "broker/runtime/broker_state.h"
 
-/* The memory that backlogs take: entries, their destinations and consumers, and uncommitted sends.
+/*
+ * The memory that backlogs take: entries, their destinations and consumers, and uncommitted sends.
  */
 uint64_t resources_memory_bytes(const struct broker *broker);
 

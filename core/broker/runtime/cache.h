@@ -54,7 +54,8 @@ void cache_share(struct cache *cache, uint64_t message_id, uint32_t durable_entr
 /* Accounts for the removal of an entry. The message is deleted with its last entry. */
 void cache_release(struct cache *cache, const struct entry *entry);
 
-/* Stores a new message that has no entry, with the reference of one that is shared and not durable.
+/*
+ * Stores a new message that has no entry, with the reference of one that is shared and not durable.
  */
 void cache_spill(struct cache *cache, uint64_t message_id, struct message *message);
 void cache_release_spill(struct cache *cache, uint64_t message_id);

@@ -33,7 +33,8 @@ enum {
 	LARGE_MESSAGE_BYTES = 64 * KIB,
 };
 
-/* What each takes besides its struct: its places in maps, its name, its meter and malloc's words.
+/*
+ * What each takes besides its struct: its places in maps, its name, its meter and malloc's words.
  */
 enum {
 	DESTINATION_OVERHEAD_BYTES = 640,
@@ -60,7 +61,8 @@ bool memory_budget_is_far_over(const struct memory_budget *budget, enum memory_u
 size_t memory_budget_buffer_bytes(const struct memory_budget *budget, size_t connections,
 				  size_t most_bytes);
 
-/* A list of messages ends once their bodies have this size. Its JSON takes several times as much.
+/*
+ * A list of messages ends once their bodies have this size. Its JSON takes several times as much.
  */
 size_t memory_budget_page_bytes(const struct memory_budget *budget);
 

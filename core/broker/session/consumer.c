@@ -7,7 +7,8 @@
 #include "format/timestamp.h"
 
 enum {
-	/* How long a pull waits beyond its deadline for messages that a pending commit holds back.
+	/*
+	 * How long a pull waits beyond its deadline for messages that a pending commit holds back.
 	 */
 	PENDING_COMMIT_WAIT_MS = 1000
 };

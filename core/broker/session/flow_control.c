@@ -145,7 +145,8 @@ static void join_line(struct send *send, struct destination *destination)
 	list_move_last(&destination->parked_sends, &send->in_line);
 }
 
-/* A large message that would pass the share waits in the store. A transaction needs it in memory.
+/*
+ * A large message that would pass the share waits in the store. A transaction needs it in memory.
  */
 static bool should_spill(const struct send *send)
 {

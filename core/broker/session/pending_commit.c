@@ -5,8 +5,7 @@
 enum {
 	/* Storing this much of a body is about as much work as applying one entry. */
 	UNIT_BYTES = KIB,
-	/* A commit waits for the store at this fraction of the backlog that holds up all producers.
-	 */
+	/* A commit waits for the store at this fraction of what holds up all producers. */
 	BACKLOG_DIVISOR = 4,
 };
 
@@ -129,8 +128,7 @@ static void commit_free(struct pending_commit *commit)
 	free(commit);
 }
 
-/* The session's commit before this one, or NULL. Without their session, they stay linked in a ring.
- */
+/* The session's commit before this one, or NULL. Commits outlive their session as a ring. */
 static struct pending_commit *earlier_of_session(const struct pending_commit *commit)
 {
 	struct link *previous = commit->in_session.previous;
@@ -332,8 +330,10 @@ static bool should_be_pending(const struct transaction *transaction)
 	if (!turn_units || !units_of(transaction) ||
 	    (!is_large(transaction) && broker->send_budget.commit_units < turn_units))
 		return false;
-	/* The producer of an implicit transaction sends on, and a crash must not keep only what
-	 * follows. */
+	/*
+	 * The producer of an implicit transaction sends on at once, and a crash must not keep only
+	 * those later sends.
+	 */
 	return prepared ? ownership_serves(&broker->ownership, prepared->slot)
 			: !transaction->is_implicit;
 }
@@ -358,8 +358,7 @@ static void start(struct transaction *transaction, struct session *session,
 	} else if (commit->is_sliced) {
 		slot_set slots = used_slots(commit);
 
-		/* Any of the slots will do. Without one, nothing that the commit changes is stored.
-		 */
+		/* Any slot will do. Without one, the commit changes nothing that is stored. */
 		commit->slot_bit = slots & -slots;
 		commit->must_be_stored = slots != 0;
 	}

@@ -55,7 +55,8 @@ struct pending_commit {
  */
 bool pending_commit_start(struct transaction *transaction, struct session *session);
 
-/* Takes a request whose answer must follow the session's pending commits. False if there is none.
+/*
+ * Takes a request whose answer must follow the session's pending commits. False if there is none.
  */
 bool pending_commits_hold_answer(struct session *session, struct request *request);
 

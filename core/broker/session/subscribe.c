@@ -11,8 +11,10 @@
 #include "broker/session/durable_subscription.h"
 
 enum {
-	/* A connection may have this many however short memory is, since consumers are what frees
-	 * it. */
+	/*
+	 * A connection may have this many however short memory is, since consumers are what frees
+	 * it.
+	 */
 	ASSURED_CONSUMERS = 16
 };
 

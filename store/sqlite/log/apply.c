@@ -6,7 +6,8 @@
 enum {
 	/* Progress is reported after this many changes. Each KiB of a body counts as one more. */
 	PROGRESS_CHANGES = 512,
-	/* A larger body passes from the segment to its row in pieces, and is never whole in memory.
+	/*
+	 * A larger body passes from the segment to its row in pieces, and is never whole in memory.
 	 */
 	WHOLE_BODY_BYTES = 2 * MIB,
 	PAGE_IDS = 64,

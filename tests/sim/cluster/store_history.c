@@ -105,8 +105,10 @@ static bool must_precede(const struct history *history, const struct copy_histor
 	       !may_be_overtaken(history, first->number);
 }
 
-/* Call for a persistent message's first row. A pending commit stores its rows late, but further
- * ahead. */
+/*
+ * Call for a persistent message's first row. A pending commit stores its rows late, but further
+ * ahead.
+ */
 static void check_order(const struct history *history, const struct copy_history *copy)
 {
 	for (unsigned later = copy->number + 1; later <= MAX_MESSAGES; later++)
