@@ -329,6 +329,7 @@ bench:
 generate: build/penstock
 	build/penstock config defaults >etc/penstock.conf
 	build/penstock reference >docs/reference.md
+	build/penstock idioms >docs/idioms.md
 	build/penstock typescript >webui/api.d.ts
 
 install: all install-library

@@ -207,6 +207,13 @@ type Attributes = {
 	ordered?: boolean;
 	local_only?: boolean;
 	forward_to?: Forward[] | null;
+	forward_only?: boolean;
+	virtual_prefix?: string | null;
+	selector_aware?: boolean;
+	last_value_key?: string | null;
+	history_messages?: number;
+	history_bytes?: number;
+	history_ms?: number | null;
 	ack_timeout_ms?: number | null;
 	max_redeliveries?: number | null;
 	redelivery_delay_ms?: number;
@@ -235,6 +242,13 @@ type AttributeChange = {
 	ordered?: boolean;
 	local_only?: boolean;
 	forward_to?: Forward[] | null;
+	forward_only?: boolean;
+	virtual_prefix?: string | null;
+	selector_aware?: boolean;
+	last_value_key?: string | null;
+	history_messages?: number;
+	history_bytes?: number;
+	history_ms?: number | null;
 	ack_timeout_ms?: number | null;
 	max_redeliveries?: number | null;
 	redelivery_delay_ms?: number;
@@ -293,6 +307,13 @@ type PolicyChange = {
 	ordered?: boolean;
 	local_only?: boolean;
 	forward_to?: Forward[] | null;
+	forward_only?: boolean;
+	virtual_prefix?: string | null;
+	selector_aware?: boolean;
+	last_value_key?: string | null;
+	history_messages?: number;
+	history_bytes?: number;
+	history_ms?: number | null;
 	ack_timeout_ms?: number | null;
 	max_redeliveries?: number | null;
 	redelivery_delay_ms?: number;
@@ -815,6 +836,8 @@ type Discards = {
 	refused: number;
 	unconfirmed: number;
 	echo: number;
+	replaced: number;
+	cancelled: number;
 };
 
 type Broker = {

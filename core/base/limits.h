@@ -44,7 +44,9 @@
 	  "Message groups of one queue that keep their consumer while it holds none")              \
 	X(ORDERED_TAKEN, 1000,                                                                     \
 	  "Messages that a consumer can pull from an ordered queue before it settles them")        \
-	X(FORWARDS, 64, "Queues in one `forward_to`")                                              \
+	X(FORWARDS, 64, "Destinations in one `forward_to`")                                        \
+	X(SCHEDULE_REPEATS, 1000, "Repeats of a schedule that is not endless")                     \
+	X(REMEMBERED_SELECTORS, 64, "Selectors that a `selector_aware` queue remembers")           \
 	X(POLICIES, 1000, "Policies")                                                              \
 	X(LEASE_MESSAGES, 1000, "Messages in one lease")                                           \
 	X(USERS, 10000, "Users")                                                                   \

@@ -4,6 +4,7 @@
 
 #include "broker/api/session_ops.h"
 #include "broker/ingress/duplicate_detection.h"
+#include "broker/ingress/schedules.h"
 #include "broker/partition/outbox.h"
 #include "broker/partition/partition.h"
 #include "broker/ports/lease_port.h"
@@ -11,6 +12,8 @@
 #include "broker/queue/redelivery.h"
 #include "broker/recovery.h"
 #include "broker/repair/job/job.h"
+#include "broker/services/service.h"
+#include "broker/session/advisories/listeners.h"
 #include "broker/session/branch.h"
 #include "broker/session/flow_control.h"
 #include "broker/session/observer.h"
@@ -70,6 +73,9 @@ struct broker *broker_create(const struct broker_options *options, struct store_
 	broker->route = NEW(struct route);
 	dedup_init(broker);
 	sessions_init(broker);
+	schedules_init(broker);
+	advisories_init(broker);
+	services_init(broker);
 	branches_init(broker);
 	jobs_init(broker);
 	partition_init(broker);
@@ -160,9 +166,12 @@ void broker_free(struct broker *broker)
 		return;
 	sessions_terminate_orphans(broker);
 	assert(journal_is_durable(&broker->journal));
+	services_free(broker);
 	jobs_free(broker);
 	branches_free(broker);
 	sessions_free(broker);
+	advisories_free(broker);
+	schedules_free(broker);
 	dedup_free(broker);
 	route_free(broker->route);
 	free(broker->route);

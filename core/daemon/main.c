@@ -158,6 +158,13 @@ static enum exit_status run_reference(const struct arguments *arguments)
 	return EXIT_DONE;
 }
 
+static enum exit_status run_idioms(const struct arguments *arguments)
+{
+	(void)arguments;
+	reference_print_idioms();
+	return EXIT_DONE;
+}
+
 static enum exit_status run_typescript(const struct arguments *arguments)
 {
 	(void)arguments;
@@ -185,6 +192,7 @@ static const struct command local_commands[] = {
 	{"reference", NULL, "", NULL, run_reference,
 	 "Print the settings, attributes, routes, errors and limits."},
 	{"manual", NULL, "SECTION", NULL, run_manual, .summary = NULL},
+	{"idioms", NULL, "", NULL, run_idioms, .summary = NULL},
 	{"typescript", NULL, "", NULL, run_typescript, .summary = NULL},
 	{0},
 };

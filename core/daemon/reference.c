@@ -13,6 +13,7 @@
 #include "http/api/metrics.h"
 #include "http/api/resources.h"
 #include "http/typescript.h"
+#include "proto/openwire/openwire.h"
 
 enum {
 	COMMENT_COLUMNS = 78
@@ -223,4 +224,43 @@ void reference_print_typescript(void)
 	typescript_add_declarations(&text);
 	fputs(buffer_string(&text), stdout);
 	buffer_free(&text);
+}
+
+static void print_origins(unsigned origins)
+{
+	static const char *const names[] = {"ActiveMQ", "Artemis", "RabbitMQ"};
+
+	for (unsigned i = 0; i < COUNT_OF(names); i++)
+		if (origins >> i & 1)
+			printf("%s%s", names[i], origins >> (i + 1) ? ", " : "");
+}
+
+static void print_idiom_table(const struct idiom_table *table)
+{
+	static const char *const openings[] = {[IDIOM_HONOURED] = "",
+					       [IDIOM_REFUSED] = "**Refused**; ",
+					       [IDIOM_HARMLESS] = "No effect. "};
+
+	printf("\n## %s\n\n%s\n\n| where | name | from | in Penstock |\n|---|---|---|---|\n",
+	       table->title, table->introduction);
+	for (const struct idiom *row = table->rows; row < table->rows + table->count; row++) {
+		printf("| %s | `%s` | ", row->place, row->name);
+		print_origins(row->origins);
+		printf(" | %s%s%s |\n", openings[row->handling], row->note,
+		       row->handling == IDIOM_REFUSED ? "." : "");
+	}
+}
+
+void reference_print_idioms(void)
+{
+	puts("# Idioms of other brokers\n\n"
+	     "This page lists the headers, properties, options and forms of address to which "
+	     "ActiveMQ, "
+	     "Artemis or RabbitMQ gives a meaning. Penstock honours each of them, or refuses it by "
+	     "name, "
+	     "unless ignoring it cannot change what is delivered. Where those brokers disagree, "
+	     "ActiveMQ's meaning wins. `make generate` writes the page from the tables in the "
+	     "code.");
+	print_idiom_table(&common_idioms);
+	print_idiom_table(&openwire_idioms);
 }

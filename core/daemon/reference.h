@@ -12,3 +12,6 @@ void reference_print_page(void);
 
 /* webui/api.d.ts */
 void reference_print_typescript(void);
+
+/* Prints docs/idioms.md from the protocols' tables. */
+void reference_print_idioms(void);

@@ -107,6 +107,8 @@ static struct broker_options options_of(struct daemon *daemon)
 		.cluster = daemon->admin.cluster,
 		.note_progress = note_progress,
 		.note_job = audit_note_job,
+		.note_deletion = audit_note_deletion,
+		.utc_offset_at = clock_utc_offset_ms,
 		.context = &daemon->admin,
 	};
 }

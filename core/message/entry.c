@@ -6,7 +6,9 @@ const char *const entry_state_names[] = {"ready",    "scheduled", "in_flight",
 bool entry_state_may_change(enum entry_state from, enum entry_state to)
 {
 	static const bool allowed[ENTRY_STATE_COUNT][ENTRY_STATE_COUNT] = {
-		[ENTRY_READY] = {[ENTRY_IN_FLIGHT] = true},
+		[ENTRY_READY] = {[ENTRY_IN_FLIGHT] = true,
+				 [ENTRY_SCHEDULED] = true,
+				 [ENTRY_RETRYING] = true},
 		[ENTRY_SCHEDULED] = {[ENTRY_READY] = true},
 		[ENTRY_RETRYING] = {[ENTRY_READY] = true},
 		[ENTRY_IN_FLIGHT] =

@@ -1,6 +1,9 @@
 #include "message/envelope.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+
+#include "message/schedule.h"
 
 static const struct value absent = {.type = VALUE_NULL};
 
@@ -12,7 +15,8 @@ void envelope_init(struct envelope *envelope, const struct entry *entry, struct 
 	envelope->destination = destination;
 	provenance_decode(entry->provenance, &envelope->provenance);
 	if (envelope->provenance.via.length)
-		envelope->destination.name = envelope->provenance.via;
+		envelope->destination = (struct address){.type = destination.type,
+							 .name = envelope->provenance.via};
 }
 
 int64_t envelope_delivery_number(const struct envelope *envelope)
@@ -32,6 +36,21 @@ struct slice envelope_message_id(const struct envelope *envelope, const char *br
 	buffer_printf(scratch, "ID:penstock-%s:%" PRIu64, broker_identity,
 		      envelope->entry->message_id);
 	return buffer_slice(scratch);
+}
+
+struct address envelope_original_destination(const struct envelope *envelope)
+{
+	const struct provenance *provenance = &envelope->provenance;
+	const struct headers *headers = &envelope->message->headers;
+
+	if (provenance->kind != MESSAGE_KIND_NORMAL)
+		return (struct address){.type = provenance->origin.from.type,
+					.name = provenance->origin_via.length
+							? provenance->origin_via
+							: provenance->origin.from.name};
+	if (provenance->sent_to.name.length || !headers->is_restamped)
+		return provenance->sent_to;
+	return schedule_destination(headers->properties);
 }
 
 static struct value string_if_any(struct slice text)
@@ -57,6 +76,15 @@ static struct value dead_letter_cause(const struct envelope *envelope)
 	return string_if_any(envelope->provenance.cause);
 }
 
+static struct value original_expiration(const struct envelope *envelope)
+{
+	int64_t expires_ms = envelope->message->headers.expires_ms;
+
+	return envelope->provenance.kind != MESSAGE_KIND_NORMAL && expires_ms
+		       ? value_long(expires_ms)
+		       : absent;
+}
+
 /* The properties that the broker adds to a message that was moved or dead-lettered. */
 static const struct {
 	const char *name;
@@ -67,6 +95,8 @@ static const struct {
 	{"WOJMSOriginalDestinaion", previous_destination},
 	{"PenstockDeadLetterKind", dead_letter_kind},
 	{"PenstockDeadLetterCause", dead_letter_cause},
+	{"dlqDeliveryFailureCause", dead_letter_cause},
+	{"originalExpiration", original_expiration},
 };
 
 static struct value added_value(const struct envelope *envelope, struct slice name)
@@ -116,12 +146,21 @@ struct value envelope_value(const struct envelope *envelope, struct slice name)
 	return value;
 }
 
+/* Whether the message has waited out a delay in its own queue. */
+static bool was_delayed(const struct envelope *envelope)
+{
+	const struct headers *headers = &envelope->message->headers;
+
+	return headers->deliver_at_ms && !headers->is_schedule;
+}
+
 struct envelope_properties envelope_properties(const struct envelope *envelope)
 {
 	return (struct envelope_properties){
 		.envelope = envelope,
 		.next_added = envelope->provenance.hop_count ? 0 : COUNT_OF(added),
 		.stored = reader_of(envelope->message->headers.properties),
+		.owes_job_id = was_delayed(envelope) && envelope->message->headers.is_restamped,
 	};
 }
 
@@ -135,10 +174,19 @@ bool envelope_next_property(struct envelope_properties *properties, struct prope
 		if (property->value.type != VALUE_NULL)
 			return true;
 	}
+	if (properties->owes_job_id) {
+		properties->owes_job_id = false;
+		snprintf(properties->job_id, sizeof(properties->job_id), "%" PRIu64,
+			 properties->envelope->entry->id);
+		*property = (struct property){.name = SLICE(SCHEDULE_JOB_ID),
+					      .value = value_string(slice_of(properties->job_id))};
+		return true;
+	}
 	properties->is_producers = true;
 	/* A consumer that resends a message copies the broker's properties; skip stale copies. */
 	while (properties_next(&properties->stored, property))
-		if (added_value(properties->envelope, property->name).type == VALUE_NULL)
+		if (added_value(properties->envelope, property->name).type == VALUE_NULL &&
+		    !(was_delayed(properties->envelope) && schedule_owns_property(property->name)))
 			return true;
 	return false;
 }

@@ -30,6 +30,15 @@ int64_t envelope_delivery_number(const struct envelope *envelope);
 struct slice envelope_message_id(const struct envelope *envelope, const char *broker_identity,
 				 struct buffer *scratch);
 
+/* ActiveMQ's original destination of a dead letter or a copy. Otherwise the name is empty. */
+struct address envelope_original_destination(const struct envelope *envelope);
+
+/* Whether consumers see the properties, the id and the times that the producer gave. */
+static inline bool envelope_is_as_sent(const struct envelope *envelope)
+{
+	return !envelope->provenance.hop_count && !envelope->message->headers.is_restamped;
+}
+
 /* The value of a selector's identifier: a JMS header, or a property. */
 struct value envelope_value(const struct envelope *envelope, struct slice name);
 
@@ -39,6 +48,8 @@ struct envelope_properties {
 	size_t next_added;
 	struct reader stored;
 	bool is_producers; /* the property that was returned last is the producer's */
+	bool owes_job_id;
+	char job_id[sizeof("18446744073709551615")];
 };
 
 struct envelope_properties envelope_properties(const struct envelope *envelope);

@@ -9,6 +9,7 @@
 #include "format/java_text.h"
 #include "format/timestamp.h"
 #include "message/java_values.h"
+#include "message/schedule.h"
 #include "message/user_id.h"
 
 const char *const body_type_names[] = {"bytes",  "text", "map",  "stream",
@@ -34,6 +35,9 @@ enum head_tag {
 	TAG_ORIGINAL_BYTES,
 	TAG_NATIVE_BYTES,
 	TAG_ASSIGNED_ID,
+	TAG_RESTAMPED,
+	TAG_SCHEDULE,
+	TAG_ADVISORY,
 	TAG_COUNT,
 };
 
@@ -58,6 +62,9 @@ static void encode_head(struct buffer *out, const struct headers *headers)
 	fields_put_number(out, TAG_ORIGINAL_BYTES, headers->original_bytes);
 	fields_put_number(out, TAG_NATIVE_BYTES, headers->native_bytes);
 	fields_put_bytes(out, TAG_ASSIGNED_ID, headers->assigned_id);
+	fields_put_number(out, TAG_RESTAMPED, headers->is_restamped);
+	fields_put_number(out, TAG_SCHEDULE, headers->is_schedule);
+	fields_put_bytes(out, TAG_ADVISORY, headers->advisory);
 }
 
 static bool decode_head(struct slice head, struct headers *headers)
@@ -88,6 +95,9 @@ static bool decode_head(struct slice head, struct headers *headers)
 		.original_bytes = field[TAG_ORIGINAL_BYTES].number,
 		.native_bytes = field[TAG_NATIVE_BYTES].number,
 		.assigned_id = field[TAG_ASSIGNED_ID].bytes,
+		.is_restamped = field[TAG_RESTAMPED].number,
+		.is_schedule = field[TAG_SCHEDULE].number,
+		.advisory = field[TAG_ADVISORY].bytes,
 	};
 	return true;
 }
@@ -188,38 +198,28 @@ struct message *message_original(const struct message *message)
 	return reader.failed ? NULL : message_restore(head, &reader.rest);
 }
 
-/* Reads a property that sets the delivery time: `since_ms` plus its value. */
-static bool read_schedule(const struct property *property, int64_t since_ms,
-			  struct headers *headers, struct status *status)
-{
-	int64_t ms;
+/* What a message's properties ask of the broker. */
+struct directives {
+	struct schedule schedule;
+	int64_t deliver_at_ms;
+	struct value artemis_group;
+};
 
-	if (!value_to_integer(property->value, &ms) || ms < 0 || ms > TIMESTAMP_MAX_MS - since_ms)
-		return status_fail(status, STATUS_INVALID,
-				   "%.*s must be a whole number of milliseconds from 0 to %" PRId64
-				   ".",
-				   SLICE_ARGS(property->name), TIMESTAMP_MAX_MS - since_ms);
-	headers->deliver_at_ms = MAX(headers->deliver_at_ms, since_ms + ms);
-	return true;
+static bool names_delivery_time(struct slice name)
+{
+	return slice_equal(name, SLICE("PenstockDeliveryTime")) ||
+	       slice_equal(name, SLICE("AMQ_SCHEDULED_TIME")) ||
+	       slice_equal(name, SLICE("_AMQ_SCHED_DELIVERY"));
 }
 
-static bool is_repeating_schedule(const struct property *property)
+static bool read_properties(struct slice properties, int64_t now_ms, struct directives *directives,
+			    struct status *status)
 {
-	struct slice name = property->name;
-	int64_t number;
-
-	if (!slice_take_prefix(&name, "AMQ_SCHEDULED_"))
-		return false;
-	if (slice_is(name, "CRON"))
-		return property->value.type == VALUE_STRING && property->value.text.length;
-	return slice_is(name, "REPEAT") && value_to_integer(property->value, &number) && number;
-}
-
-static bool read_properties(struct headers *headers, int64_t now_ms, struct status *status)
-{
-	struct reader reader = reader_of(headers->properties);
+	struct reader reader = reader_of(properties);
+	bool may_be_scheduled = false;
 	size_t count = 0;
 
+	*directives = (struct directives){0};
 	for (struct property property; properties_next(&reader, &property);) {
 		if (++count > LIMIT_PROPERTIES)
 			return status_fail(status, STATUS_TOO_LARGE,
@@ -231,19 +231,44 @@ static bool read_properties(struct headers *headers, int64_t now_ms, struct stat
 			return status_fail(status, STATUS_INVALID,
 					   "A property's name is empty, has a NUL or is not UTF-8; "
 					   "name it in UTF-8.");
-		if (is_repeating_schedule(&property))
-			return status_fail(status, STATUS_UNSUPPORTED,
-					   "Penstock does not support %.*s; send each message with "
-					   "AMQ_SCHEDULED_DELAY or PenstockDeliveryTime.",
-					   SLICE_ARGS(property.name));
-		if (slice_is(property.name, "AMQ_SCHEDULED_DELAY") &&
-		    !read_schedule(&property, now_ms, headers, status))
+		if (names_delivery_time(property.name) &&
+		    !schedule_read_ms(property, TIMESTAMP_MAX_MS, &directives->deliver_at_ms,
+				      status))
 			return false;
-		if (slice_is(property.name, "PenstockDeliveryTime") &&
-		    !read_schedule(&property, 0, headers, status))
-			return false;
+		if (slice_equal(property.name, SLICE("_AMQ_GROUP_ID")))
+			directives->artemis_group = property.value;
+		may_be_scheduled |= slice_take_prefix(&property.name, SCHEDULE_PROPERTY_PREFIX);
 	}
-	return true;
+	return !may_be_scheduled ||
+	       schedule_read(properties, now_ms, &directives->schedule, status);
+}
+
+/* As in ActiveMQ, the life of a message that its scheduler delays starts with its delivery. */
+static void set_times(struct headers *headers, const struct directives *directives, int64_t now_ms)
+{
+	int64_t wait_ms = schedule_first_wait_ms(&directives->schedule);
+
+	headers->deliver_at_ms = MAX(headers->deliver_at_ms, directives->deliver_at_ms);
+	if (!directives->schedule.is_given)
+		return;
+	headers->is_restamped = true;
+	headers->deliver_at_ms = MAX(headers->deliver_at_ms, now_ms + wait_ms);
+	if (headers->expires_ms) {
+		headers->expires_ms = MIN(headers->expires_ms, TIMESTAMP_MAX_MS) + wait_ms;
+		headers->timestamp_ms = MIN(headers->timestamp_ms, TIMESTAMP_MAX_MS) + wait_ms;
+	}
+}
+
+/* `storage` is empty, or holds the properties already. */
+static void adopt_artemis_group(struct headers *headers, struct value group, struct buffer *storage)
+{
+	if (group.type != VALUE_STRING ||
+	    properties_find(headers->properties, SLICE("JMSXGroupID")).type != VALUE_NULL)
+		return;
+	if (!storage->length)
+		buffer_add(storage, headers->properties);
+	properties_add(storage, SLICE("JMSXGroupID"), group);
+	headers->properties = buffer_slice(storage);
 }
 
 static bool is_structured(enum body_type type)
@@ -318,13 +343,18 @@ struct message *message_create_native(const struct headers *headers, struct slic
 	struct headers complete = *headers;
 	struct message *message = NULL;
 	struct buffer corrected = {0};
+	struct directives directives;
 
 	if (!complete.timestamp_ms)
 		complete.timestamp_ms = now_ms;
 	complete.native_bytes = native.length;
+	if (!read_properties(headers->properties, now_ms, &directives, status))
+		return NULL;
+	set_times(&complete, &directives, now_ms);
 	if (user_id_correct(&corrected, headers->properties, headers->sender))
 		complete.properties = buffer_slice(&corrected);
-	if (read_properties(&complete, now_ms, status) && check_lengths(&complete, status) &&
+	adopt_artemis_group(&complete, directives.artemis_group, &corrected);
+	if (check_lengths(&complete, status) &&
 	    message_check_body(complete.body_type, body, status))
 		message = assemble(&complete, body, native, status);
 	buffer_free(&corrected);
@@ -343,8 +373,9 @@ struct message *message_recreate(const struct headers *headers, struct slice bod
 {
 	struct headers complete = *headers;
 	struct buffer kept = {0};
+	struct directives unused;
 
-	if (!read_properties(&complete, 0, status) ||
+	if (!read_properties(headers->properties, 0, &unused, status) ||
 	    !message_check_body(complete.body_type, body, status))
 		return NULL;
 	buffer_add(&kept, native);
@@ -354,7 +385,6 @@ struct message *message_recreate(const struct headers *headers, struct slice bod
 		fields_add_sized(&kept, original->head);
 		buffer_add(&kept, original->content);
 	}
-	complete.deliver_at_ms = headers->deliver_at_ms;
 	complete.native_bytes = native.length;
 	complete.original_bytes = kept.length - native.length;
 
@@ -362,6 +392,16 @@ struct message *message_recreate(const struct headers *headers, struct slice bod
 
 	buffer_free(&kept);
 	return message;
+}
+
+struct message *message_derive(const struct message *model, const struct headers *headers,
+			       struct status *status)
+{
+	struct headers complete = *headers;
+
+	complete.input = model->input;
+	return assemble(&complete, model->body, slice_skip(model->content, model->body.length),
+			status);
 }
 
 struct message *message_retain(struct message *message)

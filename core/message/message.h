@@ -47,6 +47,12 @@ struct headers {
 	/* The id that the broker assigned before an edit or export; see envelope_message_id(). */
 	struct slice assigned_id;
 
+	/* See schedule.h. The broker sets both, and a producer cannot. */
+	bool is_restamped; /* the scheduler has changed the id, times or properties in `native` */
+	bool is_schedule;  /* it is bound for SCHEDULES_QUEUE, whatever its address */
+
+	struct slice advisory; /* empty unless the broker made it as one; see advisory.h */
+
 	/* The sending user, or empty if unknown; see user_id.h. Not stored. */
 	struct slice sender;
 
@@ -74,7 +80,8 @@ struct message {
 
 /*
  * Creates a message that a producer sent at `now_ms`. NULL if it is refused. The properties that
- * schedule delivery are read here, and JMSXUserID is corrected, so that all protocols agree.
+ * schedule delivery are read here, and JMSXUserID and the group are corrected, so that all
+ * protocols agree.
  */
 struct message *message_create(const struct headers *headers, struct slice body, int64_t now_ms,
 			       struct status *status);
@@ -93,6 +100,10 @@ struct message *message_create_native(const struct headers *headers, struct slic
 struct message *message_recreate(const struct headers *headers, struct slice body,
 				 struct slice native, const struct message *original,
 				 struct status *status);
+
+/* A message with the content of `model` and other headers, which are taken as given. */
+struct message *message_derive(const struct message *model, const struct headers *headers,
+			       struct status *status);
 
 /* Refuses a malformed map or stream body. Creating a message checks this too. */
 bool message_check_body(enum body_type type, struct slice body, struct status *status);

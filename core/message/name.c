@@ -26,6 +26,34 @@ bool name_check(struct slice name, const char *what, struct status *status)
 	return true;
 }
 
+struct address address_parse(struct slice text, enum destination_type unless_prefixed)
+{
+	struct address address = {.type = unless_prefixed, .name = text};
+
+	if (slice_take_prefix(&address.name, "queue://") ||
+	    slice_take_prefix(&address.name, "/queue/"))
+		address.type = DESTINATION_QUEUE;
+	else if (slice_take_prefix(&address.name, "topic://") ||
+		 slice_take_prefix(&address.name, "/topic/"))
+		address.type = DESTINATION_TOPIC;
+	return address;
+}
+
+bool address_is_advisory(struct address address)
+{
+	if (address.type != DESTINATION_TOPIC || address.temporary)
+		return false;
+	slice_take_prefix(&address.name, "topic://");
+	return slice_take_prefix(&address.name, ADVISORY_PREFIX);
+}
+
+bool address_is_service(struct address address)
+{
+	return !address.temporary && (slice_equal(address.name, SLICE(SCHEDULER_MANAGEMENT)) ||
+				      (slice_take_prefix(&address.name, STATISTICS_PREFIX) &&
+				       !slice_has(address.name, ',')));
+}
+
 bool address_check_single(struct address address, const char *what, struct status *status)
 {
 	if (!name_check(address.name, what, status))
@@ -34,6 +62,12 @@ bool address_check_single(struct address address, const char *what, struct statu
 		return status_fail(status, STATUS_INVALID,
 				   "%s has a comma, which makes it a list; name one %s.", what,
 				   destination_type_names[address.type]);
+	if (address_is_advisory(address) || address_is_service(address))
+		return status_fail(status, STATUS_INVALID,
+				   "%s is \"%.*s\", which the broker reserves. Subscribe to "
+				   "advisory topics, and send requests to the statistics plugin "
+				   "and the scheduler, each by itself.",
+				   what, SLICE_ARGS(address.name));
 	if (address_is_queue_pattern(address))
 		return status_fail(
 			status, STATUS_INVALID,

@@ -14,6 +14,19 @@ enum destination_type {
 
 extern const char *const destination_type_names[];
 
+/* What ActiveMQ's clients and tools are told that the broker is called. */
+#define BROKER_NAME "penstock"
+
+#define DEFAULT_DEAD_LETTER_QUEUE "DLQ"
+#define ACTIVEMQ_DEAD_LETTER_QUEUE "ActiveMQ.DLQ"
+
+/* The queue in which the broker keeps schedules; see schedule.h. */
+#define SCHEDULES_QUEUE "Penstock.Schedules"
+
+#define ADVISORY_PREFIX "ActiveMQ.Advisory."
+#define STATISTICS_PREFIX "ActiveMQ.Statistics."
+#define SCHEDULER_MANAGEMENT "ActiveMQ.Scheduler.Management"
+
 /* A destination as a client spells it. It need not exist. */
 struct address {
 	enum destination_type type;
@@ -31,8 +44,22 @@ struct queue_ref {
 /* Accepts 1 to 255 bytes of UTF-8 without control characters. `what` starts the refusal's text. */
 bool name_check(struct slice name, const char *what, struct status *status);
 
-/* As name_check(), and also refuses a comma-separated list and a queue wildcard. */
+/* As name_check(), and also refuses a list, a queue wildcard and a reserved name. */
 bool address_check_single(struct address address, const char *what, struct status *status);
+
+/* Reads a name that may start with `queue://`, `topic://`, `/queue/` or `/topic/`. */
+struct address address_parse(struct slice text, enum destination_type unless_prefixed);
+
+/* Whether the address is an advisory topic, or a list that starts with one. */
+bool address_is_advisory(struct address address);
+
+/* Whether the broker answers what is sent to the address, in place of queueing it. */
+bool address_is_service(struct address address);
+
+static inline bool is_schedules_queue(enum destination_type type, struct slice name)
+{
+	return type == DESTINATION_QUEUE && slice_equal(name, SLICE(SCHEDULES_QUEUE));
+}
 
 /* Whether a dot-separated part is `*` or `>`. */
 bool name_is_pattern(struct slice name);

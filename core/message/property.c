@@ -116,3 +116,13 @@ struct value properties_find(struct slice properties, struct slice name)
 			return property.value;
 	return (struct value){.type = VALUE_NULL};
 }
+
+void properties_add_except(struct buffer *out, struct slice properties,
+			   bool (*omits)(struct slice name))
+{
+	struct reader reader = reader_of(properties);
+
+	for (struct property property; properties_next(&reader, &property);)
+		if (!omits(property.name))
+			properties_add(out, property.name, property.value);
+}

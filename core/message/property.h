@@ -65,3 +65,7 @@ bool properties_next(struct reader *reader, struct property *property);
 
 /* The first property of that name, or the null value. */
 struct value properties_find(struct slice properties, struct slice name);
+
+/* Adds the properties of an encoded list, except those for whose name `omits` is true. */
+void properties_add_except(struct buffer *out, struct slice properties,
+			   bool (*omits)(struct slice name));

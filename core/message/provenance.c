@@ -16,6 +16,9 @@ enum provenance_tag {
 	TAG_CAUSE,
 	TAG_HOP, /* repeated */
 	TAG_ORIGIN_VIA,
+	TAG_SENT_TO_QUEUE,
+	TAG_SENT_TO_TOPIC,
+	TAG_LAST_VALUE,
 };
 
 enum hop_tag {
@@ -66,6 +69,17 @@ static bool read_field(const struct field *field, struct provenance *provenance)
 	case TAG_VIA:
 		provenance->via = field->bytes;
 		return true;
+	case TAG_SENT_TO_QUEUE:
+		provenance->sent_to =
+			(struct address){.type = DESTINATION_QUEUE, .name = field->bytes};
+		return true;
+	case TAG_SENT_TO_TOPIC:
+		provenance->sent_to =
+			(struct address){.type = DESTINATION_TOPIC, .name = field->bytes};
+		return true;
+	case TAG_LAST_VALUE:
+		provenance->last_value = field->bytes;
+		return true;
 	case TAG_KIND:
 		provenance->kind = (enum message_kind)(field->number % MESSAGE_KIND_COUNT);
 		return field->number < MESSAGE_KIND_COUNT;
@@ -105,6 +119,11 @@ struct blob *provenance_encode(const struct provenance *provenance)
 	struct buffer out = {0};
 
 	fields_put_bytes(&out, TAG_VIA, provenance->via);
+	fields_put_bytes(&out,
+			 provenance->sent_to.type == DESTINATION_QUEUE ? TAG_SENT_TO_QUEUE
+								       : TAG_SENT_TO_TOPIC,
+			 provenance->sent_to.name);
+	fields_put_bytes(&out, TAG_LAST_VALUE, provenance->last_value);
 	fields_put_number(&out, TAG_KIND, provenance->kind);
 	put_hop(&out, TAG_ORIGIN, &provenance->origin);
 	fields_put_number(&out, TAG_ORIGIN_DESTINATION_ID, provenance->origin_destination_id);
@@ -126,6 +145,7 @@ void provenance_add_hop(struct provenance *provenance, struct hop hop)
 	memmove(provenance->hops + 1, provenance->hops, kept * sizeof(hop));
 	provenance->hops[0] = hop;
 	provenance->hop_count = kept + 1;
+	provenance->last_value = (struct slice){0};
 }
 
 void provenance_clear_dead_letter(struct provenance *provenance)

@@ -45,6 +45,12 @@ struct provenance {
 	/* In a wildcard subscription: the topic that the message was sent to. */
 	struct slice via;
 
+	/* For a copy by a virtual topic or by `forward_to`: where the producer sent the message. */
+	struct address sent_to;
+
+	/* The key under which the entry entered a last-value queue; see last_value.h. */
+	struct slice last_value;
+
 	/* Why and where the entry was dead-lettered. These fields survive later moves. */
 	enum message_kind kind;
 	struct hop origin;
@@ -62,7 +68,7 @@ bool provenance_decode(const struct blob *blob, struct provenance *provenance);
 /* Returns a blob for the caller to release, or NULL if the provenance is empty. */
 struct blob *provenance_encode(const struct provenance *provenance);
 
-/* Adds the newest hop, and drops the oldest if there is no room. */
+/* Adds the newest hop, and drops the oldest if there is no room. Clears `last_value`. */
 void provenance_add_hop(struct provenance *provenance, struct hop hop);
 
 /* Makes a dead letter an ordinary message again, to which `max_redeliveries` applies. */

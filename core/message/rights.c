@@ -209,8 +209,10 @@ static unsigned rights_of_grant(const struct grant *grant)
 
 static bool is_granted(const struct rights *rights, enum right right, struct queue_ref ref)
 {
-	struct slice name = ref.name.length ? ref.name : SLICE(">");
-	int type = ref.name.length ? (int)ref.type : -1;
+	/* What is in the queue of schedules is sent on, and may be for any destination. */
+	bool means_all = !ref.name.length || is_schedules_queue(ref.type, ref.name);
+	struct slice name = means_all ? SLICE(">") : ref.name;
+	int type = means_all ? -1 : (int)ref.type;
 
 	array_each(grant, &rights->grants)
 		if (rights_of_grant(grant) & BIT(right) &&
@@ -224,6 +226,12 @@ bool principal_may(const struct principal *principal, enum right right, struct q
 {
 	return principal_has(principal, right) && is_granted(&principal->rights, right, ref) &&
 	       (!principal->owner || is_granted(&principal->owner->rights, right, ref));
+}
+
+bool principal_knows(const struct principal *principal, struct queue_ref ref)
+{
+	return is_granted(&principal->rights, RIGHT_OBSERVE, ref) &&
+	       (!principal->owner || is_granted(&principal->owner->rights, RIGHT_OBSERVE, ref));
 }
 
 /* Adds the pattern of the names that two overlapping patterns both match. */

@@ -84,6 +84,9 @@ bool principal_has(const struct principal *principal, enum right right);
 /* Whether the right holds on all that `ref` matches. An empty name means every destination. */
 bool principal_may(const struct principal *principal, enum right right, struct queue_ref ref);
 
+/* As principal_may(), for any right at all. An application may learn of such a destination. */
+bool principal_knows(const struct principal *principal, struct queue_ref ref);
+
 /*
  * Intersects a token's rights with its owner's. Initialises `out` with the resulting grants, and
  * returns a bit for each right that the token has on some destination.

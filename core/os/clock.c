@@ -24,3 +24,11 @@ int64_t clock_steady_us(void)
 {
 	return read_us(CLOCK_MONOTONIC);
 }
+
+int64_t clock_utc_offset_ms(int64_t wall_ms)
+{
+	struct tm local = {0};
+
+	localtime_r(&(time_t){wall_ms / 1000}, &local);
+	return local.tm_gmtoff * 1000;
+}

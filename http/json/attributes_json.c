@@ -17,15 +17,23 @@ static bool join(const json_t *list, struct buffer *out)
 static void add_forward(const struct input *input, json_t *item, struct buffer *forwards)
 {
 	struct input object = input_of(item, "forward_to.", input->fault);
-	struct slice queue = input_slice(item);
+	bool is_topic = json_is_object(item) && input_value(&object, "topic");
+	struct slice name = input_slice(item);
+	struct buffer target = {0};
 
-	input_allow(&object, "queue name selector");
+	input_allow(&object, is_topic ? "topic selector" : "queue name selector");
 	if (json_is_object(item))
-		queue = input_string(&object, input_value(&object, "name") ? "name" : "queue");
-	if (!queue.data)
+		name = input_string(&object, is_topic                       ? "topic"
+					     : input_value(&object, "name") ? "name"
+									    : "queue");
+	if (!name.data)
 		input_fail(input, "Each of forward_to must be a queue's name, or such as "
 				  "{\"queue\": \"east\", \"selector\": \"region = 'east'\"}.");
-	properties_add(forwards, queue, value_string(input_string(&object, "selector")));
+	buffer_add_string(&target, is_topic ? "topic://" : "");
+	buffer_add(&target, name);
+	properties_add(forwards, buffer_slice(&target),
+		       value_string(input_string(&object, "selector")));
+	buffer_free(&target);
 }
 
 /* `value` is a list of names and objects, or a string of names with commas between. */

@@ -1,6 +1,8 @@
 #include "http/server/route.h"
 
 #include "base/text.h"
+#include "broker/queue/registry.h"
+#include "broker/runtime/broker_state.h"
 #include "http/server/console.h"
 #include "http/server/exchange.h"
 
@@ -104,9 +106,16 @@ static bool set_target(struct exchange *exchange, const struct http_route *route
 		return status_fail(status, STATUS_NOT_FOUND,
 				   "Nothing has the id \"%.*s\"; use an id as the API gave it.",
 				   SLICE_ARGS(shown));
-	return decode_part(exchange, captures->ref.name, "name", &exchange->target.name, &ref->name,
-			   status) &&
-	       decode_part(exchange, captures->ref.subscription, "subscription",
+	if (!decode_part(exchange, captures->ref.name, "name", &exchange->target.name, &ref->name,
+			 status))
+		return false;
+	/* What is in a queue is also reached by its alias, but the queue itself only by its name.
+	 */
+	if (route->path[0] && strchr("DSP", route->path[0]) && route->path[1] == '/')
+		ref->name = registry_resolve(exchange->server->admin->broker->registry,
+					     (struct address){.type = ref->type, .name = ref->name})
+				    .name;
+	return decode_part(exchange, captures->ref.subscription, "subscription",
 			   &exchange->target.subscription, &ref->subscription, status);
 }
 

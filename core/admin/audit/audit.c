@@ -5,6 +5,7 @@
 #include "admin/audit/audit_retention.h"
 #include "admin/state/admin.h"
 #include "base/fields.h"
+#include "broker/queue/destination.h"
 #include "format/keywords.h"
 
 const char *const audit_action_names[] = {
@@ -234,4 +235,17 @@ void audit_note_job(void *admin, const struct job_report *report)
 			  report->id, action, buffer_string(&queues),
 			  job_state_names[report->state], report->matched, report->done);
 	buffer_free(&queues);
+}
+
+void audit_note_deletion(void *admin, const struct destination *destination, const char *user,
+			 const char *peer)
+{
+	struct audit_entry entry = {.user = slice_of(user),
+				    .peer = slice_of(peer),
+				    .action = SLICE("delete"),
+				    .kind = slice_of(destination_type_names[destination->type]),
+				    .subject = destination->name};
+
+	audit_add(admin, entry, "%s was deleted with %" PRIu64 " messages",
+		  destination_label(destination).text, destination_depth(destination));
 }

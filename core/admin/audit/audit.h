@@ -68,6 +68,10 @@ void audit_list_since(const struct admin *admin, uint64_t count,
 /* The broker's callback for a job that starts or ends. */
 void audit_note_job(void *admin, const struct job_report *report);
 
+/* The broker's callback for a destination that a messaging client deletes. */
+void audit_note_deletion(void *admin, const struct destination *destination, const char *user,
+			 const char *peer);
+
 /* Takes note of an entry that another node has stored. */
 void audit_note_remote_entry(struct admin *admin, const struct record *record);
 

@@ -2,6 +2,7 @@
 
 #include "broker/ingress/access.h"
 #include "broker/queue/catalog.h"
+#include "broker/queue/dead_letter.h"
 #include "broker/queue/policy.h"
 #include "broker/queue/subscription.h"
 
@@ -11,35 +12,46 @@ static struct destination *require(const struct admin_op *op, struct queue_ref r
 	return registry_require(op->admin->broker->registry, ref.type, ref.name, status);
 }
 
-static bool may_send_to(const struct admin_op *op, struct slice queue, struct status *status)
+static bool may_send_to(const struct admin_op *op, struct address target, struct status *status)
 {
-	return access_require_one(op->principal, RIGHT_SEND, op->admin->broker,
-				  (struct address){.type = DESTINATION_QUEUE, .name = queue},
-				  status);
+	const struct broker *broker = op->admin->broker;
+
+	return access_require_one(op->principal, RIGHT_SEND, broker,
+				  registry_resolve(broker->registry, target), status);
 }
 
-/*
- * `dead_letter_queue` and `forward_to` send messages on, so the requester needs the right to send
- * to their targets.
- */
-static bool may_send_to_targets(const struct admin_op *op, struct slice properties,
-				struct status *status)
+/* Some attributes send messages on, so the requester needs the right to send to their targets. */
+static bool may_send_to_targets(const struct admin_op *op, struct slice name,
+				struct slice properties, struct status *status)
 {
+	struct buffer dead_letter_queue = {0};
+	struct buffer virtual_queues = {0};
 	struct attributes wanted;
 	struct status unused;
+	bool allowed = true;
 
 	schema_init(&destination_schema, &wanted);
 	schema_set(&destination_schema, &wanted, properties, &unused);
 	if (*wanted.dead_letter_queue &&
-	    properties_find(properties, SLICE("dead_letter_queue")).type != VALUE_NULL &&
-	    !may_send_to(op, slice_of(wanted.dead_letter_queue), status))
-		return false;
+	    properties_find(properties, SLICE("dead_letter_queue")).type != VALUE_NULL)
+		allowed = may_send_to(op,
+				      dead_letter_address(slice_of(wanted.dead_letter_queue), name,
+							  &dead_letter_queue),
+				      status);
+	buffer_printf(&virtual_queues, "%s%.*s", wanted.virtual_prefix, SLICE_ARGS(name));
+	if (allowed && *wanted.virtual_prefix)
+		allowed = may_send_to(op,
+				      (struct address){.type = DESTINATION_QUEUE,
+						       .name = buffer_slice(&virtual_queues)},
+				      status);
+
 	struct reader reader = reader_of(wanted.forward_to);
 
-	for (struct property forward; properties_next(&reader, &forward);)
-		if (!may_send_to(op, forward.name, status))
-			return false;
-	return true;
+	for (struct property forward; allowed && properties_next(&reader, &forward);)
+		allowed = may_send_to(op, address_parse(forward.name, DESTINATION_QUEUE), status);
+	buffer_free(&dead_letter_queue);
+	buffer_free(&virtual_queues);
+	return allowed;
 }
 
 static bool configure(const struct admin_op *op, struct queue_ref ref,
@@ -50,7 +62,7 @@ static bool configure(const struct admin_op *op, struct queue_ref ref,
 	bool was_configured = found && found->configured;
 	struct blob *before = found ? blob_retain(found->own_attributes) : NULL;
 	const struct destination *destination =
-		may_send_to_targets(op, change.properties, status)
+		may_send_to_targets(op, ref.name, change.properties, status)
 			? policies_configure(broker, ref, change, status)
 			: NULL;
 

@@ -36,7 +36,7 @@ static void add_destination_ids(struct buffer *out, const struct broker *broker,
 		return;
 	}
 	for (struct slice part; slice_next_part(&rest, ',', &part);)
-		add_destination_id(out, broker, route_list_member(address, part));
+		add_destination_id(out, broker, route_list_member(broker, address, part));
 }
 
 static bool has_same_destinations(const struct import_progress *progress,

@@ -46,6 +46,12 @@ struct session_events {
 	void (*released)(void *consumer_context, uint64_t tag);
 	/* The client addresses of a cluster's nodes, as comma-separated lists. May be NULL. */
 	void (*nodes)(void *context, const char *plain, const char *secure);
+	/*
+	 * Takes a reply to the service request that is still open; see services/service.h. If this
+	 * is NULL, the broker sends the reply itself.
+	 */
+	void (*service_reply)(void *context, struct request *request, struct address to,
+			      const struct message *message);
 	/* Flow control has eased, so session_may_send() may return true again. */
 	void (*resumed)(void *context);
 
@@ -132,8 +138,17 @@ struct send_spec {
 
 void session_send(struct session *session, const struct send_spec *spec, struct request *request);
 
-/* Finds or creates the destinations of an address, as a send to it would. */
-void session_declare(struct session *session, struct address address, struct request *request);
+/*
+ * Finds or creates the destinations of an address, as a send to it would. A `producer_number` other
+ * than 0 also counts a producer of them, until it is closed or the session ends.
+ */
+void session_declare(struct session *session, struct address address, uint64_t producer_number,
+		     struct request *request);
+void session_close_producer(struct session *session, uint64_t number);
+
+/* Deletes a permanent destination with its messages, unless it has a consumer. It need not exist.
+ */
+void session_destroy(struct session *session, struct address address, struct request *request);
 
 /* Creates a temporary destination, unless this session has already. It ends with the session. */
 bool session_create_temporary(struct session *session, struct address address,
@@ -179,6 +194,7 @@ struct consumer_spec {
 	uint32_t prefetch; /* 0 if the consumer pulls or gives credit */
 	bool batches_acks; /* the client may delay an acknowledgement until more messages come */
 	bool no_local;     /* of a topic: leave out what this client sends */
+	bool retroactive;  /* of a topic: a new subscription starts with the topic's history */
 	bool exclusive;    /* while it is active, the queue's other consumers stand by */
 	int8_t priority;   /* among those with room, the highest is served first */
 	int64_t redelivery_delay_ms; /* or -1 for the destination's */
@@ -243,6 +259,12 @@ enum outcome {
 
 	/* As OUTCOME_UNSEEN, unless the consumer keeps releasing it; see session/release_loop.h. */
 	OUTCOME_RELEASED,
+
+	/*
+	 * The client has given up after redelivering it. As OUTCOME_REJECTED, unless the
+	 * destination or a policy sets `max_redeliveries`. Only for consumer_settle().
+	 */
+	OUTCOME_EXHAUSTED,
 };
 
 struct settlement {
@@ -264,7 +286,7 @@ struct range_settlement {
 	uint64_t last_tag;
 	uint64_t count; /* how many deliveries the client believes the range to hold */
 	enum outcome outcome;
-	const char *cause;        /* of OUTCOME_FAILED */
+	const char *cause;        /* of a failure */
 	uint32_t delivery_number; /* of the attempt that failed, by the client's count; or 0 */
 	struct transaction *transaction; /* only for OUTCOME_ACCEPTED */
 };

@@ -23,6 +23,8 @@ struct session_ops {
 	__typeof__(session_note_peer_closed) *note_peer_closed;
 	__typeof__(session_send) *send;
 	__typeof__(session_declare) *declare;
+	__typeof__(session_close_producer) *close_producer;
+	__typeof__(session_destroy) *destroy;
 	__typeof__(session_create_temporary) *create_temporary;
 	__typeof__(session_delete_temporary) *delete_temporary;
 	__typeof__(session_watch_temporaries) *watch_temporaries;

@@ -173,7 +173,8 @@ static bool read_text(const struct attribute *attribute, struct value value, cha
 static bool check_forward(struct property forward, struct status *status)
 {
 	struct selector *selector = NULL;
-	bool valid = name_check(forward.name, "A queue's name", status) &&
+	bool valid = name_check(address_parse(forward.name, DESTINATION_QUEUE).name,
+				"The destination's name", status) &&
 		     selector_parse(forward.value.text, &selector, status);
 
 	selector_free(selector);
@@ -195,7 +196,7 @@ static bool read_forwards(const struct attribute *attribute, struct value value,
 	}
 	if (value.type != VALUE_BYTES || count > LIMIT_FORWARDS)
 		return status_fail(status, STATUS_INVALID,
-				   "%s must be a list of up to %d queues, or null.",
+				   "%s must be a list of up to %d destinations, or null.",
 				   attribute->name, LIMIT_FORWARDS);
 	*field = value.text;
 	return true;

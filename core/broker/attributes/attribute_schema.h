@@ -20,7 +20,7 @@ enum attribute_type {
 	ATTRIBUTE_BYTES, /* an integer that may be typed with a unit */
 	ATTRIBUTE_BOOLEAN,
 	ATTRIBUTE_CHOICE,
-	ATTRIBUTE_FORWARDS, /* a borrowed slice: properties that give each queue's selector */
+	ATTRIBUTE_FORWARDS, /* a borrowed slice: properties that give each target's selector */
 	ATTRIBUTE_NAME,
 	ATTRIBUTE_TEXT, /* of up to `highest` bytes */
 };

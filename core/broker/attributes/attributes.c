@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "format/timestamp.h"
+#include "message/name.h"
 
 /* The largest integer that every JSON reader keeps exact. */
 #define HUGE_COUNT ((INT64_C(1) << 53) - 1)
@@ -52,8 +53,29 @@ static const struct attribute table[] = {
 	 .help = "In a cluster, deliver only to consumers on the node that owns the "
 		 "destination."},
 	{FIELD(forward_to), ATTRIBUTE_FORWARDS, .nullable = true, .default_text = "null",
-	 .help = "For a topic: the queues that get a copy of each message, each with an "
-		 "optional selector."},
+	 .help = "The queues, and the topics written as `topic://NAME`, that get a copy of each "
+		 "message, each with an optional selector."},
+	{FIELD(forward_only), ATTRIBUTE_BOOLEAN, .default_text = "false",
+	 .help = "Whether a message that `forward_to` has sent on is left out of this "
+		 "destination."},
+	{FIELD(virtual_prefix), ATTRIBUTE_NAME, .nullable = true, .default_text = "null",
+	 .help = "For a topic: every queue whose name is this prefix, such as `Group.*.`, and then "
+		 "the topic's name gets a copy of each message."},
+	{FIELD(selector_aware), ATTRIBUTE_BOOLEAN, .default_text = "false",
+	 .help = "For a queue: take from a topic only the copies that its consumers' selectors "
+		 "match."},
+	{FIELD(last_value_key), ATTRIBUTE_NAME, .nullable = true, .default_text = "null",
+	 .help = "The name of a property. A new message replaces a waiting one that has the same "
+		 "value in it."},
+	{FIELD(history_messages), ATTRIBUTE_INTEGER, .highest = 10000, .default_text = "0",
+	 .help = "For a topic: how many of its latest messages it keeps in memory for retroactive "
+		 "consumers."},
+	{FIELD(history_bytes), ATTRIBUTE_BYTES, .lowest = 1, .highest = GIB,
+	 .default_text = "1 MiB",
+	 .help = "For a topic: most bytes of messages that it keeps for retroactive consumers."},
+	{FIELD(history_ms), ATTRIBUTE_INTEGER, .nullable = true, .lowest = 1, .highest = YEAR_MS,
+	 .default_text = "null",
+	 .help = "For a topic: how long it keeps a message for retroactive consumers."},
 	{FIELD(ack_timeout_ms), ATTRIBUTE_INTEGER, .nullable = true, .lowest = 1,
 	 .highest = YEAR_MS, .default_text = "null",
 	 .help = "Longest time that a consumer may hold a message, in its prefetch too, before "
@@ -68,9 +90,10 @@ static const struct attribute table[] = {
 	 .help = "Factor by which the delay grows with each further redelivery."},
 	{FIELD(redelivery_max_delay_ms), ATTRIBUTE_INTEGER, .highest = YEAR_MS,
 	 .default_text = "3600000", .help = "Longest delay before a redelivery."},
-	{FIELD(dead_letter_queue), ATTRIBUTE_NAME, .nullable = true, .default_text = "DLQ",
-	 .help = "The queue that gets a message once its redeliveries are used up. With null, "
-		 "the message is discarded."},
+	{FIELD(dead_letter_queue), ATTRIBUTE_NAME, .nullable = true,
+	 .default_text = DEFAULT_DEAD_LETTER_QUEUE,
+	 .help = "The queue that gets a message once its redeliveries are used up. `${name}` "
+		 "stands for the destination's own name. With null, the message is discarded."},
 	{FIELD(dead_letter_expired), ATTRIBUTE_BOOLEAN, .default_text = "true",
 	 .help = "Whether expired messages go to the dead-letter queue too."},
 	{FIELD(dead_letter_non_persistent), ATTRIBUTE_BOOLEAN, .default_text = "false",
@@ -129,4 +152,9 @@ void attributes_yield_default_limits(struct attributes *attributes)
 		attributes->non_durable_max_messages = NO_LIMIT;
 	if (!is_set(attributes, offsetof(struct attributes, non_durable_max_bytes)))
 		attributes->non_durable_max_bytes = NO_LIMIT;
+}
+
+bool attributes_limit_redeliveries(const struct attributes *attributes)
+{
+	return is_set(attributes, offsetof(struct attributes, max_redeliveries));
 }

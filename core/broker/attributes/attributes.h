@@ -41,6 +41,13 @@ struct attributes {
 	int64_t ordered;
 	int64_t local_only;
 	struct slice forward_to;
+	int64_t forward_only;
+	char virtual_prefix[LIMIT_NAME_BYTES + 1]; /* empty for null */
+	int64_t selector_aware;
+	char last_value_key[LIMIT_NAME_BYTES + 1]; /* empty for null */
+	int64_t history_messages;
+	int64_t history_bytes;
+	int64_t history_ms;
 	int64_t ack_timeout_ms;
 	int64_t max_redeliveries;
 	int64_t redelivery_delay_ms;
@@ -60,3 +67,6 @@ extern const struct schema destination_schema;
 
 /* Lifts the default limits of non-durable subscriptions if the topic has limits for all of them. */
 void attributes_yield_default_limits(struct attributes *attributes);
+
+/* Whether the destination or a policy sets `max_redeliveries`, even to its default. */
+bool attributes_limit_redeliveries(const struct attributes *attributes);

@@ -2,16 +2,17 @@
 
 #include "broker/ingress/route.h"
 #include "broker/queue/destination.h"
+#include "broker/queue/routing/virtual_topic.h"
 
-static bool would_subscribe_to_virtual_topic(enum right right, const struct broker *broker,
-					     struct address address)
+/* The topic to which using the address would subscribe a new queue, or nothing. */
+static struct slice topic_of_new_queue(enum right right, const struct broker *broker,
+				       struct address address)
 {
-	bool creates = right != RIGHT_OBSERVE &&
-		       !(right == RIGHT_CONSUME && address_is_queue_pattern(address));
+	bool creates = right != RIGHT_OBSERVE && address.type == DESTINATION_QUEUE &&
+		       !(right == RIGHT_CONSUME && address_is_queue_pattern(address)) &&
+		       !registry_find(broker->registry, address.type, address.name);
 
-	return creates && address.type == DESTINATION_QUEUE &&
-	       name_is_virtual_consumer(address.name) &&
-	       !registry_find(broker->registry, address.type, address.name);
+	return creates ? virtual_topic_feeding(broker, address.name) : (struct slice){0};
 }
 
 bool access_require_one(const struct principal *principal, enum right right,
@@ -21,13 +22,12 @@ bool access_require_one(const struct principal *principal, enum right right,
 			       (struct queue_ref){.type = address.type, .name = address.name},
 			       status))
 		return false;
-	if (!would_subscribe_to_virtual_topic(right, broker, address))
-		return true;
+
 	struct queue_ref topic = {.type = DESTINATION_TOPIC,
-				  .name = name_of_virtual_topic(address.name)};
+				  .name = topic_of_new_queue(right, broker, address)};
 
 	/* A user who manages the topic could add a subscription and browse it anyway. */
-	if (principal_may(principal, RIGHT_MANAGE, topic) ||
+	if (!topic.name.length || principal_may(principal, RIGHT_MANAGE, topic) ||
 	    principal_require(principal,
 			      principal_has(principal, RIGHT_CONSUME) ? RIGHT_CONSUME
 								      : RIGHT_MANAGE,
@@ -60,8 +60,8 @@ bool access_require_each(const struct principal *principal, enum right right,
 	if (!route_is_list(address))
 		return require_member(principal, right, broker, address, status);
 	for (struct slice part; slice_next_part(&rest, ',', &part);)
-		if (!require_member(principal, right, broker, route_list_member(address, part),
-				    status))
+		if (!require_member(principal, right, broker,
+				    route_list_member(broker, address, part), status))
 			return false;
 	return true;
 }

@@ -3,6 +3,7 @@
 #include "broker/ingress/duplicate_detection.h"
 #include "broker/ingress/eviction.h"
 #include "broker/ingress/queue_limits.h"
+#include "broker/ingress/schedules.h"
 #include "broker/queue/dead_letter.h"
 #include "broker/queue/resources.h"
 
@@ -13,7 +14,8 @@ bool enqueue_init(struct enqueue *enqueue, struct broker *broker, struct address
 		  struct message *message, struct status *status)
 {
 	*enqueue = (struct enqueue){.message = message_retain(message)};
-	return route_resolve(broker, address, &enqueue->destination_ids, status);
+	return route_resolve(broker, address, &enqueue->destination_ids, status) &&
+	       schedules_adopt(broker, address, &enqueue->message, status);
 }
 
 struct load enqueue_load(const struct enqueue *enqueue)
@@ -68,8 +70,15 @@ bool enqueue_route(const struct enqueue *enqueue, struct broker *broker, struct 
 
 		if (!destination)
 			return false;
-		route_add_send(broker->route, destination, &prototype, enqueue->message);
+		if (enqueue->message->headers.is_schedule)
+			continue;
+		if (enqueue->imported && destination->type == DESTINATION_QUEUE)
+			route_add_queue(broker->route, destination);
+		else
+			route_add_send(broker->route, destination, &prototype, enqueue->message);
 	}
+	if (enqueue->message->headers.is_schedule && enqueue->destination_ids.count)
+		route_add_queue(broker->route, schedules_queue(broker));
 	return true;
 }
 
@@ -88,9 +97,11 @@ void admission_wait_at(struct admission *admission, struct destination *blocker,
 			      cause->detail);
 }
 
-static bool admit_to_destination(struct destination *destination, size_t body_bytes,
-				 struct admission *admission, struct status *status)
+static bool admit_to_stop(const struct route_stop *stop, size_t body_bytes,
+			  struct admission *admission, struct status *status)
 {
+	struct destination *destination = stop->destination;
+	bool is_paused = pause_of_destination(destination) & PAUSE_PRODUCERS;
 	const struct attributes *attributes = &destination->attributes;
 
 	if (attributes->max_message_bytes != NO_LIMIT &&
@@ -106,9 +117,11 @@ static bool admit_to_destination(struct destination *destination, size_t body_by
 				   "%s is temporary, and on another node; send to it alone, while "
 				   "that node is up.",
 				   destination_label(destination).text);
+	if (is_paused && stop->from_topic)
+		return true;
 	if (!list_empty(&destination->parked_sends))
 		admission->waited_for = destination;
-	if (!(pause_of_destination(destination) & PAUSE_PRODUCERS))
+	if (!is_paused)
 		return true;
 	status_set(status, STATUS_PAUSED, "%s is paused%s; resume it, or send later.",
 		   destination_label(destination).text,
@@ -224,8 +237,8 @@ bool enqueue_admit(struct enqueue *enqueue, struct broker *broker, struct admiss
 			load.bytes, broker->options.message_bytes);
 	if (!enqueue_route(enqueue, broker, status))
 		return false;
-	array_each(destination, &route->destinations)
-		if (!admit_to_destination(*destination, load.bytes, admission, status))
+	array_each(stop, &route->stops)
+		if (!admit_to_stop(stop, load.bytes, admission, status))
 			return false;
 
 	array_each(target, &route->targets)
@@ -281,7 +294,9 @@ static void count_references(const struct enqueue *enqueue, struct broker *broke
 	array_each(target, &broker->route->targets)
 		durable += is_durable_in(target->queue, enqueue->message);
 
-	uint32_t others = (uint32_t)broker->route->targets.count - durable;
+	uint32_t others =
+		(uint32_t)(broker->route->targets.count + broker->route->remote_topics.count) -
+		durable;
 
 	if (enqueue->spilled_id)
 		cache_share(&broker->cache, message_id, durable, others);
@@ -295,12 +310,37 @@ static void add_entry(const struct enqueue *enqueue, const struct route_target *
 	if (is_durable_in(target->queue, enqueue->message))
 		entry->flags |= ENTRY_DURABLE;
 	backlog_note_arrival(target->queue);
+	if (!enqueue->imported)
+		last_value_set_key(target->queue, entry, enqueue->message);
 	if (target->range) {
 		eviction_fill_range(target->queue, target->range, entry);
 		return;
 	}
+	last_value_make_way(target->queue, entry);
 	eviction_make_room(target->queue, load_of(entry), enqueue->eviction_observer);
 	queue_append(target->queue, entry);
+}
+
+static void count_arrival(const struct enqueue *enqueue, struct destination *destination)
+{
+	destination->totals.received++;
+	destination->totals.sent++;
+	destination->totals.received_bytes += enqueue_load(enqueue).bytes;
+	destination_touch(destination);
+	if (destination->type == DESTINATION_TOPIC && !destination->wildcard &&
+	    !destination->remote)
+		history_add(destination, enqueue->message);
+}
+
+/* Only a topic's owner knows its non-durable subscriptions, so it gets an entry to copy. */
+static void publish_on_owners(const struct enqueue *enqueue, struct broker *broker,
+			      struct entry prototype)
+{
+	array_each(topic, &broker->route->remote_topics) {
+		prototype.id = journal_take_id(&broker->journal);
+		broker->ownership.ops->publish(*topic, entry_copy(&prototype),
+					       enqueue->message->head);
+	}
 }
 
 static uint64_t add_entries(const struct enqueue *enqueue, struct broker *broker)
@@ -314,25 +354,29 @@ static uint64_t add_entries(const struct enqueue *enqueue, struct broker *broker
 
 	prototype.message_id = enqueue->spilled_id ? enqueue->spilled_id : first_id;
 	prototype.group = message_group(enqueue->message);
-	prototype.flags = (route->targets.count > 1 || enqueue->spilled_id ? ENTRY_SHARED : 0) |
-			  (imported.seen ? ENTRY_SEEN : 0);
+	prototype.flags =
+		(route->targets.count > 1 || route->remote_topics.count || enqueue->spilled_id
+			 ? ENTRY_SHARED
+			 : 0) |
+		(imported.seen ? ENTRY_SEEN : 0);
 	prototype.failures = imported.failures;
 	if (imported.timeless)
 		prototype.expires_ms = prototype.due_ms = 0;
-	array_each(destination, &route->destinations) {
-		(*destination)->totals.received++;
-		destination_touch(*destination);
-	}
-	if (!route->targets.count) {
+	array_each(stop, &route->stops)
+		count_arrival(enqueue, stop->destination);
+	if (!route->targets.count && !route->remote_topics.count) {
 		if (enqueue->destination_ids.count)
 			discards_add_send(broker, DISCARD_UNROUTED, &enqueue->destination_ids);
 		return first_id;
 	}
 	count_references(enqueue, broker, prototype.message_id);
+	publish_on_owners(enqueue, broker, prototype);
 	array_each(target, &route->targets) {
 		prototype.id = target == route->targets.items ? first_id
 							      : journal_take_id(&broker->journal);
-		prototype.provenance = target->via ? target->via : imported.provenance;
+		prototype.provenance = target->via         ? target->via
+				       : enqueue->imported ? imported.provenance
+							   : target->sent_to;
 		is_needed_soon =
 			is_needed_soon || !is_far_behind(target->queue, prototype.priority);
 		add_entry(enqueue, target, entry_copy(&prototype));
@@ -357,7 +401,7 @@ uint64_t enqueue_apply(const struct enqueue *enqueue, struct broker *broker)
 {
 	uint64_t changes_before = broker->journal.change_count;
 	const struct destination *first =
-		broker->route->destinations.count ? broker->route->destinations.items[0] : NULL;
+		broker->route->stops.count ? broker->route->stops.items[0].destination : NULL;
 	uint64_t id = add_entries(enqueue, broker);
 
 	/*
@@ -369,6 +413,20 @@ uint64_t enqueue_apply(const struct enqueue *enqueue, struct broker *broker)
 			  enqueue->message->headers.persistent &&
 				  broker->journal.change_count != changes_before);
 	return id;
+}
+
+void enqueue_offer(struct queue *subscription, struct message *message, struct blob *via)
+{
+	struct broker *broker = subscription->broker;
+	struct enqueue enqueue = {.message = message};
+	struct entry entry = prototype_entry(&enqueue);
+	bool is_durable = is_durable_in(subscription, message);
+
+	entry.id = entry.message_id = journal_take_id(&broker->journal);
+	entry.group = message_group(message);
+	entry.provenance = via;
+	cache_admit(&broker->cache, entry.message_id, message, is_durable, !is_durable);
+	add_entry(&enqueue, &(struct route_target){.queue = subscription}, entry_copy(&entry));
 }
 
 void enqueue_drop_deleted(struct enqueue *enqueue, struct broker *broker)

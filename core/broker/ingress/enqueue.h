@@ -107,6 +107,12 @@ void enqueue_drop_deleted(struct enqueue *enqueue, struct broker *broker);
 uint64_t enqueue_apply(const struct enqueue *enqueue, struct broker *broker);
 
 /*
+ * Appends a message that the broker has made or kept to one subscription, whatever its pause and
+ * limits, and without touching `broker->route`. `via` names the message's topic, or is NULL.
+ */
+void enqueue_offer(struct queue *subscription, struct message *message, struct blob *via);
+
+/*
  * Dead-letters a message that could not enter `destination`, or discards it if that has no
  * dead-letter queue.
  */

@@ -45,6 +45,7 @@ void reservation_add(struct reservation *reservation, struct broker *broker,
 		load_map_add(&reservation->queues, target->queue->id, load);
 	}
 	reservation->copies += broker->route->targets.count;
+	reservation->schedules += enqueue->message->headers.is_schedule;
 }
 
 bool reservation_check(const struct reservation *reservation, const struct broker *broker,

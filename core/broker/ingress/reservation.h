@@ -31,6 +31,7 @@ struct reservation {
 	struct load_map queues;
 	struct load_map destinations; /* that the sends name */
 	uint64_t copies;              /* the messages in `queues` */
+	uint64_t schedules;           /* the sends that are bound for the queue of schedules */
 };
 
 /* Holds room for the message in its target queues. Call directly after enqueue_admit(). */

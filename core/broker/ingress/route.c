@@ -2,13 +2,15 @@
 
 void route_free(struct route *route)
 {
-	array_free(&route->destinations);
+	array_free(&route->stops);
+	array_free(&route->remote_topics);
 	array_free(&route->targets);
 }
 
 void route_clear(struct route *route)
 {
-	route->destinations.count = route->targets.count = 0;
+	route->stops.count = route->targets.count = route->remote_topics.count = 0;
+	route->is_redirected = false;
 }
 
 bool route_is_list(struct address address)
@@ -17,17 +19,10 @@ bool route_is_list(struct address address)
 }
 
 /* A member of a list may have a prefix that names its own type, as ActiveMQ's clients write it. */
-struct address route_list_member(struct address list, struct slice part)
+struct address route_list_member(const struct broker *broker, struct address list,
+				 struct slice part)
 {
-	struct address member = {.type = list.type, .name = slice_trim(part)};
-
-	if (slice_take_prefix(&member.name, "queue://") ||
-	    slice_take_prefix(&member.name, "/queue/"))
-		member.type = DESTINATION_QUEUE;
-	else if (slice_take_prefix(&member.name, "topic://") ||
-		 slice_take_prefix(&member.name, "/topic/"))
-		member.type = DESTINATION_TOPIC;
-	return member;
+	return registry_resolve(broker->registry, address_parse(slice_trim(part), list.type));
 }
 
 static bool resolve_one(struct broker *broker, struct address address, id_set *ids,
@@ -50,7 +45,8 @@ bool route_check_list(const struct broker *broker, struct address list, struct s
 			return status_fail(status, STATUS_TOO_LARGE,
 					   "The list names more than %d destinations; use a topic.",
 					   LIMIT_LIST_DESTINATIONS);
-		if (!destination_is_obtainable(broker, route_list_member(list, name), status))
+		if (!destination_is_obtainable(broker, route_list_member(broker, list, name),
+					       status))
 			return false;
 	}
 	return true;
@@ -68,7 +64,8 @@ bool route_resolve(struct broker *broker, struct address address, id_set *destin
 	if (!route_check_list(broker, address, status))
 		return false;
 	while (slice_next_part(&rest, ',', &name))
-		if (!resolve_one(broker, route_list_member(address, name), destination_ids, status))
+		if (!resolve_one(broker, route_list_member(broker, address, name), destination_ids,
+				 status))
 			return false;
 	return true;
 }
@@ -79,114 +76,199 @@ static bool is_unwanted(struct sender sender, struct sender unwanted)
 	       (unwanted.client_hash && sender.client_hash == unwanted.client_hash);
 }
 
-static bool add_matching(struct route *route, const struct destination *owner, struct blob *via,
-			 const struct entry *entry, struct message *message)
+/* One message on its way from the destination that it was sent to. */
+struct routing_walk {
+	struct route *route;
+	uint64_t number;
+	size_t first_stop;
+	const struct entry *entry;
+	struct message *message; /* NULL for any message, which every selector may match */
+};
+
+static bool selects(const struct routing_walk *walk, const struct selector *selector,
+		    const struct destination *destination)
 {
-	size_t before = route->targets.count;
 	struct envelope envelope;
 
-	envelope_init(&envelope, entry, message, destination_address(owner));
-	list_each(queue, &owner->queues, struct queue, link)
+	if (!selector || !walk->message)
+		return true;
+	envelope_init(&envelope, walk->entry, walk->message, destination_address(destination));
+	return selector_matches(selector, &envelope);
+}
+
+static bool add_matching(const struct routing_walk *walk, const struct destination *owner,
+			 struct route_target target)
+{
+	struct route *route = walk->route;
+	size_t before = route->targets.count;
+
+	list_each(queue, &owner->queues, struct queue, link) {
+		target.queue = queue;
 		if (!is_unwanted(route->sender, queue->subscription.no_local) &&
-		    selector_matches(queue->subscription.selector, &envelope))
-			array_push(&route->targets,
-				   (struct route_target){.queue = queue, .via = via});
+		    selects(walk, queue->subscription.selector, owner))
+			array_push(&route->targets, target);
+	}
 	return route->targets.count > before;
+}
+
+static void add_stop(struct route *route, struct destination *destination)
+{
+	array_push(&route->stops,
+		   (struct route_stop){.destination = destination, .source = route->stops.count});
+}
+
+static void add_subscriptions(const struct routing_walk *walk, struct destination *topic,
+			      struct blob *sent_to)
+{
+	const id_set *target_ids = destination_fanout_targets(topic);
+
+	add_matching(walk, topic, (struct route_target){.sent_to = sent_to});
+	array_each(id, target_ids) {
+		struct destination *target = registry_destination(topic->broker->registry, *id);
+
+		if (target->wildcard &&
+		    add_matching(walk, target,
+				 (struct route_target){.via = destination_via(topic)}))
+			add_stop(walk->route, target);
+	}
 }
 
 void route_add_subscriptions(struct route *route, struct destination *topic,
 			     const struct entry *entry, struct message *message)
 {
-	const id_set *target_ids = destination_fanout_targets(topic);
-
-	array_push(&route->destinations, topic);
-	add_matching(route, topic, NULL, entry, message);
-	array_each(id, target_ids) {
-		struct destination *target = registry_destination(topic->broker->registry, *id);
-
-		if (!target->wildcard)
-			continue;
-		if (!topic->fanout.provenance)
-			topic->fanout.provenance =
-				provenance_encode(&(struct provenance){.via = topic->name});
-		if (add_matching(route, target, topic->fanout.provenance, entry, message))
-			array_push(&route->destinations, target);
-	}
+	add_subscriptions(
+		&(struct routing_walk){.route = route, .entry = entry, .message = message}, topic,
+		NULL);
 }
 
-static void add_queue(struct route *route, struct destination *destination)
+void route_add_queue(struct route *route, struct destination *queue)
 {
-	array_push(&route->destinations, destination);
-	array_push(&route->targets,
-		   (struct route_target){.queue = destination_own_queue(destination)});
+	add_stop(route, queue);
+	array_push(&route->targets, (struct route_target){.queue = destination_own_queue(queue)});
 }
 
-static bool has_queue(const struct route *route, size_t first,
-		      const struct destination *destination)
+static bool wants_copy(const struct routing_walk *walk, const struct destination *queue)
 {
-	for (size_t i = first; i < route->targets.count; i++)
-		if (route->targets.items[i].queue->destination == destination)
-			return true;
-	return false;
-}
-
-static void add_forwards(struct route *route, const struct destination *topic,
-			 const struct entry *entry, struct message *message)
-{
-	size_t first = route->targets.count;
 	struct envelope envelope;
 
-	envelope_init(&envelope, entry, message, destination_address(topic));
-	array_each(forward, &topic->forwards) {
-		if (!selector_matches(forward->selector, &envelope))
-			continue;
-		struct destination *queue =
-			destination_obtain_permanent_queue(topic->broker, forward->queue);
+	if (!queue->attributes.selector_aware || !walk->message)
+		return true;
+	envelope_init(&envelope, walk->entry, walk->message, destination_address(queue));
+	return known_selectors_match(&queue->known_selectors, &envelope);
+}
 
-		/* The queue may have its copy already, by a virtual topic or a forward. */
-		if (!id_set_has(&topic->fanout.target_ids, queue->id) &&
-		    !has_queue(route, first, queue))
-			add_queue(route, queue);
+static void lead_to(const struct routing_walk *walk, size_t source, struct destination *target)
+{
+	struct route_stop stop = {
+		.destination = target,
+		.source = source,
+		.from_topic =
+			target->type == DESTINATION_QUEUE &&
+			walk->route->stops.items[source].destination->type == DESTINATION_TOPIC,
+	};
+
+	if (target->fanout.last_routing == walk->number ||
+	    (stop.from_topic && !wants_copy(walk, target)))
+		return;
+	target->fanout.last_routing = walk->number;
+	array_push(&walk->route->stops, stop);
+}
+
+static bool has_come_through(const struct route *route, size_t index,
+			     const struct destination *destination)
+{
+	for (; route->stops.items[index].destination != destination;
+	     index = route->stops.items[index].source)
+		if (route->stops.items[index].source == index)
+			return false;
+	return true;
+}
+
+/*
+ * Returns whether the message goes on. Loops are refused when they are configured, but two nodes
+ * can each add a half at once, and the message must then stay somewhere.
+ */
+static bool follow_forwards(const struct routing_walk *walk, size_t index)
+{
+	const struct destination *destination = walk->route->stops.items[index].destination;
+	bool goes_on = false;
+
+	array_each(forward, &destination->forwards) {
+		if (!selects(walk, forward->selector, destination))
+			continue;
+
+		struct destination *target =
+			destination_obtain_permanent(destination->broker, forward->target);
+
+		goes_on = goes_on || !has_come_through(walk->route, index, target);
+		lead_to(walk, index, target);
+	}
+	return goes_on;
+}
+
+static struct blob *copy_provenance(struct destination *first)
+{
+	if (!first->fanout.copy_provenance)
+		first->fanout.copy_provenance = provenance_encode(
+			&(struct provenance){.sent_to = destination_address(first)});
+	return first->fanout.copy_provenance;
+}
+
+static void visit_stop(const struct routing_walk *walk, size_t index)
+{
+	struct route *route = walk->route;
+	struct destination *destination = route->stops.items[index].destination;
+	struct blob *sent_to =
+		index == walk->first_stop
+			? NULL
+			: copy_provenance(route->stops.items[walk->first_stop].destination);
+
+	if (follow_forwards(walk, index) && destination->attributes.forward_only && walk->message) {
+		route->is_redirected = true;
+		return;
+	}
+	if (destination->type == DESTINATION_QUEUE) {
+		array_push(&route->targets,
+			   (struct route_target){.queue = destination_own_queue(destination),
+						 .sent_to = sent_to});
+		return;
+	}
+	add_subscriptions(walk, destination, sent_to);
+	if (destination->remote)
+		array_push(&route->remote_topics, destination);
+	array_each(id, &destination->fanout.target_ids) {
+		struct destination *target =
+			registry_destination(destination->broker->registry, *id);
+
+		if (!target->wildcard)
+			lead_to(walk, index, target);
 	}
 }
 
 void route_add_send(struct route *route, struct destination *destination, const struct entry *entry,
 		    struct message *message)
 {
-	if (destination->type == DESTINATION_QUEUE) {
-		add_queue(route, destination);
+	if (destination->type == DESTINATION_QUEUE && !destination->forwards.count) {
+		route_add_queue(route, destination);
 		return;
 	}
-	route_add_subscriptions(route, destination, entry, message);
-	array_each(id, &destination->fanout.target_ids) {
-		struct destination *target =
-			registry_destination(destination->broker->registry, *id);
 
-		if (!target->wildcard)
-			add_queue(route, target);
-	}
-	if (destination->forwards.count)
-		add_forwards(route, destination, entry, message);
-}
+	struct routing_walk walk = {.route = route,
+				    .number = ++destination->broker->queues->routing_count,
+				    .first_stop = route->stops.count,
+				    .entry = entry,
+				    .message = message};
 
-static void add_all_queues(struct route *route, const struct destination *destination)
-{
-	list_each(queue, &destination->queues, struct queue, link)
-		array_push(&route->targets, (struct route_target){.queue = queue});
+	destination->fanout.last_routing = walk.number;
+	add_stop(route, destination);
+	/* A wildcard topic is a stop only for its limits, and is its own source. */
+	for (size_t index = walk.first_stop; index < route->stops.count; index++)
+		if (index == walk.first_stop || route->stops.items[index].source != index)
+			visit_stop(&walk, index);
 }
 
 void route_add_reachable(struct route *route, struct destination *destination)
 {
-	struct broker *broker = destination->broker;
-
-	add_all_queues(route, destination);
-	if (destination->type == DESTINATION_QUEUE)
-		return;
-	array_each(forward, &destination->forwards)
-		add_all_queues(route, destination_obtain_permanent_queue(broker, forward->queue));
-
-	const id_set *target_ids = destination_fanout_targets(destination);
-
-	array_each(id, target_ids)
-		add_all_queues(route, registry_destination(broker->registry, *id));
+	route->sender = (struct sender){0};
+	route_add_send(route, destination, NULL, NULL);
 }

@@ -13,13 +13,29 @@ struct route_target {
 	/* For a wildcard subscription, provenance that names the topic; else NULL. */
 	struct blob *via;
 
+	/* For a copy in another destination, provenance that names the first one; else NULL. */
+	struct blob *sent_to;
+
 	/* Set after routing, if the copy goes into a reserved range and not to the tail. */
 	struct reserved_range *range;
 };
 
+/* A destination that the message comes to, so that its pause and its limits apply. */
+struct route_stop {
+	struct destination *destination;
+	size_t source;   /* the index of the stop that leads here, or its own */
+	bool from_topic; /* it is a queue that gets a topic's copy, which it takes even when paused
+			  */
+};
+
 struct route {
-	ARRAY_OF(struct destination *) destinations; /* those whose pauses and limits apply */
+	ARRAY_OF(struct route_stop) stops;
 	ARRAY_OF(struct route_target) targets;
+
+	/* Topics of another node, which alone knows their non-durable subscriptions. */
+	ARRAY_OF(struct destination *) remote_topics;
+
+	bool is_redirected; /* `forward_only` has left a destination out */
 	struct sender sender;
 };
 
@@ -33,7 +49,8 @@ void route_clear(struct route *route);
 bool route_is_list(struct address address);
 
 /* The address of one part of a list. Borrows from `part`. */
-struct address route_list_member(struct address list, struct slice part);
+struct address route_list_member(const struct broker *broker, struct address list,
+				 struct slice part);
 
 /* Whether each member of a list could be found or created. */
 bool route_check_list(const struct broker *broker, struct address list, struct status *status);
@@ -52,12 +69,15 @@ bool route_resolve(struct broker *broker, struct address address, id_set *destin
 void route_add_subscriptions(struct route *route, struct destination *topic,
 			     const struct entry *entry, struct message *message);
 
-/* Adds every queue that a send to `destination` reaches. */
+/* Adds a queue, whatever its `forward_to` says. */
+void route_add_queue(struct route *route, struct destination *queue);
+
+/* Adds every queue that a send to `destination` reaches. No destination is passed twice. */
 void route_add_send(struct route *route, struct destination *destination, const struct entry *entry,
 		    struct message *message);
 
 /*
  * Adds every queue that any send to `destination` could reach, whatever the selectors. Like such a
- * send, it creates the queues of `forward_to`.
+ * send, it creates the destinations of `forward_to`.
  */
 void route_add_reachable(struct route *route, struct destination *destination);

@@ -25,7 +25,9 @@ static bool enqueue_all(struct broker *broker, const struct send_batch *batch,
 
 	for (size_t i = 0; i < batch->count && admitted; i++) {
 		admitted = enqueue_init(&enqueues[i], broker, batch->address, batch->messages[i],
-					status) &&
+					status);
+		enqueues[i].imported = batch->import_states ? &batch->import_states[i] : NULL;
+		admitted = admitted &&
 			   enqueue_admit(&enqueues[i], broker, &(struct admission){0}, status);
 		if (admitted)
 			reservation_add(&reservation, broker, &enqueues[i]);
@@ -33,7 +35,6 @@ static bool enqueue_all(struct broker *broker, const struct send_batch *batch,
 	}
 	reservation_release(&reservation, broker);
 	for (size_t i = 0; i < batch->count; i++) {
-		enqueues[i].imported = batch->import_states ? &batch->import_states[i] : NULL;
 		enqueues[i].eviction_observer = batch->eviction_observer;
 		if (admitted && enqueue_route(&enqueues[i], broker, status))
 			batch->ids[i] = enqueue_apply(&enqueues[i], broker);

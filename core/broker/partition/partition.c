@@ -118,6 +118,7 @@ void partition_serve(struct broker *broker, slot_set slots)
 			queue->cluster.owner_load = (struct load){0};
 			queue->cluster.advertised_load.messages = UINT64_MAX;
 			scheduler_wake(&broker->scheduler, &queue->deadline_task);
+			scheduler_wake(&broker->scheduler, &queue->dispatch.task);
 		}
 		if (destination->type == DESTINATION_QUEUE)
 			consumers_attach_wildcards(destination_own_queue(destination));

@@ -4,7 +4,8 @@
 
 unsigned slot_of(enum destination_type type, struct slice name)
 {
-	if (type == DESTINATION_TOPIC || name_is_virtual_consumer(name))
+	if (type == DESTINATION_TOPIC || name_is_virtual_consumer(name) ||
+	    is_schedules_queue(type, name))
 		return MAIN_SLOT;
 	return (unsigned)(quick_hash(name, 0) % SLOT_COUNT);
 }

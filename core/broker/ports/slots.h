@@ -2,8 +2,8 @@
  * Slots: the partitions into which a cluster divides its destinations. Any thread.
  *
  * A destination's name hashes to a slot, and each slot has one owner. The main slot holds all
- * topics and virtual topic queues, since one send reaches many of them, and also whatever belongs
- * to no destination.
+ * topics and the queues under `Consumer.`, since one send reaches many of them, and also the
+ * schedules and whatever belongs to no destination.
  */
 #pragma once
 

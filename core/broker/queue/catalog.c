@@ -18,6 +18,7 @@ enum catalog_tag {
 	TAG_SELECTOR,
 	TAG_NO_LOCAL,
 	TAG_SLOT,
+	TAG_KNOWN_SELECTORS,
 	TAG_COUNT,
 };
 
@@ -51,8 +52,8 @@ bool catalog_restore_broker(struct broker *broker, const struct record *record)
 
 void catalog_save_destination(const struct destination *destination)
 {
-
 	struct buffer record = {0};
+	struct buffer selectors = {0};
 
 	if (destination->owner_session_id || destination->remote)
 		return;
@@ -64,6 +65,9 @@ void catalog_save_destination(const struct destination *destination)
 	fields_put_bytes(&record, TAG_ATTRIBUTES, blob_slice(destination->own_attributes));
 	fields_put_number(&record, TAG_CONFIGURED, destination->configured);
 	fields_put_number(&record, TAG_TAKES_DEAD_LETTERS, destination->takes_dead_letters);
+	known_selectors_encode(&destination->known_selectors, &selectors);
+	fields_put_bytes(&record, TAG_KNOWN_SELECTORS, buffer_slice(&selectors));
+	buffer_free(&selectors);
 	put(destination->broker, RECORD_DESTINATION, destination->id, &record);
 }
 
@@ -80,6 +84,7 @@ static bool restore_fields(struct destination *destination, const struct field *
 		policies_resolve(destination);
 		blob_release(before);
 	}
+	known_selectors_decode(&destination->known_selectors, field[TAG_KNOWN_SELECTORS].bytes);
 	pause_clear(&destination->pause);
 	return pause_decode(&destination->pause, field[TAG_PAUSE].bytes);
 }

@@ -3,13 +3,52 @@
 #include "base/text.h"
 #include "broker/queue/catalog.h"
 
+#define NAME_VARIABLE "${name}"
+
+struct address dead_letter_address(struct slice template, struct slice name, struct buffer *storage)
+{
+	while (template.length) {
+		if (slice_take_prefix(&template, NAME_VARIABLE)) {
+			buffer_add(storage, name);
+		} else {
+			buffer_add(storage, slice_prefix(template, 1));
+			template = slice_skip(template, 1);
+		}
+	}
+	return address_parse(buffer_slice(storage), DESTINATION_QUEUE);
+}
+
+/* A name that is temporary, a pattern or too long gives no queue of its own, but the default. */
+static struct destination *obtain_by_template(const struct destination *origin,
+					      struct slice template)
+{
+	struct buffer storage = {0};
+	struct address address = dead_letter_address(template, origin->name, &storage);
+	struct status unused;
+
+	if (origin->owner_session_id || address.type != DESTINATION_QUEUE ||
+	    is_schedules_queue(address.type, address.name) ||
+	    !address_check_single(address, "", &unused))
+		address.name = SLICE(DEFAULT_DEAD_LETTER_QUEUE);
+
+	struct destination *found =
+		destination_obtain_permanent_queue(origin->broker, address.name);
+
+	buffer_free(&storage);
+	return found;
+}
+
 struct destination *dead_letter_queue_of(const struct destination *origin)
 {
 	struct slice name = slice_of(origin->attributes.dead_letter_queue);
 
 	if (!name.length)
 		return NULL;
-	struct destination *found = destination_obtain_permanent_queue(origin->broker, name);
+	struct destination *found =
+		slice_contains(name, SLICE(NAME_VARIABLE))
+			? obtain_by_template(origin, name)
+			: destination_obtain_permanent_queue(
+				  origin->broker, address_parse(name, DESTINATION_QUEUE).name);
 
 	if (!found->takes_dead_letters) {
 		found->takes_dead_letters = true;
@@ -91,6 +130,7 @@ void dead_letter_send(struct queue *queue, struct entry *entry, enum message_kin
 	struct destination *target =
 		is_kept(&origin->attributes, entry, kind) ? dead_letter_queue_of(origin) : NULL;
 
+	queue->broker->queues->observer->undelivered(queue, entry, kind, target != NULL);
 	if (!target) {
 		origin->totals.discarded++;
 		discards_add(queue->broker, reasons[kind], queue_ref_of(queue), 1);

@@ -12,6 +12,10 @@ void dead_letter_send(struct queue *queue, struct entry *entry, enum message_kin
 void dead_letter_expire(struct queue *queue, struct entry *entry);
 void dead_letter_evict(struct queue *queue, struct entry *entry);
 
+/* What a `dead_letter_queue` names for a destination of that name. It borrows from `storage`. */
+struct address dead_letter_address(struct slice template, struct slice name,
+				   struct buffer *storage);
+
 /* Finds or creates the queue that takes the destination's dead letters. NULL if it has none. */
 struct destination *dead_letter_queue_of(const struct destination *origin);
 

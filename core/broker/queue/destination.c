@@ -7,15 +7,15 @@
 #include "broker/queue/dispatch.h"
 #include "broker/queue/policy.h"
 #include "broker/queue/resources.h"
+#include "broker/queue/routing/virtual_topic.h"
 #include "broker/queue/standby.h"
 
 enum {
 	DESTINATION_BYTES = sizeof(struct destination) + DESTINATION_OVERHEAD_BYTES
 };
 
-struct destination *destination_restore(struct broker *broker, uint64_t id,
-					enum destination_type type, struct slice name,
-					uint64_t owner_session_id)
+static struct destination *allocate(struct broker *broker, uint64_t id, enum destination_type type,
+				    struct slice name)
 {
 	struct destination *destination = memory_zeroed(1, sizeof(*destination) + name.length);
 
@@ -25,20 +25,40 @@ struct destination *destination_restore(struct broker *broker, uint64_t id,
 	destination->type = type;
 	slice_copy(destination->name_bytes, name);
 	destination->name = (struct slice){destination->name_bytes, name.length};
-	destination->wildcard =
-		type == DESTINATION_TOPIC && !owner_session_id && name_is_pattern(name);
-	destination->owner_session_id = owner_session_id;
 	destination->slot = slot_of(type, name);
-	destination->remote = owner_session_id
-				      ? !ownership_has_session(&broker->ownership, owner_session_id)
-				      : !ownership_serves(&broker->ownership, destination->slot);
 	destination->created_ms = broker_now_ms(broker);
 	destination->usage.last_ms = broker_steady_ms(broker);
 	destination->admit_parked.run = broker->queues->observer->admit_parked;
-
 	list_init(&destination->queues);
 	list_init(&destination->parked_sends);
+	list_init(&destination->history.latest);
+	return destination;
+}
 
+struct destination *destination_create_unlisted(struct broker *broker, struct slice name)
+{
+	struct destination *topic = allocate(broker, 0, DESTINATION_TOPIC, name);
+
+	topic->is_unlisted = true;
+	topic->owner_session_id = UINT64_MAX;
+	schema_init(&destination_schema, &topic->attributes);
+	topic->attributes.non_durable_limit_behavior = LIMIT_REMOVE_OLDEST;
+	*topic->attributes.dead_letter_queue = '\0';
+	return topic;
+}
+
+struct destination *destination_restore(struct broker *broker, uint64_t id,
+					enum destination_type type, struct slice name,
+					uint64_t owner_session_id)
+{
+	struct destination *destination = allocate(broker, id, type, name);
+
+	destination->wildcard =
+		type == DESTINATION_TOPIC && !owner_session_id && name_is_pattern(name);
+	destination->owner_session_id = owner_session_id;
+	destination->remote = owner_session_id
+				      ? !ownership_has_session(&broker->ownership, owner_session_id)
+				      : !ownership_serves(&broker->ownership, destination->slot);
 	registry_add(broker->registry, destination);
 	list_append(&broker->queues->idle_sweep.rotation, &destination->usage.in_sweep);
 	if (type == DESTINATION_QUEUE)
@@ -64,6 +84,30 @@ struct destination *destination_create(struct broker *broker, enum destination_t
 	return destination;
 }
 
+/* Refuses a name that is a form of address in Artemis or RabbitMQ, and would be taken literally. */
+static bool check_foreign_forms(struct slice name, struct status *status)
+{
+	if (slice_is(name, "activemq.management") || slice_is(name, "activemq.notifications"))
+		return status_fail(status, STATUS_UNSUPPORTED,
+				   "Penstock does not support Artemis's address %.*s; use REST or "
+				   "advisory topics.",
+				   SLICE_ARGS(name));
+	if (slice_contains(name, SLICE("::")))
+		return status_fail(
+			status, STATUS_UNSUPPORTED,
+			"Penstock does not support Artemis's ADDRESS::QUEUE, as in \"%.*s\"; "
+			"name the queue alone, or create a destination of that very name first.",
+			SLICE_ARGS(name));
+	for (struct slice rest = name, part; slice_next_part(&rest, '.', &part);)
+		if (slice_is(part, "#"))
+			return status_fail(
+				status, STATUS_UNSUPPORTED,
+				"Penstock does not support the wildcard #, as in \"%.*s\"; "
+				"write >, or create a destination of that very name first.",
+				SLICE_ARGS(name));
+	return true;
+}
+
 bool destination_is_obtainable(const struct broker *broker, struct address address,
 			       struct status *status)
 {
@@ -83,7 +127,7 @@ bool destination_is_obtainable(const struct broker *broker, struct address addre
 				   "There is no %s \"%.*s\", and destinations.auto_create is off; "
 				   "check the name, or create it first.",
 				   type, SLICE_ARGS(address.name));
-	return true;
+	return check_foreign_forms(address.name, status);
 }
 
 static struct destination *create_for_client(struct broker *broker, struct address address,
@@ -104,12 +148,20 @@ struct destination *destination_obtain(struct broker *broker, struct address add
 	return create_for_client(broker, address, status);
 }
 
+struct destination *destination_obtain_permanent(struct broker *broker, struct address address)
+{
+	address = registry_resolve(broker->registry, address);
+
+	struct destination *found =
+		registry_find_permanent(broker->registry, address.type, address.name);
+
+	return found ? found : destination_create(broker, address.type, address.name, 0);
+}
+
 struct destination *destination_obtain_permanent_queue(struct broker *broker, struct slice name)
 {
-	struct destination *found =
-		registry_find_permanent(broker->registry, DESTINATION_QUEUE, name);
-
-	return found ? found : destination_create(broker, DESTINATION_QUEUE, name, 0);
+	return destination_obtain_permanent(
+		broker, (struct address){.type = DESTINATION_QUEUE, .name = name});
 }
 
 struct destination *destination_obtain_for_consumer(struct broker *broker, struct address address,
@@ -123,16 +175,17 @@ struct destination *destination_obtain_for_consumer(struct broker *broker, struc
 	return destination_obtain(broker, address, status);
 }
 
-static void touch_queues_named(struct broker *broker, struct slice forward_to)
+static void touch_forward_targets(struct broker *broker, struct slice forward_to)
 {
 	struct reader forwards = reader_of(forward_to);
 
 	for (struct property forward; properties_next(&forwards, &forward);) {
-		struct destination *queue =
-			registry_find_permanent(broker->registry, DESTINATION_QUEUE, forward.name);
+		struct address address = address_parse(forward.name, DESTINATION_QUEUE);
+		struct destination *target =
+			registry_find_permanent(broker->registry, address.type, address.name);
 
-		if (queue)
-			destination_touch(queue);
+		if (target)
+			destination_touch(target);
 	}
 }
 
@@ -149,20 +202,26 @@ void destination_set_attributes(struct destination *destination,
 	struct reader forwards = reader_of(attributes->forward_to);
 	struct status unused;
 
+	if (strcmp(destination->attributes.virtual_prefix, attributes->virtual_prefix) != 0)
+		destination->fanout.version = UINT64_MAX;
+	registry_note_prefix(destination->broker->registry, slice_of(attributes->virtual_prefix));
 	destination->attributes = *attributes;
+	history_trim(destination);
 	free_forwards(destination);
 	for (struct property listed; properties_next(&forwards, &listed);) {
-		struct forward forward = {.queue = listed.name, .selector = NULL};
+		struct forward forward = {.target = address_parse(listed.name, DESTINATION_QUEUE),
+					  .selector = NULL};
 
 		selector_parse(listed.value.text, &forward.selector, &unused);
 		array_push(&destination->forwards, forward);
 	}
 	/* A sweep for idle destinations may have passed this topic, but not yet those queues. */
-	touch_queues_named(destination->broker, attributes->forward_to);
+	touch_forward_targets(destination->broker, attributes->forward_to);
 	destination_wake_producers(destination);
 	list_each(queue, &destination->queues, struct queue, link) {
 		strict_order_review(queue);
 		standby_review(queue);
+		known_selectors_review(queue);
 		destination->broker->queues->observer->attributes_changed(queue);
 		if (!list_empty(&queue->dispatch.cursors))
 			dispatch_wake(queue);
@@ -217,9 +276,18 @@ const id_set *destination_fanout_targets(struct destination *topic)
 
 	if (topic->fanout.version != registry->fanout_version) {
 		topic->fanout.version = registry->fanout_version;
-		registry_find_fanout(registry, topic, &topic->fanout.target_ids);
+		registry_find_wildcards(registry, topic, &topic->fanout.target_ids);
+		virtual_topic_add_queues(topic, &topic->fanout.target_ids);
 	}
 	return &topic->fanout.target_ids;
+}
+
+struct blob *destination_via(struct destination *topic)
+{
+	if (!topic->fanout.provenance)
+		topic->fanout.provenance =
+			provenance_encode(&(struct provenance){.via = topic->name});
+	return topic->fanout.provenance;
 }
 
 void destination_touch(struct destination *destination)
@@ -251,8 +319,17 @@ static void destination_free(struct destination *destination)
 	name_tree_free(&destination->subscriptions);
 	array_free(&destination->fanout.target_ids);
 	blob_release(destination->fanout.provenance);
+	blob_release(destination->fanout.copy_provenance);
+	known_selectors_free(&destination->known_selectors);
+	history_free(destination);
 	memory_budget_remove(&destination->broker->memory, MEMORY_OBJECTS, DESTINATION_BYTES);
 	free(destination);
+}
+
+void destination_free_unlisted(struct destination *topic)
+{
+	assert(topic->is_unlisted && list_empty(&topic->queues));
+	destination_free(topic);
 }
 
 void destination_delete(struct destination *destination)
@@ -295,9 +372,10 @@ static bool is_in_use(const struct destination *destination)
 	       destination->job_id || destination->usage.uncommitted_sends ||
 	       destination->usage.dead_letters || has_subscriptions ||
 	       destination->usage.waiting_sends || !list_empty(&destination->parked_sends) ||
-	       destination_depth(destination) ||
+	       destination_depth(destination) || destination->history.count ||
+	       destination->history.retained ||
 	       (destination->type == DESTINATION_QUEUE &&
-		(name_is_virtual_consumer(destination->name) ||
+		(virtual_topic_feeding(destination->broker, destination->name).length ||
 		 is_consumed_by_name(destination_own_queue(destination))));
 }
 
@@ -305,9 +383,9 @@ static bool is_in_use(const struct destination *destination)
 static void touch_forward_targets_of_policies(struct broker *broker)
 {
 	array_each(policy, &broker->queues->policies)
-		touch_queues_named(broker, properties_find(blob_slice((*policy)->attributes),
-							   SLICE("forward_to"))
-						   .text);
+		touch_forward_targets(broker, properties_find(blob_slice((*policy)->attributes),
+							      SLICE("forward_to"))
+						      .text);
 }
 
 static void drop_if_idle(struct destination *destination)
@@ -315,6 +393,7 @@ static void drop_if_idle(struct destination *destination)
 	struct broker *broker = destination->broker;
 	int64_t unused_ms = broker_steady_ms(broker) - destination->usage.last_ms;
 
+	history_trim(destination);
 	if (is_in_use(destination)) {
 		destination_touch(destination);
 	} else if (unused_ms >= broker->options.idle_destination_ms) {
@@ -335,7 +414,7 @@ static size_t sweep_next(struct idle_sweep *sweep)
 	sweep->visits_left--;
 	list_move_last(&sweep->rotation, &destination->usage.in_sweep);
 	if (sweep->phase == SWEEP_MARKING)
-		touch_queues_named(destination->broker, destination->attributes.forward_to);
+		touch_forward_targets(destination->broker, destination->attributes.forward_to);
 	else
 		drop_if_idle(destination);
 	return units;

@@ -10,6 +10,8 @@
 #include "broker/attributes/attributes.h"
 #include "broker/queue/queues.h"
 #include "broker/queue/registry.h"
+#include "broker/queue/routing/history.h"
+#include "broker/queue/routing/known_selectors.h"
 #include "broker/runtime/broker_state.h"
 #include "broker/runtime/meter.h"
 
@@ -21,11 +23,23 @@ struct totals {
 	uint64_t evicted;
 	uint64_t dead_lettered;
 	uint64_t discarded;
+
+	uint64_t received_bytes; /* of the bodies of `sent` */
+	uint64_t sent;           /* the part of `received` that producers sent */
+	uint64_t dispatched;     /* deliveries, including repeated ones */
+	uint64_t departed;       /* the entries that have left, for any reason */
+
+	/* From arrival to acknowledgement, over the `acknowledged` messages. */
+	struct {
+		uint64_t sum;
+		uint64_t shortest;
+		uint64_t longest;
+	} stay_ms;
 };
 
-/* One item of a topic's `forward_to`. */
+/* One item of `forward_to`. */
 struct forward {
-	struct slice queue;
+	struct address target;
 	struct selector *selector;
 };
 
@@ -42,7 +56,9 @@ struct destination_usage {
 struct destination_fanout {
 	id_set target_ids;
 	uint64_t version; /* the registry's `fanout_version` when `target_ids` was computed */
-	struct blob *provenance; /* of copies in wildcard subscriptions, or NULL */
+	struct blob *provenance;      /* of copies in wildcard subscriptions, or NULL */
+	struct blob *copy_provenance; /* names this destination, for its copies in others */
+	uint64_t last_routing;        /* the number of the last routing that came here */
 };
 
 /* Unused by a broker that runs alone. */
@@ -70,6 +86,7 @@ struct destination {
 	ARRAY_OF(struct forward) forwards; /* `attributes.forward_to`, parsed */
 	bool configured;                   /* by an operator, so it is never dropped as idle */
 	bool takes_dead_letters;           /* it has been used as a dead-letter queue */
+	bool is_unlisted;                  /* see destination_create_unlisted() */
 
 	struct pause pause;
 	bool paused_by_move;
@@ -78,7 +95,8 @@ struct destination {
 	struct list queues;
 	struct name_tree subscriptions; /* their queue ids, by subscription id */
 	size_t consumers;
-	size_t producers;
+	size_t producers;      /* open connections that have sent to it */
+	size_t open_producers; /* that clients have declared; see session/advisories/producers.h */
 	struct totals totals;
 	struct meter meter; /* only of a topic: the sum over its subscriptions */
 
@@ -89,6 +107,8 @@ struct destination {
 
 	struct destination_usage usage;
 	struct destination_fanout fanout;
+	struct known_selectors known_selectors; /* only of a queue */
+	struct topic_history history;           /* only of a topic */
 	struct destination_cluster cluster;
 
 	char name_bytes[];
@@ -110,6 +130,15 @@ struct destination *destination_restore(struct broker *broker, uint64_t id,
 struct destination *destination_create(struct broker *broker, enum destination_type type,
 				       struct slice name, uint64_t owner_session_id);
 
+/*
+ * Creates a topic for the broker's own use, which is on this node, in no list, never paused and not
+ * stored. Its subscriptions evict, and discard what they cannot deliver.
+ */
+struct destination *destination_create_unlisted(struct broker *broker, struct slice name);
+
+/* The topic must have no subscription left. */
+void destination_free_unlisted(struct destination *topic);
+
 /* Whether destination_obtain() would succeed, given the memory. */
 bool destination_is_obtainable(const struct broker *broker, struct address address,
 			       struct status *status);
@@ -123,9 +152,10 @@ struct destination *destination_obtain_for_consumer(struct broker *broker, struc
 						    struct status *status);
 
 /*
- * Finds or creates a queue that an attribute names, even if `auto_create` is off. It is never a
- * temporary queue.
+ * Finds or creates a destination that an attribute names, even if `auto_create` is off. It is never
+ * a temporary one.
  */
+struct destination *destination_obtain_permanent(struct broker *broker, struct address address);
 struct destination *destination_obtain_permanent_queue(struct broker *broker, struct slice name);
 
 /* Puts attributes in force. What they borrow must stay valid until the next call. */
@@ -138,6 +168,12 @@ void destination_set_attributes(struct destination *destination,
  */
 void destination_delete(struct destination *destination);
 
+static inline bool destination_holds_schedules(const struct destination *destination)
+{
+	return !destination->owner_session_id &&
+	       is_schedules_queue(destination->type, destination->name);
+}
+
 /* The one queue of a queue destination. Not for a topic. */
 struct queue *destination_own_queue(const struct destination *destination);
 struct address destination_address(const struct destination *destination);
@@ -147,6 +183,9 @@ const struct meter *destination_meter(const struct destination *destination);
 
 /* The ids of the wildcard topics and virtual topic queues that get the topic's messages. */
 const id_set *destination_fanout_targets(struct destination *topic);
+
+/* The provenance that names the topic, for its messages in wildcard subscriptions. Borrowed. */
+struct blob *destination_via(struct destination *topic);
 
 /* Notes a use, which restarts the destination's idle time. */
 void destination_touch(struct destination *destination);

@@ -22,7 +22,9 @@
 	  "it was refused, and its sender had asked for no confirm")                            \
 	X(UNCONFIRMED, "unconfirmed", LOG_WARNING,                                              \
 	  "its sender's connection ended while it waited for room or a resume")                 \
-	X(ECHO, "echo", LOG_INFO, "bridges had already carried it through this topic")
+	X(ECHO, "echo", LOG_INFO, "bridges had already carried it through this topic")          \
+	X(REPLACED, "replaced", LOG_INFO, "a newer message had the same last_value_key")        \
+	X(CANCELLED, "cancelled", LOG_INFO, "a client removed it from the scheduler")
 
 #define DISCARD_CONSTANT(constant, name, level, cause) DISCARD_##constant,
 enum discard_reason {

@@ -327,6 +327,8 @@ static enum dispatch_result serve(struct queue *queue, struct queue_cursor *curs
 		dead_letter_expire(queue, entry);
 		return DISPATCH_PROGRESS;
 	}
+	if (last_value_discard_if_stale(queue, entry))
+		return DISPATCH_PROGRESS;
 	if (due)
 		return examine(queue, cursor, entry, true);
 	if (should_extend_id_index(queue, cursor, entry))
@@ -346,10 +348,16 @@ static enum dispatch_result serve(struct queue *queue, struct queue_cursor *curs
 	return examine(queue, cursor, entry, false);
 }
 
+bool dispatch_is_held(const struct queue *queue)
+{
+	return pause_of_queue(queue) & PAUSE_CONSUMERS ||
+	       (queue->broker->ownership.suspended & slot_bit(queue->slot) &&
+		!queue->destination->is_unlisted);
+}
+
 static bool is_stopped(const struct queue *queue)
 {
-	return list_empty(&queue->dispatch.cursors) || pause_of_queue(queue) & PAUSE_CONSUMERS ||
-	       queue->broker->ownership.suspended & slot_bit(queue->slot);
+	return list_empty(&queue->dispatch.cursors) || dispatch_is_held(queue);
 }
 
 /*
@@ -407,7 +415,10 @@ void dispatch_init(struct queue *queue)
 	list_init(&queue->dispatch.skipping);
 	rotation_init(&queue->dispatch.rotation);
 	read_share_init(&queue->dispatch.share);
-	queue->dispatch.task.run = run;
+	queue->dispatch.task.run =
+		queue->destination && destination_holds_schedules(queue->destination)
+			? queue->broker->queues->observer->fire_schedules
+			: run;
 }
 
 void dispatch_free(struct queue *queue)
@@ -439,7 +450,7 @@ void dispatch_offer(struct queue *queue, const struct entry *entry)
 	/* No cursor has passed an entry that is only now arriving. */
 	if (entry->position <= queue->last_position)
 		offer_again(queue, entry);
-	if (rotation_first(&queue->dispatch.rotation))
+	if (rotation_first(&queue->dispatch.rotation) || queue->dispatch.task.run != run)
 		dispatch_wake(queue);
 }
 

@@ -39,3 +39,6 @@ bool dispatch_recover(struct queue *queue, struct slice record);
 
 /* Deletes the queue's stored watermarks, unless an entry is in flight or held. */
 void dispatch_drop_watermarks(struct queue *queue);
+
+/* Whether a pause or a change of owner keeps the queue from delivering. */
+bool dispatch_is_held(const struct queue *queue);

@@ -77,6 +77,8 @@ static void apply_command(struct pause *pause, const struct pause_command *comma
 
 enum pause_scope pause_of_destination(const struct destination *destination)
 {
+	if (destination->is_unlisted)
+		return PAUSE_NONE;
 	return destination->paused_by_move
 		       ? PAUSE_ALL
 		       : destination->pause.scope | destination->broker->queues->pause.scope;

@@ -2,6 +2,9 @@
 
 #include "base/fields.h"
 #include "broker/queue/catalog.h"
+#include "broker/queue/routing/attribute_checks.h"
+#include "broker/queue/routing/forward_loop.h"
+#include "broker/queue/routing/virtual_topic.h"
 #include "broker/runtime/broker_state.h"
 
 const char *const policy_scope_names[] = {"both", "queue", "topic", NULL};
@@ -61,7 +64,8 @@ static policy_array policies_covering(const struct broker *broker, enum destinat
 	policy_array covering = {0};
 	id_set ids = {0};
 
-	name_tree_match_name(&broker->queues->policy_patterns, name, &ids);
+	if (!is_schedules_queue(type, name))
+		name_tree_match_name(&broker->queues->policy_patterns, name, &ids);
 	array_each(id, &ids) {
 		struct policy *policy = policy_by_id(broker, *id);
 
@@ -82,17 +86,30 @@ static struct attributes in_force(const struct broker *broker, enum destination_
 	struct status unused;
 
 	schema_init(&destination_schema, &attributes);
-	array_each(policy, &covering)
+	array_each(policy, &covering) {
+		struct slice forward_to = attributes.forward_to;
+
 		schema_set(&destination_schema, &attributes, blob_slice((*policy)->attributes),
 			   &unused);
+		if (type == DESTINATION_QUEUE && (*policy)->scope == POLICY_FOR_BOTH)
+			attributes.forward_to = forward_to;
+	}
 	array_free(&covering);
 	schema_set(&destination_schema, &attributes, blob_slice(own), &unused);
 	attributes_yield_default_limits(&attributes);
 	if (type == DESTINATION_TOPIC)
-		attributes.ordered = false;
+		attributes.ordered = attributes.selector_aware = false;
 	else
-		attributes.forward_to = (struct slice){0};
+		*attributes.virtual_prefix = '\0';
 	return attributes;
+}
+
+struct attributes policies_in_force(const struct broker *broker, enum destination_type type,
+				    struct slice name)
+{
+	const struct destination *found = registry_find_permanent(broker->registry, type, name);
+
+	return in_force(broker, type, name, found ? found->own_attributes : NULL);
 }
 
 void policies_resolve(struct destination *destination)
@@ -121,49 +138,13 @@ const struct policy *policies_source(const struct destination *destination,
 	const struct policy *source = NULL;
 
 	array_each(policy, &covering)
-		if (attributes_include((*policy)->attributes, attribute))
+		if (attributes_include((*policy)->attributes, attribute) &&
+		    !(attribute->type == ATTRIBUTE_FORWARDS &&
+		      destination->type == DESTINATION_QUEUE &&
+		      (*policy)->scope == POLICY_FOR_BOTH))
 			source = *policy;
 	array_free(&covering);
 	return source;
-}
-
-static bool check_type(const struct attributes *own, enum policy_scope scope, struct status *status)
-{
-	if (scope == POLICY_FOR_TOPICS && own->ordered)
-		return status_fail(
-			status, STATUS_INVALID,
-			"ordered applies only to queues; forward the topic to an ordered queue.");
-	if (scope == POLICY_FOR_QUEUES && own->forward_to.length)
-		return status_fail(status, STATUS_INVALID,
-				   "forward_to applies only to topics; send to a topic, or to a "
-				   "list of queues.");
-	return true;
-}
-
-/*
- * Checks the queue names that a change introduces. Names that are already stored are not checked,
- * so that they cannot block other changes.
- */
-static bool check_queue_names(const struct blob *present, const struct attributes *own,
-			      struct status *status)
-{
-	struct reader forwards = reader_of(own->forward_to);
-	struct slice dead_letter_queue = slice_of(own->dead_letter_queue);
-	struct attributes before;
-
-	schema_init(&destination_schema, &before);
-	schema_set(&destination_schema, &before, blob_slice(present), status);
-	if (dead_letter_queue.length && !slice_is(dead_letter_queue, before.dead_letter_queue) &&
-	    !address_check_single((struct address){.name = dead_letter_queue}, "dead_letter_queue",
-				  status))
-		return false;
-	if (slice_equal(own->forward_to, before.forward_to))
-		return true;
-	for (struct property forward; properties_next(&forwards, &forward);)
-		if (!address_check_single((struct address){.name = forward.name},
-					  "A queue in forward_to", status))
-			return false;
-	return true;
 }
 
 /* Applies the change to a list of own attributes. The caller releases `*changed`. */
@@ -178,7 +159,7 @@ static bool merge(const struct blob *present, struct attribute_change change,
 	if (!schema_set(&destination_schema, &own, blob_slice(change.replaces ? NULL : present),
 			status) ||
 	    !schema_set(&destination_schema, &own, change.properties, status) ||
-	    !check_type(&own, scope, status) || !check_queue_names(present, &own, status))
+	    !attribute_checks_run(present, &own, scope, status))
 		return false;
 	schema_encode(&destination_schema, &own, &encoded);
 	if (encoded.length)
@@ -205,6 +186,19 @@ static bool can_apply(const struct attributes *attributes, const struct destinat
 			   consumers);
 }
 
+static bool check_no_loop_from(const struct broker *broker, struct queue_ref ref,
+			       const struct attributes *attributes, struct status *status)
+{
+	struct forward_search search = {.broker = broker,
+					.changed = {.type = ref.type, .name = ref.name},
+					.changed_forward_to = attributes->forward_to};
+	bool valid = !attributes->forward_to.length ||
+		     forward_search_check(&search, search.changed, status);
+
+	forward_search_free(&search);
+	return valid;
+}
+
 struct destination *policies_configure(struct broker *broker, struct queue_ref ref,
 				       struct attribute_change change, struct status *status)
 {
@@ -213,6 +207,7 @@ struct destination *policies_configure(struct broker *broker, struct queue_ref r
 	struct blob *own;
 
 	if ((!destination &&
+	     !(ref.type == DESTINATION_QUEUE && virtual_topic_allows_pattern(broker, ref.name)) &&
 	     !address_check_single((struct address){.type = ref.type, .name = ref.name},
 				   "The destination's name", status)) ||
 	    !merge(destination ? destination->own_attributes : NULL, change, scope, &own, status))
@@ -220,7 +215,8 @@ struct destination *policies_configure(struct broker *broker, struct queue_ref r
 
 	struct attributes attributes = in_force(broker, ref.type, ref.name, own);
 
-	if (!can_apply(&attributes, destination, status)) {
+	if (!can_apply(&attributes, destination, status) ||
+	    !check_no_loop_from(broker, ref, &attributes, status)) {
 		blob_release(own);
 		return NULL;
 	}
@@ -245,6 +241,9 @@ static void insert_policy(struct broker *broker, struct policy *policy)
 	array_insert(&broker->queues->policies, index, policy);
 	id_map_put(&broker->queues->policies_by_id, policy->id, policy);
 	name_tree_add(&broker->queues->policy_patterns, slice_of(policy->pattern), policy->id);
+	registry_note_prefix(
+		broker->registry,
+		properties_find(blob_slice(policy->attributes), SLICE("virtual_prefix")).text);
 }
 
 static void remove_policy(struct broker *broker, const struct policy *policy)
@@ -290,11 +289,30 @@ static bool can_apply_to_each(const destination_array *destinations, struct stat
 	return true;
 }
 
+/* The pattern itself stands for the destinations that do not exist yet. */
+static bool check_no_loops(const struct broker *broker, struct slice pattern,
+			   const destination_array *matching, struct status *status)
+{
+	struct forward_search search = {.broker = broker};
+	bool valid = true;
+
+	for (enum destination_type type = DESTINATION_QUEUE; type <= DESTINATION_TOPIC; type++)
+		valid = valid &&
+			forward_search_check(
+				&search, (struct address){.type = type, .name = pattern}, status);
+	array_each(destination, matching)
+		valid = valid &&
+			forward_search_check(&search, destination_address(*destination), status);
+	forward_search_free(&search);
+	return valid;
+}
+
 static bool can_apply_to_all(const struct broker *broker, struct slice pattern,
 			     struct status *status)
 {
 	destination_array matching = registry_match(broker->registry, pattern);
-	bool valid = can_apply_to_each(&matching, status);
+	bool valid = can_apply_to_each(&matching, status) &&
+		     check_no_loops(broker, pattern, &matching, status);
 
 	array_free(&matching);
 	if (!valid)

@@ -3,7 +3,8 @@
  *
  * Each attribute comes from the destination itself, else from the most specific matching policy
  * that sets it, else from the defaults. Patterns are compared part by part from the left: a word is
- * more specific than `*`, and `*` than `>`.
+ * more specific than `*`, and `*` than `>`. A queue takes `forward_to` only from a policy that is
+ * for queues alone, and the queue of schedules takes nothing from any.
  */
 #pragma once
 
@@ -33,6 +34,10 @@ struct attribute_change {
 
 /* Computes the destination's attributes from the policies and its own, and puts them in force. */
 void policies_resolve(struct destination *destination);
+
+/* The attributes that a destination of that name has or would have, by the policies as they are. */
+struct attributes policies_in_force(const struct broker *broker, enum destination_type type,
+				    struct slice name);
 
 /* The policy from which the attribute comes if the destination does not set it, or NULL. */
 const struct policy *policies_source(const struct destination *destination,

@@ -146,6 +146,7 @@ struct queue *queue_create(struct broker *broker, struct destination *destinatio
 	list_init(&queue->pending.waiters);
 	dispatch_init(queue);
 	groups_init(&queue->groups);
+	last_values_init(queue);
 	if (destination) {
 		queue->slot = destination->slot;
 		list_append(&destination->queues, &queue->link);
@@ -163,6 +164,7 @@ static void stop_serving(struct queue *queue)
 	scheduler_wake_all(&queue->broker->scheduler, &queue->pending.waiters);
 	dispatch_free(queue);
 	groups_free(&queue->groups);
+	last_values_free(queue);
 	array_free(&queue->strict_order.positions);
 	scheduler_cancel(&queue->broker->scheduler, &queue->deadline_task);
 }
@@ -318,6 +320,7 @@ void queue_restore(struct queue *queue, struct entry *entry)
 	else
 		entry->state = entry->flags & ENTRY_RETRY_DUE ? ENTRY_RETRYING : ENTRY_SCHEDULED;
 	groups_enter(queue, entry, entry->state);
+	last_value_enter(queue, entry);
 	add_to_sums(queue, entry);
 	entry_index_set_bit(&queue->index, entry, INDEX_PRIORITY + entry->priority, true);
 	queue_refresh(queue, entry);
@@ -421,11 +424,23 @@ uint64_t queue_published_count(const struct queue *queue, enum entry_state state
 	       (state == ENTRY_HELD ? queue->pending.acknowledged.messages : 0);
 }
 
+static void count_acknowledged(struct totals *totals, int64_t stay_ms)
+{
+	uint64_t ms = (uint64_t)MAX(stay_ms, 0);
+
+	totals->stay_ms.sum += ms;
+	totals->stay_ms.shortest = totals->acknowledged ? MIN(totals->stay_ms.shortest, ms) : ms;
+	totals->stay_ms.longest = MAX(totals->stay_ms.longest, ms);
+	totals->acknowledged++;
+}
+
 void queue_extract(struct queue *queue, struct entry *entry, enum departure departure)
 {
 	struct totals *totals = &queue->destination->totals;
 
-	totals->acknowledged += departure == DEPARTURE_ACKNOWLEDGED;
+	if (departure == DEPARTURE_ACKNOWLEDGED)
+		count_acknowledged(totals, broker_now_ms(queue->broker) - entry->arrived_ms);
+	totals->departed++;
 	totals->expired += departure == DEPARTURE_EXPIRED;
 	totals->evicted += departure == DEPARTURE_EVICTED;
 	if (departure != DEPARTURE_BY_JOB &&
@@ -440,6 +455,7 @@ void queue_extract(struct queue *queue, struct entry *entry, enum departure depa
 	take_from_sums(queue, entry);
 	count_dead_letter(queue, entry, false);
 	groups_leave(queue, entry, entry->state);
+	last_value_leave(queue, entry);
 	dispatch_settled(queue);
 	count_flow(queue, (struct flow){.out = 1});
 	destination_wake_producers(queue->destination);
@@ -508,6 +524,16 @@ void queue_make_due(struct queue *queue, struct entry *entry)
 	entry_clear_flag(entry, ENTRY_RETRY_DUE);
 	queue_set_state(queue, entry, ENTRY_READY);
 	save_promotion(queue, entry);
+}
+
+void queue_defer(struct queue *queue, struct entry *entry, int64_t due_ms, enum entry_state state)
+{
+	entry->due_ms = due_ms;
+	entry_clear_flag(entry, ENTRY_RETRY_DUE);
+	if (state == ENTRY_RETRYING)
+		entry->flags |= ENTRY_RETRY_DUE;
+	queue_set_state(queue, entry, state);
+	queue_save(queue, entry);
 }
 
 void queue_replace_message(struct queue *queue, struct entry *entry, struct message *message)

@@ -10,6 +10,7 @@
 #include "broker/queue/groups.h"
 #include "broker/queue/matching/id_index.h"
 #include "broker/queue/matching/rotation.h"
+#include "broker/queue/routing/last_value.h"
 #include "broker/queue/strict_order.h"
 #include "broker/runtime/meter.h"
 #include "message/entry_index.h"
@@ -131,6 +132,7 @@ struct queue {
 
 	struct queue_dispatch dispatch;
 	struct groups groups;
+	struct last_values last_values;
 	struct strict_order strict_order;
 	struct job_selection selection;
 	struct queue_cluster cluster;
@@ -142,6 +144,7 @@ enum departure {
 	DEPARTURE_EXPIRED,
 	DEPARTURE_UNDELIVERABLE,
 	DEPARTURE_EVICTED,
+	DEPARTURE_DISCARDED, /* it was replaced or cancelled, or was a schedule that has ended */
 	DEPARTURE_BY_JOB,
 };
 
@@ -221,6 +224,9 @@ void queue_set_priority(struct queue *queue, struct entry *entry, unsigned prior
 
 /* Ends the wait of an entry that is scheduled or retrying. */
 void queue_make_due(struct queue *queue, struct entry *entry);
+
+/* Makes a ready entry wait until that time: as `scheduled` or, if it is put off, as `retrying`. */
+void queue_defer(struct queue *queue, struct entry *entry, int64_t due_ms, enum entry_state state);
 
 /* Gives a ready or scheduled entry a new message. The entry keeps its id and position. */
 void queue_replace_message(struct queue *queue, struct entry *entry, struct message *message);

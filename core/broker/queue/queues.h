@@ -9,6 +9,7 @@
 #include "broker/queue/pause.h"
 #include "message/entry_index.h"
 #include "message/name_tree.h"
+#include "message/provenance.h"
 
 struct destination;
 struct queue;
@@ -22,6 +23,13 @@ struct destination_observer {
 	void (*deleting)(struct destination *destination, const struct status *reason);
 	void (*deleting_queue)(struct queue *queue, const struct status *reason);
 	void (*deleted)(struct destination *destination);
+
+	/* An entry is about to be dead-lettered or, if it is not kept, discarded. */
+	void (*undelivered)(struct queue *queue, struct entry *entry, enum message_kind kind,
+			    bool is_kept);
+
+	/* Runs as the dispatch task of the queue of schedules. */
+	size_t (*fire_schedules)(struct task *task);
 
 	/* Runs as a destination's `admit_parked` task, when its parked sends may have room. */
 	size_t (*admit_parked)(struct task *task);
@@ -55,6 +63,7 @@ struct queues {
 
 	struct entry_pool entry_pool;
 	uint64_t entry_count;
+	uint64_t routing_count; /* numbers the routings; see `last_routing` of a destination */
 	struct meter meter;
 	struct chart_store charts;
 	struct discards discards;

@@ -18,6 +18,10 @@ void registry_free(struct registry *registry)
 	name_tree_free(&registry->durable_subscriptions);
 	name_tree_free(&registry->wildcard_topics);
 	name_tree_free(&registry->virtual_queues);
+	array_free(&registry->pattern_queue_ids);
+	array_each(prefix, &registry->virtual_prefixes)
+		free(*prefix);
+	array_free(&registry->virtual_prefixes);
 }
 
 /* Applies name_tree_add() or name_tree_remove() to each tree in which the destination belongs. */
@@ -30,10 +34,13 @@ static void update_trees(struct registry *registry, const struct destination *de
 	if (destination->wildcard) {
 		update(&registry->wildcard_topics, name, destination->id);
 		registry->fanout_version++;
-	} else if (destination->type == DESTINATION_QUEUE && !destination->owner_session_id &&
-		   name_is_virtual_consumer(name)) {
-		update(&registry->virtual_queues, name_of_virtual_topic(name), destination->id);
-		registry->fanout_version++;
+	} else if (destination->type == DESTINATION_QUEUE && !destination->owner_session_id) {
+		bool is_built_in = name_is_virtual_consumer(name);
+
+		if (is_built_in)
+			update(&registry->virtual_queues, name_of_virtual_topic(name),
+			       destination->id);
+		registry->fanout_version += is_built_in || registry->virtual_prefixes.count;
 	}
 }
 
@@ -52,6 +59,8 @@ void registry_add(struct registry *registry, struct destination *destination)
 	if (destination->owner_session_id)
 		list_append(&registry->temporaries, &destination->registration.among_temporaries);
 	id_map_put(&registry->destinations, destination->id, destination);
+	if (address_is_queue_pattern(destination_address(destination)))
+		id_set_add(&registry->pattern_queue_ids, destination->id);
 	update_trees(registry, destination, name_tree_add);
 }
 
@@ -62,6 +71,7 @@ void registry_remove(struct registry *registry, struct destination *destination)
 	place(registry, last, destination->registration.index, false);
 	link_remove(&destination->registration.among_temporaries);
 	id_map_remove(&registry->destinations, destination->id);
+	id_set_remove(&registry->pattern_queue_ids, destination->id);
 	update_trees(registry, destination, name_tree_remove);
 }
 
@@ -124,19 +134,33 @@ destination_array registry_match(const struct registry *registry, struct slice p
 	return matching;
 }
 
-void registry_find_fanout(const struct registry *registry, const struct destination *topic,
-			  id_set *ids)
+void registry_find_wildcards(const struct registry *registry, const struct destination *topic,
+			     id_set *ids)
 {
 	ids->count = 0;
 	if (topic->owner_session_id)
 		return;
-	const id_set *queue_ids = name_tree_get(&registry->virtual_queues, topic->name);
-
 	name_tree_match_name(&registry->wildcard_topics, topic->name, ids);
 	id_set_remove(ids, topic->id);
-	array_each(id, queue_ids)
-		array_push(ids, *id);
-	id_set_sort(ids);
+}
+
+void registry_note_prefix(struct registry *registry, struct slice prefix)
+{
+	if (!prefix.length)
+		return;
+	array_each(known, &registry->virtual_prefixes)
+		if (slice_is(prefix, *known))
+			return;
+	array_push(&registry->virtual_prefixes, slice_to_string(prefix));
+}
+
+struct address registry_resolve(const struct registry *registry, struct address address)
+{
+	if (slice_equal(address.name, SLICE(ACTIVEMQ_DEAD_LETTER_QUEUE)) &&
+	    address.type == DESTINATION_QUEUE && !address.temporary &&
+	    !registry_find_permanent(registry, address.type, address.name))
+		address.name = SLICE(DEFAULT_DEAD_LETTER_QUEUE);
+	return address;
 }
 
 static struct destination *find(const struct registry *registry, enum destination_type type,

@@ -34,7 +34,9 @@ struct registry {
 
 	/* The destinations that get copies from topics, and a version that rises as they change. */
 	struct name_tree wildcard_topics;
-	struct name_tree virtual_queues; /* by the name of the topic that feeds them */
+	struct name_tree virtual_queues;   /* under `Consumer.`, by the topics that feed them */
+	id_set pattern_queue_ids;          /* of the queues whose name has a wildcard */
+	ARRAY_OF(char *) virtual_prefixes; /* each `virtual_prefix` that was set since the start */
 	uint64_t fanout_version;
 };
 
@@ -54,15 +56,20 @@ void registry_sort(struct registry *registry);
  */
 destination_array registry_match(const struct registry *registry, struct slice pattern);
 
-/* Replaces `ids` with the wildcard topics and virtual topic queues that get the topic's messages.
- */
-void registry_find_fanout(const struct registry *registry, const struct destination *topic,
-			  id_set *ids);
+/* Replaces `ids` with the wildcard topics that get the topic's messages. */
+void registry_find_wildcards(const struct registry *registry, const struct destination *topic,
+			     id_set *ids);
+
+/* Notes that a topic has, or may come to have, this `virtual_prefix`, which may be empty. */
+void registry_note_prefix(struct registry *registry, struct slice prefix);
+
+/* Turns `ActiveMQ.DLQ` into the default dead-letter queue, unless a queue has that name. */
+struct address registry_resolve(const struct registry *registry, struct address address);
 
 static inline bool registry_has_fanout(const struct registry *registry)
 {
 	return !name_tree_is_empty(&registry->wildcard_topics) ||
-	       !name_tree_is_empty(&registry->virtual_queues);
+	       !name_tree_is_empty(&registry->virtual_queues) || registry->virtual_prefixes.count;
 }
 
 /* The permanent destination of that name or, if there is none, the temporary one. */

@@ -29,6 +29,14 @@ struct queue *subscription_find_durable(const struct broker *broker,
 	return found;
 }
 
+struct slice subscription_durable_name(const struct queue *queue)
+{
+	size_t owner_bytes = slice_of(queue->subscription.client_id).length;
+
+	return slice_skip(slice_of(queue->durable ? queue->subscription.id : NULL),
+			  owner_bytes + (owner_bytes > 0));
+}
+
 void subscription_unregister(const struct queue *queue)
 {
 	struct slice id = slice_of(queue->subscription.id);

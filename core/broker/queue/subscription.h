@@ -19,6 +19,9 @@ struct queue *subscription_find(const struct destination *topic, struct slice id
 struct queue *subscription_find_durable(const struct broker *broker,
 					const struct subscription_spec *spec);
 
+/* A durable subscription's name without its client id. Empty for any other queue. */
+struct slice subscription_durable_name(const struct queue *queue);
+
 /* Makes a subscription impossible to find by its id. It is a step of queue_delete(). */
 void subscription_unregister(const struct queue *queue);
 

@@ -9,7 +9,9 @@
 #include "broker/runtime/memory_budget.h"
 #include "broker/runtime/ownership.h"
 #include "broker/runtime/send_budget.h"
+#include "format/cron.h"
 
+struct destination;
 struct job_report;
 
 /* Durations are measured on the steady clock, so setting the wall clock changes none of them. */
@@ -37,6 +39,7 @@ struct broker_options {
 	int64_t chart_save_ms;         /* with 0, charts are not stored */
 	const char *shared_client_ids; /* comma-separated patterns, or NULL */
 	const char *fresh_identity;    /* random; used if the store has no identity yet */
+	utc_offset_at *utc_offset_at;  /* the time zone of cron lines; NULL means UTC */
 
 	/*
 	 * Called, while `slots` are loading, for each record that the broker stores for another
@@ -49,6 +52,9 @@ struct broker_options {
 	struct cluster *cluster;
 	/* Called when a job is accepted or ends, within the batch that stores that. May be NULL. */
 	void (*note_job)(void *context, const struct job_report *report);
+	/* Called just before a messaging client deletes a destination. May be NULL. */
+	void (*note_deletion)(void *context, const struct destination *destination,
+			      const char *user, const char *peer);
 	/*
 	 * Called now and then in the middle of a long operation, so it must not touch the broker.
 	 * May be NULL.
@@ -97,6 +103,9 @@ struct broker {
 	struct route *route; /* of the message that is being routed */
 	struct dedup *dedup;
 	struct sessions *sessions;
+	struct firings *firings;
+	struct advisories *advisories;
+	struct services *services;
 	struct branches *branches;
 	struct jobs *jobs;
 	struct partition *partition;

@@ -25,6 +25,7 @@ enum memory_use {
 	MEMORY_OUTPUT,       /* large messages that are being read for clients, or sent to them */
 	MEMORY_LINKS,        /* large messages that are being sent to other nodes */
 	MEMORY_CONNECTIONS,  /* what connections and their parked sends hold besides messages */
+	MEMORY_HISTORY,      /* the messages that topics keep for retroactive consumers */
 	MEMORY_USE_COUNT,
 };
 

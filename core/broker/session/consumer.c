@@ -4,6 +4,7 @@
 
 #include "broker/queue/dispatch.h"
 #include "broker/queue/standby.h"
+#include "broker/session/advisories/events.h"
 #include "format/timestamp.h"
 
 enum {
@@ -26,6 +27,8 @@ void consumer_attach(struct consumer *consumer, struct queue *queue)
 	destination_touch(queue->destination);
 	dispatch_add_cursor(queue, cursor);
 	standby_review(queue);
+	known_selectors_review(queue);
+	advise_consumer(consumer, queue, false);
 }
 
 static struct queue *queue_of(const struct queue_cursor *cursor)
@@ -35,6 +38,8 @@ static struct queue *queue_of(const struct queue_cursor *cursor)
 
 static void detach(struct queue_cursor *cursor, struct queue *queue)
 {
+	const struct consumer *consumer = cursor_consumer(cursor);
+
 	link_remove(&cursor->in_consumer);
 	dispatch_remove_cursor(queue, cursor);
 	memory_budget_remove(&queue->broker->memory, MEMORY_OBJECTS, sizeof(*cursor));
@@ -42,6 +47,8 @@ static void detach(struct queue_cursor *cursor, struct queue *queue)
 	queue->destination->consumers--;
 	destination_touch(queue->destination);
 	standby_review(queue);
+	known_selectors_review(queue);
+	advise_consumer(consumer, queue, true);
 	dispatch_wake(queue);
 }
 
@@ -227,6 +234,8 @@ struct consumer *consumer_create(struct session *session, const struct consumer_
 	consumer->recipient.remote = session->cluster.remote;
 	consumer->session = session;
 	consumer->context = spec->context;
+	consumer->number = ++session->consumers.last_number;
+	consumer->retroactive = spec->retroactive;
 	consumer->type = spec->address.type;
 	consumer->name = slice_to_string(spec->address.name);
 	consumer->ack_mode = spec->ack_mode;
@@ -311,6 +320,7 @@ static void return_all(struct consumer *consumer, enum closing closing)
 
 void consumer_close(struct consumer *consumer, enum closing closing)
 {
+	advisories_stop_listening(consumer);
 	consumer_end_wildcard(consumer);
 	list_each(cursor, &consumer->cursors, struct queue_cursor, in_consumer) {
 		struct queue *queue = queue_of(cursor);

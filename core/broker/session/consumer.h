@@ -14,6 +14,8 @@ struct consumer {
 	uint64_t wildcard_id; /* 0 unless it consumes from queues by wildcard */
 	struct session *session;
 	void *context;
+	uint64_t number;                    /* within its session, from 1 */
+	struct advisory_listener *listener; /* NULL unless it consumes from advisory topics */
 	enum destination_type type;
 	char *name; /* the destination, pattern or list as the client gave it */
 
@@ -23,6 +25,10 @@ struct consumer {
 	bool suspended;           /* gets no deliveries, and its pull or drain does not time out */
 	bool pull_is_overdue;     /* the pull or drain came due while the consumer was suspended */
 	bool shares_subscription; /* other consumers may use its durable subscription too */
+
+	bool retroactive;
+	uint64_t delivered;
+	uint64_t acknowledged;
 
 	struct list cursors;
 	struct list deliveries;

@@ -67,6 +67,8 @@ void delivery_start(struct queue_cursor *cursor, struct queue *queue, struct ent
 
 	backlog_note_progress(queue);
 	session->stats.delivered++;
+	consumer->delivered++;
+	queue->destination->totals.dispatched++;
 	session->consumers.highest_delivered_id =
 		MAX(session->consumers.highest_delivered_id, entry->id);
 	consumer_end_pull(consumer);
@@ -81,6 +83,7 @@ void delivery_start(struct queue_cursor *cursor, struct queue *queue, struct ent
 	 */
 	if (!info.settled || consumer->ack_mode == ACK_RANGES)
 		track(consumer, queue, entry, info);
+	consumer->acknowledged += info.settled;
 	if (info.settled)
 		queue_remove(queue, entry, DEPARTURE_ACKNOWLEDGED);
 	else
@@ -190,6 +193,8 @@ void delivery_acknowledge(struct broker *broker, struct delivery *delivery)
 		backlog_note_progress(queue);
 		queue_remove(queue, entry, DEPARTURE_ACKNOWLEDGED);
 	}
+	if (entry && delivery->consumer)
+		delivery->consumer->acknowledged++;
 	delivery_free(delivery);
 }
 
@@ -206,7 +211,8 @@ void delivery_expire(struct broker *broker, struct delivery *delivery)
 	delivery_free(delivery);
 }
 
-void delivery_return(struct broker *broker, struct delivery *delivery, const char *cause)
+static void give_back(struct broker *broker, struct delivery *delivery, const char *cause,
+		      bool is_exhausted)
 {
 	struct failure failure = {.cause = cause ? cause
 						 : "The consumer rolled it back or recovered it.",
@@ -214,11 +220,23 @@ void delivery_return(struct broker *broker, struct delivery *delivery, const cha
 	struct queue *queue;
 	struct entry *entry = delivery_entry(broker, delivery, &queue);
 
+	failure.last = is_exhausted && entry &&
+		       !attributes_limit_redeliveries(&queue->destination->attributes);
 	if (entry && delivery->has_pending_failure)
 		redelivery_retry_or_dead_letter(queue, entry, failure);
 	else if (entry)
 		redelivery_return(queue, entry);
 	delivery_free(delivery);
+}
+
+void delivery_return(struct broker *broker, struct delivery *delivery, const char *cause)
+{
+	give_back(broker, delivery, cause, false);
+}
+
+void delivery_give_up(struct broker *broker, struct delivery *delivery, const char *cause)
+{
+	give_back(broker, delivery, cause, true);
 }
 
 void delivery_reject(struct broker *broker, struct delivery *delivery, const char *cause)

@@ -81,6 +81,9 @@ void delivery_expire(struct broker *broker, struct delivery *delivery);
  */
 void delivery_return(struct broker *broker, struct delivery *delivery, const char *cause);
 
+/* As delivery_return() with a failure pending, but only a set `max_redeliveries` allows a retry. */
+void delivery_give_up(struct broker *broker, struct delivery *delivery, const char *cause);
+
 /* Counts a failure, and dead-letters the message with no further attempt. */
 void delivery_reject(struct broker *broker, struct delivery *delivery, const char *cause);
 

@@ -1,5 +1,8 @@
 #include "broker/session/observer.h"
 
+#include "broker/ingress/schedules.h"
+#include "broker/session/advisories/events.h"
+#include "broker/session/advisories/message_events.h"
 #include "broker/session/consumer.h"
 #include "broker/session/flow_control.h"
 #include "broker/session/stalled_subscribers.h"
@@ -8,6 +11,7 @@
 static void on_created(struct destination *destination)
 {
 	temporaries_announce(destination, true);
+	advise_destination(destination, false);
 	if (destination->type == DESTINATION_QUEUE && !destination->owner_session_id)
 		consumers_attach_wildcards(destination_own_queue(destination));
 }
@@ -15,6 +19,7 @@ static void on_created(struct destination *destination)
 static void on_deleted(struct destination *destination)
 {
 	temporaries_announce(destination, false);
+	advise_destination(destination, true);
 }
 
 const struct destination_observer session_observer = {
@@ -23,6 +28,8 @@ const struct destination_observer session_observer = {
 	.deleting = flow_control_refuse_destination,
 	.deleting_queue = consumers_cancel,
 	.deleted = on_deleted,
+	.undelivered = advise_undelivered,
+	.fire_schedules = schedules_fire,
 	.admit_parked = flow_control_admit_parked,
 	.close_stalled = stalled_subscribers_close,
 };

@@ -1,5 +1,6 @@
 #include "broker/session/pending_commit.h"
 
+#include "broker/ingress/schedules.h"
 #include "broker/session/branch.h"
 
 enum {
@@ -52,7 +53,8 @@ static void apply_held(struct pending_commit *commit, struct delivery *delivery)
 
 /*
  * Gives each target its range. A queue without one was not reachable at the commit, and is left
- * out. A range is full only if `forward_to` has changed since, and the copy then goes to the tail.
+ * out, unless the message has been redirected to it. A range is full only if `forward_to` has
+ * changed since. In both cases the copy goes to the tail.
  */
 static void route_to_ranges(const struct pending_commit *commit, struct route *route)
 {
@@ -61,9 +63,9 @@ static void route_to_ranges(const struct pending_commit *commit, struct route *r
 	array_each(target, &route->targets) {
 		struct commit_range *own = id_map_get(&commit->ranges_by_queue, target->queue->id);
 
-		if (!own)
+		if (!own && !route->is_redirected)
 			continue;
-		if (own->range.next_position < own->range.end_position)
+		if (own && own->range.next_position < own->range.end_position)
 			target->range = &own->range;
 		route->targets.items[kept++] = *target;
 	}
@@ -267,6 +269,10 @@ static bool count_most_copies(const struct transaction *transaction, struct load
 		route_clear(broker->route);
 		if (destination)
 			route_add_reachable(broker->route, destination);
+		if (transaction->reservation.schedules)
+			route_add_queue(broker->route, schedules_queue(broker));
+		if (broker->route->remote_topics.count)
+			return false;
 		array_each(target, &broker->route->targets) {
 			if (target->queue->destination->remote)
 				return false;

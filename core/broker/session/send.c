@@ -104,27 +104,40 @@ static bool may_go_out_of_turn(const struct send *send)
 	       !flow_control_line_of_earlier_send(send);
 }
 
-static void set_sender(struct enqueue *enqueue, const struct session *session,
-		       const struct send_spec *spec)
+/* Artemis's property is an idempotency key, and wins over a number that the library has given. */
+static struct send_id choose_send_id(const struct send_spec *spec, struct address address,
+				     struct buffer *name)
 {
+	struct value key =
+		properties_find(spec->message->headers.properties, SLICE("_AMQ_DUPL_ID"));
+
+	return key.type >= VALUE_STRING && key.text.length
+		       ? send_id_of_key(name, "artemis", address, key.text)
+		       : spec->send_id;
+}
+
+static void set_sender(struct enqueue *enqueue, const struct session *session,
+		       const struct send_spec *spec, struct address address)
+{
+	struct buffer key = {0};
 	struct buffer name = {0};
+	struct send_id send_id = choose_send_id(spec, address, &key);
 
 	enqueue->sender = session->sender;
-	if (!spec->send_id.producer.length)
+	if (!send_id.producer.length)
 		return;
-
-	struct send_id send_id =
-		send_id_of_user(&name, slice_of(session->principal->name), spec->send_id);
-
-	enqueue->producer = blob_create(
-		send_id_in_slot(session->broker, &name, send_id, spec->address).producer);
+	send_id = send_id_of_user(&name, slice_of(session->principal->name), send_id);
+	enqueue->producer =
+		blob_create(send_id_in_slot(session->broker, &name, send_id, address).producer);
 	enqueue->number = send_id.number;
+	buffer_free(&key);
 	buffer_free(&name);
 }
 
 void session_send(struct session *session, const struct send_spec *spec, struct request *request)
 {
 	uint64_t changes_before = session_change_count(session);
+	struct address address = registry_resolve(session->broker->registry, spec->address);
 	struct admission admission = {0};
 	struct send *send = NEW(struct send);
 	struct status refusal;
@@ -136,11 +149,11 @@ void session_send(struct session *session, const struct send_spec *spec, struct 
 	send->wants_no_confirm = !spec->transaction && (!request || spec->unconfirmed);
 	send->request = request;
 
-	bool resolved = session_require(session, RIGHT_SEND, spec->address, &refusal) &&
-			enqueue_init(&send->enqueue, session->broker, spec->address, spec->message,
-				     &refusal);
+	bool resolved =
+		session_require(session, RIGHT_SEND, address, &refusal) &&
+		enqueue_init(&send->enqueue, session->broker, address, spec->message, &refusal);
 
-	set_sender(&send->enqueue, session, spec);
+	set_sender(&send->enqueue, session, spec, address);
 
 	bool is_duplicate = enqueue_is_duplicate(&send->enqueue, session->broker);
 	bool admitted = !is_duplicate && resolved &&

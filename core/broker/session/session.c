@@ -7,6 +7,8 @@
 #include <inttypes.h>
 
 #include "base/fields.h"
+#include "broker/session/advisories/events.h"
+#include "broker/session/advisories/producers.h"
 #include "broker/session/branch.h"
 #include "broker/session/consumer.h"
 #include "broker/session/flow_control.h"
@@ -91,6 +93,17 @@ static void add_identity(struct buffer *out, const struct session_spec *spec)
 		return;
 	fields_add_sized(out, slice_of(spec->principal->name));
 	buffer_add(out, spec->identity);
+}
+
+struct slice session_connection_id(const struct session *session, struct buffer *scratch)
+{
+	struct reader identity = reader_of(buffer_slice(&session->failover.identity));
+
+	reader_sized(&identity);
+	if (!identity.failed)
+		return identity.rest;
+	buffer_printf(scratch, "ID:penstock-%s-%" PRIu64, session->broker->identity, session->id);
+	return buffer_slice(scratch);
 }
 
 static void register_name(struct name_map *map, struct named *named, struct slice name)
@@ -222,6 +235,8 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 	list_init(&session->transactions.branch_memberships);
 	list_init(&session->transactions.pending_commits);
 	list_init(&session->flow.parked_sends);
+	list_init(&session->producer.open);
+	advise_connection(session, false);
 	return session;
 }
 
@@ -235,6 +250,7 @@ static void leave_destinations(struct session *session)
 		if (destination)
 			destination->producers--;
 	}
+	producers_close_all(session);
 	temporaries_end(session);
 }
 
@@ -266,6 +282,7 @@ static void end(struct session *session, enum ending ending, bool leaves_orphans
 	list_each(consumer, &session->consumers.all, struct consumer, link)
 		consumer_close(consumer, ending == ENDING_LOST ? CLOSING_LOST : CLOSING_FORCED);
 	leave_destinations(session);
+	advise_connection(session, true);
 	scheduler_cancel(&session->broker->scheduler, &session->flow.resume);
 }
 
@@ -405,19 +422,4 @@ bool session_produce_to(struct session *session, const id_set *destination_ids,
 			prune_destination_ids(session);
 	}
 	return true;
-}
-
-void session_declare(struct session *session, struct address address, struct request *request)
-{
-	uint64_t changes_before = session_change_count(session);
-	struct status refusal;
-	id_set ids = {0};
-	bool allowed = session_require(session, RIGHT_CONSUME, address, &refusal) ||
-		       session_require(session, RIGHT_SEND, address, &refusal);
-
-	if (allowed && route_resolve(session->broker, address, &ids, &refusal))
-		session_answer(session, changes_before, request);
-	else
-		session_refuse(session, request, &refusal);
-	array_free(&ids);
 }

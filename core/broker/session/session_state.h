@@ -76,7 +76,8 @@ struct session_consumers {
 	struct list all;
 	size_t count;
 	struct id_map deliveries; /* unsettled deliveries, by tag */
-	uint64_t first_tag;       /* lower tags were issued before the session opened */
+	uint64_t last_number;
+	uint64_t first_tag; /* lower tags were issued before the session opened */
 	uint64_t highest_delivered_id;
 	bool writable; /* the connection can take more deliveries */
 };
@@ -102,10 +103,12 @@ struct session_flow {
 	struct send_account account;
 };
 
-/* The destinations that count a session among their producers. */
 struct session_producer {
-	id_set destination_ids;
-	size_t prune_at; /* the count at which the ids of deleted destinations are dropped */
+	struct list open; /* see advisories/producers.h */
+	struct id_map open_by_number;
+
+	id_set destination_ids; /* that count the session among their `producers` */
+	size_t prune_at;        /* the count at which the ids of deleted destinations are dropped */
 };
 
 struct session_temporaries {
@@ -172,6 +175,9 @@ void session_refuse(struct session *session, struct request *request, const stru
 /* Counts the session as a producer of each destination. False if one is at `max_producers`. */
 bool session_produce_to(struct session *session, const id_set *destination_ids,
 			struct status *status);
+
+/* The client's own id for its connection, or else one that is built in `scratch`. */
+struct slice session_connection_id(const struct session *session, struct buffer *scratch);
 
 /* Lets another session use the client id. */
 void session_release_client_id(struct session *session);

@@ -4,9 +4,12 @@
  */
 #include <inttypes.h>
 
+#include "broker/ingress/retroactive.h"
 #include "broker/ingress/route.h"
 #include "broker/query/browse.h"
 #include "broker/queue/resources.h"
+#include "broker/queue/routing/virtual_topic.h"
+#include "broker/session/advisories/events.h"
 #include "broker/session/consumer.h"
 #include "broker/session/durable_subscription.h"
 
@@ -38,6 +41,11 @@ static bool admits(const struct destination *destination, const struct session *
 		return status_fail(status, STATUS_UNAVAILABLE,
 				   "%s is served by another node now; try again.",
 				   destination_label(destination).text);
+	if (destination_holds_schedules(destination))
+		return status_fail(
+			status, STATUS_FORBIDDEN,
+			"%s holds the broker's schedules, so it takes no consumer; browse it.",
+			destination_label(destination).text);
 	if (destination->attributes.ordered && destination->consumers)
 		return status_fail(
 			status, STATUS_TOO_MANY_CONSUMERS,
@@ -56,6 +64,7 @@ static void attach_if_admitted(struct consumer *consumer, struct destination *de
 	struct status unused;
 
 	if (destination->type == DESTINATION_QUEUE && !destination->owner_session_id &&
+	    name_covers(slice_of(consumer->name), destination->name) &&
 	    admits(destination, consumer->session, &unused))
 		consumer_attach(consumer, destination_own_queue(destination));
 }
@@ -69,6 +78,21 @@ void consumers_attach_wildcards(struct queue *queue)
 	array_each(id, &ids)
 		attach_if_admitted(id_map_get(&wildcards->by_id, *id), queue->destination);
 	array_free(&ids);
+}
+
+/* The queue is a subscription to those topics, so only a user who may read them creates it. */
+static void create_virtual_queue(const struct session *session, struct slice pattern)
+{
+	struct broker *broker = session->broker;
+	struct queue_ref topics = {.type = DESTINATION_TOPIC,
+				   .name = virtual_topic_feeding(broker, pattern)};
+	struct status unused;
+
+	if (broker->options.auto_create && virtual_topic_allows_pattern(broker, pattern) &&
+	    ownership_serves(&broker->ownership, slot_of(DESTINATION_QUEUE, pattern)) &&
+	    principal_may(session->principal, RIGHT_CONSUME, topics) &&
+	    resources_admit_object(broker, &unused))
+		destination_obtain_permanent_queue(broker, pattern);
 }
 
 static void attach_by_wildcard(struct consumer *consumer)
@@ -132,11 +156,14 @@ static bool attach_to(struct consumer *consumer, struct destination *destination
 				   "optimizeAcknowledge.",
 				   destination_label(destination).text);
 
+	uint64_t first_new_id = destination->broker->journal.next_id;
 	struct queue *queue =
 		destination->type == DESTINATION_QUEUE
 			? destination_own_queue(destination)
 			: subscribe_to_topic(consumer->session, destination, spec, status);
 
+	if (queue && spec->retroactive && queue->subscription.id && queue->id >= first_new_id)
+		retroactive_fill(queue);
 	if (queue)
 		consumer_attach(consumer, queue);
 	return queue;
@@ -151,7 +178,7 @@ bool consumer_check_list(const struct consumer_spec *spec, struct status *status
 				   "Penstock does not support a durable subscription to a list of "
 				   "topics; use a wildcard, or one subscription for each.");
 	for (struct slice part; slice_next_part(&rest, ',', &part);)
-		if (address_is_queue_pattern(route_list_member(spec->address, part)))
+		if (address_is_queue_pattern(address_parse(slice_trim(part), spec->address.type)))
 			return status_fail(status, STATUS_UNSUPPORTED,
 					   "Penstock does not support a wildcard in a list of "
 					   "queues; give it a consumer of its own.");
@@ -183,23 +210,43 @@ bool consumer_check_count(size_t count, struct status *status)
 			   LIMIT_CONNECTION_CONSUMERS);
 }
 
+/* Advisories are filtered by the user's grants, so their topics need none of their own. */
+static bool may_consume(const struct session *session, struct address address,
+			struct status *status)
+{
+	return (address_is_advisory(address) && principal_has(session->principal, RIGHT_CONSUME)) ||
+	       session_require(session, RIGHT_CONSUME, address, status);
+}
+
+static bool listen_to_advisories(struct consumer *consumer, const struct consumer_spec *spec,
+				 struct status *status)
+{
+	if (!advisories_listen(consumer, spec, status))
+		return false;
+	advise_newcomer(consumer->listener);
+	return true;
+}
+
 static bool connect_consumer(struct consumer *consumer, const struct consumer_spec *spec,
 			     struct status *status)
 {
 	struct broker *broker = consumer->session->broker;
-	struct address address = spec->address;
+	struct address address = registry_resolve(broker->registry, spec->address);
 
 	if (!consumer_check_count(consumer->session->consumers.count, status) ||
-	    !session_require(consumer->session, RIGHT_CONSUME, address, status) ||
+	    !may_consume(consumer->session, address, status) ||
 	    (consumer->session->consumers.count > ASSURED_CONSUMERS &&
 	     !resources_admit_object(broker, status)) ||
 	    !selector_parse(spec->selector, &consumer->recipient.selector, status))
 		return false;
+	if (address_is_advisory(address))
+		return listen_to_advisories(consumer, spec, status);
 	if (route_is_list(address))
 		return attach_to_list(consumer, spec, status);
 	if (!name_check(address.name, "The destination's name", status))
 		return false;
 	if (address_is_queue_pattern(address)) {
+		create_virtual_queue(consumer->session, address.name);
 		attach_by_wildcard(consumer);
 		return true;
 	}
@@ -236,6 +283,9 @@ bool session_may_browse(const struct session *session, struct address address,
 			struct slice selector, struct status *status)
 {
 	const struct broker *broker = session->broker;
+
+	address = registry_resolve(broker->registry, address);
+
 	const struct destination *found = registry_find_address(broker->registry, address);
 	struct selector *parsed = NULL;
 
@@ -261,7 +311,9 @@ bool session_browse(struct session *session, struct address address, struct slic
 				     .excluded_states = 1U << ENTRY_SCHEDULED | 1U << ENTRY_HELD};
 	const struct destination *destination =
 		session_may_browse(session, address, selector, status)
-			? destination_obtain(session->broker, address, status)
+			? destination_obtain(session->broker,
+					     registry_resolve(session->broker->registry, address),
+					     status)
 			: NULL;
 
 	return destination &&

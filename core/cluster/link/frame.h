@@ -39,7 +39,7 @@ enum frame_type {
 	FRAME_SYNC,            /* asks for a reply once all earlier calls are answered */
 	FRAME_DELIVERY_WINDOW, /* count: bytes; see flow_control.h */
 	FRAME_SEND,
-	FRAME_DECLARE,
+	FRAME_DECLARE,   /* number: the producer, or 0 */
 	FRAME_TEMPORARY, /* exists: creates a temporary destination, or else deletes it */
 	FRAME_WATCH,     /* exists: starts FRAME_TEMPORARY_EVENT, or else stops it */
 	FRAME_BROWSE,    /* see node_session/node_browse.h */
@@ -76,6 +76,14 @@ enum frame_type {
 	FRAME_RELEASED,
 	FRAME_EXHAUSTED, /* number: the version of the demand */
 	FRAME_CANCELLED,
+
+	/* More from a proxy to a node session. */
+	FRAME_CLOSE_PRODUCER, /* number */
+	FRAME_DESTROY,
+	FRAME_SERVICE, /* head: a request to the service at the address */
+
+	/* More from a node session to its proxy. */
+	FRAME_SERVICE_REPLY, /* call; head, body: a message for the proxy to send to the address */
 	FRAME_TYPE_COUNT,
 };
 
@@ -109,7 +117,9 @@ enum frame_type {
 	/* Nodes. */ \
 	NUMBER(epoch) NUMBER(node_index) NUMBER(slots) \
 	/* A send. */ \
-	NUMBER(unconfirmed) NUMBER(implicit_tx)
+	NUMBER(unconfirmed) NUMBER(implicit_tx) \
+	/* A subscribe. */ \
+	NUMBER(retroactive)
 /* clang-format on */
 
 /* A frame borrows its slices. A signed number travels as its bits. */
@@ -155,10 +165,12 @@ char *frame_copy_cause(const struct frame *frame);
 
 static inline bool frame_is_for_node_session(const struct frame *frame)
 {
-	return frame->type >= FRAME_OPEN && frame->type < FRAME_REPLY;
+	return (frame->type >= FRAME_OPEN && frame->type < FRAME_REPLY) ||
+	       (frame->type >= FRAME_CLOSE_PRODUCER && frame->type <= FRAME_SERVICE);
 }
 
 static inline bool frame_is_for_proxy(const struct frame *frame)
 {
-	return frame->type >= FRAME_REPLY && frame->type < FRAME_TYPE_COUNT;
+	return frame->type >= FRAME_REPLY && frame->type < FRAME_TYPE_COUNT &&
+	       !frame_is_for_node_session(frame);
 }

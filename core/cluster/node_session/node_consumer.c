@@ -92,6 +92,7 @@ void node_consumer_subscribe(struct node_session *node_session, const struct fra
 		.prefetch = (uint32_t)frame->prefetch,
 		.batches_acks = frame->batches_acks,
 		.no_local = frame->no_local,
+		.retroactive = frame->retroactive,
 		.exclusive = frame->exclusive,
 		.priority = (int8_t)frame->priority,
 		.redelivery_delay_ms = (int64_t)frame->delay_ms,
@@ -132,6 +133,19 @@ void node_consumer_on_deliver(void *context, const struct envelope *envelope,
 	node_consumer->sent_to_settle +=
 		!info.settled || node_consumer->consumer->ack_mode == ACK_RANGES;
 	node_session_send_envelope(node_session, &frame, envelope);
+	node_session->in_flight_delivery_bytes += flow_control_cost(&frame);
+	apply_window(node_session);
+}
+
+void node_consumer_on_service_reply(void *context, struct request *request, struct address to,
+				    const struct message *message)
+{
+	struct node_session *node_session = context;
+	struct frame frame = {FRAME_SERVICE_REPLY, FRAME_ADDRESS(to),
+			      .call = CONTAINER_OF(request, struct node_reply, request)->frame.call,
+			      .head = message->head, .body = message->content};
+
+	node_session_send_frame(node_session, &frame);
 	node_session->in_flight_delivery_bytes += flow_control_cost(&frame);
 	apply_window(node_session);
 }

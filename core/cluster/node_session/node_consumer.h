@@ -25,3 +25,7 @@ void node_consumer_on_released(void *context, uint64_t tag);
 /* Close the consumers when the session ends, and free them once it can raise no more events. */
 void node_consumers_close(struct node_session *node_session);
 void node_consumers_free(struct node_session *node_session);
+
+/* The session's `service_reply` event. Replies use the same window as deliveries. */
+void node_consumer_on_service_reply(void *context, struct request *request, struct address to,
+				    const struct message *message);

@@ -1,5 +1,6 @@
 #include "cluster/node_session/node_session.h"
 
+#include "broker/services/service.h"
 #include "cluster/link/flow_control.h"
 #include "cluster/node_session/node_browse.h"
 #include "cluster/node_session/node_consumer.h"
@@ -122,6 +123,7 @@ static const struct session_events events = {
 	.cancelled = node_consumer_on_cancelled,
 	.released = node_consumer_on_released,
 	.refused = on_refused,
+	.service_reply = node_consumer_on_service_reply,
 	.resumed = reopen_send_window,
 	.terminated = on_terminated,
 };
@@ -235,8 +237,28 @@ static void send_message(struct node_session *node_session, const struct frame *
 
 static void declare(struct node_session *node_session, const struct frame *frame)
 {
-	session_declare(node_session->session, frame_address(frame),
+	session_declare(node_session->session, frame_address(frame), frame->number,
 			node_reply_request(node_session, frame));
+}
+
+static void close_producer(struct node_session *node_session, const struct frame *frame)
+{
+	session_close_producer(node_session->session, frame->number);
+}
+
+static void destroy(struct node_session *node_session, const struct frame *frame)
+{
+	session_destroy(node_session->session, frame_address(frame),
+			node_reply_request(node_session, frame));
+}
+
+static void request_service(struct node_session *node_session, const struct frame *frame)
+{
+	struct message *message = memory_require(message_restore(frame->head, NULL));
+
+	service_request(node_session->session, frame_address(frame), message,
+			node_reply_request(node_session, frame));
+	message_release(message);
 }
 
 /* Away from the proxy's node, a temporary destination is only a placeholder that routes to it. */
@@ -263,7 +285,7 @@ static void delete_subscription(struct node_session *node_session, const struct 
 				    node_reply_request(node_session, frame));
 }
 
-static node_frame_handler *const handlers[FRAME_REPLY] = {
+static node_frame_handler *const handlers[FRAME_TYPE_COUNT] = {
 	[FRAME_RIGHTS] = change_rights,
 	[FRAME_END] = end,
 	[FRAME_DRAIN] = drain,
@@ -271,6 +293,9 @@ static node_frame_handler *const handlers[FRAME_REPLY] = {
 	[FRAME_DELIVERY_WINDOW] = node_consumers_reopen_window,
 	[FRAME_SEND] = send_message,
 	[FRAME_DECLARE] = declare,
+	[FRAME_CLOSE_PRODUCER] = close_producer,
+	[FRAME_DESTROY] = destroy,
+	[FRAME_SERVICE] = request_service,
 	[FRAME_TEMPORARY] = follow_temporary,
 	[FRAME_WATCH] = watch,
 	[FRAME_BROWSE] = node_browse_start,

@@ -2,6 +2,7 @@
 
 #include "base/fields.h"
 #include "cluster/proxy/proxy_consumer.h"
+#include "cluster/proxy/proxy_service.h"
 #include "cluster/proxy/proxy_tx.h"
 
 void proxies_init(struct proxies *proxies, const struct routing *routing,
@@ -59,6 +60,8 @@ void proxies_receive(struct proxies *proxies, const struct peer *peer, const str
 		proxy->events->temporary(proxy->context, frame_address(frame), frame->exists);
 	} else if (frame->type == FRAME_BROWSE_ITEM) {
 		proxy_browse_receive_item(proxy, frame);
+	} else if (frame->type == FRAME_SERVICE_REPLY) {
+		proxy_service_receive_reply(proxy, peer->node_index, frame);
 	} else if (frame->type == FRAME_XID) {
 		fields_add_sized(&proxy->recovered_xids, frame->key);
 	} else if (frame->type >= FRAME_DELIVER) {

@@ -241,6 +241,22 @@ void proxy_set_writable(struct session *session, bool writable)
 		proxy_reopen_window(proxy, node_index);
 }
 
+static bool attempt_on_open_nodes(struct proxy *proxy, struct proxy_op *op)
+{
+	send_to_open_nodes(proxy, &op->frame, op->call);
+	return true;
+}
+
+/* The producer's destinations may have changed owner since it was declared. */
+void proxy_close_producer(struct session *session, uint64_t number)
+{
+	if (!proxy_of(session)->ended)
+		pipeline_submit(
+			proxy_of(session),
+			&(struct proxy_op){.attempt = attempt_on_open_nodes,
+					   .frame = {FRAME_CLOSE_PRODUCER, .number = number}});
+}
+
 static bool attempt_drain(struct proxy *proxy, struct proxy_op *op)
 {
 	if (proxy->blocking_calls)

@@ -14,6 +14,7 @@ __typeof__(session_end) proxy_end;
 __typeof__(session_free) proxy_release;
 __typeof__(session_set_writable) proxy_set_writable;
 __typeof__(session_drain) proxy_drain;
+__typeof__(session_close_producer) proxy_close_producer;
 uint64_t proxy_id(const struct session *session);
 int64_t proxy_now_ms(const struct session *session);
 void proxy_sync(struct broker *broker, struct session *session, struct request *request);
@@ -23,6 +24,7 @@ __typeof__(session_may_send) proxy_may_send;
 __typeof__(session_note_peer_closed) proxy_note_peer_closed;
 __typeof__(session_send) proxy_send_message;
 __typeof__(session_declare) proxy_declare;
+__typeof__(session_destroy) proxy_destroy;
 
 /* proxy_temporaries.c */
 __typeof__(session_create_temporary) proxy_create_temporary;

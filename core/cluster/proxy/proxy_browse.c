@@ -79,6 +79,7 @@ bool proxy_browse(struct session *session, struct address address, struct slice 
 
 	if (!local || !session_may_browse(local, address, selector, status))
 		return false;
+	address = registry_resolve(local->broker->registry, address);
 
 	struct proxy_call *call = browse->running = proxy_call_create_unordered(proxy);
 

@@ -204,8 +204,8 @@ static struct address address_of(const struct proxy_consumer *consumer)
 void proxy_consumers_on_node_joined(struct proxy *proxy, unsigned node_index)
 {
 	list_each(consumer, &proxy->consumers, struct proxy_consumer, link)
-		/* A wildcard without attachments is still in the backlog, and will attach later. */
-		if (consumer->is_queue_wildcard && consumer->attachment_count)
+		/* One without attachments is still in the backlog, and will attach later. */
+		if (consumer->is_on_every_node && consumer->attachment_count)
 			attach_unordered(add_attachment(consumer, address_of(consumer)),
 					 node_index);
 }
@@ -227,7 +227,7 @@ void proxy_attachment_reroute(struct proxy_attachment *attachment)
 {
 	struct proxy_consumer *consumer = attachment->consumer;
 
-	if (consumer->is_queue_wildcard) {
+	if (consumer->is_on_every_node) {
 		attachment_free(attachment);
 		proxy_demand_check_exhausted(consumer);
 		return;
@@ -263,7 +263,7 @@ static bool attempt_subscribe(struct proxy *proxy, struct proxy_op *op)
 	/* A new subscriber must find the effects of the session's earlier calls in place. */
 	if (proxy->blocking_calls)
 		return false;
-	if (consumer->is_queue_wildcard) {
+	if (consumer->is_on_every_node) {
 		peers_each(peer, proxy->owner->peers)
 			attach(add_attachment(consumer, address_of(consumer)), peer->node_index,
 			       op->call);
@@ -292,16 +292,19 @@ static void add_attachments(struct proxy_consumer *consumer, const struct consum
 	const struct broker *broker = proxy_broker(consumer->proxy);
 	struct slice rest = spec->address.name;
 	struct status unused;
-	bool is_list = route_is_list(spec->address);
+	bool is_list = route_is_list(spec->address) && !address_is_advisory(spec->address);
 
-	consumer->is_queue_wildcard = !is_list && address_is_queue_pattern(spec->address);
+	consumer->is_on_every_node = !is_list && (address_is_queue_pattern(spec->address) ||
+						  address_is_advisory(spec->address));
 	if (is_list && consumer_check_list(spec, &unused) &&
 	    route_check_list(broker, spec->address, &unused)) {
 		for (struct slice part; slice_next_part(&rest, ',', &part);)
-			if (!has_attachment(consumer, route_list_member(spec->address, part)))
-				add_attachment(consumer, route_list_member(spec->address, part));
-	} else if (!consumer->is_queue_wildcard) {
-		add_attachment(consumer, spec->address);
+			if (!has_attachment(consumer,
+					    route_list_member(broker, spec->address, part)))
+				add_attachment(consumer,
+					       route_list_member(broker, spec->address, part));
+	} else if (!consumer->is_on_every_node) {
+		add_attachment(consumer, registry_resolve(broker->registry, spec->address));
 	}
 	list_each(attachment, &consumer->attachments, struct proxy_attachment, link)
 		consumer->is_non_durable_subscriber |=
@@ -332,6 +335,7 @@ struct consumer *proxy_subscribe(struct session *session, const struct consumer_
 				  .ack_mode = spec->ack_mode,
 				  .batches_acks = spec->batches_acks,
 				  .no_local = spec->no_local,
+				  .retroactive = spec->retroactive,
 				  .exclusive = spec->exclusive,
 				  .priority = (uint8_t)spec->priority,
 				  .delay_ms = (uint64_t)spec->redelivery_delay_ms};

@@ -39,7 +39,7 @@ struct proxy_consumer {
 	void *context;                /* NULL once the protocol has closed the consumer */
 	struct blob *subscribe_frame; /* the encoded FRAME_SUBSCRIBE, for each attachment */
 	enum ack_mode ack_mode;
-	bool is_queue_wildcard;
+	bool is_on_every_node; /* it consumes from queues by wildcard, or from advisory topics */
 	bool is_non_durable_subscriber; /* so the loss of an attachment loses messages */
 	struct list attachments;
 	size_t attachment_count;

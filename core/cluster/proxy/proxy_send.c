@@ -4,6 +4,7 @@
 #include "broker/ingress/route.h"
 #include "cluster/link/flow_control.h"
 #include "cluster/proxy/proxy_api.h"
+#include "cluster/proxy/proxy_service.h"
 #include "cluster/proxy/proxy_tx.h"
 
 bool proxy_may_send(struct session *session)
@@ -76,7 +77,7 @@ static bool route_members(struct proxy *proxy, struct address list, struct route
 
 	members->count = 0;
 	for (struct slice part; slice_next_part(&rest, ',', &part);) {
-		struct address member = route_list_member(list, part);
+		struct address member = route_list_member(proxy_broker(proxy), list, part);
 		int node_index = proxy_route_send(proxy, member);
 
 		if (node_index < 0)
@@ -196,15 +197,13 @@ static void charge_send(struct proxy *proxy, const struct send_spec *spec, bool 
 	size_t fan_out = is_list ? 0 : local_fan_out(broker, spec->address, spec->message);
 
 	for (struct slice part; is_list && slice_next_part(&rest, ',', &part);)
-		fan_out += local_fan_out(broker, route_list_member(spec->address, part),
+		fan_out += local_fan_out(broker, route_list_member(broker, spec->address, part),
 					 spec->message);
 	send_budget_charge(&proxy->owner->local_sends, &proxy->local_account, fan_out);
 }
 
-void proxy_send_message(struct session *session, const struct send_spec *spec,
-			struct request *request)
+static void submit_send(struct proxy *proxy, const struct send_spec *spec, struct request *request)
 {
-	struct proxy *proxy = proxy_of(session);
 	bool is_list = route_is_list(spec->address);
 	struct proxy_op op = {
 		.attempt = attempt_send,
@@ -225,6 +224,19 @@ void proxy_send_message(struct session *session, const struct send_spec *spec,
 	if (op.attempt != attempt_locally)
 		charge_send(proxy, spec, is_list);
 	pipeline_submit(proxy, &op);
+}
+
+void proxy_send_message(struct session *session, const struct send_spec *spec,
+			struct request *request)
+{
+	struct proxy *proxy = proxy_of(session);
+	struct send_spec resolved = *spec;
+
+	resolved.address = registry_resolve(proxy_broker(proxy)->registry, spec->address);
+	if (address_is_service(spec->address))
+		proxy_service_request(proxy, spec, request);
+	else
+		submit_send(proxy, &resolved, request);
 }
 
 static bool attempt_declare(struct proxy *proxy, struct proxy_op *op)
@@ -251,12 +263,33 @@ static bool attempt_declare(struct proxy *proxy, struct proxy_op *op)
 	return true;
 }
 
-void proxy_declare(struct session *session, struct address address, struct request *request)
+static void submit_declaration(struct proxy *proxy, struct frame frame, struct address address,
+			       struct request *request)
+{
+	address_frame(&frame, registry_resolve(proxy_broker(proxy)->registry, address));
+	frame.temporary = address.temporary;
+	pipeline_submit(proxy, &(struct proxy_op){.attempt = attempt_declare,
+						  .call = proxy_call_create(proxy, request),
+						  .frame = frame});
+}
+
+void proxy_declare(struct session *session, struct address address, uint64_t producer_number,
+		   struct request *request)
+{
+	submit_declaration(proxy_of(session),
+			   (struct frame){FRAME_DECLARE, .number = producer_number}, address,
+			   request);
+}
+
+void proxy_destroy(struct session *session, struct address address, struct request *request)
 {
 	struct proxy *proxy = proxy_of(session);
 
-	pipeline_submit(proxy,
-			&(struct proxy_op){.attempt = attempt_declare,
-					   .call = proxy_call_create(proxy, request),
-					   .frame = {FRAME_DECLARE, FRAME_ADDRESS(address)}});
+	if (route_is_list(address))
+		pipeline_submit(proxy, &(struct proxy_op){
+					       .attempt = attempt_locally,
+					       .call = proxy_call_create(proxy, request),
+					       .frame = {FRAME_DESTROY, FRAME_ADDRESS(address)}});
+	else
+		submit_declaration(proxy, (struct frame){.type = FRAME_DESTROY}, address, request);
 }

@@ -17,7 +17,7 @@ static bool attach(struct amqp_link *link, struct status *status)
 	pn_terminus_set_type(pn_link_target(link->proton), PN_TARGET);
 	request = amqp_defer_reply((struct amqp_reply){.link = link, .send = amqp_complete_attach});
 	if (link->address.name.length)
-		link->client->ops->declare(link->client->session, link->address, request);
+		link->client->ops->declare(link->client->session, link->address, 0, request);
 	else
 		request->done(request, NULL);
 	return true;

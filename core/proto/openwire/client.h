@@ -38,6 +38,7 @@ struct ow_resource {
 struct ow_producer {
 	struct ow_resource resource;
 	bool has_window;
+	uint64_t number; /* under which the session knows it, or 0 */
 };
 
 struct ow_consumer {
@@ -82,6 +83,7 @@ struct ow_client {
 	struct name_map resources;
 	struct list jms_sessions;
 	int64_t highest_session;
+	uint64_t last_producer_number;
 	size_t consumer_count; /* without browsers and advisory consumers */
 	struct list browsers;
 	struct list advisory_consumers; /* of the advisory topics for temporary destinations */
@@ -210,6 +212,7 @@ void ow_close_resources(struct ow_client *client, int64_t last_seen);
 
 bool ow_open_producer(struct ow_client *client, const struct ow_object *command,
 		      struct status *status);
+void ow_close_producer(struct ow_client *client, struct ow_producer *producer);
 bool ow_handle_message(struct ow_client *client, const struct ow_object *command,
 		       struct status *status);
 
@@ -255,7 +258,7 @@ void ow_continue_browsers(struct ow_client *client);
 struct address ow_read_address(const struct ow_destination *destination, struct buffer *name);
 struct ow_destination ow_write_address(struct address address, struct buffer *name);
 
-/* Refuses an invalid name, or that of an ActiveMQ service that Penstock lacks. */
+/* Refuses an invalid name. */
 bool ow_check_address(struct address address, struct status *status);
 
 bool ow_change_destination(struct ow_client *client, const struct ow_object *command,

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "format/timestamp.h"
 #include "proto/openwire/client.h"
+#include "proto/openwire/openwire.h"
 
 struct ow_consumer_id ow_id_of_consumer(const struct ow_consumer *consumer)
 {
@@ -90,6 +91,7 @@ static bool subscribe(struct ow_consumer *consumer, const struct ow_consumer_inf
 		.ack_mode = ACK_RANGES,
 		.prefetch = (uint32_t)MAX(info->prefetch, 0),
 		.no_local = info->no_local,
+		.retroactive = info->retroactive,
 		.batches_acks = info->optimized_acks,
 		.exclusive = info->exclusive,
 		.priority = info->priority,
@@ -106,11 +108,9 @@ static bool subscribe(struct ow_consumer *consumer, const struct ow_consumer_inf
 static bool check_consumer_info(const struct ow_consumer_info *info, struct address address,
 				struct status *status)
 {
-	if (info->retroactive)
-		return status_fail(status, STATUS_UNSUPPORTED,
-				   "Penstock does not support retroactive consumers; use a durable "
-				   "subscription.");
-	return ow_check_address(address, status) &&
+	return (!info->network || idiom_check(&openwire_idioms, "Destination option",
+					      SLICE("consumer.networkSubscription"), status)) &&
+	       ow_check_address(address, status) &&
 	       (!info->subscription.data ||
 		name_check(info->subscription, "The subscription's name", status));
 }
@@ -199,6 +199,10 @@ static void read_poison(struct slice message, struct range_settlement *settlemen
 	if (slice_take_prefix(&rest, "Delivery[") && slice_cut(rest, ']', &digits, &rest) &&
 	    slice_to_u64(digits, &number))
 		settlement->delivery_number = (uint32_t)MIN(number, UINT16_MAX);
+	/* A client that makes no redelivery of its own leaves them all to the broker. */
+	if (slice_contains(message, SLICE("maximumRedeliveries = ")) &&
+	    !slice_contains(message, SLICE("maximumRedeliveries = 0,")))
+		settlement->outcome = OUTCOME_EXHAUSTED;
 	while (rest.length && !slice_take_prefix(&rest, ", cause:"))
 		rest = slice_skip(rest, 1);
 

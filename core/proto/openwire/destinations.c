@@ -5,8 +5,6 @@
 #include "base/limits.h"
 #include "proto/openwire/client.h"
 
-#define ADVISORY_PREFIX "ActiveMQ.Advisory."
-
 /* The JMS session of the advisory consumer that the client library opens for its own use. */
 enum {
 	LIBRARY_SESSION = -1
@@ -73,20 +71,6 @@ struct ow_destination ow_write_address(struct address address, struct buffer *na
 
 bool ow_check_address(struct address address, struct status *status)
 {
-	static const struct {
-		const char *prefix;
-		const char *feature;
-	} services[] = {
-		{ADVISORY_PREFIX, "advisory topics"},
-		{"ActiveMQ.Statistics.", "the statistics plugin"},
-		{"ActiveMQ.Scheduler.Management", "managing schedules by message"},
-	};
-
-	for (size_t i = 0; i < COUNT_OF(services); i++)
-		if (slice_take_prefix(&address.name, services[i].prefix))
-			return status_fail(status, STATUS_UNSUPPORTED,
-					   "Penstock does not support %s; use its REST API.",
-					   services[i].feature);
 	/* The broker checks each name of a composite destination. */
 	return slice_has(address.name, ',') ||
 	       name_check(address.name, "The destination's name", status);
@@ -106,10 +90,10 @@ bool ow_change_destination(struct ow_client *client, const struct ow_object *com
 
 		ow_respond(client, command, OW_OP_DESTINATION, changed ? NULL : status);
 	} else if (info->removes) {
-		ow_respond_unsupported(client, command, "destroyDestination",
-				       "delete it over REST or with the command line");
+		client->ops->destroy(client->session, address,
+				     &ow_reply(client, command, OW_OP_DESTINATION)->request);
 	} else {
-		client->ops->declare(client->session, address,
+		client->ops->declare(client->session, address, 0,
 				     &ow_reply(client, command, OW_OP_DESTINATION)->request);
 	}
 	buffer_free(&name);

@@ -180,7 +180,7 @@ static void send_broker_info(struct ow_client *client)
 			.base.type = OW_BROKER_INFO,
 			.id = &id,
 			.url = SLICE(""),
-			.name = SLICE("penstock"),
+			.name = SLICE(BROKER_NAME),
 		}
 			 .base,
 		NULL);

@@ -4,32 +4,46 @@
  */
 #include "format/java_text.h"
 #include "message/java_values.h"
+#include "proto/openwire/advisory.h"
 #include "proto/openwire/client.h"
 
 /* The buffers that the command points into, until it is sent. */
 struct outbound_buffers {
 	struct buffer destination;
 	struct buffer reply_to;
+	struct buffer original_destination;
 	struct buffer id;
 	struct buffer text;
 	char length[4];
+};
+
+/* A message command, and what it points to. */
+struct outbound_message {
+	struct ow_message command;
+	struct ow_destination destination;
+	struct ow_destination reply_to;
+	struct ow_destination original_destination;
+	struct ow_producer_id producer;
+	struct ow_message_id id;
+	struct outbound_buffers buffers;
+};
+
+static const uint8_t message_types[BODY_TYPE_COUNT] = {
+	[BODY_BYTES] = OW_BYTES_MESSAGE,    [BODY_TEXT] = OW_TEXT_MESSAGE,
+	[BODY_MAP] = OW_MAP_MESSAGE,        [BODY_STREAM] = OW_STREAM_MESSAGE,
+	[BODY_OBJECT] = OW_OBJECT_MESSAGE,  [BODY_NONE] = OW_MESSAGE,
+	[BODY_NULL_TEXT] = OW_TEXT_MESSAGE,
 };
 
 /* Returns whether `out->content.bulk` still points into the message. */
 static bool write_body(struct ow_message *out, const struct message *message,
 		       enum string_encoding string_encoding, struct outbound_buffers *buffers)
 {
-	static const uint8_t types[BODY_TYPE_COUNT] = {
-		[BODY_BYTES] = OW_BYTES_MESSAGE,    [BODY_TEXT] = OW_TEXT_MESSAGE,
-		[BODY_MAP] = OW_MAP_MESSAGE,        [BODY_STREAM] = OW_STREAM_MESSAGE,
-		[BODY_OBJECT] = OW_OBJECT_MESSAGE,  [BODY_NONE] = OW_MESSAGE,
-		[BODY_NULL_TEXT] = OW_TEXT_MESSAGE,
-	};
 	enum body_type type = message->headers.body_type;
 	bool converts = type == BODY_TEXT && string_encoding != STRING_ENCODING_BYTES &&
 			!java_text_is_plain(message->body);
 
-	out->base.type = types[type];
+	out->base.type = message_types[type];
 	out->content.bulk = message->body;
 	if ((type == BODY_MAP || type == BODY_STREAM) &&
 	    java_values_reencode(&buffers->text, message->body,
@@ -77,10 +91,9 @@ static bool has_new_id(const struct ow_client *client, const struct ow_message *
 }
 
 static void write_properties(struct ow_client *client, struct ow_message *out,
-			     const struct envelope *envelope)
+			     const struct envelope *envelope, struct buffer *encoded)
 {
 	enum string_encoding string_encoding = client->string_encoding;
-	struct buffer *encoded = &client->properties;
 	struct envelope_properties properties = envelope_properties(envelope);
 	struct slice content_type = envelope->message->headers.content_type;
 	uint32_t count = 0;
@@ -117,52 +130,117 @@ static struct slice null_if_empty(struct slice text)
 	return text.length ? text : (struct slice){0};
 }
 
-void ow_deliver(void *context, const struct envelope *envelope, struct delivery_info info)
+/* Fills in all but the body. `out->command` points into `out`, the envelope and `properties`. */
+static void write_message(struct ow_client *client, const struct envelope *envelope,
+			  struct outbound_message *out, struct buffer *properties)
 {
-	struct ow_consumer *consumer = context;
-	struct ow_client *client = consumer->client;
 	const struct headers *headers = &envelope->message->headers;
 	const struct entry *entry = envelope->entry;
-	struct outbound_buffers buffers = {0};
-	struct ow_consumer_id consumer_id = ow_id_of_consumer(consumer);
-	struct ow_destination destination =
-		ow_write_address(envelope->destination, &buffers.destination);
-	struct ow_destination reply_to = ow_write_address(headers->reply_to, &buffers.reply_to);
-	struct ow_producer_id producer;
-	struct ow_message_id id = ow_id_for(client, envelope, &producer, &buffers.id);
-	struct ow_message out = {
-		.producer = &producer,
-		.destination = &destination,
-		.id = &id,
+	struct address original = envelope_original_destination(envelope);
+
+	out->destination = ow_write_address(envelope->destination, &out->buffers.destination);
+	out->reply_to = ow_write_address(headers->reply_to, &out->buffers.reply_to);
+	out->original_destination = ow_write_address(original, &out->buffers.original_destination);
+	out->id = ow_id_for(client, envelope, &out->producer, &out->buffers.id);
+	out->command = (struct ow_message){
+		.base.type = OW_MESSAGE,
+		.producer = &out->producer,
+		.destination = &out->destination,
+		.original_destination = original.name.length ? &out->original_destination : NULL,
+		.id = &out->id,
 		.correlation_id = null_if_empty(headers->correlation_id),
 		.persistent = headers->persistent,
 		.expires_ms = entry->expires_ms,
 		.priority = (int8_t)entry->priority,
-		.reply_to = headers->reply_to.name.length ? &reply_to : NULL,
+		.reply_to = headers->reply_to.name.length ? &out->reply_to : NULL,
 		.timestamp_ms = headers->timestamp_ms,
 		.jms_type = null_if_empty(headers->type),
 		/* The client derives JMSRedelivered from this count. */
 		.redeliveries = entry->failures ? entry->failures : entry_is_redelivered(entry),
 		.broker_in_ms = entry->arrived_ms,
 		.broker_out_ms = client->ops->now_ms(client->session),
-		.first_of_group = info.first_of_group,
 	};
-	bool own_bytes = write_body(&out, envelope->message, client->string_encoding, &buffers);
+	write_properties(client, &out->command, envelope, properties);
+}
 
-	id.broker_sequence = (int64_t)info.tag;
-	write_properties(client, &out, envelope);
-	ow_send(client,
+static void outbound_message_free(struct outbound_message *out)
+{
+	buffer_free(&out->buffers.destination);
+	buffer_free(&out->buffers.reply_to);
+	buffer_free(&out->buffers.original_destination);
+	buffer_free(&out->buffers.id);
+	buffer_free(&out->buffers.text);
+}
+
+static void dispatch(struct ow_consumer *consumer, const struct outbound_message *out,
+		     struct message *bulk_owner)
+{
+	struct ow_consumer_id consumer_id = ow_id_of_consumer(consumer);
+
+	ow_send(consumer->client,
 		&(struct ow_message_dispatch){
 			.base.type = OW_MESSAGE_DISPATCH,
 			.consumer = &consumer_id,
-			.destination = &destination,
-			.message = &out,
-			.redeliveries = out.redeliveries,
+			.destination = &out->destination,
+			.message = &out->command,
+			.redeliveries = out->command.redeliveries,
 		}
 			 .base,
-		own_bytes ? envelope->message : NULL);
-	buffer_free(&buffers.destination);
-	buffer_free(&buffers.reply_to);
-	buffer_free(&buffers.id);
-	buffer_free(&buffers.text);
+		bulk_owner);
+}
+
+/* As in ActiveMQ, the embedded message has its type but no body. */
+static void dispatch_with_message(struct ow_consumer *consumer, struct outbound_message *out,
+				  const struct advisory *advisory)
+{
+	struct message *message = memory_require(message_restore(advisory->head, NULL));
+	struct entry entry = {.priority = message->headers.priority & 0xfU,
+			      .expires_ms = message->headers.expires_ms};
+	struct outbound_message embedded = {0};
+	struct buffer properties = {0};
+	struct envelope envelope;
+
+	message->headers.message_id = advisory->message_id;
+	envelope_init(&envelope, &entry, message, advisory->destination);
+	write_message(consumer->client, &envelope, &embedded, &properties);
+	embedded.command.base.type = message_types[message->headers.body_type];
+	out->command.data = &embedded.command.base;
+	dispatch(consumer, out, NULL);
+	out->command.data = NULL;
+	outbound_message_free(&embedded);
+	buffer_free(&properties);
+	message_release(message);
+}
+
+static void dispatch_advisory(struct ow_consumer *consumer, struct outbound_message *out,
+			      const struct advisory *advisory)
+{
+	struct ow_advisory_structure structure;
+
+	if (advisory->kind >= ADVISORY_EXPIRED) {
+		dispatch_with_message(consumer, out, advisory);
+		return;
+	}
+	out->command.data = ow_advisory_structure(&structure, advisory, &out->buffers.text);
+	dispatch(consumer, out, NULL);
+	out->command.data = NULL;
+}
+
+void ow_deliver(void *context, const struct envelope *envelope, struct delivery_info info)
+{
+	struct ow_consumer *consumer = context;
+	struct ow_client *client = consumer->client;
+	struct outbound_message out = {0};
+	struct advisory advisory;
+
+	write_message(client, envelope, &out, &client->properties);
+	out.id.broker_sequence = (int64_t)info.tag;
+	out.command.first_of_group = info.first_of_group;
+	if (advisory_decode(envelope->message->headers.advisory, &advisory))
+		dispatch_advisory(consumer, &out, &advisory);
+	else if (write_body(&out.command, envelope->message, client->string_encoding, &out.buffers))
+		dispatch(consumer, &out, envelope->message);
+	else
+		dispatch(consumer, &out, NULL);
+	outbound_message_free(&out);
 }

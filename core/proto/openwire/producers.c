@@ -10,19 +10,22 @@ enum {
 	WINDOW_BYTES_OF_MESSAGE = 1024
 };
 
-static void declare(struct ow_client *client, const struct ow_producer_info *info)
+static void declare(struct ow_client *client, struct ow_producer *producer,
+		    const struct ow_producer_info *info)
 {
 	struct buffer name = {0};
 	struct address address = ow_read_address(info->destination, &name);
 	struct status refusal;
 
-	if (!ow_check_address(address, &refusal))
+	if (!ow_check_address(address, &refusal)) {
 		ow_respond(client, &info->base, OW_OP_DESTINATION, &refusal);
-	else if (address.temporary)
+	} else if (address.temporary) {
 		ow_accept_producer_for_temporaries(client, &info->base);
-	else
-		client->ops->declare(client->session, address,
+	} else {
+		producer->number = ++client->last_producer_number;
+		client->ops->declare(client->session, address, producer->number,
 				     &ow_reply(client, &info->base, OW_OP_DESTINATION)->request);
+	}
 	buffer_free(&name);
 }
 
@@ -40,10 +43,17 @@ bool ow_open_producer(struct ow_client *client, const struct ow_object *command,
 		return true;
 	((struct ow_producer *)(void *)resource)->has_window = info->window_bytes > 0;
 	if (info->destination)
-		declare(client, info);
+		declare(client, (void *)resource, info);
 	else
 		ow_accept_producer_for_temporaries(client, command);
 	return true;
+}
+
+void ow_close_producer(struct ow_client *client, struct ow_producer *producer)
+{
+	if (producer->number && client->session)
+		client->ops->close_producer(client->session, producer->number);
+	ow_free_resource(client, &producer->resource);
 }
 
 static struct request *request_for(struct ow_client *client, const struct ow_message *sent,

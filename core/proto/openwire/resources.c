@@ -171,7 +171,7 @@ static void close_resource(struct ow_client *client, struct ow_resource *resourc
 	if (resource->key.type == OW_CONSUMER_ID)
 		ow_close_consumer((void *)resource, last_seen, exact);
 	else
-		ow_free_resource(client, resource);
+		ow_close_producer(client, (void *)resource);
 }
 
 /* `last_seen` is the highest over the session's consumers, so it is exact only if there is one. */

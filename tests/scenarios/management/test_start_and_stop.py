@@ -133,6 +133,7 @@ def test_set_wins_over_the_file(tmp_path):
         ("etc/penstock.conf", ["config", "defaults"]),
         ("docs/reference.md", ["reference"]),
         ("webui/api.d.ts", ["typescript"]),
+        ("docs/idioms.md", ["idioms"]),
     ],
 )
 def test_generated_file_is_current(tmp_path, file, command):

@@ -10,7 +10,11 @@ export const SECRET = "password";
 /** @type {Record<string, string>} */
 const ONLY_FOR = {
 	ordered: "queue",
-	forward_to: "topic",
+	selector_aware: "queue",
+	virtual_prefix: "topic",
+	history_messages: "topic",
+	history_bytes: "topic",
+	history_ms: "topic",
 	non_durable_max_messages: "topic",
 	non_durable_max_bytes: "topic",
 	non_durable_limit_behavior: "topic",

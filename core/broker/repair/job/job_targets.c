@@ -132,7 +132,7 @@ bool job_targets_reserve(struct job *job, struct status *status)
 
 /* Returns `before` with this job's hop added. The result is borrowed from the cache. */
 static struct blob *extended_provenance(struct job *job, const struct queue *source,
-					struct blob *before, const struct blob *via)
+					struct blob *before, struct blob *via)
 {
 	static const enum hop_kind hop_kinds[JOB_ACTION_COUNT] = {
 		[JOB_MOVE] = HOP_MOVED, [JOB_RETRY] = HOP_RETRIED, [JOB_COPY] = HOP_COPIED};
@@ -141,7 +141,7 @@ static struct blob *extended_provenance(struct job *job, const struct queue *sou
 	struct provenance wildcard;
 	struct provenance provenance;
 
-	if (cache->after && cache->before == before)
+	if (cache->after && cache->before == before && cache->via == via)
 		return cache->after;
 	provenance_decode(before, &provenance);
 	provenance_decode(via, &wildcard);
@@ -154,9 +154,11 @@ static struct blob *extended_provenance(struct job *job, const struct queue *sou
 						     .kind = hop_kinds[action]});
 
 	struct provenance_cache fresh = {.before = blob_retain(before),
+					 .via = blob_retain(via),
 					 .after = provenance_encode(&provenance)};
 
 	blob_release(cache->before);
+	blob_release(cache->via);
 	blob_release(cache->after);
 	*cache = fresh;
 	return cache->after;
@@ -216,18 +218,19 @@ static void publish_on_owner(struct job *job, const struct queue *source, struct
 	const struct job_targets *targets = job->targets;
 	bool durable = entry->flags & ENTRY_DURABLE;
 
-	if (!targets->remote_topic)
-		return;
-	entry->flags |= ENTRY_SHARED;
+	array_each(topic, &targets->route.remote_topics) {
+		entry->flags |= ENTRY_SHARED;
 
-	struct entry *copy = entry_copy(entry);
+		struct entry *copy = entry_copy(entry);
 
-	copy->id = journal_take_id(&job->broker->journal);
-	blob_release(copy->provenance);
-	copy->provenance = blob_retain(extended_provenance(job, source, entry->provenance, NULL));
-	entry_reset_failures(copy);
-	job->broker->ownership.ops->publish(targets->remote_topic, copy, targets->head);
-	cache_share(&job->broker->cache, entry->message_id, durable, !durable);
+		copy->id = journal_take_id(&job->broker->journal);
+		blob_release(copy->provenance);
+		copy->provenance =
+			blob_retain(extended_provenance(job, source, entry->provenance, NULL));
+		entry_reset_failures(copy);
+		job->broker->ownership.ops->publish(*topic, copy, targets->head);
+		cache_share(&job->broker->cache, entry->message_id, durable, !durable);
+	}
 }
 
 void job_targets_move(struct job *job, struct queue *source, struct entry *entry)
@@ -263,6 +266,7 @@ void job_targets_free(struct job *job)
 	}
 	for (size_t i = 0; i < COUNT_OF(targets->provenance_caches); i++) {
 		blob_release(targets->provenance_caches[i].before);
+		blob_release(targets->provenance_caches[i].via);
 		blob_release(targets->provenance_caches[i].after);
 	}
 	array_free(&targets->reservations);

@@ -23,6 +23,7 @@ struct target_reservation {
  */
 struct provenance_cache {
 	struct blob *before;
+	struct blob *via;
 	struct blob *after;
 };
 
@@ -36,10 +37,7 @@ struct job_targets {
 
 	struct route route; /* of the entry that was last assessed */
 
-	/* Set if that entry goes to a whole topic on another node. */
-	const struct destination *remote_topic;
-
-	/* With `remote_topic`: the message's head, borrowed. */
+	/* If that route has remote topics: the message's head, borrowed. */
 	struct slice head;
 	struct provenance_cache provenance_caches[2]; /* for targets without and with `via` */
 };

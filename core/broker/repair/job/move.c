@@ -190,9 +190,7 @@ static enum job_skip assess(struct job *job, const struct entry *entry, struct m
 		route_to_topic(job, target.destination, entry, message);
 	else
 		return SKIP_DAMAGED;
-	job->targets->remote_topic =
-		!target.queue && target.destination->remote ? target.destination : NULL;
-	if (job->targets->remote_topic)
+	if (route->remote_topics.count)
 		job->targets->head = message->head;
 	return job_targets_primary(route) ? SKIP_NONE : SKIP_NO_SUBSCRIBER;
 }

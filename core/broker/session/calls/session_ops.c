@@ -2,6 +2,7 @@
 
 #include "broker/query/browse.h"
 #include "broker/runtime/broker_state.h"
+#include "broker/services/service.h"
 
 /* With one node, `sync` and `xa_collect` both only have to wait for the journal. */
 static void sync_all(struct broker *broker, struct session *session, struct request *request)
@@ -18,6 +19,15 @@ static void recover(struct broker *broker, struct session *session,
 		xa_recover(session, visit, context);
 }
 
+static void send_or_request(struct session *session, const struct send_spec *spec,
+			    struct request *request)
+{
+	if (address_is_service(spec->address))
+		service_request(session, spec->address, spec->message, request);
+	else
+		session_send(session, spec, request);
+}
+
 const struct session_ops local_session_ops = {
 	.identity = broker_identity,
 	.open = session_open,
@@ -29,8 +39,10 @@ const struct session_ops local_session_ops = {
 	.drain = session_drain,
 	.may_send = session_may_send,
 	.note_peer_closed = session_note_peer_closed,
-	.send = session_send,
+	.send = send_or_request,
 	.declare = session_declare,
+	.close_producer = session_close_producer,
+	.destroy = session_destroy,
 	.create_temporary = session_create_temporary,
 	.delete_temporary = session_delete_temporary,
 	.watch_temporaries = session_watch_temporaries,

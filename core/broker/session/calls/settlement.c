@@ -22,7 +22,8 @@ static void apply(struct delivery *delivery, const struct range_settlement *sett
 		transaction_hold(settlement->transaction, delivery);
 		return;
 	}
-	if ((outcome == OUTCOME_FAILED || outcome == OUTCOME_REPLAYED) &&
+	if ((outcome == OUTCOME_FAILED || outcome == OUTCOME_REPLAYED ||
+	     outcome == OUTCOME_EXHAUSTED) &&
 	    !delivery->failure_counted)
 		delivery_count_failure(broker, delivery, settlement->delivery_number);
 	delivery->failure_counted = false;
@@ -33,6 +34,8 @@ static void apply(struct delivery *delivery, const struct range_settlement *sett
 		delivery_expire(broker, delivery);
 	else if (outcome == OUTCOME_REJECTED)
 		delivery_reject(broker, delivery, settlement->cause);
+	else if (outcome == OUTCOME_EXHAUSTED)
+		delivery_give_up(broker, delivery, settlement->cause);
 	else if (outcome == OUTCOME_UNSEEN)
 		delivery_return_unseen(broker, delivery);
 	else if (outcome == OUTCOME_RELEASED)

@@ -1,6 +1,6 @@
 /*
  * Encodes a delivery as AMQP sections. One thread at a time. A message that arrived by AMQP keeps
- * its bare message byte for byte, unless it has been moved or is being forwarded.
+ * its bare message byte for byte, unless it was moved or scheduled, or is being forwarded.
  */
 #include "base/fields.h"
 #include "base/text.h"
@@ -257,7 +257,9 @@ static void add_properties(const struct writer *writer)
 			add_recipient(writer);
 		else if (field == FIELD_EXPIRES)
 			add_time(writer, writer->envelope->entry->expires_ms);
-		else if (!is_native(writer))
+		else if (!is_native(writer) ||
+			 (writer->headers->is_restamped &&
+			  (field == FIELD_MESSAGE_ID || field == FIELD_CREATED)))
 			amqp_add_field(writer->out, writer->codec, writer->headers, field);
 		else if (fields[field].length)
 			buffer_add(writer->out, fields[field]);
@@ -353,7 +355,7 @@ struct amqp_encoded amqp_write_message(struct buffer *out, pn_data_t *codec,
 		writer.forwarding = *forwarding;
 	if (writer.forwarding.with_key)
 		add_key(&writer);
-	if (is_native(&writer) && !envelope->provenance.hop_count && !forwarding) {
+	if (is_native(&writer) && envelope_is_as_sent(envelope) && !forwarding) {
 		buffer_add(out, native[NATIVE_ANNOTATIONS].bytes);
 		buffer_add(out, native[NATIVE_PROPERTIES].bytes);
 		buffer_add(out, native[NATIVE_APPLICATION_PROPERTIES].bytes);

@@ -1,0 +1,37 @@
+/*
+ * Last-value queues: a new message replaces the waiting one that has the same key. Loop thread.
+ *
+ * An entry has its key in its provenance, so a start reads no message. A hop clears the key, and
+ * so a management operation never makes one message replace another.
+ */
+#pragma once
+
+#include "base/list.h"
+#include "base/name_map.h"
+#include "message/entry.h"
+#include "message/message.h"
+
+struct queue;
+
+/* The newest entry of each key. */
+struct last_values {
+	struct name_map by_key;
+	struct list all;
+};
+
+void last_values_init(struct queue *queue);
+void last_values_free(struct queue *queue);
+
+/* Gives a new entry its key, if the queue has a `last_value_key` and the message that property. */
+void last_value_set_key(const struct queue *queue, struct entry *entry,
+			const struct message *message);
+
+/* Discards the waiting entry that `arriving` replaces. Call before that is appended. */
+void last_value_make_way(struct queue *queue, const struct entry *arriving);
+
+/* Discards the entry if a newer one has its key, as after it was in flight. True if it did. */
+bool last_value_discard_if_stale(struct queue *queue, struct entry *entry);
+
+/* Steps of an entry's arrival in the queue, and of its departure. */
+void last_value_enter(struct queue *queue, const struct entry *entry);
+void last_value_leave(struct queue *queue, const struct entry *entry);
