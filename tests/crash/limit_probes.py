@@ -258,6 +258,22 @@ def forwards(broker, n):
     return takes(broker, "PUT", "topics/t", {"forward_to": [f"q{i}" for i in range(n)]})
 
 
+def schedule_repeats(broker, n):
+    properties = {"AMQ_SCHEDULED_PERIOD": 3_600_000, "AMQ_SCHEDULED_REPEAT": n}
+    return takes(broker, "POST", "queues/q/messages", {"body": "m", "properties": properties})
+
+
+def remembered_selectors(broker, n):
+    """Past the limit, the queue takes every copy."""
+    queue = "Consumer.A.VirtualTopic.X"
+    broker.create(queue, selector_aware=True)
+    client = broker.connect()
+    for number in range(n):
+        client.subscribe(queue, id=number, selector=f"n = '{number}'")
+    broker.send({"type": "topic", "name": "VirtualTopic.X"}, "unselected")
+    return broker.bodies(queue) == []
+
+
 def policies(broker, n):
     return takes_all(broker, "PUT", ((f"policies/p{i}", None) for i in range(n)))
 

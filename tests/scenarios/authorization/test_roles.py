@@ -205,7 +205,7 @@ OPENWIRE_ACTIONS = {
     "consume": ("app admin", ow.open_consumer("x")),
     "subscribe": ("app admin", ow.open_consumer(ow.nested(101, ow.string("x")))),
     "unsubscribe": ("app admin", ow.command(9, ow.NULL, ow.string("old"), ow.string("c"))),
-    "destroy": ("", destination_info(100, "orders", remove=True)),
+    "destroy": ("operator admin", destination_info(100, "orders", remove=True)),
 }
 
 

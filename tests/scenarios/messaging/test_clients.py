@@ -78,9 +78,3 @@ def test_messages_of_one_group_go_to_one_consumer(broker):
         broker.send("orders", group, properties={"JMSXGroupID": group})
 
     assert sorted([texts(first.drain()), texts(second.drain())]) == [["a", "a"], ["b", "b"]]
-
-
-def test_repeating_schedule_is_refused_by_name(broker):
-    refusal = broker.try_send("orders", "a", properties={"AMQ_SCHEDULED_REPEAT": 3})
-
-    assert (refusal.code, "AMQ_SCHEDULED_REPEAT" in refusal.detail) == ("unsupported", True)

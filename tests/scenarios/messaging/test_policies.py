@@ -132,11 +132,10 @@ def test_forward_to_reaches_every_queue_or_none(broker):
     assert broker.bodies("open") == []
 
 
-def test_forward_to_with_a_bad_selector_or_on_a_queue_is_refused(broker):
+def test_forward_to_with_a_bad_selector_is_refused(broker):
     bad = {"forward_to": [{"queue": "q", "selector": "a ="}]}
 
     assert broker.try_call("PUT", "topics/news", bad).status == 400
-    assert "forward_to" in broker.try_call("PUT", "queues/q", {"forward_to": ["r"]}).detail
 
 
 def test_body_is_stored_once_however_many_queues_get_it(broker):

@@ -29,6 +29,7 @@ struct link_socket {
 	int64_t give_up_after_ms;
 	int64_t wrote_ms;
 	int64_t read_ms;
+	uint64_t last_read_turn; /* in which the last segment that was read had been sent */
 };
 
 struct pending_connect {
@@ -119,8 +120,11 @@ static void socket_free(struct link_socket *socket, bool silent)
 {
 	socket->node->sim->history.links_lost++;
 	disconnect(socket, silent);
+	/* A link that closes first handles the frames that it had deferred. */
+	socket->node->sim->input_turn = socket->last_read_turn;
 	if (socket->state)
 		socket->protocol->closed(socket->state);
+	socket->node->sim->input_turn = 0;
 	list_each(segment, &socket->segments, struct segment, link)
 		segment_free(segment);
 	link_remove(&socket->link);
@@ -274,7 +278,7 @@ static bool read_segments(struct link_socket *socket)
 			return false;
 		buffer_add(&socket->input, blob_slice(segment->bytes));
 		socket->read_ms = sim->now_ms;
-		sim->input_turn = segment->sent_turn;
+		sim->input_turn = socket->last_read_turn = segment->sent_turn;
 		segment_free(segment);
 		buffer_drop_front(
 			&socket->input,
