@@ -1,38 +1,67 @@
-"""Checks that every test which fails on ActiveMQ shows a known difference from Penstock."""
+"""Checks that every test which fails on ActiveMQ shows a difference that the manual lists."""
 
 import pathlib
 import sys
 from xml.etree import ElementTree
 
-# docs/activemq.md describes each of these differences.
-KNOWN = {
-    "unsupportedFeaturesAreRefusedByName",
-    "xpathSelectorIsRefused",
-    "overlongNameIsAnInvalidDestinationException",
-    "batchOutOfOrderNeverSettlesWhatWasNotSeen",
-    "recoverDeliversAgainWhatWasNotAcknowledged",
-    "afterACrashWhatMayHaveBeenSeenIsFlagged",
-    "countGoesOnFromConsumerToConsumerAndThroughACrash",
-    "everyModeRidesThroughACrash",
-    "redeliveryAfterACrashKeepsItsMessageId",
-    "hundredThousandSynchronousSendsThroughTenKillsAreNeitherLostNorDoubled",
-    "everyWayOfSendingKeepsOrderAndLosesNothingAtClose",
-    "browserSeesEveryMessageAndTakesNone",
-    "selectorFindsAMatchBehindThousandsOfOthers",
-    "deliveryTimeHoldsAMessageBackThroughACrash",
-    "scheduledMessageIsPassedByLaterOnes",
-    "durableNoLocalLeavesOutTheClientIdOnAnyConnection",
-    "itGoesWhenDeletedOrWithItsConnection",
-    "emojiAndNulSurviveInPropertiesAndMaps",
-    "anotherConnectionJoinsAndAThirdDecides",
-    "stepOutOfTurnIsXaerProtoAndChangesNothing",
-    "unknownBranchIsXaerNota",
-    "losingOneOfItsConnectionsRollsTheWholeBranchBack",
-    "branchWhoseAcknowledgementWasLostCannotBePrepared",
-    "replayOfOneConnectionsShareIsNotTakenForTheWholeBranch",
-    "reconnectingClientCommitsItsSendsOnce",
-    "rollbackOfAResumedBranchLosesNothing",
+PAGE = pathlib.Path(__file__).parents[2] / "docs/migrating.md"
+
+# The start of a row of that page's tables, and the tests that show its difference.
+ROWS = {
+    "`BlobMessage`": ["unsupportedFeaturesAreRefusedByName"],
+    "XPath selectors": ["xpathSelectorIsRefused"],
+    "Names of more than 255 bytes": ["overlongNameIsAnInvalidDestinationException"],
+    "Acknowledging batches": ["batchOutOfOrderNeverSettlesWhatWasNotSeen"],
+    "A client has `maximumRedeliveries=0`": [
+        "recoverDeliversAgainWhatWasNotAcknowledged",
+        "clientThatMakesNoRedeliveryLeavesThemToTheBroker",
+    ],
+    "The broker crashes": [
+        "afterACrashWhatMayHaveBeenSeenIsFlagged",
+        "countGoesOnFromConsumerToConsumerAndThroughACrash",
+    ],
+    "The client reconnects": [
+        "everyModeRidesThroughACrash",
+        "redeliveryAfterACrashKeepsItsMessageId",
+    ],
+    "The broker is killed ten times": [
+        "hundredThousandSynchronousSendsThroughTenKillsAreNeitherLostNorDoubled"
+    ],
+    "`close()` follows": ["everyWayOfSendingKeepsOrderAndLosesNothingAtClose"],
+    "A browser or selector": [
+        "browserSeesEveryMessageAndTakesNone",
+        "selectorFindsAMatchBehindThousandsOfOthers",
+    ],
+    "A message has `PenstockDeliveryTime`": [
+        "deliveryTimeHoldsAMessageBackThroughACrash",
+        "scheduledMessageIsPassedByLaterOnes",
+    ],
+    "A durable subscription has `noLocal`": ["durableNoLocalLeavesOutTheClientIdOnAnyConnection"],
+    "A temporary destination is gone": ["itGoesWhenDeletedOrWithItsConnection"],
+    "A property or map value contains an emoji": ["emojiAndNulSurviveInPropertiesAndMaps"],
+    "The consumer of a selector-aware queue": [
+        "selectorAwareQueueKeepsWhatAnAbsentConsumerSelects"
+    ],
+    "No filter of a forward-only queue": ["messageThatNoFilterForwardsStaysInItsQueue"],
+    "A send has `scheduledJobId`": ["receivedMessageCanBeDelayedAgain"],
+    "A send has `AMQ_SCHEDULED_REPEAT` alone": ["repeatWithoutAPeriodIsRefused"],
+    "A consumer subscribes to the topic `>`": ["subscriberOfEveryTopicGetsNoAdvisories"],
+    "A `SEND` has no `persistent` header": ["stompSendIsPersistentByDefault"],
+    "A STOMP consumer sends `NACK`": ["nackIsOneFailedDelivery"],
+    "A connection prepares a branch": ["anotherConnectionJoinsAndAThirdDecides"],
+    "A call is out of sequence": [
+        "stepOutOfTurnIsXaerProtoAndChangesNothing",
+        "unknownBranchIsXaerNota",
+        "losingOneOfItsConnectionsRollsTheWholeBranchBack",
+    ],
+    "A reconnect has left a branch": [
+        "branchWhoseAcknowledgementWasLostCannotBePrepared",
+        "replayOfOneConnectionsShareIsNotTakenForTheWholeBranch",
+    ],
+    "A commit is repeated": ["reconnectingClientCommitsItsSendsOnce"],
+    "A resumed branch": ["rollbackOfAResumedBranchLosesNothing"],
 }
+KNOWN = {test for row, tests in ROWS.items() if f"\n| {row}" in PAGE.read_text() for test in tests}
 
 
 def failures(cases: list[ElementTree.Element]) -> dict[str, str]:

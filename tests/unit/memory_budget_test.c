@@ -180,7 +180,7 @@ TEST(destinations_that_clients_create_stop_at_the_limit_and_the_operator_can_cre
 		char name[16];
 
 		snprintf(name, sizeof(name), "q%u", i);
-		session_declare(producer.session, (struct address){.name = slice_of(name)},
+		session_declare(producer.session, (struct address){.name = slice_of(name)}, 0,
 				answer_of(&answer));
 		request_abandon(&answer.request);
 	}

@@ -1,12 +1,15 @@
 package penstock;
 
 import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.apache.activemq.broker.BrokerFactory;
 import org.apache.activemq.broker.BrokerPlugin;
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.region.policy.PolicyEntry;
 import org.apache.activemq.broker.region.policy.PolicyMap;
+import org.apache.activemq.plugin.StatisticsBrokerPlugin;
 import org.apache.activemq.security.AuthenticationUser;
 import org.apache.activemq.security.SimpleAuthenticationPlugin;
 
@@ -31,21 +34,34 @@ final class ActiveMq extends Provider {
     return line.equals(READY);
   }
 
-  /** ActiveMQ's defaults, except for what Penstock always has: logins, priorities and schedules. */
-  public static void main(String[] arguments) throws Exception {
+  private static BrokerService withPriorities() {
     PolicyEntry policy = new PolicyEntry();
     policy.setPrioritizedMessages(true);
     PolicyMap policies = new PolicyMap();
     policies.setDefaultEntry(policy);
-
     BrokerService broker = new BrokerService();
-    broker.setDataDirectory(arguments[0]);
-    broker.setUseJmx(false);
-    broker.setSchedulerSupport(true);
     broker.setDestinationPolicy(policies);
+    return broker;
+  }
+
+  /**
+   * ActiveMQ's defaults, except for what Penstock always has: logins, priorities, schedules and
+   * statistics. With a configuration in its home, it also speaks STOMP and AMQP.
+   */
+  public static void main(String[] arguments) throws Exception {
+    Path configuration = Path.of(arguments[0], CONFIGURATION);
+    boolean isConfigured = Files.exists(configuration);
+    BrokerService broker =
+        isConfigured ? BrokerFactory.createBroker("xbean:" + configuration) : withPriorities();
+    broker.setDataDirectory(arguments[0]);
+    broker.setUseJmx(isConfigured);
+    broker.setSchedulerSupport(true);
     broker.setPlugins(new BrokerPlugin[] {
-        new SimpleAuthenticationPlugin(List.of(new AuthenticationUser(USER, PASSWORD, "users")))});
-    broker.addConnector(arguments[1]);
+        new SimpleAuthenticationPlugin(List.of(new AuthenticationUser(USER, PASSWORD, "users"))),
+        new StatisticsBrokerPlugin()});
+    broker.addConnector(isConfigured
+            ? arguments[1].replace("tcp:", "auto:") + "?auto.protocols=default,stomp,amqp"
+            : arguments[1]);
     broker.start();
     System.out.println(READY);
     // The broker ends with the suite, even if that is killed.

@@ -70,6 +70,18 @@ class Penstock extends Provider {
     return output;
   }
 
+  /** Converts an activemq.xml, and applies the definitions. */
+  void applyConverted(Path file) throws Exception {
+    Path definitions = home.resolve("definitions.json");
+    Process command = new ProcessBuilder(
+        System.getenv("PENSTOCK_BINARY"), "definitions", "convert", file.toString())
+                          .redirectOutput(definitions.toFile())
+                          .start();
+    String report = new String(command.getErrorStream().readAllBytes(), StandardCharsets.UTF_8);
+    assertEquals(0, command.waitFor(), report);
+    cli("definitions", "apply", definitions.toString());
+  }
+
   /** The JSON may have single quotes for double ones, and backticks for single ones. */
   HttpResponse<String> request(String method, String path, String json) throws Exception {
     String login = Base64.getEncoder().encodeToString(

@@ -17,6 +17,9 @@ abstract class Provider {
   static final String USER = "admin";
   static final String PASSWORD = "correct horse";
 
+  /** The name of a test's own activemq.xml, in the broker's home. */
+  static final String CONFIGURATION = "activemq.xml";
+
   /** Below the ephemeral ports, so that no client takes one while its broker is down. */
   private static final AtomicInteger NEXT_PORT =
       new AtomicInteger(20000 + ThreadLocalRandom.current().nextInt(10000));

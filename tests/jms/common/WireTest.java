@@ -29,7 +29,6 @@ import java.util.concurrent.BlockingQueue;
 import org.apache.activemq.ActiveMQConnection;
 import org.apache.activemq.ActiveMQConnectionFactory;
 import org.apache.activemq.ActiveMQSession;
-import org.apache.activemq.command.ActiveMQQueue;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -230,24 +229,9 @@ class WireTest extends JmsTest {
     Map<String, Executable> features = Map.of("BlobMessage",
         ()
             -> producer.send(session.createBlobMessage(URI.create("file:/none").toURL())),
-        "AMQ_SCHEDULED_CRON",
+        "SlowConsumer",
         ()
-            -> producer.send(text(session, "", Map.of("AMQ_SCHEDULED_CRON", "0 0 1 1 *"))),
-        "AMQ_SCHEDULED_REPEAT",
-        ()
-            -> producer.send(text(session, "", Map.of("AMQ_SCHEDULED_REPEAT", 2))),
-        "advisory",
-        ()
-            -> session.createConsumer(topic("ActiveMQ.Advisory.Connection")),
-        "statistics",
-        ()
-            -> session.createProducer(queue("ActiveMQ.Statistics.Broker")),
-        "retroactive",
-        ()
-            -> session.createConsumer(topic("prices?consumer.retroactive=true")),
-        "destroyDestination",
-        ()
-            -> connection.destroyDestination(new ActiveMQQueue("orders")),
+            -> session.createConsumer(topic("ActiveMQ.Advisory.SlowConsumer.Queue.orders")),
         "wildcard", () -> session.createBrowser(queue("orders.>")).getEnumeration());
 
     features.forEach((name, use) -> assertMentions(name, assertThrows(JMSException.class, use)));

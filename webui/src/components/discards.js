@@ -16,6 +16,8 @@ const REASONS = {
 	duplicate: t("A repeat of a message that was already accepted"),
 	unconfirmed: t("Its sender disconnected while it waited for room or a resume"),
 	echo: t("Came back over bridges to a topic where it had been"),
+	replaced: t("Replaced by a newer message with the same key"),
+	cancelled: t("Removed from the scheduler before its time"),
 };
 
 /**

@@ -235,16 +235,30 @@ export const JAPANESE_HELP = {
 	"destination.ordered":
 		"キューのみ。コンシューマーを 1 つに限り、失敗したメッセージを追い越させません。",
 	"destination.local_only": "クラスターでは、所有ノード上のコンシューマーにだけ配信します。",
-	"destination.forward_to":
-		"トピックのみ。コピーを受け取るキューで、それぞれにセレクターを指定できます。",
 	"destination.ack_timeout_ms":
 		"プリフェッチ分も含め、これより長くメッセージを保持したコンシューマーは切断されます。",
 	"destination.max_redeliveries": "最初の配信が失敗した後の再配信回数。",
 	"destination.redelivery_delay_ms": "最初の再配信までの待ち時間。",
 	"destination.redelivery_multiplier": "再配信のたびに、待ち時間をこの倍率で延ばします。",
 	"destination.redelivery_max_delay_ms": "再配信までの最長の待ち時間。",
+	"destination.forward_to":
+		"各メッセージのコピーを受け取るキュー、および `topic://NAME` と書いたトピック。それぞれにセレクターを指定できます。",
+	"destination.forward_only":
+		"`forward_to` で転送したメッセージを、この宛先には残さないかどうか。",
+	"destination.virtual_prefix":
+		"トピック用: `Group.*.` のようなこの接頭辞にトピック名を続けた名前のキューすべてが、各メッセージのコピーを受け取ります。",
+	"destination.selector_aware":
+		"キュー用: トピックからのコピーのうち、コンシューマーのセレクターに一致するものだけを受け取ります。",
+	"destination.last_value_key":
+		"プロパティ名。このプロパティの値が同じ待機中のメッセージを、新しいメッセージが置き換えます。",
+	"destination.history_messages":
+		"トピック用: 遡及コンシューマーのためにメモリーに保持する最新メッセージの数。",
+	"destination.history_bytes":
+		"トピック用: 遡及コンシューマーのために保持するメッセージの最大バイト数。",
+	"destination.history_ms":
+		"トピック用: 遡及コンシューマーのためにメッセージを保持する時間。",
 	"destination.dead_letter_queue":
-		"再配信回数を使い切ったメッセージの送り先。空欄の場合は破棄します。",
+		"再配信回数を使い切ったメッセージの送り先。空欄の場合は破棄します。`${name}` はその宛先自身の名前を表します。",
 	"destination.dead_letter_expired": "期限切れのメッセージもデッドレターキューに送ります。",
 	"destination.dead_letter_non_persistent":
 		"非永続メッセージと、一時キューや非永続サブスクリプションのメッセージにも dead_letter_expired を適用します。",

@@ -2,6 +2,7 @@ import { ADMIN_MESSAGES } from "./ja_messages_admin.js";
 import { BROKER_MESSAGES } from "./ja_messages_broker.js";
 import { LINK_MESSAGES } from "./ja_messages_links.js";
 import { REQUEST_MESSAGES } from "./ja_messages_requests.js";
+import { ROUTING_MESSAGES } from "./ja_messages_routing.js";
 
 /**
  * The broker's refusals, warnings and causes in Japanese, by their templates; see lib/templates.js.
@@ -12,4 +13,5 @@ export const JAPANESE_MESSAGES = {
 	...BROKER_MESSAGES,
 	...LINK_MESSAGES,
 	...REQUEST_MESSAGES,
+	...ROUTING_MESSAGES,
 };

@@ -111,8 +111,6 @@ export const BROKER_MESSAGES = {
 		"メッセージのプロパティが {1} 個を超えています。データは本文に入れてください。",
 	"A property's name is empty, has a NUL or is not UTF-8; name it in UTF-8.":
 		"プロパティ名が空か、NUL を含むか、UTF-8 ではありません。UTF-8 の名前を付けてください。",
-	"Penstock does not support {1}; send each message with AMQ_SCHEDULED_DELAY or PenstockDeliveryTime.":
-		"{1} には対応していません。メッセージごとに AMQ_SCHEDULED_DELAY または PenstockDeliveryTime を付けて送信してください。",
 	"The {1} body is malformed, or nests deeper than {2} levels; send it as bytes.":
 		"{1} 形式の本文が不正か、入れ子が {2} 段を超えています。バイト列として送信してください。",
 	"The headers and properties take {1} bytes, and the limit is {2}; put the data in the body.":
@@ -146,9 +144,6 @@ export const BROKER_MESSAGES = {
 		"サブスクリプションには固有のプロデューサーがありません。その範囲はトピックに対して指定してください。",
 	"ordered applies only to queues; forward the topic to an ordered queue.":
 		"ordered はキューにだけ設定できます。トピックから順序保証キューへ転送してください。",
-	"forward_to applies only to topics; send to a topic, or to a list of queues.":
-		"forward_to はトピックにだけ設定できます。トピック、またはキューのリストに送信してください。",
-	"A queue in forward_to": "forward_to のキュー名",
 	"An ordered queue admits one consumer, and {1} are attached; close the others first.":
 		"順序保証キューのコンシューマーは 1 つだけですが、{1} つが接続しています。先にほかを切断してください。",
 	"There are {1} policies, which is the limit; delete one.":
@@ -224,9 +219,6 @@ export const BROKER_MESSAGES = {
 	"{1} must be a name, or null.": "{1} には名前または null を指定してください。",
 	"{1} must be text of up to {2} bytes, or null.":
 		"{1} には {2} バイトまでの文字列、または null を指定してください。",
-	"A queue's name": "キュー名",
-	"{1} must be a list of up to {2} queues, or null.":
-		"{1} には {2} 件までのキューのリスト、または null を指定してください。",
 	"inherit must be a list of the names of attributes.":
 		"inherit には属性名のリストを指定してください。",
 	"The selector is wrong at position {1}: {2}.": "セレクターの {1} 文字目に誤りがあります。{+2}。",

@@ -87,6 +87,10 @@ export const JAPANESE_TEXT = {
 	Bytes: "バイト列",
 	"CLIENT:NAME for a client with an id, or only NAME.":
 		"クライアント ID がある場合は CLIENT:NAME、なければ NAME。",
+	"Replaced by a newer message with the same key":
+		"同じキーの新しいメッセージに置き換えられた",
+	"Removed from the scheduler before its time":
+		"予定時刻の前にスケジューラーから削除された",
 	"Came back over bridges to a topic where it had been":
 		"ブリッジを経由して、通過済みのトピックに戻ってきた",
 	Cancel: "キャンセル",

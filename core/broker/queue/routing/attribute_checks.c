@@ -16,8 +16,8 @@ static bool check_type(const struct attributes *own, enum policy_scope scope, st
 			"topic feeds.");
 	if (scope == POLICY_FOR_QUEUES && (*own->virtual_prefix || own->history_messages))
 		return status_fail(status, STATUS_INVALID,
-				   "%s applies only to topics; set it on one.",
-				   *own->virtual_prefix ? "virtual_prefix" : "history_messages");
+				   "virtual_prefix and history_messages apply only to topics; set "
+				   "them on one.");
 	return true;
 }
 
