@@ -32,7 +32,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-LIBRARIES = libevent_core libevent_extra libmicrohttpd libcurl jansson libssl libcrypto ldap pam sqlite3 libpq inih libxxhash zlib
+LIBRARIES = libevent_core libevent_extra libmicrohttpd libcurl jansson libssl libcrypto ldap pam sqlite3 libpq inih libxxhash zlib libpcre2-8 expat
 # Debian has no pkg-config file for Proton's core alone. Elsewhere, try -lqpid-proton-core.
 PROTON ?= -l:libqpid-proton-core.so.10
 LANGUAGE = -std=c11 -D_GNU_SOURCE -iquote . -Icore -Itests

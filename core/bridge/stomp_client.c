@@ -161,6 +161,7 @@ static struct headers headers_of(const struct stomp_bridge_client *self,
 {
 	struct slice content_type = stomp_header(frame, "content-type");
 	bool is_text = (!stomp_header(frame, "content-length").data ||
+			slice_is(stomp_header(frame, "amq-msg-type"), "text") ||
 			slice_is(slice_prefix(content_type, 5), "text/")) &&
 		       text_is_utf8(frame->body);
 	int64_t ttl_ms = is_rabbit(self) ? number_in(frame, "expiration", 0, YEAR_MS) : 0;
@@ -200,7 +201,7 @@ static uint64_t hash_headers(const struct bridge_client *client, const struct st
 {
 	uint64_t hash = 0;
 
-	/* Penstock's message-id is the entry id, which is unique by itself. */
+	/* Penstock's entry id is unique by itself. */
 	if (bridge_client_product_is(client, "Penstock"))
 		return hash;
 	for (const struct stomp_header *header = frame->headers;
@@ -231,9 +232,12 @@ static void on_message(struct stomp_bridge_client *self, const struct stomp_fram
 	};
 	struct buffer properties = {0};
 	struct buffer text = {0};
+	struct slice entry_id = stomp_header(frame, "penstock.id");
 	struct slice producers_id = stomp_header(frame, "penstock.messageId");
 	struct status fault;
 
+	if (entry_id.length && bridge_client_product_is(client, "Penstock"))
+		incoming.source_id = entry_id;
 	if (producers_id.length && bridge_client_product_is(client, "Penstock"))
 		headers.message_id = producers_id;
 	visited_append(&text, incoming.visited, &client->fingerprint);

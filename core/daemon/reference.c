@@ -14,6 +14,7 @@
 #include "http/api/resources.h"
 #include "http/typescript.h"
 #include "proto/openwire/openwire.h"
+#include "proto/stomp/stomp.h"
 
 enum {
 	COMMENT_COLUMNS = 78
@@ -263,4 +264,5 @@ void reference_print_idioms(void)
 	     "code.");
 	print_idiom_table(&common_idioms);
 	print_idiom_table(&openwire_idioms);
+	print_idiom_table(&stomp_idioms);
 }

@@ -39,7 +39,7 @@ LAYERS = {
     "core/proto/openwire/codec": "core/message",
     "core/proto/openwire": "core/proto/openwire/codec core/proto",
     "core/proto/stomp/codec": "core/base",
-    "core/proto/stomp": "core/proto/stomp/codec core/proto",
+    "core/proto/stomp": "core/proto/stomp/codec core/proto core/message/selector",
     "core/proto/websocket": "core/proto/stomp",
     "core/proto/detect": "core/proto/amqp core/proto/openwire core/proto/websocket",
     "core/client": "core/proto/openwire/codec core/os",
@@ -99,7 +99,7 @@ PURE_SYSTEM = (
     "assert ctype errno inttypes limits math stdarg stdatomic stdbool stddef stdint stdio stdlib "
     "string"
 )
-CODECS = {"zlib", "proton"}
+CODECS = {"zlib", "proton", "expat", "jansson"}
 IMPURE_CALL = re.compile(r"(?<![\w.>])(f?printf|f?open|f?puts|time|clock|getenv|rand|random)\(")
 
 COMMENT_OR_STRING = re.compile(r"/\*.*?\*/|//[^\n]*|\"(?:\\.|[^\"\\\n])*\"|'(?:\\.|[^'\\])'", re.S)
@@ -154,7 +154,8 @@ def impurities(code: dict[pathlib.Path, str]) -> Iterator[str]:
             is_codec = (
                 layer.startswith(("core/proto", "core/bridge")) and header.split("/")[0] in CODECS
             )
-            if header not in PURE_SYSTEM.split() and not is_codec:
+            is_matcher = layer == "core/message/selector" and header == "pcre2"
+            if header not in PURE_SYSTEM.split() and not is_codec and not is_matcher:
                 yield f"{source}: {layer} does no I/O, so it may not include <{header}.h>"
         for name in IMPURE_CALL.findall(text):
             yield f"{source}: {layer} does no I/O and reads no clock, so it may not call {name}()"

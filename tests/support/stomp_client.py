@@ -86,12 +86,21 @@ class StompClient:
         for line in lines:
             headers.setdefault(*map(self.unescape, line.split(":", 1)))
         body = self.stream.read(int(headers.get("content-length", 0)) + 1)
-        while "content-length" not in headers and body[-1:] not in b"\0":
-            body += self.stream.read(1) or b"\0"
+        if "content-length" not in headers and body not in (b"", b"\0"):
+            body += self.read_through_nul()
         if len(body) <= int(headers.get("content-length", 0)):
             raise EOFError
         assert body.endswith(b"\0")
         return Frame(command, headers, body[:-1], head)
+
+    def read_through_nul(self):
+        text = bytearray()
+        while not text.endswith(b"\0"):
+            buffered = self.stream.peek()
+            if not buffered:
+                raise EOFError
+            text += self.stream.read(buffered.find(b"\0") + 1 or len(buffered))
+        return bytes(text)
 
     def pump(self):
         """Reads and returns the next frame, recording it if it is a MESSAGE or a RECEIPT."""
@@ -111,7 +120,7 @@ class StompClient:
         """Reads up to an ERROR frame and returns it. The broker must then close."""
         while (frame := self.pump()).command != "ERROR":
             pass
-        assert self.stream.read() == b""
+        assert self.stream.read() in (b"", b"\n")
         return frame
 
     def ask(self, command, headers, body=b""):

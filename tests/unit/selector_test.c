@@ -151,6 +151,81 @@ TEST(selector_never_converts_between_a_string_and_a_number)
 	message_release(message);
 }
 
+TEST(selectors_may_use_activemqs_additions)
+{
+	static const char *const selectors[] = {
+		"n % 4 = 3 AND 7.5 % 2 = 1.5 AND -9223372036854775808 % -1 = 0",
+		"digit + '!' + n = '2!7' AND 'a' + yes = 'atrue'",
+		"n = /* seven */ 7 -- and no other\n",
+		"n--1 = 8\n",
+		"digit < text",
+		"text LIKE '%50%%' ESCAPE '%' AND text LIKE 'it''s%' ESCAPE 't'",
+		"xpath IS NULL AND REGEX IS NULL AND JMSReplyTo IS NULL",
+		"REGEX('^it.s \\d+%$', text) AND REGEX('7', n) AND NOT REGEX('.*', missing)",
+		"REGEX('^.$', $地域_1)",
+		"REPLACE(text, '(\\d)(\\d)', '$2\\$$1') = 'it''s 0$5%'",
+		"REPLACE(digit, '2', '') = ''",
+		"INLIST(MAKELIST('a', 6 + 1), n) AND NOT INLIST(MAKELIST('7', missing), n)",
+		"INLIST(SPLIT('1, 2', ', *'), digit) AND INLIST(SPLIT('123', ''), digit)",
+		"INLIST(SPLIT('a,b,c', ',', 2), 'b,c') AND INLIST(SPLIT(',a', ','), '')",
+		"NOT INLIST(SPLIT('a,,', ','), '') AND INLIST(SPLIT('a,,', ',', -1), '')",
+		NULL,
+	};
+
+	assert_all(selectors, IS_TRUE);
+}
+
+TEST(selector_converts_strings_after_the_prefix)
+{
+	struct message *message = sample_message("TRUE");
+
+	assert_true(matches("convert_string_expressions:digit = 2 AND 1.5 < digit AND n = '7' AND "
+			    "digit * 2 = 4 AND text = TRUE AND digit = FALSE AND text <> 1",
+			    message));
+	assert_false(matches("convert_string_expressions:text > 0 OR text <= 0 OR digit = '2.0'",
+			     message));
+	message_release(message);
+}
+
+TEST(selector_from_stomp_is_shown_as_it_was_given)
+{
+	struct buffer text = {0};
+	struct selector *from_stomp;
+	struct selector *plain;
+	struct status status;
+
+	selector_add_from_stomp(&text, SLICE("n > 3"));
+	assert_true(selector_parse(buffer_slice(&text), &from_stomp, &status));
+	assert_true(selector_parse(SLICE("n > 3"), &plain, &status));
+
+	assert_true(slice_is(selector_given_text(from_stomp), "n > 3"));
+	assert_true(selector_converts_strings(from_stomp) && !selector_converts_strings(plain));
+	assert_true(selector_same_condition(from_stomp, plain));
+	selector_free(from_stomp);
+	selector_free(plain);
+	buffer_free(&text);
+}
+
+TEST(selector_that_overdraws_a_budget_is_unknown)
+{
+	static const char *const selectors[] = {
+		"REGEX('^(a+)+$', text)",
+		"REGEX('a*a*a*a*a*[bc]', text)",
+		"REPLACE(REPLACE(REPLACE(text, '.', text), 'a+', text + text), '.', text + text) = "
+		"''",
+	};
+	char text[302] = "";
+
+	memset(text, 'a', 300);
+	text[300] = '!';
+
+	struct message *message = sample_message(text);
+
+	for (size_t i = 0; i < COUNT_OF(selectors); i++)
+		assert_int_equal(truth_of(selectors[i], message), IS_UNKNOWN);
+	message_release(message);
+}
+
 TEST(bad_selector_is_refused_with_its_position)
 {
 	static const struct {
@@ -171,7 +246,13 @@ TEST(bad_selector_is_refused_with_its_position)
 		{"a = 99999999999999999999", 5},
 		{"a LIKE 'x' ESCAPE 'ab'", 19},
 		{"a LIKE 'x' ESCAPE 1", 19},
-		{"a LIKE '!x' ESCAPE '!'", 8},
+		{"XPATH '/a'", 1},
+		{"REGEX(a, b)", 7},
+		{"REGEX('(', b)", 7},
+		{"REGEX('a')", 10},
+		{"INLIST(a, b)", 8},
+		{"MAKELIST(1) = a", 1},
+		{"convert_string_expressions:a =", 31},
 		{"a = 9223372036854775808", 5},
 		{"a = 9223372036854775809", 5},
 		{"a = 1e999", 5},
@@ -199,7 +280,8 @@ TEST(bad_selector_is_refused_with_its_position)
 
 TEST(selector_of_the_wrong_type_is_refused)
 {
-	static const char *const texts[] = {"1 + 1", "'a'", "a AND 1", "NOT 'a'", "'a' + 1 = 2"};
+	static const char *const texts[] = {"1 + 1",       "'a'",   "a AND 1",    "NOT 'a'",
+					    "'a' * 1 = 2", "a + 1", "1 + 'a' = b"};
 
 	for (size_t i = 0; i < COUNT_OF(texts); i++) {
 		struct selector *selector;

@@ -148,7 +148,11 @@ static struct queue *put_subscription(const struct admin_op *op, struct queue_re
 			   queue_label(queue).text);
 		return NULL;
 	}
-	queue_set_selector(queue, selector);
+	/* Putting back the text that is shown keeps a STOMP selector's conversion of strings. */
+	if (slice_equal(selector_text(selector), selector_given_text(queue->subscription.selector)))
+		selector_free(selector);
+	else
+		queue_set_selector(queue, selector);
 	catalog_save_subscription(queue);
 	return queue;
 }
@@ -186,7 +190,7 @@ void admin_put_subscription(struct admin_op *op, struct queue_ref ref, struct sl
 	const struct queue *found = registry_find_queue(op->admin->broker->registry, ref);
 	bool is_unchanged =
 		found && slice_equal(slice_trim(selector),
-				     slice_trim(selector_text(found->subscription.selector)));
+				     slice_trim(selector_given_text(found->subscription.selector)));
 	const struct queue *queue = durable_subscription_put(op, ref, selector, false, &status);
 
 	*created = !found;

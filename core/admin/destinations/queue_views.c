@@ -63,7 +63,7 @@ static struct queue_view view_subscription(struct queue *queue)
 		.meter = &queue->meter,
 		.diagnosis = diagnose_queue(queue),
 		.client_id = queue->subscription.client_id,
-		.selector = selector_text(queue->subscription.selector),
+		.selector = selector_given_text(queue->subscription.selector),
 	};
 
 	add_queue(&view, queue);

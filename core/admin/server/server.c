@@ -38,7 +38,7 @@ static struct consumer_view view_consumer(const struct consumer *consumer,
 	const struct delivery *oldest = list_first(&consumer->deliveries, struct delivery, link);
 	struct consumer_view view = {
 		.ref = {.type = consumer->type, .name = slice_of(consumer->name)},
-		.selector = selector_text(consumer->recipient.selector),
+		.selector = selector_given_text(consumer->recipient.selector),
 		.prefetch = MAX(consumer->prefetch, consumer->credit),
 		.unsettled = consumer->unsettled,
 		.oldest_unsettled_ms =
@@ -50,7 +50,7 @@ static struct consumer_view view_consumer(const struct consumer *consumer,
 			registry_queue(consumer->session->broker->registry, cursor->queue_id);
 
 		view.ref = queue_ref_of(queue);
-		view.selector = selector_text(queue->subscription.selector);
+		view.selector = selector_given_text(queue->subscription.selector);
 	}
 	return view;
 }

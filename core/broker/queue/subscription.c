@@ -94,8 +94,8 @@ struct queue *subscription_open_shared(struct destination *topic, struct slice n
 	bool allowed =
 		name_check(name, "The subscription's name", status) &&
 		(!queue ||
-		 (!queue->durable && slice_equal(selector_text(selector),
-						 selector_text(queue->subscription.selector))) ||
+		 (!queue->durable &&
+		  selector_same_condition(selector, queue->subscription.selector)) ||
 		 status_fail(status, STATUS_BUSY,
 			     "%s is in use with another selector, or is durable; use the same "
 			     "selector, or another name.",

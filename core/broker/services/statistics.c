@@ -160,7 +160,7 @@ static void reply_for_consumer(struct service_call *call, const struct queue *qu
 	java_map_add_text(&map, "destinationName", queue->destination->name);
 	java_map_add_text(&map, "clientId", slice_of(consumer->session->client.id));
 	java_map_add_text(&map, "connectionId", session_connection_id(consumer->session, &id));
-	java_map_add_text(&map, "selector", selector_text(selector));
+	java_map_add_text(&map, "selector", selector_given_text(selector));
 	add_long(&map, "sessionId", consumer->session->id);
 	add_long(&map, "enqueueCounter",
 		 queue->subscription.id ? queue->meter.total.in : consumer->delivered);

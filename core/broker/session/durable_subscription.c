@@ -1,5 +1,6 @@
 #include "broker/session/durable_subscription.h"
 
+#include "broker/queue/catalog.h"
 #include "broker/queue/resources.h"
 #include "broker/session/consumer.h"
 #include "broker/session/delete_checks.h"
@@ -44,8 +45,8 @@ static bool session_may_delete(const struct session *session, const struct queue
  * subscription of that name, and sets `*kept` to NULL. False if refused.
  */
 static bool reconcile(const struct session *session, struct destination *topic,
-		      const struct subscription_spec *spec, struct slice selector, bool shared,
-		      struct queue **kept, struct status *status)
+		      const struct subscription_spec *spec, const struct selector *selector,
+		      bool shared, struct queue **kept, struct status *status)
 {
 	struct queue *found = subscription_find(topic, spec->id);
 
@@ -54,7 +55,7 @@ static bool reconcile(const struct session *session, struct destination *topic,
 		return status_fail(status, STATUS_BUSY,
 				   "%s belongs to another client; choose another name.",
 				   queue_label(found).text);
-	if (found && slice_equal(selector, selector_text(found->subscription.selector)) &&
+	if (found && selector_same_condition(selector, found->subscription.selector) &&
 	    spec->no_local == (found->subscription.no_local.client_hash != 0)) {
 		*kept = found;
 		return shared ? subscription_may_join(found, status)
@@ -68,6 +69,18 @@ static bool reconcile(const struct session *session, struct destination *topic,
 		return false;
 	queue_delete(found);
 	return true;
+}
+
+/* Takes ownership of `selector`, which has the subscription's condition. */
+static void adopt_conversion(struct queue *queue, struct selector *selector)
+{
+	if (!selector_converts_strings(selector) ||
+	    selector_converts_strings(queue->subscription.selector)) {
+		selector_free(selector);
+		return;
+	}
+	queue_set_selector(queue, selector);
+	catalog_save_subscription(queue);
 }
 
 static struct slice owner_of(const struct session *session, bool global)
@@ -89,13 +102,14 @@ struct queue *subscription_open_durable(struct destination *topic, const struct 
 
 	spec.no_local = consumer_spec->no_local && spec.client_id.length;
 
-	bool allowed =
-		name_check(consumer_spec->durable_name, "The subscription's name", status) &&
-		subscription_may_be_durable(topic, status) &&
-		reconcile(session, topic, &spec, selector_text(selector), shared, &queue, status);
+	bool allowed = name_check(consumer_spec->durable_name, "The subscription's name", status) &&
+		       subscription_may_be_durable(topic, status) &&
+		       reconcile(session, topic, &spec, selector, shared, &queue, status);
 
 	if (allowed && !queue)
 		queue = subscription_create_durable(topic, &spec, selector);
+	else if (allowed)
+		adopt_conversion(queue, selector);
 	else
 		selector_free(selector);
 	buffer_free(&id);

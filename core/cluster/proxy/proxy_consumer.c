@@ -5,8 +5,13 @@
 
 void proxy_delivery_free(struct proxy *proxy, struct proxy_delivery *delivery)
 {
-	if (id_map_get(&proxy->deliveries, delivery->tag) == delivery)
+	const struct proxy_consumer *consumer = delivery->attachment->consumer;
+
+	if (id_map_get(&proxy->deliveries, delivery->tag) == delivery) {
 		id_map_remove(&proxy->deliveries, delivery->tag);
+		if (proxy->events->released && proxy_consumer_is_open(consumer))
+			proxy->events->released(consumer->context, delivery->tag);
+	}
 	id_map_remove(&delivery->attachment->deliveries, delivery->node_tag);
 	link_remove(&delivery->link);
 	free(delivery);

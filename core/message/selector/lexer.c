@@ -10,9 +10,9 @@
 
 /* An operator comes before any other that is its prefix, so that the longest matches. */
 static const char *const spellings[] = {
-	"<>",   "<=",     ">=", "=",    "<",    ">",     "+",   "-",       "*",
-	"/",    "(",      ")",  ",",    "AND",  "OR",    "NOT", "BETWEEN", "IN",
-	"LIKE", "ESCAPE", "IS", "NULL", "TRUE", "FALSE", NULL,
+	"<>", "<=",   ">=",     "=",  "<",    ">",    "+",     "-",   "*",
+	"/",  "%",    "(",      ")",  ",",    "AND",  "OR",    "NOT", "BETWEEN",
+	"IN", "LIKE", "ESCAPE", "IS", "NULL", "TRUE", "FALSE", NULL,
 };
 
 _Static_assert(COUNT_OF(spellings) == TOKEN_IDENTIFIER + 1, "a spelling for each fixed token");
@@ -151,16 +151,36 @@ static void scan_operator(struct lexer *lexer, struct slice rest)
 		lexer_fail(lexer, rest.data, "this character has no meaning in a selector");
 }
 
+/* The length of the comment at the start of `rest`, or 0. As in ActiveMQ, `--` needs a line end. */
+static size_t comment_length(struct slice rest)
+{
+	bool is_block = slice_is(slice_prefix(rest, 2), "/*");
+
+	if (!is_block && (!slice_is(slice_prefix(rest, 2), "--") ||
+			  (rest.length > 2 && isdigit((uint8_t)rest.data[2]))))
+		return 0;
+	for (size_t i = is_block ? 3 : 2; i < rest.length; i++)
+		if (is_block ? rest.data[i - 1] == '*' && rest.data[i] == '/'
+			     : rest.data[i] == '\n' || rest.data[i] == '\r')
+			return i + 1;
+	return 0;
+}
+
+static struct slice skip_blanks(struct slice rest)
+{
+	for (size_t length = 1; rest.length && length; rest = slice_skip(rest, length))
+		length = isspace((uint8_t)rest.data[0]) ? 1 : comment_length(rest);
+	return rest;
+}
+
 void lexer_advance(struct lexer *lexer)
 {
 	if (lexer->failed)
 		return;
 	size_t done =
 		(size_t)(lexer->token.text.data - lexer->text.data) + lexer->token.text.length;
-	struct slice rest = slice_skip(lexer->text, done);
+	struct slice rest = skip_blanks(slice_skip(lexer->text, done));
 
-	while (rest.length && isspace((uint8_t)rest.data[0]))
-		rest = slice_skip(rest, 1);
 	lexer->token = (struct selector_token){.kind = TOKEN_END, .text = slice_prefix(rest, 0)};
 	if (!rest.length)
 		return;

@@ -18,6 +18,7 @@ enum token_kind {
 	TOKEN_MINUS,
 	TOKEN_TIMES,
 	TOKEN_DIVIDE,
+	TOKEN_REMAINDER,
 	TOKEN_OPEN,
 	TOKEN_CLOSE,
 	TOKEN_COMMA,
@@ -54,7 +55,8 @@ struct lexer {
 	bool failed;
 };
 
-/* Reads the next token. Before the first call, set `token.text` to the empty prefix of `text`. */
+/* Reads the next token. Before the first call, set `token.text` to the empty slice at which reading
+ * starts. */
 void lexer_advance(struct lexer *lexer);
 
 /* Reports a syntax error at `at`, which points into the selector's text. */

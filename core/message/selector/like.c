@@ -10,7 +10,6 @@ enum element {
 	ELEMENT_CHARACTER,
 	ELEMENT_ANY_ONE,
 	ELEMENT_ANY_RUN,
-	ELEMENT_BAD_ESCAPE,
 };
 
 /* Takes one character off the text. An invalid byte counts as a character. */
@@ -31,23 +30,19 @@ static enum element take_element(struct slice *pattern, struct slice escape,
 	if (!character->length)
 		return ELEMENT_END;
 	if (slice_equal(*character, escape)) {
-		*character = take_character(pattern);
-		if (slice_is(*character, "%") || slice_is(*character, "_") ||
-		    slice_equal(*character, escape))
+		struct slice rest = *pattern;
+		struct slice next = take_character(&rest);
+
+		/* As in ActiveMQ, before any other character it is no escape. */
+		if (slice_is(next, "%") || slice_is(next, "_") || slice_equal(next, escape)) {
+			*character = next;
+			*pattern = rest;
 			return ELEMENT_CHARACTER;
-		return ELEMENT_BAD_ESCAPE;
+		}
 	}
 	if (character->data[0] == '%')
 		return ELEMENT_ANY_RUN;
 	return character->data[0] == '_' ? ELEMENT_ANY_ONE : ELEMENT_CHARACTER;
-}
-
-bool like_is_well_formed(struct slice pattern, struct slice escape)
-{
-	for (struct slice character; pattern.length;)
-		if (take_element(&pattern, escape, &character) == ELEMENT_BAD_ESCAPE)
-			return false;
-	return true;
 }
 
 /*

@@ -1,12 +1,14 @@
 /*
  * Parses a selector by recursive descent, with one function for each level of precedence. Loop
- * thread. Each function returns its expression's type, so that `'a' + 1` is refused here instead of
+ * thread. Each function returns its expression's type, so that `'a' * 2` is refused here instead of
  * matching nothing.
  */
 
 #include "base/text.h"
+#include "format/keywords.h"
 #include "message/selector/lexer.h"
 #include "message/selector/program.h"
+#include "message/selector/regex.h"
 #include "message/selector/selector.h"
 
 enum expression_type {
@@ -14,6 +16,7 @@ enum expression_type {
 	TYPE_CONDITION,
 	TYPE_NUMBER,
 	TYPE_STRING,
+	TYPE_COMPUTED, /* a number or a string */
 };
 
 struct expression {
@@ -33,8 +36,9 @@ typedef struct expression parse_fn(struct parser *parser);
 struct precedence_level {
 	parse_fn *parse_operand;
 	enum expression_type type;
-	enum token_kind tokens[2];
-	enum operation operations[2];
+	enum token_kind tokens[3];
+	enum operation operations[3];
+	size_t count;
 };
 
 static parse_fn parse_or;
@@ -70,7 +74,8 @@ static void require(struct parser *parser, struct expression expression, enum ex
 		[TYPE_NUMBER] = "expected a number; strings and conditions take only = and <>",
 	};
 
-	if (expression.type != type && expression.type != TYPE_IDENTIFIER)
+	if (expression.type != type && expression.type != TYPE_IDENTIFIER &&
+	    (expression.type != TYPE_COMPUTED || type == TYPE_CONDITION))
 		lexer_fail(&parser->lexer, expression.start, faults[type]);
 }
 
@@ -112,6 +117,121 @@ static bool is_two_to_the_63(struct selector_token token)
 	       token.value.integer == INT64_MIN && token.text.data[0] != '0';
 }
 
+static void expect_comma(struct parser *parser)
+{
+	expect(parser, TOKEN_COMMA, "expected a comma and another argument");
+}
+
+static void expect_close(struct parser *parser)
+{
+	expect(parser, TOKEN_CLOSE, "expected an operator or a closing bracket");
+}
+
+/* Returns NULL after a failure. */
+static struct regex *parse_regex(struct parser *parser)
+{
+	struct selector_token pattern =
+		expect(parser, TOKEN_STRING, "expected a regular expression in single quotes");
+
+	if (pattern.value.text.length > LIMIT_LIKE_PATTERN_BYTES)
+		lexer_fail(&parser->lexer, pattern.text.data,
+			   "this pattern is longer than 512 bytes; shorten it");
+	if (parser->lexer.failed)
+		return NULL;
+	struct regex *regex = regex_compile(pattern.value.text);
+
+	parser->selector->regex_bytes += regex ? regex_footprint_bytes(regex) : 0;
+	if (!regex || parser->selector->regex_bytes > SELECTOR_REGEX_BYTES)
+		lexer_fail(&parser->lexer, pattern.text.data,
+			   "this regular expression is malformed or too complex");
+	return regex;
+}
+
+static void parse_regex_arguments(struct parser *parser)
+{
+	struct regex *regex = parse_regex(parser);
+
+	expect_comma(parser);
+	parse_nested(parser, parse_or);
+	emit_step(parser, (struct selector_step){.operation = OP_REGEX, .regex = regex});
+}
+
+/* REPLACE and SPLIT both take a string, a regular expression and a third argument. */
+static void parse_rewriting_arguments(struct parser *parser, enum operation operation)
+{
+	parse_nested(parser, parse_or);
+	expect_comma(parser);
+
+	struct regex *regex = parse_regex(parser);
+
+	if (operation == OP_SPLIT && parser->lexer.token.kind == TOKEN_CLOSE) {
+		emit_literal(parser, value_long(0));
+	} else {
+		expect_comma(parser);
+		parse_nested(parser, parse_or);
+	}
+	emit_step(parser, (struct selector_step){.operation = operation, .regex = regex});
+}
+
+static void parse_list(struct parser *parser)
+{
+	const char *fault = "INLIST takes MAKELIST() or SPLIT() as its first argument";
+	struct slice name = expect(parser, TOKEN_IDENTIFIER, fault).text;
+
+	if (!slice_is(name, "SPLIT") && !slice_is(name, "MAKELIST"))
+		lexer_fail(&parser->lexer, name.data, fault);
+	expect(parser, TOKEN_OPEN, fault);
+	if (slice_is(name, "SPLIT")) {
+		parse_rewriting_arguments(parser, OP_SPLIT);
+	} else {
+		emit(parser, OP_EMPTY_LIST);
+		do {
+			parse_nested(parser, parse_or);
+			emit(parser, OP_APPEND);
+		} while (take(parser, TOKEN_COMMA));
+	}
+	expect_close(parser);
+}
+
+/* Parses what follows the opening bracket of a call. */
+static enum expression_type parse_call(struct parser *parser, struct slice name)
+{
+	enum expression_type type = TYPE_CONDITION;
+
+	if (slice_is(name, "REGEX")) {
+		parse_regex_arguments(parser);
+	} else if (slice_is(name, "REPLACE")) {
+		parse_rewriting_arguments(parser, OP_REPLACE);
+		type = TYPE_COMPUTED;
+	} else if (slice_is(name, "INLIST")) {
+		parse_list(parser);
+		expect_comma(parser);
+		parse_nested(parser, parse_or);
+		emit(parser, OP_IN_LIST);
+	} else {
+		lexer_fail(&parser->lexer, name.data,
+			   "the functions are REGEX, REPLACE and INLIST, and within INLIST also "
+			   "MAKELIST and SPLIT");
+	}
+	expect_close(parser);
+	return type;
+}
+
+/* Parses what follows a word that is no keyword. */
+static enum expression_type parse_named(struct parser *parser, struct slice name)
+{
+	static const char *const xml_operators[] = {"XPATH", "XQUERY", NULL};
+
+	if (take(parser, TOKEN_OPEN))
+		return parse_call(parser, name);
+	if (parser->lexer.token.kind == TOKEN_STRING && keywords_find(xml_operators, name) >= 0)
+		lexer_fail(&parser->lexer, name.data,
+			   "Penstock does not support XPath or XQuery; select on a property");
+	emit_step(parser,
+		  (struct selector_step){.operation = OP_IDENTIFIER, .value = value_string(name)});
+	return TYPE_IDENTIFIER;
+}
+
 static struct expression parse_primary(struct parser *parser)
 {
 	struct selector_token token = parser->lexer.token;
@@ -121,10 +241,9 @@ static struct expression parse_primary(struct parser *parser)
 		lexer_fail(&parser->lexer, here(parser), "this number is out of range");
 	} else if (take(parser, TOKEN_OPEN)) {
 		type = parse_nested(parser, parse_or).type;
-		expect(parser, TOKEN_CLOSE, "expected an operator or a closing bracket");
+		expect_close(parser);
 	} else if (take(parser, TOKEN_IDENTIFIER)) {
-		emit_step(parser, (struct selector_step){.operation = OP_IDENTIFIER,
-							 .value = value_string(token.text)});
+		type = parse_named(parser, token.text);
 	} else if (take(parser, TOKEN_TRUE) || take(parser, TOKEN_FALSE)) {
 		type = TYPE_CONDITION;
 		emit_literal(parser, value_boolean(token.kind == TOKEN_TRUE));
@@ -165,13 +284,23 @@ static struct expression parse_level(struct parser *parser, const struct precede
 	struct expression left = level->parse_operand(parser);
 
 	for (;;) {
-		size_t which = parser->lexer.token.kind == level->tokens[1];
+		size_t which = 0;
 
-		if (!take(parser, level->tokens[which]))
+		while (which < level->count && !take(parser, level->tokens[which]))
+			which++;
+		if (which == level->count)
 			return left;
-		require(parser, left, level->type);
-		require(parser, level->parse_operand(parser), level->type);
+		struct expression right = level->parse_operand(parser);
+
 		emit(parser, level->operations[which]);
+		/* As in ActiveMQ, + appends anything to a string. */
+		if (level->operations[which] == OP_ADD && left.type != TYPE_NUMBER &&
+		    left.type != TYPE_CONDITION) {
+			left.type = left.type == TYPE_STRING ? TYPE_STRING : TYPE_COMPUTED;
+			continue;
+		}
+		require(parser, left, level->type);
+		require(parser, right, level->type);
 		left.type = level->type;
 	}
 }
@@ -181,8 +310,9 @@ static struct expression parse_product(struct parser *parser)
 	static const struct precedence_level level = {
 		.parse_operand = parse_signed,
 		.type = TYPE_NUMBER,
-		.tokens = {TOKEN_TIMES, TOKEN_DIVIDE},
-		.operations = {OP_MULTIPLY, OP_DIVIDE},
+		.tokens = {TOKEN_TIMES, TOKEN_DIVIDE, TOKEN_REMAINDER},
+		.operations = {OP_MULTIPLY, OP_DIVIDE, OP_REMAINDER},
+		.count = 3,
 	};
 
 	return parse_level(parser, &level);
@@ -195,6 +325,7 @@ static struct expression parse_sum(struct parser *parser)
 		.type = TYPE_NUMBER,
 		.tokens = {TOKEN_PLUS, TOKEN_MINUS},
 		.operations = {OP_ADD, OP_SUBTRACT},
+		.count = 2,
 	};
 
 	return parse_level(parser, &level);
@@ -243,9 +374,6 @@ static void parse_like(struct parser *parser)
 	if (step.value.text.length > LIMIT_LIKE_PATTERN_BYTES)
 		lexer_fail(&parser->lexer, pattern.text.data,
 			   "this pattern is longer than 512 bytes; shorten it");
-	else if (!like_is_well_formed(step.value.text, step.escape))
-		lexer_fail(&parser->lexer, pattern.text.data,
-			   "the escape character must stand before %, _ or itself");
 	emit_step(parser, step);
 }
 
@@ -320,8 +448,9 @@ static struct expression parse_and(struct parser *parser)
 	static const struct precedence_level level = {
 		.parse_operand = parse_not,
 		.type = TYPE_CONDITION,
-		.tokens = {TOKEN_AND, TOKEN_AND},
-		.operations = {OP_AND, OP_AND},
+		.tokens = {TOKEN_AND},
+		.operations = {OP_AND},
+		.count = 1,
 	};
 
 	return parse_level(parser, &level);
@@ -332,19 +461,20 @@ static struct expression parse_or(struct parser *parser)
 	static const struct precedence_level level = {
 		.parse_operand = parse_and,
 		.type = TYPE_CONDITION,
-		.tokens = {TOKEN_OR, TOKEN_OR},
-		.operations = {OP_OR, OP_OR},
+		.tokens = {TOKEN_OR},
+		.operations = {OP_OR},
+		.count = 1,
 	};
 
 	return parse_level(parser, &level);
 }
 
-static bool compile(struct selector *selector, struct status *status)
+bool selector_compile(struct selector *selector, struct status *status)
 {
 	struct parser parser = {
 		.selector = selector,
-		.lexer.text = selector->text,
-		.lexer.token.text = slice_prefix(selector->text, 0),
+		.lexer.text = selector_given_text(selector),
+		.lexer.token.text = slice_prefix(selector->condition, 0),
 		.lexer.strings = selector->data + selector->text.length,
 		.lexer.status = status,
 	};
@@ -356,49 +486,4 @@ static bool compile(struct selector *selector, struct status *status)
 	expect(&parser, TOKEN_END, "expected an operator, such as AND or OR, or the end");
 	require(&parser, whole, TYPE_CONDITION);
 	return !parser.lexer.failed;
-}
-
-bool selector_parse(struct slice text, struct selector **selector, struct status *status)
-{
-	*selector = NULL;
-	if (text.length > LIMIT_SELECTOR_BYTES)
-		return status_fail(status, STATUS_BAD_SELECTOR,
-				   "The selector has %zu bytes, and the limit is %d; shorten it.",
-				   text.length, LIMIT_SELECTOR_BYTES);
-	if (!text_is_utf8(text))
-		return status_fail(status, STATUS_BAD_SELECTOR,
-				   "The selector is not UTF-8; send it in that encoding.");
-	if (!slice_trim(text).length)
-		return true;
-
-	struct selector *parsed = memory_zeroed(1, sizeof(*parsed) + 2 * text.length);
-
-	slice_copy(parsed->data, text);
-	parsed->text = (struct slice){parsed->data, text.length};
-	if (!compile(parsed, status)) {
-		selector_free(parsed);
-		return false;
-	}
-	*selector = parsed;
-	return true;
-}
-
-size_t selector_footprint_bytes(const struct selector *selector)
-{
-	return selector ? sizeof(*selector) + 2 * selector->text.length +
-				  selector->steps.capacity * sizeof(*selector->steps.items)
-			: 0;
-}
-
-void selector_free(struct selector *selector)
-{
-	if (!selector)
-		return;
-	array_free(&selector->steps);
-	free(selector);
-}
-
-struct slice selector_text(const struct selector *selector)
-{
-	return selector ? selector->text : (struct slice){0};
 }

@@ -6,11 +6,13 @@
 
 #include "base/array.h"
 #include "base/limits.h"
+#include "base/status.h"
 #include "message/property.h"
 
 enum operation {
 	OP_LITERAL,    /* pushes `value` */
 	OP_IDENTIFIER, /* pushes the header or property that `value` names */
+	OP_EMPTY_LIST,
 
 	/* Unary operators, which replace the top of the stack. */
 	OP_NOT,
@@ -18,6 +20,7 @@ enum operation {
 	OP_IS_NULL,
 	OP_LIKE, /* `value` is the pattern */
 	OP_IN,   /* the next `choices` steps are its literals */
+	OP_REGEX,
 
 	/* Binary operators. */
 	OP_AND,
@@ -26,12 +29,17 @@ enum operation {
 	OP_SUBTRACT,
 	OP_MULTIPLY,
 	OP_DIVIDE,
+	OP_REMAINDER,
 	OP_EQUAL,
 	OP_NOT_EQUAL,
 	OP_LESS,
 	OP_LESS_OR_EQUAL,
 	OP_GREATER,
 	OP_GREATER_OR_EQUAL,
+	OP_REPLACE, /* of a string and its replacement */
+	OP_SPLIT,   /* of a string and a limit */
+	OP_APPEND,  /* of a list and a new member */
+	OP_IN_LIST,
 
 	/* Ternary operators. */
 	OP_BETWEEN,
@@ -43,19 +51,39 @@ struct selector_step {
 	struct value value;
 	struct slice escape; /* of OP_LIKE: one character, or none */
 	size_t choices;
+	struct regex *regex; /* of OP_REGEX, OP_REPLACE and OP_SPLIT; owned */
 };
+
+static inline bool is_function(enum operation operation)
+{
+	return operation == OP_EMPTY_LIST || operation == OP_REGEX ||
+	       (operation >= OP_REPLACE && operation <= OP_IN_LIST);
+}
 
 struct selector {
 	struct slice text;
+	struct slice condition; /* the text after its prefix */
+	size_t regex_bytes;
 	ARRAY_OF(struct selector_step) steps;
 	char data[]; /* the text, then its string literals unquoted */
 };
 
 enum {
-	/* At each level of nesting, OR, AND, + and * can each hold an operand, and BETWEEN two. */
-	SELECTOR_STACK_DEPTH = (LIMIT_SELECTOR_NESTING + 1) * 6 + 1
+	/*
+	 * At each level of nesting, OR, AND, +, * and a function can each hold an operand, and
+	 * BETWEEN two.
+	 */
+	SELECTOR_STACK_DEPTH = (LIMIT_SELECTOR_NESTING + 1) * 7 + 1,
+
+	/* The compiled regular expressions of one selector. */
+	SELECTOR_REGEX_BYTES = 128 * KIB,
+
+	/* The budgets for one message; see evaluation.h. */
+	SELECTOR_REGEX_STEPS = 10000,
+	SELECTOR_BUILT_BYTES = 96 * KIB,
 };
 
-/* Whether every escape character in the pattern stands before `%`, `_` or itself. */
-bool like_is_well_formed(struct slice pattern, struct slice escape);
+/* Fills in the steps from the condition. */
+bool selector_compile(struct selector *selector, struct status *status);
+
 bool like_matches(struct slice text, struct slice pattern, struct slice escape);

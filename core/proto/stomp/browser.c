@@ -70,7 +70,8 @@ void stomp_continue_browsers(struct stomp_client *client)
 	struct browse_cursor *waiting = NULL;
 	struct status refusal;
 
-	if (!client->browser_count || client->phase != STOMP_OPEN || client->backed_up)
+	if (!client->browser_count || client->phase != STOMP_OPEN || client->backed_up ||
+	    client->unconfirmed_subscriptions)
 		return;
 	list_each(subscription, &client->subscriptions, struct stomp_subscription, link) {
 		struct browse_cursor *browser = subscription->browser;

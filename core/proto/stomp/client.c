@@ -1,5 +1,5 @@
 /*
- * The life cycle of a STOMP connection: CONNECT, receipts, errors and DISCONNECT. Loop thread. The
+ * The life cycle of a STOMP connection: CONNECT, fatal errors and DISCONNECT. Loop thread. The
  * session is ended only from receive() or closed(), never from one of its own events.
  */
 
@@ -21,30 +21,24 @@ enum {
 
 static const char *const version_names[] = {"1.0", "1.1", "1.2", NULL};
 
-struct receipt {
-	struct request request;
-	struct link link;
-	struct stomp_client *client;
-	size_t length;
-	char id[];
-};
+void stomp_update_writable(struct stomp_client *client)
+{
+	if (client->phase == STOMP_OPEN)
+		client->ops->set_writable(client->session,
+					  !client->backed_up && !client->unconfirmed_subscriptions);
+	if (client->browser_count)
+		client->transport->wake(client->transport);
+}
 
 void stomp_flush(struct stomp_client *client)
 {
-	buffer_add_byte(&client->out, '\0');
+	buffer_add(&client->out, SLICE(STOMP_FRAME_END));
 	if (!client->transport->write(client->transport, buffer_slice(&client->out)) &&
 	    client->session) {
 		client->backed_up = true;
 		client->ops->set_writable(client->session, false);
 	}
 	client->out.length = 0;
-}
-
-static void add_receipt(struct buffer *out, enum stomp_version version, struct slice id)
-{
-	buffer_add_string(out, "RECEIPT\n");
-	stomp_add_header(out, version, SLICE("receipt-id"), id);
-	buffer_add_byte(out, '\n');
 }
 
 /* May run inside a session event, so ending the session is left to receive(). */
@@ -58,67 +52,27 @@ static void start_closing(struct stomp_client *client)
 
 void stomp_fail(struct stomp_client *client, const struct status *reason, struct slice receipt)
 {
-	enum stomp_version version = client->parser.version;
-	struct buffer *frame = &client->last_frame;
-	struct buffer sentence = {0};
-
 	if (client->phase >= STOMP_CLOSING)
 		return;
 	protocol_log_closing(client->options, client->transport, "STOMP", reason);
-	text_add_printable(&sentence, slice_of(reason->detail));
-	buffer_add_string(frame, "ERROR\n");
-	stomp_add_header(frame, version, SLICE("message"), buffer_slice(&sentence));
-	if (receipt.data)
-		stomp_add_header(frame, version, SLICE("receipt-id"), receipt);
-	if (client->phase == STOMP_AWAITING_CONNECT)
-		buffer_add_string(frame, "version:1.0,1.1,1.2\n");
-	buffer_printf(frame,
-		      "code:%s\ncontent-type:text/plain;charset=utf-8\ncontent-length:%zu\n\n",
-		      status_describe(reason->code)->code, sentence.length);
-	buffer_add(frame, buffer_slice(&sentence));
-	buffer_free(&sentence);
+	stomp_add_error(&client->last_frame, client, reason, receipt);
 	start_closing(client);
 }
 
-static void on_result(struct request *request, const struct status *refusal)
-{
-	struct receipt *receipt = CONTAINER_OF(request, struct receipt, request);
-	struct stomp_client *client = receipt->client;
-	struct slice id = {receipt->id, receipt->length};
-
-	if (refusal) {
-		stomp_fail(client, refusal, id);
-	} else {
-		add_receipt(&client->out, client->parser.version, id);
-		stomp_flush(client);
-	}
-	link_remove(&receipt->link);
-	free(receipt);
-	if (client->phase == STOMP_CLOSING)
-		client->transport->wake(client->transport);
-}
-
-struct request *stomp_receipt(struct stomp_client *client, const struct stomp_frame *frame)
-{
-	struct slice id = stomp_header(frame, "receipt");
-
-	if (!id.data)
-		return NULL;
-	struct receipt *receipt = memory_allocate(sizeof(*receipt) + id.length);
-
-	*receipt =
-		(struct receipt){.request.done = on_result, .client = client, .length = id.length};
-	slice_copy(receipt->id, id);
-	list_append(&client->receipts, &receipt->link);
-	return &receipt->request;
-}
-
+/* The broker may still report releases, so the subscription stays until the session ends. */
 static void on_cancelled(void *context, const struct status *reason)
 {
 	struct stomp_subscription *subscription = context;
 
+	subscription->consumer = NULL;
 	stomp_fail(subscription->client, reason, (struct slice){0});
-	stomp_forget_subscription(subscription);
+}
+
+static void on_released(void *context, uint64_t tag)
+{
+	struct stomp_subscription *subscription = context;
+
+	unsettled_release(&subscription->unsettled, tag);
 }
 
 static void on_terminated(void *context, const struct status *reason)
@@ -149,6 +103,7 @@ static void on_resumed(void *context)
 static const struct session_events events = {
 	.deliver = stomp_deliver,
 	.cancelled = on_cancelled,
+	.released = on_released,
 	.refused = on_refused,
 	.resumed = on_resumed,
 	.terminated = on_terminated,
@@ -217,6 +172,7 @@ static bool handle_connect(struct stomp_client *client, const struct stomp_frame
 	    !negotiate_heart_beats(client, stomp_header(frame, "heart-beat"), status))
 		return false;
 	client->client_id = slice_to_string(stomp_header(frame, "client-id"));
+	client->request_id = slice_to_string(stomp_either_header(frame, "request-id", "receipt"));
 	client->phase = STOMP_LOGGING_IN;
 	if (client->parser.version == STOMP_1_0)
 		client->transport->log_in(client->transport, slice_trim(login),
@@ -224,6 +180,22 @@ static bool handle_connect(struct stomp_client *client, const struct stomp_frame
 	else
 		client->transport->log_in(client->transport, login, passcode);
 	return true;
+}
+
+/* CONNECTED has no escapes in any version, which is how STOMP 1.0 writes all headers. */
+static void add_identifiers(struct stomp_client *client, uint64_t session_id)
+{
+	struct slice request_id = slice_of(client->request_id);
+
+	if (*client->client_id)
+		stomp_add_header(&client->out, STOMP_1_0, SLICE("session"),
+				 slice_of(client->client_id));
+	else
+		stomp_add_number(&client->out, SLICE("session:"), session_id);
+	if (request_id.length) {
+		stomp_add_header(&client->out, STOMP_1_0, SLICE("response-id"), request_id);
+		stomp_add_header(&client->out, STOMP_1_0, SLICE("receipt-id"), request_id);
+	}
 }
 
 static void send_connected(struct stomp_client *client)
@@ -239,9 +211,11 @@ static void send_connected(struct stomp_client *client)
 	client->parser.max_body_bytes = client->options->message_bytes;
 	buffer_printf(&client->out,
 		      "CONNECTED\nversion:%s\nserver:Penstock/" PENSTOCK_VERSION
-		      "\nsession:%" PRIu64 "\nheart-beat:%" PRId64 ",%" PRId64 "\n\n",
-		      version_names[client->parser.version], id, client->server_heart_beat_ms,
+		      "\nheart-beat:%" PRId64 ",%" PRId64 "\n",
+		      version_names[client->parser.version], client->server_heart_beat_ms,
 		      client->client_heart_beat_ms);
+	add_identifiers(client, id);
+	buffer_add_byte(&client->out, '\n');
 	stomp_flush(client);
 	client->transport->keep_alive(client->transport, client->server_heart_beat_ms,
 				      client->client_heart_beat_ms
@@ -285,8 +259,8 @@ static void on_drain(struct request *request, const struct status *refusal)
 	if (refusal || client->phase != STOMP_DRAINING)
 		return;
 	if (client->disconnect_receipt)
-		add_receipt(&client->last_frame, client->parser.version,
-			    slice_of(client->disconnect_receipt));
+		stomp_add_receipt(&client->last_frame, client->parser.version,
+				  slice_of(client->disconnect_receipt));
 	start_closing(client);
 }
 
@@ -405,10 +379,7 @@ static void drained(void *state)
 	struct stomp_client *client = state;
 
 	client->backed_up = false;
-	if (client->phase == STOMP_OPEN)
-		client->ops->set_writable(client->session, true);
-	if (client->browser_count)
-		client->transport->wake(client->transport);
+	stomp_update_writable(client);
 }
 
 static void send_heart_beat(void *state)
@@ -436,15 +407,14 @@ static void closed(void *state)
 	end_session(client);
 	client->ops->free(client->session);
 	request_abandon(&client->drain);
-	list_each(receipt, &client->receipts, struct receipt, link) {
-		request_abandon(&receipt->request);
-		free(receipt);
-	}
+	stomp_abandon_receipts(client);
+	unsettled_free_index(&client->unsettled);
 	stomp_parser_free(&client->parser);
 	buffer_free(&client->out);
 	buffer_free(&client->value_buffer);
 	buffer_free(&client->last_frame);
 	free(client->client_id);
+	free(client->request_id);
 	free(client->user);
 	free(client->disconnect_receipt);
 	free(client);

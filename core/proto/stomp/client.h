@@ -1,11 +1,13 @@
 /*
- * The state of one STOMP connection, private to this folder. Loop thread. An ERROR frame ends the
- * connection, and follows the receipts of all frames accepted before it.
+ * The state of one STOMP connection, private to this folder. Loop thread. An ERROR frame follows
+ * the receipts of all frames accepted before it.
  */
 #pragma once
 
 #include "proto/protocol.h"
 #include "proto/stomp/codec/frame.h"
+#include "proto/stomp/unsettled.h"
+#include "proto/stomp/xstream.h"
 
 enum stomp_phase {
 	STOMP_AWAITING_CONNECT,
@@ -27,6 +29,9 @@ struct stomp_subscription {
 	enum ack_mode ack_mode;
 	char *id;
 	char *destination;
+	char *transformation; /* as the client wrote it, or empty */
+	enum xstream_form map_form;
+	struct unsettled_list unsettled;
 };
 
 struct stomp_transaction {
@@ -46,6 +51,7 @@ struct stomp_client {
 
 	/* Values from CONNECT, kept until the login completes. */
 	char *client_id;
+	char *request_id;
 	int64_t client_heart_beat_ms;
 	int64_t server_heart_beat_ms;
 
@@ -53,7 +59,9 @@ struct stomp_client {
 	char *user;
 	char temporary_prefix[64];
 	struct list subscriptions;
-	size_t browser_count; /* how many of the subscriptions are browsers */
+	size_t browser_count;             /* how many of the subscriptions are browsers */
+	size_t unconfirmed_subscriptions; /* whose RECEIPT is pending */
+	struct unsettled_index unsettled;
 	bool backed_up;
 	struct list transactions;
 	struct list receipts;
@@ -66,14 +74,32 @@ struct stomp_client {
 
 /* client.c */
 
-/* Appends the final NUL to the frame in `client->out`, sends it, and empties the buffer. */
+/* Ends the frame in `client->out`, sends it, and empties the buffer. */
 void stomp_flush(struct stomp_client *client);
 
 /* Ends the connection with an ERROR frame, which follows all pending receipts. */
 void stomp_fail(struct stomp_client *client, const struct status *reason, struct slice receipt);
 
+/* Starts or stops deliveries, after a change to `backed_up` or `unconfirmed_subscriptions`. */
+void stomp_update_writable(struct stomp_client *client);
+
+/* receipts.c */
+
+/* These two add a frame without its end. */
+void stomp_add_receipt(struct buffer *out, enum stomp_version version, struct slice id);
+void stomp_add_error(struct buffer *frame, const struct stomp_client *client,
+		     const struct status *reason, struct slice receipt);
+
 /* Returns a request that sends the frame's RECEIPT, or NULL if the frame asks for none. */
 struct request *stomp_receipt(struct stomp_client *client, const struct stomp_frame *frame);
+
+/* Confirms a frame that changes nothing, after the earlier receipts. `request` may be NULL. */
+void stomp_confirm(struct stomp_client *client, struct request *request);
+
+/* Answers the frame with an ERROR, after the earlier receipts. The connection stays open. */
+void stomp_refuse(struct stomp_client *client, const struct stomp_frame *frame,
+		  const struct status *reason);
+void stomp_abandon_receipts(struct stomp_client *client);
 
 /* commands.c */
 
@@ -83,8 +109,19 @@ struct request *stomp_receipt(struct stomp_client *client, const struct stomp_fr
  */
 bool stomp_handle_frame(struct stomp_client *client, const struct stomp_frame *frame,
 			struct status *status);
-void stomp_forget_subscription(struct stomp_subscription *subscription);
 void stomp_forget_transaction(struct stomp_transaction *transaction);
+
+/* subscriptions.c */
+
+/* These handle their frames as stomp_handle_frame() does. */
+bool stomp_subscribe(struct stomp_client *client, const struct stomp_frame *frame,
+		     struct status *status);
+bool stomp_unsubscribe(struct stomp_client *client, const struct stomp_frame *frame,
+		       struct status *status);
+
+struct stomp_subscription *stomp_find_subscription(const struct stomp_client *client,
+						   struct slice id);
+void stomp_forget_subscription(struct stomp_subscription *subscription);
 
 /* Unsubscribes in the broker, and frees the subscription. `request` may be NULL. */
 void stomp_close_subscription(struct stomp_subscription *subscription, struct request *request);
@@ -102,22 +139,57 @@ bool stomp_open_browser(struct stomp_subscription *subscription, const struct co
 void stomp_continue_browsers(struct stomp_client *client);
 void stomp_close_browser(struct stomp_subscription *subscription);
 
-/* mapping.c */
+/* address.c */
 
-/*
- * Parses a destination header, and creates the destination if it is this client's temporary. The
- * full name of a temporary is built in `name`, which must outlive the address.
- */
-bool stomp_read_address(struct stomp_client *client, struct slice text, struct buffer *name,
-			struct address *address, struct status *status);
-struct message *stomp_read_message(struct stomp_client *client, const struct stomp_frame *frame,
-				   struct status *status);
+/* Start from the zero value, and free `storage` afterwards. */
+struct stomp_destination {
+	struct address address;
+	bool has_prefix;
+	struct slice options;  /* `key=value&...`, still percent-encoded */
+	struct buffer storage; /* the full name of a temporary */
+};
 
-/* These readers leave the result unchanged if the header is absent. */
+/* Parses a destination header, and creates the destination if it is this client's temporary. */
+bool stomp_read_destination(struct stomp_client *client, struct slice text,
+			    struct stomp_destination *destination, struct status *status);
+
+/* Applies the header `name`, if present, in which Artemis's clients say ANYCAST or MULTICAST. */
+bool stomp_apply_routing_type(const struct stomp_frame *frame, const char *name,
+			      struct stomp_destination *destination, struct status *status);
+
+/* Adds a header to the frame in `client->out`. */
+void stomp_add_address(struct stomp_client *client, struct slice header, struct address address);
+
+/* headers.c */
+
+/* Returns the header `name`, or `other` if that is absent. */
+ALWAYS_INLINE struct slice stomp_either_header(const struct stomp_frame *frame, const char *name,
+					       const char *other)
+{
+	struct slice value = stomp_header(frame, name);
+
+	return value.data ? value : stomp_header(frame, other);
+}
+
+bool stomp_require_header(const struct stomp_frame *frame, const char *name, struct slice *value,
+			  struct status *status);
+
+/* These two readers leave the result unchanged if the header is absent. */
 bool stomp_read_bool(const struct stomp_frame *frame, const char *name, bool *value,
 		     struct status *status);
 bool stomp_read_number(const struct stomp_frame *frame, const char *name, int64_t lowest,
 		       int64_t highest, int64_t *number, struct status *status);
 
+/* Refuses the header if `stomp_idioms` does, by its name or by its name and value. */
+bool stomp_check_idiom(const char *place, struct stomp_header header, struct status *status);
+
+/* incoming.c */
+
+/* The message of a SEND frame, for the caller to release. NULL if it is refused. */
+struct message *stomp_read_message(struct stomp_client *client, const struct stomp_frame *frame,
+				   struct status *status);
+
+/* outgoing.c */
+
 /* The session's `deliver` event: sends a MESSAGE frame. */
-void stomp_deliver(void *subscription, const struct envelope *envelope, struct delivery_info info);
+void stomp_deliver(void *context, const struct envelope *envelope, struct delivery_info info);

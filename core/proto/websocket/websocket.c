@@ -83,15 +83,20 @@ static bool write_part(struct transport *inner, struct message *message, struct 
 
 /*
  * Clients expect one STOMP frame in each WebSocket message, as text if it is valid UTF-8. Output is
- * therefore buffered until STOMP writes a frame's final NUL, or a lone heart-beat.
+ * therefore buffered until STOMP writes the end of a frame, or a lone heart-beat. A message needs
+ * no line feed after its NUL.
  */
 static bool write_bytes(struct transport *inner, struct slice bytes)
 {
 	struct websocket *socket = socket_of(inner);
 	bool is_heart_beat = !socket->output.length && slice_is(bytes, "\n");
 
-	buffer_add(&socket->output, bytes);
-	if (!is_heart_beat && (!bytes.length || bytes.data[bytes.length - 1]))
+	struct slice end = SLICE(STOMP_FRAME_END);
+	bool ends_frame = bytes.length >= end.length &&
+			  slice_equal(slice_skip(bytes, bytes.length - end.length), end);
+
+	buffer_add(&socket->output, slice_prefix(bytes, bytes.length - ends_frame));
+	if (!is_heart_beat && !ends_frame)
 		return true;
 
 	struct slice frame = buffer_slice(&socket->output);

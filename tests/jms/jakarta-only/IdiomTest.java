@@ -20,14 +20,14 @@ abstract class IdiomTest extends JmsTest {
   private static final String TEMPLATE = "<beans xmlns='" + SPRING
       + "' xmlns:xsi='http://www.w3.org/2001/XMLSchema-instance' xsi:schemaLocation='"
       + String.join(" ", SPRING, SPRING + "/spring-beans.xsd", CORE, CORE + "/activemq-core.xsd")
-      + "'><broker xmlns='" + CORE + "' start='false'>%s</broker></beans>";
+      + "'><broker xmlns='" + CORE + "' dataDirectory='%s' start='false'>%s</broker></beans>";
 
   @Override
   @BeforeEach
   void startBroker(TestInfo test) throws Exception {
     Configured configured = test.getTestMethod().orElseThrow().getAnnotation(Configured.class);
     Path file = home.resolve(Provider.CONFIGURATION);
-    Files.writeString(file, TEMPLATE.formatted(configured == null ? "" : configured.value()));
+    Files.writeString(file, TEMPLATE.formatted(home, configured == null ? "" : configured.value()));
     super.startBroker(test);
     if (configured != null && broker instanceof Penstock penstock) {
       penstock.applyConverted(file);

@@ -126,12 +126,14 @@ class SchedulerIdiomTest extends IdiomTest {
         Provider.USER, Provider.PASSWORD, "amqp://127.0.0.1:" + broker.port)
                                            .createConnection());
     Session session = session(connection, AUTO_ACKNOWLEDGE);
+    connection.start();
     JmsMessage message = (JmsMessage) session.createTextMessage("a");
     message.getFacade().setTracingAnnotation("x-opt-delivery-period", 50L);
     message.getFacade().setTracingAnnotation("x-opt-delivery-repeat", 2);
 
     session.createProducer(session.createQueue("orders")).send(message);
 
-    assertEquals(List.of("a", "a", "a"), take(session().createConsumer(ORDERS), 3));
+    assertEquals(
+        List.of("a", "a", "a"), take(session.createConsumer(session.createQueue("orders")), 3));
   }
 }

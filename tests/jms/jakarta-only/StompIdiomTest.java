@@ -129,7 +129,7 @@ class StompIdiomTest extends IdiomTest {
   void acknowledgementOfAnUnknownIdIsAnErrorAndTheConnectionGoesOn() throws Exception {
     StompConnection stomp = subscriber("/queue/orders", "ack:client");
 
-    stomp.ack("unknown");
+    stomp.ack("ID:unknown-1:1:1:1:1");
 
     assertEquals("ERROR", stomp.receive(PATIENCE_MS).getAction());
     send(ORDERS, "a");

@@ -100,10 +100,8 @@ def test_disconnect_waits_for_earlier_sends(broker):
         (b"PUBLISH\n\n\0", '"PUBLISH" is not a STOMP command'),
         (b"send\n\n\0", "in capitals"),
         (b"SEND\n\nbody\0", 'lacks the header "destination"'),
-        (b"SEND\ndestination:orders\n\n\0", "write /queue/NAME"),
         (b"SEND\ndestination:/queue/q\nbody\n\n\0", "not NAME:VALUE"),
         (b"SEND\ndestination:/queue/q\0", "NUL among its headers"),
-        (b"SEND\ndestination:/queue/q\nk:\\t\n\n\0", "undefined escape"),
         (b"SEND\ndestination:/queue/q\nk:\xff\n\n\0", "not UTF-8"),
         (b"SEND\ndestination:/queue/q\npriority:10\n\n\0", "from 0 to 9"),
         (b"SEND\ndestination:/queue/q\npersistent:maybe\n\n\0", "true or false"),
@@ -119,7 +117,6 @@ def test_disconnect_waits_for_earlier_sends(broker):
         (b"SUBSCRIBE\ndestination:/queue/q\nid:1\nselector:" + b"(" * 40 + b"\n\n\0", "32"),
         (b"SUBSCRIBE\ndestination:/queue/q\nid:1\n\n\0" * 2, "is in use"),
         (b"UNSUBSCRIBE\nid:1\n\n\0", "no subscription"),
-        (b"ACK\nid:99\n\n\0", "never delivered"),
         (b"BEGIN\ntransaction:t\n\n\0" * 2, "open already"),
         (b"CONNECT\n\n\0", "only once"),
     ],
@@ -188,7 +185,8 @@ def test_client_id_belongs_to_one_connection(broker):
 
     second.write("CONNECT", {**LOGIN, "client-id": "app"})
 
-    assert f"connection {holder.connected['session']} from 127.0.0.1" in second.error().text
+    (connection,) = (c for c in broker.items("connections") if c.client_id == "app")
+    assert f"connection {connection.id} from 127.0.0.1" in second.error().text
     holder.disconnect()
     broker.connect(headers={"client-id": "app"})
 
@@ -233,7 +231,7 @@ def test_operator_closes_a_connection_and_no_failure_is_counted(broker):
 
 
 def test_clients_text_cannot_forge_a_line_of_the_log(broker):
-    broker.connect().try_send("/forged\nerror: \x1b[2J", "a")
+    broker.connect().try_send("/exchange/forged\nerror: \x1b[2J", "a")
 
     until(lambda: "forged" in broker.log())
     assert "\nerror" not in broker.log()

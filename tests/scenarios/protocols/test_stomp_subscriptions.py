@@ -66,7 +66,7 @@ def test_acknowledging_a_browsed_message_leaves_the_consumer_its_own(broker, ver
         ("1.0", "orders", {"browser": "true"}, "STOMP 1.1"),
         ("1.2", "orders", {"browser": "please"}, "true or false"),
         ("1.2", "/topic/news", {"browser": "true"}, "browsing a topic"),
-        ("1.2", "orders", {"activemq.retroactive": "true"}, "activemq.retroactive"),
+        ("1.2", "orders", {"activemq.clientId": "other"}, "activemq.clientId"),
     ],
 )
 def test_what_cannot_be_honoured_is_refused_by_name(

@@ -250,8 +250,18 @@ export const BROKER_MESSAGES = {
 		"ESCAPE には単一引用符で囲んだ 1 文字を指定してください",
 	"this pattern is longer than 512 bytes; shorten it":
 		"パターンが 512 バイトを超えています。短くしてください",
-	"the escape character must stand before %, _ or itself":
-		"エスケープ文字は %、_、またはエスケープ文字自身の前に置いてください",
+	"expected a comma and another argument":
+		"コンマと次の引数が必要です",
+	"expected a regular expression in single quotes":
+		"単一引用符で囲んだ正規表現が必要です",
+	"this regular expression is malformed or too complex":
+		"この正規表現は形式が正しくないか、複雑すぎます",
+	"INLIST takes MAKELIST() or SPLIT() as its first argument":
+		"INLIST の最初の引数には MAKELIST() または SPLIT() を指定します",
+	"the functions are REGEX, REPLACE and INLIST, and within INLIST also MAKELIST and SPLIT":
+		"使える関数は REGEX、REPLACE、INLIST で、INLIST の中では MAKELIST と SPLIT も使えます",
+	"Penstock does not support XPath or XQuery; select on a property":
+		"Penstock は XPath と XQuery に対応していません。プロパティで選択してください",
 	"IS takes NULL or NOT NULL": "IS の後には NULL または NOT NULL が必要です",
 	"expected BETWEEN, IN or LIKE after NOT": "NOT の後には BETWEEN、IN、LIKE のいずれかが必要です",
 	"expected an operator, such as AND or OR, or the end":

@@ -55,8 +55,9 @@ static void tell_consumer(const struct consumer *consumer, const struct queue *q
 	advisory.destination = destination_address(queue->destination);
 	advisory.number = consumer->number;
 	advisory.count = queue->destination->consumers;
-	advisory.selector = selector_text(queue->subscription.id ? queue->subscription.selector
-								 : consumer->recipient.selector);
+	advisory.selector =
+		selector_given_text(queue->subscription.id ? queue->subscription.selector
+							   : consumer->recipient.selector);
 	advisory.subscription = subscription_durable_name(queue);
 	advisory.prefetch = consumer->prefetch;
 	advisory.exclusive = consumer->recipient.exclusive;

@@ -113,16 +113,15 @@ static char unescaped_byte(char letter, enum stomp_version version)
 }
 
 /*
- * CONNECT and CONNECTED have no escapes. Clients disagree about the STOMP command, which comes
- * before the version is known, so in that frame an undefined escape is a literal backslash.
+ * CONNECT and CONNECTED have no escapes, and the STOMP command comes before the version is known.
+ * As in ActiveMQ, an undefined escape stands for itself.
  */
-static bool unescape(struct stomp_parser *parser, enum stomp_command command, struct slice *text)
+static void unescape(struct stomp_parser *parser, enum stomp_command command, struct slice *text)
 {
-	bool lenient = command == STOMP_STOMP;
-	enum stomp_version version = lenient ? STOMP_1_2 : parser->version;
+	enum stomp_version version = command == STOMP_STOMP ? STOMP_1_2 : parser->version;
 
 	if (version == STOMP_1_0 || command == STOMP_CONNECT || command == STOMP_CONNECTED)
-		return true;
+		return;
 	/* Reserve room for all headers at once, so that slices of earlier ones stay valid. */
 	char *out =
 		buffer_reserve(&parser->unescaped, parser->head_bytes - parser->unescaped.length);
@@ -134,8 +133,6 @@ static bool unescape(struct stomp_parser *parser, enum stomp_command command, st
 
 		if (escape && i + 1 < text->length)
 			meant = unescaped_byte(text->data[i + 1], version);
-		if (escape && !meant && !lenient)
-			return false;
 		out[length++] = text->data[i];
 		if (meant) {
 			out[length - 1] = meant;
@@ -144,7 +141,6 @@ static bool unescape(struct stomp_parser *parser, enum stomp_command command, st
 	}
 	parser->unescaped.length += length;
 	*text = (struct slice){out, length};
-	return true;
 }
 
 static void add_unless_repeated(struct stomp_frame *frame, struct stomp_header header)
@@ -175,12 +171,10 @@ static bool read_header(struct stomp_parser *parser, struct slice line, bool has
 	if (parser->version == STOMP_1_0 && frame->command < STOMP_CONNECT)
 		header = (struct stomp_header){.name = slice_trim(header.name),
 					       .value = slice_trim(header.value)};
-	if (has_escapes && (!unescape(parser, frame->command, &header.name) ||
-			    !unescape(parser, frame->command, &header.value)))
-		return status_fail(
-			status, STATUS_INVALID,
-			"The header \"%.*s\" has an undefined escape; write a backslash as two.",
-			SLICE_ARGS(text_excerpt(line)));
+	if (has_escapes) {
+		unescape(parser, frame->command, &header.name);
+		unescape(parser, frame->command, &header.value);
+	}
 	add_unless_repeated(frame, header);
 	return true;
 }

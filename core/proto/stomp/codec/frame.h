@@ -59,6 +59,7 @@ enum {
 	X(REPLY_TO, "reply-to")                \
 	X(TYPE, "type")                        \
 	X(MESSAGE_ID, "message-id")            \
+	X(ENTRY_ID, "penstock.id")             \
 	X(PRODUCERS_ID, "penstock.messageId")  \
 	X(SUBSCRIPTION, "subscription")        \
 	X(ACK, "ack")                          \
