@@ -13,6 +13,7 @@
 #include "http/api/metrics.h"
 #include "http/api/resources.h"
 #include "http/typescript.h"
+#include "proto/amqp/amqp.h"
 #include "proto/openwire/openwire.h"
 #include "proto/stomp/stomp.h"
 
@@ -263,6 +264,7 @@ void reference_print_idioms(void)
 	     "ActiveMQ's meaning wins. `make generate` writes the page from the tables in the "
 	     "code.");
 	print_idiom_table(&common_idioms);
+	print_idiom_table(&amqp_idioms);
 	print_idiom_table(&openwire_idioms);
 	print_idiom_table(&stomp_idioms);
 }

@@ -20,6 +20,9 @@ struct messaging {
 	int64_t now_ms; /* on the steady clock */
 	struct list connections;
 	size_t connection_count;
+	/* Connections that may still log in after `login_ms`, oldest first. */
+	struct list late_logins;
+	size_t late_login_count;
 	struct list to_receive;
 	struct list to_flush;
 	/* Connections with a partial frame received, or with unsent output. */
@@ -92,6 +95,7 @@ struct connection {
 
 	bool timer_due;
 	int64_t log_in_by_ms; /* the deadline for a login; 0 if none is awaited */
+	struct link in_late_logins;
 	int64_t read_ms;
 	int64_t wrote_ms;
 	int64_t send_every_ms;
@@ -108,6 +112,12 @@ void connection_log_in(struct transport *transport, struct slice name, struct sl
 void connection_continue_scram(struct transport *transport, struct slice message,
 			       struct buffer *reply);
 struct auth_methods connection_auth_methods(struct transport *transport);
+
+/* Call when the deadline for a login has passed. Sets a new one, if the peer may log in late. */
+bool connection_extend_login(struct connection *connection);
+
+/* Ends the connection's right to log in late. */
+void connection_end_late_login(struct connection *connection);
 
 /* connection_memory.c: the buffers' part in the memory budget. */
 

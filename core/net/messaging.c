@@ -190,6 +190,7 @@ static void start_closing(struct transport *transport)
 static void connection_free(struct connection *connection)
 {
 	login_abandon(&connection->login);
+	connection_end_late_login(connection);
 	free(connection->login_name);
 	scram_free(connection->scram);
 	if (connection->state)
@@ -381,7 +382,8 @@ static bool handle_timer(struct connection *connection)
 		return false;
 	if (!connection->reading)
 		connection->read_ms = messaging->now_ms;
-	if (connection->log_in_by_ms && messaging->now_ms >= connection->log_in_by_ms) {
+	if (connection->log_in_by_ms && messaging->now_ms >= connection->log_in_by_ms &&
+	    !connection_extend_login(connection)) {
 		describe_late_login(connection, &reason);
 	} else if (connection->idle_timeout_ms &&
 		   messaging->now_ms - connection->read_ms >= connection->idle_timeout_ms) {
@@ -543,6 +545,7 @@ struct messaging *messaging_create(const struct messaging_options *options)
 	messaging->anonymous = principal_create(SLICE("anonymous"), ROLE_APP);
 	messaging->now_ms = clock_steady_ms();
 	list_init(&messaging->connections);
+	list_init(&messaging->late_logins);
 	list_init(&messaging->to_receive);
 	list_init(&messaging->to_flush);
 	list_init(&messaging->awaiting_turn);

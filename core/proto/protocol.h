@@ -67,6 +67,12 @@ struct transport {
 	void (*close)(struct transport *transport);
 	bool secure; /* uses TLS */
 
+	/*
+	 * Set by a protocol whose clients connect long before they log in. The wait for the first
+	 * attempt then lasts as long as heart-beats come, unless too many connections wait so.
+	 */
+	bool may_log_in_late;
+
 	/* The peer has closed, so the rest of its input must not wait for a consumer. */
 	bool peer_closed;
 

@@ -40,7 +40,10 @@ static void make_item(struct step *step, const struct observed_entry *entry, str
 		.changed_turn = model->turn,
 	};
 
-	expect(send->tx || !model_rules(model, copy.place)->stops_producers,
+	/* A topic's copy enters a paused queue. match_copies() checks a send to the queue itself.
+	 */
+	expect(send->tx || copy.place < QUEUE_COUNT ||
+		       !model_rules(model, copy.place)->stops_producers,
 	       "message %u entered %s, which is paused", item.number, place_label(copy.place));
 	array_push(&model->items, item);
 	array_push(

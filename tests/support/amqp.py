@@ -5,6 +5,7 @@ import itertools
 import socket
 import struct
 
+import cproton
 import proton
 from proton import Delivery, Described, Endpoint, Message, symbol, uint, ulong
 
@@ -91,6 +92,8 @@ class AmqpClient:
         container="test",
         sole=False,
         idle=0,
+        properties=None,
+        hostname=None,
     ):
         self.socket = socket.create_connection(("127.0.0.1", port), PATIENCE_SECONDS)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -101,6 +104,7 @@ class AmqpClient:
         self.links, self.coordinator, self.ended = [], None, False
         self.connection, self.transport = proton.Connection(), proton.Transport()
         self.connection.container = container
+        self.connection.properties, self.connection.hostname = properties, hostname
         self.transport.idle_timeout = idle
         if sole:
             self.connection.desired_capabilities = symbols("sole-connection-for-container")
@@ -195,6 +199,14 @@ class AmqpClient:
         self.flush()
         return link
 
+    def ready_receiver(self, address, credit=100, **options):
+        """Returns once the receiver can be served, which a cluster delays for a new consumer."""
+        link = self.receiver(address, credit=0, **options)
+        assert self.drain(link) == []
+        link.flow(credit)
+        self.round_trip()
+        return link
+
     def detach(self, link, close=True):
         link.close() if close else link.detach()
         self.round_trip()
@@ -247,15 +259,26 @@ class AmqpClient:
         return self.take(link, len(self.inboxes[link]))
 
     def settle(self, received, outcome=Delivery.ACCEPTED, transaction=None, **state):
-        """Returns once the broker has settled, which it does when the outcome is durable."""
+        """Returns once the broker has answered, which it does when the outcome is durable."""
+        self.give_outcome(received, outcome, transaction, **state)
+        received.delivery.settle()
+
+    def give_outcome(self, received, outcome=Delivery.ACCEPTED, transaction=None, **state):
+        """As settle(), but our end of the delivery stays unsettled."""
         delivery = received.delivery
         for name, value in state.items():
             setattr(delivery.local, name, value)
         if transaction:
             delivery.local.data = [transaction, described(int(outcome), [])]
+        # Proton's binding would append the new state to that of an earlier transaction.
+        cproton.pn_data_clear(cproton.pn_disposition_data(delivery.local._impl))
         delivery.update(IN_TRANSACTION if transaction else outcome)
-        self.until(lambda: delivery.settled, delivery.link)
-        delivery.settle()
+        self.until(
+            lambda: (
+                delivery.settled or (transaction and delivery.remote.data == delivery.local.data)
+            ),
+            delivery.link,
+        )
 
     def fail(self, received):
         self.settle(received, Delivery.MODIFIED, failed=True)

@@ -265,13 +265,19 @@ enum outcome {
 	 * destination or a policy sets `max_redeliveries`. Only for consumer_settle().
 	 */
 	OUTCOME_EXHAUSTED,
+
+	/*
+	 * As OUTCOME_ACCEPTED in a transaction, but session_rollback() leaves the delivery with the
+	 * consumer, which must settle it again. A commit that fails returns it to its queue.
+	 */
+	OUTCOME_PROVISIONAL,
 };
 
 struct settlement {
 	uint64_t entry_id; /* equals the delivery's tag, in every mode but ACK_RANGES */
 	enum outcome outcome;
 	const char *cause;               /* of a failure */
-	struct transaction *transaction; /* only for OUTCOME_ACCEPTED and OUTCOME_FAILED */
+	struct transaction *transaction; /* only if accepted, provisional or failed */
 	const int64_t *delay_ms;         /* the redelivery delay for this failure, or NULL */
 };
 

@@ -370,6 +370,24 @@ static bool all_await_store(const struct queue *queue)
 	       list_empty(&queue->dispatch.skipping);
 }
 
+/* Serves the cursor or, if it would get a new group, a peer that owns fewer. */
+static enum dispatch_result take_turn(struct queue *queue, struct queue_cursor *first)
+{
+	struct queue_cursor *peer = groups_lighter_peer(first);
+	const struct entry *next = peer ? next_for(queue, first) : NULL;
+	struct queue_cursor *cursor = next && groups_is_opened_by(queue, next) ? peer : first;
+	enum dispatch_result result = serve(queue, cursor);
+
+	if (cursor != first && result != DISPATCH_PROGRESS)
+		rotation_set_load_aside(cursor->rank, &cursor->load);
+	/* A cursor that starts a read goes to the back, so that the next is another's. */
+	list_move_last(result == DISPATCH_NOTHING    ? &cursor->rank->unserved
+		       : result == DISPATCH_FETCHING ? &cursor->rank->deferred
+						     : &cursor->rank->waiting,
+		       &cursor->in_rotation);
+	return result;
+}
+
 static size_t run(struct task *task)
 {
 	struct queue *queue = CONTAINER_OF(task, struct queue, dispatch.task);
@@ -385,18 +403,12 @@ static size_t run(struct task *task)
 	for (struct link *turn; queue->counts[ENTRY_READY] && (turn = rotation_first(rotation));) {
 		struct queue_cursor *cursor = CONTAINER_OF(turn, struct queue_cursor, in_rotation);
 
-		link_remove(turn);
 		if (!cursor->recipient->room(cursor->recipient)) {
-			list_append(&cursor->recipient->starved_cursors, turn);
+			list_move_last(&cursor->recipient->starved_cursors, turn);
 			continue;
 		}
-		enum dispatch_result result = serve(queue, cursor);
+		enum dispatch_result result = take_turn(queue, cursor);
 
-		/* A cursor that starts a read goes to the back, so that the next is another's. */
-		list_append(result == DISPATCH_NOTHING    ? &cursor->rank->unserved
-			    : result == DISPATCH_FETCHING ? &cursor->rank->deferred
-							  : &cursor->rank->waiting,
-			    turn);
 		if (result == DISPATCH_NOTHING &&
 		    (all_await_store(queue) || awaits_arrivals(queue)))
 			break;
@@ -474,8 +486,9 @@ void dispatch_remove_cursor(struct queue *queue, struct queue_cursor *cursor)
 	link_remove(&cursor->in_queue);
 	link_remove(&cursor->in_rotation);
 	link_remove(&cursor->in_skipping);
-	rotation_leave(cursor->rank);
+	rotation_withdraw_load(cursor->rank, &cursor->load);
 	groups_unassign(queue, cursor);
+	rotation_leave(cursor->rank);
 	queue->dispatch.exclusive_count -= cursor->recipient->exclusive;
 	queue->dispatch.standby_count -= cursor->stands_by;
 	cursor_rewind(cursor);
@@ -484,6 +497,7 @@ void dispatch_remove_cursor(struct queue *queue, struct queue_cursor *cursor)
 void dispatch_enable_cursor(struct queue *queue, struct queue_cursor *cursor)
 {
 	list_move_last(&cursor->rank->waiting, &cursor->in_rotation);
+	rotation_enter_load(cursor->rank, &cursor->load);
 	dispatch_wake(queue);
 }
 

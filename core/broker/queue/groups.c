@@ -23,12 +23,27 @@ void groups_init(struct groups *groups)
 	list_init(&groups->idle);
 }
 
+/* `owner` may be NULL. */
+static void set_owner(struct group_state *group, struct queue_cursor *owner)
+{
+	struct queue_cursor *previous = group->owner;
+
+	group->owner = owner;
+	link_remove(&group->in_owner);
+	if (previous)
+		rotation_change_load(previous->rank, &previous->load, previous->load.groups - 1);
+	if (!owner)
+		return;
+	list_append(&owner->groups, &group->in_owner);
+	rotation_change_load(owner->rank, &owner->load, owner->load.groups + 1);
+}
+
 static void group_free(struct groups *groups, struct group_state *group)
 {
 	groups->idle_count -= group->idle;
 	name_map_remove(&groups->by_hash, &group->named);
 	link_remove(&group->link);
-	link_remove(&group->in_owner);
+	set_owner(group, NULL);
 	free(group);
 }
 
@@ -107,6 +122,28 @@ bool groups_admit(const struct queue *queue, const struct queue_cursor *cursor,
 	return !group || (group->owner == cursor && !group->retrying);
 }
 
+bool groups_is_opened_by(const struct queue *queue, const struct entry *entry)
+{
+	return entry->group && !find(queue, entry);
+}
+
+struct queue_cursor *groups_lighter_peer(const struct queue_cursor *cursor)
+{
+	struct rotation_load *load;
+
+	while ((load = rotation_lighter_than(cursor->rank, cursor->load.groups))) {
+		struct queue_cursor *peer = CONTAINER_OF(load, struct queue_cursor, load);
+
+		if (!peer->stands_by && peer->recipient->room(peer->recipient))
+			return peer;
+		/* dispatch_enable_cursor() brings it back. */
+		rotation_withdraw_load(peer->rank, load);
+		if (!peer->stands_by)
+			list_move_last(&peer->recipient->starved_cursors, &peer->in_rotation);
+	}
+	return NULL;
+}
+
 static void lower_to(uint64_t *lowest, uint64_t position)
 {
 	if (!*lowest || position < *lowest)
@@ -143,12 +180,12 @@ bool groups_assign(struct queue *queue, struct queue_cursor *cursor, const struc
 	if (!entry->group)
 		return false;
 	struct group_state *group = obtain(queue, entry);
-	bool is_new = !group->owner;
+	bool is_new = !group->owner || group->closing;
 
-	if (group->owner != cursor)
+	if (group->owner != cursor) {
 		group->owner_skipped_from = group->skipped_from;
-	group->owner = cursor;
-	list_move_last(&cursor->groups, &group->in_owner);
+		set_owner(group, cursor);
+	}
 	group->closing = value_to_integer(properties_find(message->headers.properties,
 							  SLICE("JMSXGroupSeq")),
 					  &number) &&
@@ -187,7 +224,7 @@ void groups_unassign(struct queue *queue, struct queue_cursor *cursor)
 {
 	for (struct group_state *group;
 	     (group = list_take(&cursor->groups, struct group_state, in_owner));) {
-		group->owner = NULL;
+		set_owner(group, NULL);
 		review(queue, group);
 	}
 }

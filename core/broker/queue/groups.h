@@ -28,6 +28,12 @@ void groups_free(struct groups *groups);
 bool groups_admit(const struct queue *queue, const struct queue_cursor *cursor,
 		  const struct entry *entry);
 
+/* Whether the entry belongs to a group that any consumer may take. */
+bool groups_is_opened_by(const struct queue *queue, const struct entry *entry);
+
+/* The cursor of equal priority that has room and the fewest groups, if those are fewer; or NULL. */
+struct queue_cursor *groups_lighter_peer(const struct queue_cursor *cursor);
+
 /* Notes that a cursor skipped the entry, and must examine it again when its group changes. */
 void groups_note_skipped(struct queue *queue, const struct queue_cursor *cursor,
 			 const struct entry *entry);
@@ -38,7 +44,10 @@ void groups_note_skipped(struct queue *queue, const struct queue_cursor *cursor,
  */
 bool groups_offer_to_owner(struct queue *queue, const struct entry *entry);
 
-/* Assigns the entry's group to the cursor that receives it. True if the group had no owner. */
+/*
+ * Assigns the entry's group to the cursor that receives it. True if the group had no owner, or its
+ * previous message closed it.
+ */
 bool groups_assign(struct queue *queue, struct queue_cursor *cursor, const struct entry *entry,
 		   const struct message *message);
 

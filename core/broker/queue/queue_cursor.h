@@ -9,6 +9,7 @@
 #include "base/heap.h"
 #include "base/list.h"
 #include "broker/queue/matching/id_index.h"
+#include "broker/queue/matching/rotation.h"
 #include "message/entry_index.h"
 
 struct queue;
@@ -41,6 +42,7 @@ struct queue_cursor {
 	uint64_t queue_id;
 	bool stands_by;     /* on standby, and so `in_rotation` is in no list */
 	struct list groups; /* the message groups that it owns */
+	struct rotation_load load;
 
 	uint64_t positions[PRIORITY_COUNT];
 	struct heap offered_again; /* entries behind `positions`, in delivery order */

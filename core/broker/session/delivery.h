@@ -25,7 +25,8 @@ struct delivery {
 
 	bool held;
 	bool refused; /* negatively acknowledged in its transaction, so a commit counts a failure */
-	bool seen;    /* the application has it, so it does not count as prefetch */
+	bool provisional; /* held with OUTCOME_PROVISIONAL */
+	bool seen;        /* the application has it, so it does not count as prefetch */
 
 	/*
 	 * The rest is for a client that redelivers from its own memory, and may report one failure

@@ -262,7 +262,8 @@ void transaction_rollback(struct transaction *transaction, const char *cause,
 		if (return_to == RETURN_TO_CLIENT && consumer && consumer->ack_mode == ACK_RANGES &&
 		    i >= transaction->replayed_from)
 			id_set_add(&replaying, (uintptr_t)consumer);
-		if (id_set_has(&replaying, (uintptr_t)consumer)) {
+		if (id_set_has(&replaying, (uintptr_t)consumer) ||
+		    (return_to == RETURN_TO_CLIENT && consumer && cause && delivery->provisional)) {
 			delivery_resume(delivery);
 			transaction->held.items[i] = NULL;
 		}

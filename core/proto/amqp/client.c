@@ -92,6 +92,19 @@ static const struct session_events events = {
 	.terminated = on_terminated,
 };
 
+static bool is_qpid_jms(pn_connection_t *connection)
+{
+	struct buffer encoded = {0};
+
+	amqp_add_data(&encoded, pn_connection_remote_properties(connection));
+
+	bool matches = slice_is(encoding_payload(encoding_find(buffer_slice(&encoded), "product")),
+				"QpidJMS");
+
+	buffer_free(&encoded);
+	return matches;
+}
+
 static void open_session(struct amqp_client *client)
 {
 	pn_connection_t *connection = client->engine.driver.connection;
@@ -108,7 +121,10 @@ static void open_session(struct amqp_client *client)
 	};
 	struct status refusal;
 
-	client->session = client->ops->open(client->options->broker, &spec, &refusal);
+	client->is_qpid_jms = is_qpid_jms(connection);
+	if (idiom_check(&amqp_idioms, "Host name",
+			slice_of(pn_connection_remote_hostname(connection)), &refusal))
+		client->session = client->ops->open(client->options->broker, &spec, &refusal);
 	if (!client->session) {
 		amqp_fail(client, NULL, &refusal);
 		return;
@@ -162,6 +178,22 @@ static void on_close(struct amqp_client *client)
 	client->ops->drain(client->session, &client->drain);
 }
 
+/* Proton raises the event for a peer's `flow` first, and later ones for its own transfers. */
+static void on_flow(struct amqp_link *link)
+{
+	struct amqp_client *client = link->client;
+
+	if (link->attached && pn_link_is_receiver(link->proton)) {
+		amqp_grant_credit(link);
+	} else if (link->attached) {
+		if (client->flow.length)
+			engine_answer_empty_drain(&client->engine, link->proton, link->handle,
+						  client->flow);
+		amqp_schedule_flow(link);
+	}
+	client->flow = (struct slice){0};
+}
+
 static void on_link_event(pn_event_t *event, struct amqp_link *link)
 {
 	pn_event_type_t type = pn_event_type(event);
@@ -172,10 +204,8 @@ static void on_link_event(pn_event_t *event, struct amqp_link *link)
 		amqp_on_transfer(link, pn_event_delivery(event));
 	else if (type == PN_DELIVERY && link->attached && link->handler->update)
 		link->handler->update(link, pn_event_delivery(event));
-	else if (type == PN_LINK_FLOW && link->attached && pn_link_is_sender(link->proton))
-		amqp_schedule_flow(link);
 	else if (type == PN_LINK_FLOW)
-		amqp_grant_credit(link);
+		on_flow(link);
 }
 
 static void on_event(struct amqp_client *client, pn_event_t *event)
@@ -263,10 +293,15 @@ static bool take_frame(struct amqp_client *client, struct slice *input, bool *pa
 	*input = slice_skip(*input, frame.bytes.length);
 	if (!valid || !engine_feed(&client->engine, &frame, &fault))
 		amqp_fail(client, fault.condition, &fault.status);
+	if (frame.code == AMQP_FLOW)
+		client->flow = frame.fields;
 	handle_events(client);
+	client->flow = (struct slice){0};
 	/* Proton moves to its next layer, or opens a session's window, only when it writes. */
-	if (client->phase == AMQP_AWAITING_LOGIN || frame.code == AMQP_BEGIN)
+	if (client->phase == AMQP_AWAITING_LOGIN || frame.code == AMQP_BEGIN) {
 		engine_flush(&client->engine);
+		handle_events(client);
+	}
 	return true;
 }
 

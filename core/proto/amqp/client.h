@@ -39,8 +39,11 @@ struct amqp_client {
 	struct buffer out;     /* the outgoing message, up to its body */
 	size_t incoming_bytes; /* the total of all partly received messages */
 	uint64_t last_temporary;
+	uint64_t last_producer_number;
+	bool is_qpid_jms;
+	struct slice flow; /* the fields of the frame being handled, if it is a link's `flow` */
 
-	struct id_map transactions;
+	struct id_map transactions; /* of struct amqp_transaction */
 	uint64_t last_transaction_id;
 };
 
@@ -79,13 +82,17 @@ struct amqp_link {
 
 	struct address address; /* the name is empty for the anonymous relay */
 	struct buffer name;
+	struct buffer options; /* what follows the `?` of the address */
 	bool dynamic;
 
 	/* For a link on which the broker receives. */
 	struct buffer incoming;
 	uint32_t unconfirmed;
+	uint64_t producer_number; /* 0 unless the broker counts the link as a producer */
 
 	/* For a link on which the broker sends. */
+	struct link_handle handle;
+	struct list acceptances;
 	struct consumer *consumer;
 	struct buffer durable_name;
 	bool durable_is_global;
@@ -105,7 +112,24 @@ struct amqp_reply {
 	pn_delivery_t *delivery; /* valid while the link's `proton` is set */
 	uint64_t transaction_id;
 	bool closes;
+	struct amqp_transaction *committing; /* freed with the reply */
 	void (*send)(const struct amqp_reply *reply, const struct status *refusal);
+};
+
+/*
+ * A delivery that its receiver has accepted in a transaction, but not settled. If the transaction
+ * rolls back, it stays with that receiver (AMQP 1.0, section 4.4.4.2).
+ */
+struct amqp_acceptance {
+	struct link in_link;
+	struct link in_transaction;
+	struct amqp_link *link;
+	pn_delivery_t *delivery;
+};
+
+struct amqp_transaction {
+	struct transaction *transaction;
+	struct list acceptances;
 };
 
 /* client.c */
@@ -172,11 +196,30 @@ void amqp_resume_deliveries(struct amqp_client *client);
 /* Returns how many more messages may be sent on the link now. */
 uint32_t amqp_credit(const struct amqp_link *link);
 
+/* filters.c */
+
 /*
- * Reads the source's filters, and keeps only the supported ones for our attach. The selector in
+ * Reads the source's filters, and keeps only the applied ones for our attach. The selector in
  * `spec` points into `text`.
  */
-void amqp_read_filters(struct amqp_link *link, struct buffer *text, struct consumer_spec *spec);
+bool amqp_read_filters(struct amqp_link *link, struct buffer *text, struct consumer_spec *spec,
+		       struct status *status);
+
+/* States the filters of an existing subscription in our attach. */
+void amqp_state_filters(struct amqp_link *link, const struct consumer_spec *spec);
+
+/* options.c */
+
+/* Reads an address, unless its form or an option is refused. See amqp_read_client_address(). */
+bool amqp_check_address(struct address *address, struct buffer *name, struct slice *options,
+			struct status *status);
+
+/* Refuses a message annotation that the table of idioms says to. */
+bool amqp_check_annotations(const struct amqp_sections *sections, struct status *status);
+
+/* Reads the link's properties and the options of its address. A selector is built in `text`. */
+bool amqp_read_consumer_options(const struct amqp_link *link, struct buffer *text,
+				struct consumer_spec *spec, struct status *status);
 
 /* size_limit.c */
 
@@ -201,14 +244,33 @@ void amqp_cancelled(void *context, const struct status *reason);
 bool amqp_open_browser(struct amqp_link *link, struct slice selector, struct status *status);
 void amqp_close_browser(struct amqp_link *link);
 
+/* outcomes.c */
+
+void amqp_on_disposition(struct amqp_link *link, pn_delivery_t *delivery);
+
+/* Call when the outcome of a commit is known. Settles the deliveries in the list. */
+void amqp_settle_acceptances(struct list *acceptances, bool committed);
+
+/* Call after a rollback. The receivers may give the deliveries in the list another outcome. */
+void amqp_revert_acceptances(struct list *acceptances);
+
+void amqp_acceptance_free(struct amqp_acceptance *acceptance);
+
 /* transactions.c */
 
 extern const struct amqp_link_handler amqp_coordinator;
+
+/* Frees our record of a transaction, which may be NULL. The broker's transaction is untouched. */
+void amqp_transaction_free(struct amqp_transaction *record);
+
+/* Frees the records of the open transactions that the link declared. */
+void amqp_forget_transactions(struct amqp_link *link);
 
 /* The remote state of a delivery, with a transactional-state unwrapped. */
 struct amqp_delivery_state {
 	uint64_t transaction_id; /* 0 outside a transaction */
 	struct transaction *transaction;
+	struct list *acceptances; /* of that transaction */
 	uint64_t outcome;
 };
 

@@ -1,8 +1,4 @@
-/*
- * Links that consume from a queue or a subscription, and the outcomes of their deliveries. Loop
- * thread. The broker settles an outcome only once it is durable.
- */
-#include "format/timestamp.h"
+/* Links that consume from a queue or a subscription. Loop thread. */
 #include "proto/amqp/client.h"
 
 /* In the JMS mapping, the links of a shared subscription are named NAME|SUFFIX. */
@@ -32,6 +28,8 @@ static bool resume_subscription(struct amqp_link *link, struct consumer_spec *sp
 	pn_terminus_set_durability(source, PN_DELIVERIES);
 	pn_terminus_set_expiry_policy(source, PN_EXPIRE_NEVER);
 	amqp_put_symbols(pn_terminus_capabilities(source), "topic");
+	pn_terminus_set_distribution_mode(source, PN_DIST_MODE_COPY);
+	amqp_state_filters(link, spec);
 	buffer_free(&text);
 	return true;
 }
@@ -86,21 +84,6 @@ static void choose_subscription(struct amqp_link *link, struct buffer *shared_na
 	}
 }
 
-static int64_t own_delay_ms(const struct amqp_link *link)
-{
-	pn_data_t *properties = pn_link_remote_properties(link->proton);
-	struct buffer encoded = {0};
-
-	if (properties)
-		amqp_add_data(&encoded, properties);
-
-	struct slice value = encoding_find(buffer_slice(&encoded), "penstock.redeliveryDelay");
-	int64_t delay_ms = value.length ? amqp_read_integer(link->client->engine.codec, value) : -1;
-
-	buffer_free(&encoded);
-	return MIN(MAX(delay_ms, -1), YEAR_MS);
-}
-
 static void subscribe(struct amqp_link *link, struct consumer_spec *spec)
 {
 	bool settled = pn_link_snd_settle_mode(link->proton) == PN_SND_SETTLED;
@@ -108,7 +91,6 @@ static void subscribe(struct amqp_link *link, struct consumer_spec *spec)
 	spec->ack_mode = link->size_limit.max_bytes ? ACK_REQUIRED
 			 : settled                  ? ACK_NONE
 						    : ACK_INDIVIDUAL;
-	spec->redelivery_delay_ms = own_delay_ms(link);
 	spec->context = link;
 	link->consumer = link->client->ops->subscribe(
 		link->client->session, spec,
@@ -118,31 +100,46 @@ static void subscribe(struct amqp_link *link, struct consumer_spec *spec)
 	link->durable_is_global = spec->durable_is_global;
 }
 
-static bool attach(struct amqp_link *link, struct status *status)
+/* The buffers that a `consumer_spec` points into. */
+struct source_storage {
+	struct buffer options;
+	struct buffer filters;
+	struct buffer shared_name;
+};
+
+static bool read_source(struct amqp_link *link, struct source_storage *storage,
+			struct consumer_spec *spec, struct status *status)
 {
 	pn_terminus_t *source = pn_link_remote_source(link->proton);
-	bool resumes = pn_terminus_get_type(source) == PN_UNSPECIFIED;
-	struct consumer_spec spec = {0};
-	struct buffer shared_name = {0};
-	struct buffer filters = {0};
 
-	if (resumes ? !resume_subscription(link, &spec, status)
-		    : !amqp_resolve_terminus(link, source, pn_link_source(link->proton), status))
+	if (pn_terminus_get_type(source) == PN_UNSPECIFIED)
+		return amqp_read_consumer_options(link, &storage->options, spec, status) &&
+		       resume_subscription(link, spec, status);
+	if (!amqp_resolve_terminus(link, source, pn_link_source(link->proton), status) ||
+	    !amqp_read_consumer_options(link, &storage->options, spec, status) ||
+	    !amqp_read_filters(link, &storage->filters, spec, status))
 		return false;
-	if (!resumes) {
-		spec.address = link->address;
-		amqp_read_filters(link, &filters, &spec);
-		if (spec.address.type == DESTINATION_TOPIC)
-			choose_subscription(link, &shared_name, &spec);
-	}
-	bool browses = spec.address.type == DESTINATION_QUEUE &&
-		       pn_terminus_get_distribution_mode(source) == PN_DIST_MODE_COPY;
-	bool opened = !browses || amqp_open_browser(link, spec.selector, status);
+	spec->address = link->address;
+	if (spec->address.type == DESTINATION_TOPIC)
+		choose_subscription(link, &storage->shared_name, spec);
+	return true;
+}
 
-	if (!browses)
+static bool attach(struct amqp_link *link, struct status *status)
+{
+	bool copies = pn_terminus_get_distribution_mode(pn_link_remote_source(link->proton)) ==
+		      PN_DIST_MODE_COPY;
+	struct source_storage storage = {0};
+	struct consumer_spec spec = {0};
+	bool opened = read_source(link, &storage, &spec, status);
+
+	if (opened && copies && spec.address.type == DESTINATION_QUEUE)
+		opened = amqp_open_browser(link, spec.selector, status);
+	else if (opened)
 		subscribe(link, &spec);
-	buffer_free(&shared_name);
-	buffer_free(&filters);
+	buffer_free(&storage.options);
+	buffer_free(&storage.filters);
+	buffer_free(&storage.shared_name);
 	return opened;
 }
 
@@ -161,95 +158,6 @@ static void update_credit(struct amqp_link *link)
 	link->consumer = NULL;
 	/* The peer replies by closing the link too, which must not delete the subscription. */
 	link->durable_name.length = 0;
-}
-
-static void settle_delivery(struct amqp_link *link, pn_delivery_t *delivery)
-{
-	pn_delivery_settle(delivery);
-	if (link->size_limit.excess && link->consumer)
-		amqp_schedule_flow(link);
-}
-
-/* False if the delivery has no terminal outcome and is not settled yet. */
-static bool read_outcome(pn_delivery_t *delivery, uint64_t remote, struct buffer *cause,
-			 enum outcome *outcome)
-{
-	pn_disposition_t *state = pn_delivery_remote(delivery);
-
-	*outcome = OUTCOME_FAILED;
-	if (remote == PN_ACCEPTED) {
-		*outcome = OUTCOME_ACCEPTED;
-	} else if (remote == PN_REJECTED) {
-		*outcome = OUTCOME_REJECTED;
-		buffer_add_string(cause, "The consumer rejected it. ");
-		amqp_add_condition(cause, pn_disposition_condition(state));
-	} else if (remote == PN_MODIFIED && pn_disposition_is_undeliverable(state)) {
-		*outcome = OUTCOME_REJECTED;
-		buffer_add_string(cause, "The consumer found it undeliverable.");
-	} else if (remote == PN_MODIFIED && pn_disposition_is_failed(state)) {
-		buffer_add_string(cause, "The consumer failed to process it.");
-	} else if (remote == PN_MODIFIED || remote == PN_RELEASED) {
-		*outcome = OUTCOME_RELEASED;
-	} else {
-		buffer_add_string(cause, "The consumer settled it without an outcome.");
-		return pn_delivery_settled(delivery);
-	}
-	return true;
-}
-
-static void reply_to_disposition(const struct amqp_reply *reply, const struct status *refusal)
-{
-	uint64_t state = pn_delivery_remote_state(reply->delivery);
-
-	if (refusal)
-		amqp_fail(reply->link->client, NULL, refusal);
-	if (state == PN_ACCEPTED || reply->transaction_id)
-		pn_delivery_update(reply->delivery,
-				   amqp_accept_in(reply->delivery, reply->transaction_id));
-	settle_delivery(reply->link, reply->delivery);
-}
-
-static void settle(struct amqp_link *link, pn_delivery_t *delivery,
-		   const struct amqp_delivery_state *delivery_state, struct settlement settlement)
-{
-	struct request *request = NULL;
-
-	settlement.entry_id = engine_tag(delivery);
-	if (delivery_state->transaction && settlement.outcome != OUTCOME_RELEASED) {
-		settlement.transaction = delivery_state->transaction;
-		if (settlement.outcome == OUTCOME_REJECTED)
-			settlement.outcome = OUTCOME_FAILED;
-	}
-	/* Mark the outcome as handled. A peer that has not settled waits until it is durable. */
-	pn_delivery_set_context(delivery, link);
-	if (pn_delivery_settled(delivery))
-		settle_delivery(link, delivery);
-	else
-		request = amqp_defer_reply(
-			(struct amqp_reply){.link = link,
-					    .delivery = delivery,
-					    .transaction_id = delivery_state->transaction_id,
-					    .send = reply_to_disposition});
-	link->client->ops->settle(link->client->session, settlement, request);
-}
-
-static void handle_disposition(struct amqp_link *link, pn_delivery_t *delivery)
-{
-	struct settlement settlement = {0};
-	struct buffer cause = {0};
-	struct amqp_delivery_state delivery_state;
-	struct status refusal;
-
-	/* A delivery with a context has had its outcome handled already. */
-	if (!link->consumer || pn_delivery_get_context(delivery))
-		return;
-	if (!amqp_read_delivery_state(link->client, delivery, &delivery_state, &refusal)) {
-		amqp_fail(link->client, AMQP_UNKNOWN_TRANSACTION, &refusal);
-	} else if (read_outcome(delivery, delivery_state.outcome, &cause, &settlement.outcome)) {
-		settlement.cause = cause.length ? buffer_string(&cause) : NULL;
-		settle(link, delivery, &delivery_state, settlement);
-	}
-	buffer_free(&cause);
 }
 
 void amqp_cancelled(void *context, const struct status *reason)
@@ -284,6 +192,10 @@ static void stop(struct amqp_link *link, bool closes, struct request *request)
 	link->consumer = NULL;
 	if (consumer) {
 		amqp_settle_for_receiver(link);
+		/* Before it closes, Qpid JMS settles each delivery that the application has seen.
+		 */
+		if (link->client->is_qpid_jms)
+			link->client->ops->note_last_seen(consumer, 0, false);
 		link->client->ops->unsubscribe(session, consumer, deletes ? NULL : request);
 	} else if (request) {
 		request->done(request, NULL);
@@ -297,4 +209,4 @@ static void stop(struct amqp_link *link, bool closes, struct request *request)
 }
 
 const struct amqp_link_handler amqp_consumer = {
-	.attach = attach, .update = handle_disposition, .flow = update_credit, .stop = stop};
+	.attach = attach, .update = amqp_on_disposition, .flow = update_credit, .stop = stop};

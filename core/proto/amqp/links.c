@@ -10,8 +10,10 @@ static void link_free(struct amqp_link *link)
 {
 	link_remove(&link->link);
 	buffer_free(&link->name);
+	buffer_free(&link->options);
 	buffer_free(&link->durable_name);
 	amqp_size_limit_free(&link->size_limit);
+	amqp_forget_transactions(link);
 	array_free(&link->transaction_ids);
 	free(link);
 }
@@ -25,6 +27,9 @@ static void on_result(struct request *request, const struct status *refusal)
 	if (link->proton)
 		reply->send(reply, refusal);
 	amqp_wake(link->client);
+	if (reply->committing)
+		amqp_settle_acceptances(&reply->committing->acceptances, !refusal);
+	amqp_transaction_free(reply->committing);
 	free(reply);
 	if (!--link->pending_replies && !link->proton)
 		link_free(link);
@@ -71,7 +76,7 @@ void amqp_complete_attach(const struct amqp_reply *reply, const struct status *r
 	}
 	if (link->stopped || pn_link_state(link->proton) & PN_LOCAL_CLOSED)
 		return;
-	pn_link_open(link->proton);
+	link->handle = engine_open_link(&link->client->engine, link->proton);
 	link->attached = true;
 	if (pn_link_is_sender(link->proton))
 		amqp_schedule_flow(link);
@@ -79,11 +84,23 @@ void amqp_complete_attach(const struct amqp_reply *reply, const struct status *r
 		amqp_grant_credit(link);
 }
 
+/* Our terminus states what the node is, whatever the peer has asked for. */
+static void describe_temporary(pn_terminus_t *ours, enum destination_type type)
+{
+	pn_data_t *properties = pn_terminus_properties(ours);
+
+	amqp_put_symbols(pn_terminus_capabilities(ours),
+			 type == DESTINATION_TOPIC ? "temporary-topic" : "temporary-queue");
+	pn_data_clear(properties);
+	pn_data_fill(properties, "{sDL[]}", "lifetime-policy", (uint64_t)AMQP_DELETE_ON_CLOSE);
+}
+
 static bool make_temporary(struct amqp_link *link, pn_terminus_t *ours, struct status *status)
 {
 	struct amqp_client *client = link->client;
 	struct buffer text = {0};
 
+	link->name.length = 0;
 	/* The timestamp keeps a reply address from before a restart from being reused. */
 	buffer_printf(&link->name, "temp-%" PRIx64 "-%" PRIu64 ".%" PRIu64,
 		      (uint64_t)client->ops->now_ms(client->session),
@@ -93,6 +110,7 @@ static bool make_temporary(struct amqp_link *link, pn_terminus_t *ours, struct s
 	link->dynamic = client->ops->create_temporary(client->session, link->address, status);
 	amqp_add_address(&text, link->address);
 	pn_terminus_set_address(ours, buffer_string(&text));
+	describe_temporary(ours, link->address.type);
 	buffer_free(&text);
 	return link->dynamic;
 }
@@ -103,16 +121,17 @@ bool amqp_resolve_terminus(struct amqp_link *link, pn_terminus_t *theirs, pn_ter
 	pn_data_t *capabilities = pn_terminus_capabilities(theirs);
 	bool temporary_topic = amqp_has_symbol(capabilities, "temporary-topic");
 	bool topic = temporary_topic || amqp_has_symbol(capabilities, "topic");
+	struct slice options;
 
-	link->address = amqp_read_address(
-		slice_of(pn_terminus_get_address(theirs)),
-		(struct address){.type = topic ? DESTINATION_TOPIC : DESTINATION_QUEUE,
-				 .temporary = temporary_topic ||
-					      amqp_has_symbol(capabilities, "temporary-queue")});
+	link->address = (struct address){
+		.type = topic ? DESTINATION_TOPIC : DESTINATION_QUEUE,
+		.temporary = temporary_topic || amqp_has_symbol(capabilities, "temporary-queue"),
+		.name = slice_of(pn_terminus_get_address(theirs))};
+	if (!amqp_check_address(&link->address, &link->name, &options, status))
+		return false;
+	buffer_add(&link->options, options);
 	if (pn_terminus_is_dynamic(theirs))
 		return make_temporary(link, ours, status);
-	buffer_add(&link->name, link->address.name);
-	link->address.name = buffer_slice(&link->name);
 	return !pn_terminus_get_address(theirs) ||
 	       name_check(link->address.name, "The link's address", status);
 }
@@ -134,17 +153,17 @@ void amqp_on_attach(struct amqp_client *client, pn_link_t *proton)
 	link->client = client;
 	link->proton = proton;
 	link->handler = handler_of(proton);
+	list_init(&link->acceptances);
 	list_append(&client->links, &link->link);
 	pn_link_set_context(proton, link);
 	pn_terminus_copy(pn_link_source(proton), pn_link_remote_source(proton));
 	pn_terminus_copy(pn_link_target(proton), pn_link_remote_target(proton));
 	pn_link_set_snd_settle_mode(proton, pn_link_remote_snd_settle_mode(proton));
-	if (pn_link_is_sender(proton)) {
-		pn_link_set_rcv_settle_mode(proton, pn_link_remote_rcv_settle_mode(proton));
+	pn_link_set_rcv_settle_mode(proton, pn_link_remote_rcv_settle_mode(proton));
+	if (pn_link_is_sender(proton))
 		link->size_limit.max_bytes = pn_link_remote_max_message_size(proton);
-	} else {
+	else
 		pn_link_set_max_message_size(proton, amqp_max_message_bytes(client));
-	}
 	if (!link->handler->attach(link, &refusal))
 		amqp_refuse_link(link, NULL, &refusal);
 }
@@ -155,6 +174,8 @@ static void mark_stopped(struct amqp_link *link)
 	link_remove(&link->in_flow_pending);
 	amqp_drop_incoming(link);
 	amqp_close_browser(link);
+	list_each(acceptance, &link->acceptances, struct amqp_acceptance, in_link)
+		amqp_acceptance_free(acceptance);
 }
 
 /* `request`, which may be NULL, is answered once the link's changes are durable. */
@@ -246,6 +267,7 @@ void amqp_free_links(struct amqp_client *client)
 {
 	list_each(reply, &client->replies, struct amqp_reply, in_replies) {
 		request_abandon(&reply->request);
+		amqp_transaction_free(reply->committing);
 		free(reply);
 	}
 	list_each(link, &client->links, struct amqp_link, link)

@@ -1,5 +1,5 @@
 /*
- * What all links on which the broker sends share: filters, credit and transfers. Loop thread.
+ * What all links on which the broker sends share: credit and transfers. Loop thread.
  * Deliveries stop while the socket or Proton's buffers are backed up.
  */
 #include "base/limits.h"
@@ -9,48 +9,6 @@ enum {
 	/* Past this, a session with a closed window stalls the others too. */
 	BACKLOG_BYTES = 4 * MIB,
 };
-
-static bool is_filter(struct slice filter, uint64_t code, const char *name)
-{
-	struct reader reader = reader_of(slice_skip(filter, 1));
-	struct slice descriptor = encoding_take(&reader);
-	uint64_t number;
-
-	return encoding_kind(filter) == ENCODING_DESCRIBED &&
-	       (encoding_number(descriptor, &number)
-			? number == code
-			: slice_is(encoding_payload(descriptor), name));
-}
-
-void amqp_read_filters(struct amqp_link *link, struct buffer *text, struct consumer_spec *spec)
-{
-	pn_data_t *filters = pn_terminus_filter(pn_link_source(link->proton));
-	struct buffer applied = {0};
-	size_t opened = encoding_open(&applied, ENCODING_MAP);
-
-	amqp_add_data(text, filters);
-	for (struct reader elements = encoding_elements(buffer_slice(text));
-	     reader_has_more(&elements);) {
-		struct slice key = encoding_take(&elements);
-		struct slice filter = encoding_take(&elements);
-		struct slice selector = encoding_payload(encoding_described(filter).value);
-
-		if (selector.data && !spec->selector.data &&
-		    is_filter(filter, AMQP_SELECTOR_CODE, AMQP_SELECTOR_NAME))
-			spec->selector = selector;
-		else if (is_filter(filter, AMQP_NO_LOCAL_CODE, AMQP_NO_LOCAL_NAME))
-			spec->no_local = true;
-		else
-			continue;
-		buffer_add(&applied, key);
-		buffer_add(&applied, filter);
-	}
-	encoding_close(&applied, opened);
-	pn_data_clear(filters);
-	if (applied.length > opened)
-		amqp_put_encoded(filters, buffer_slice(&applied));
-	buffer_free(&applied);
-}
 
 uint32_t amqp_credit(const struct amqp_link *link)
 {

@@ -16,11 +16,23 @@ static bool attach(struct amqp_link *link, struct status *status)
 		return false;
 	pn_terminus_set_type(pn_link_target(link->proton), PN_TARGET);
 	request = amqp_defer_reply((struct amqp_reply){.link = link, .send = amqp_complete_attach});
-	if (link->address.name.length)
-		link->client->ops->declare(link->client->session, link->address, 0, request);
-	else
+	if (!link->address.name.length) {
 		request->done(request, NULL);
+		return true;
+	}
+	link->producer_number = ++link->client->last_producer_number;
+	link->client->ops->declare(link->client->session, link->address, link->producer_number,
+				   request);
 	return true;
+}
+
+static void stop(struct amqp_link *link, bool closes, struct request *request)
+{
+	(void)closes;
+	if (link->producer_number)
+		link->client->ops->close_producer(link->client->session, link->producer_number);
+	if (request)
+		request->done(request, NULL);
 }
 
 static void reply_to_transfer(const struct amqp_reply *reply, const struct status *refusal)
@@ -69,20 +81,37 @@ static bool read_send_id(const struct amqp_link *link, const struct amqp_section
 	return name_check(encoding_payload(key), AMQP_IDEMPOTENCY_KEY, status);
 }
 
-static bool read_send(const struct amqp_link *link, struct slice encoded, struct buffer *key,
-		      struct send_spec *spec, struct status *status)
+/* The buffers that a `send_spec` points into. */
+struct send_storage {
+	struct buffer name;
+	struct buffer key;
+};
+
+static bool read_address(const struct amqp_link *link, const struct amqp_sections *sections,
+			 struct buffer *name, struct address *address, struct status *status)
+{
+	struct slice unused;
+
+	*address = link->address;
+	if (address->name.length)
+		return true;
+	*address = amqp_read_recipient(link->client->engine.codec, sections);
+	return amqp_check_address(address, name, &unused, status) &&
+	       (address->name.length ||
+		status_fail(status, STATUS_INVALID,
+			    "Neither the link nor the message has an address; set `to`."));
+}
+
+static bool read_send(const struct amqp_link *link, struct slice encoded,
+		      struct send_storage *storage, struct send_spec *spec, struct status *status)
 {
 	struct amqp_client *client = link->client;
 	struct amqp_sections sections;
 
-	if (!amqp_read_sections(encoded, &sections, status))
+	if (!amqp_read_sections(encoded, &sections, status) ||
+	    !amqp_check_annotations(&sections, status) ||
+	    !read_address(link, &sections, &storage->name, &spec->address, status))
 		return false;
-	spec->address = link->address.name.length
-				? link->address
-				: amqp_read_recipient(client->engine.codec, &sections);
-	if (!spec->address.name.length)
-		return status_fail(status, STATUS_INVALID,
-				   "Neither the link nor the message has an address; set `to`.");
 	spec->message =
 		amqp_read_message_from(slice_of(client->principal->name), client->engine.codec,
 				       &sections, client->ops->now_ms(client->session), status);
@@ -91,7 +120,7 @@ static bool read_send(const struct amqp_link *link, struct slice encoded, struct
 			status, STATUS_TOO_LARGE,
 			"The body has %zu bytes; send less, or raise limits.message_bytes.",
 			spec->message->body.length);
-	return spec->message && read_send_id(link, &sections, key, spec, status);
+	return spec->message && read_send_id(link, &sections, &storage->key, spec, status);
 }
 
 static void handle_message(struct amqp_link *link, pn_delivery_t *delivery, struct slice encoded)
@@ -99,7 +128,7 @@ static void handle_message(struct amqp_link *link, pn_delivery_t *delivery, stru
 	/* Clients do not wait for each send of a transaction, and may commit despite a refusal. */
 	struct send_spec spec = {.refusal_fails_commit = true,
 				 .unconfirmed = pn_delivery_settled(delivery)};
-	struct buffer key = {0};
+	struct send_storage storage = {0};
 	struct amqp_delivery_state delivery_state;
 	struct status refusal;
 
@@ -108,7 +137,7 @@ static void handle_message(struct amqp_link *link, pn_delivery_t *delivery, stru
 		return;
 	}
 	spec.transaction = delivery_state.transaction;
-	if (read_send(link, encoded, &key, &spec, &refusal)) {
+	if (read_send(link, encoded, &storage, &spec, &refusal)) {
 		link->client->ops->send(link->client->session, &spec,
 					amqp_defer_reply((struct amqp_reply){
 						.link = link,
@@ -122,7 +151,9 @@ static void handle_message(struct amqp_link *link, pn_delivery_t *delivery, stru
 			    refusal.code == STATUS_INVALID ? "amqp:decode-error" : NULL, &refusal);
 	}
 	message_release(spec.message);
-	buffer_free(&key);
+	buffer_free(&storage.name);
+	buffer_free(&storage.key);
 }
 
-const struct amqp_link_handler amqp_producer = {.attach = attach, .message = handle_message};
+const struct amqp_link_handler amqp_producer = {
+	.attach = attach, .message = handle_message, .stop = stop};

@@ -43,11 +43,17 @@ bool amqp_read_delivery_state(struct amqp_client *client, pn_delivery_t *deliver
 	amqp_add_data(&state, pn_disposition_data(pn_delivery_remote(delivery)));
 	encoding_fields(encoding_described(buffer_slice(&state)).value, fields, COUNT_OF(fields));
 	delivery_state->transaction_id = id_of(fields[0]);
-	delivery_state->transaction =
-		id_map_get(&client->transactions, delivery_state->transaction_id);
 	delivery_state->outcome = encoding_described(fields[1]).code;
 	buffer_free(&state);
-	return delivery_state->transaction || refuse_id(status);
+
+	struct amqp_transaction *record =
+		id_map_get(&client->transactions, delivery_state->transaction_id);
+
+	if (!record)
+		return refuse_id(status);
+	delivery_state->transaction = record->transaction;
+	delivery_state->acceptances = &record->acceptances;
+	return true;
 }
 
 /* Starts the local state as a list that holds the txn-id, and leaves the list open. */
@@ -100,23 +106,19 @@ static void declare(struct amqp_link *link, pn_delivery_t *delivery)
 
 	if (!transaction)
 		return;
-	id_map_put(&client->transactions, id, transaction);
+
+	struct amqp_transaction *record = NEW(struct amqp_transaction);
+
+	record->transaction = transaction;
+	list_init(&record->acceptances);
+	id_map_put(&client->transactions, id, record);
 	id_set_add(&link->transaction_ids, id);
 }
 
 /* Qpid JMS reports amqp:transaction:rollback as in doubt, and any other condition as a rollback. */
 static const char *rollback_condition(const struct amqp_client *client)
 {
-	pn_data_t *properties = pn_connection_remote_properties(client->engine.driver.connection);
-	struct buffer encoded = {0};
-
-	amqp_add_data(&encoded, properties);
-
-	bool is_qpid_jms = slice_is(
-		encoding_payload(encoding_find(buffer_slice(&encoded), "product")), "QpidJMS");
-
-	buffer_free(&encoded);
-	return is_qpid_jms ? "amqp:precondition-failed" : "amqp:transaction:rollback";
+	return client->is_qpid_jms ? "amqp:precondition-failed" : "amqp:transaction:rollback";
 }
 
 static void reply_to_discharge(const struct amqp_reply *reply, const struct status *refusal)
@@ -126,6 +128,30 @@ static void reply_to_discharge(const struct amqp_reply *reply, const struct stat
 			    refusal);
 	else
 		amqp_confirm(reply->link, reply->delivery, PN_ACCEPTED);
+}
+
+void amqp_transaction_free(struct amqp_transaction *record)
+{
+	if (!record)
+		return;
+	list_each(acceptance, &record->acceptances, struct amqp_acceptance, in_transaction)
+		amqp_acceptance_free(acceptance);
+	free(record);
+}
+
+void amqp_forget_transactions(struct amqp_link *link)
+{
+	array_each(id, &link->transaction_ids)
+		amqp_transaction_free(id_map_remove(&link->client->transactions, *id));
+}
+
+static void roll_back(struct amqp_client *client, uint64_t id, struct request *request)
+{
+	struct amqp_transaction *record = id_map_remove(&client->transactions, id);
+
+	client->ops->rollback(client->session, record->transaction, request);
+	amqp_revert_acceptances(&record->acceptances);
+	amqp_transaction_free(record);
 }
 
 static void discharge(struct amqp_link *link, pn_delivery_t *delivery, uint64_t id, bool fails)
@@ -139,10 +165,16 @@ static void discharge(struct amqp_link *link, pn_delivery_t *delivery, uint64_t 
 		return;
 	}
 	id_set_remove(&link->transaction_ids, id);
-	(fails ? client->ops->rollback : client->ops->commit)(
-		client->session, id_map_remove(&client->transactions, id),
-		amqp_defer_reply((struct amqp_reply){
-			.link = link, .delivery = delivery, .send = reply_to_discharge}));
+
+	struct amqp_reply reply = {.link = link, .delivery = delivery, .send = reply_to_discharge};
+
+	if (fails) {
+		roll_back(client, id, amqp_defer_reply(reply));
+		return;
+	}
+	reply.committing = id_map_remove(&client->transactions, id);
+	client->ops->commit(client->session, reply.committing->transaction,
+			    amqp_defer_reply(reply));
 }
 
 static void handle_control_message(struct amqp_link *link, pn_delivery_t *delivery,
@@ -173,12 +205,9 @@ static void handle_control_message(struct amqp_link *link, pn_delivery_t *delive
 
 static void stop(struct amqp_link *link, bool closes, struct request *request)
 {
-	struct amqp_client *client = link->client;
-
 	(void)closes;
 	array_each(id, &link->transaction_ids)
-		client->ops->rollback(client->session, id_map_remove(&client->transactions, *id),
-				      NULL);
+		roll_back(link->client, *id, NULL);
 	if (request)
 		request->done(request, NULL);
 }

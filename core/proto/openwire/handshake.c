@@ -211,6 +211,7 @@ bool ow_negotiate(struct ow_client *client, const struct ow_wire_format_info *of
 	client->decoder.format = client->encoder.format = format;
 	client->phase = OW_AWAITING_LOGIN;
 	send_broker_info(client);
+	client->transport->may_log_in_late = true;
 	if (inactivity_ms)
 		client->transport->keep_alive(client->transport,
 					      MAX(inactivity_ms / 3, MIN_HEART_BEAT_MS),

@@ -66,15 +66,12 @@ class GroupTest extends JmsTest {
   @Test
   @OpenWireOnly("JMSXGroupFirstForConsumer is ActiveMQ's own.")
   void negativeSequenceClosesAGroup() throws Exception {
-    Session session = session();
-    MessageConsumer consumer = session.createConsumer(ORDERS);
-    sendGrouped("a1", "a-1");
+    MessageConsumer consumer = session("", CLIENT_ACKNOWLEDGE).createConsumer(ORDERS);
+
+    sendGrouped("a1", "a-1", "a1");
+
     take(consumer);
     assertFalse(take(consumer).getBooleanProperty("JMSXGroupFirstForConsumer"));
-    roundTrip(session);
-
-    sendGrouped("a1");
-
     assertTrue(take(consumer).getBooleanProperty("JMSXGroupFirstForConsumer"));
   }
 

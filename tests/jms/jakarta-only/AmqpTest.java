@@ -42,6 +42,20 @@ class AmqpTest extends JmsTest {
   }
 
   @Test
+  void prefetchOfAClosedConsumerIsNotFlagged() throws Exception {
+    send(ORDERS, "a", "b", "c");
+    Session session = session();
+    MessageConsumer first = session.createConsumer(ORDERS);
+    take(first);
+    roundTrip(session);
+
+    first.close();
+
+    Message next = take(session.createConsumer(ORDERS));
+    assertEquals(List.of("b", 1), List.of(textOf(next), next.getIntProperty("JMSXDeliveryCount")));
+  }
+
+  @Test
   void sharedDurableSubscriptionOutlivesACrashUntilItIsEnded() throws Exception {
     session().createSharedDurableConsumer(PRICES, "pool").close();
     send(PRICES, "kept");

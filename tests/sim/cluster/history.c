@@ -4,7 +4,7 @@
 #include "sim/fail.h"
 #include "sim/messages.h"
 
-void history_free(struct history *history)
+void history_release(struct history *history)
 {
 	for (unsigned number = 1; number <= MAX_MESSAGES; number++) {
 		array_each(copy, &history->messages[number].copies)

@@ -69,7 +69,7 @@ struct history {
 	unsigned links_lost;
 };
 
-void history_free(struct history *history);
+void history_release(struct history *history);
 
 /* What clients do and are told: history.c */
 

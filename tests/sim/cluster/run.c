@@ -224,7 +224,7 @@ void sim_run_cluster(uint64_t seed)
 	drain(sim);
 	stop_cluster(sim);
 
-	history_free(&sim->history);
+	history_release(&sim->history);
 	database_free(&sim->database);
 	principal_release(sim->principal);
 	free(sim);

@@ -22,6 +22,7 @@ struct rotation_rank *rotation_join(struct rotation *rotation, int priority)
 	list_init(&rank->waiting);
 	list_init(&rank->unserved);
 	list_init(&rank->deferred);
+	list_init(&rank->set_aside);
 	link_insert_before(next ? &next->link : &rotation->ranks.ends, &rank->link);
 	return rank;
 }
@@ -31,6 +32,7 @@ void rotation_leave(struct rotation_rank *rank)
 	if (--rank->members)
 		return;
 	link_remove(&rank->link);
+	heap_free(&rank->by_load);
 	free(rank);
 }
 
@@ -48,5 +50,43 @@ void rotation_end_round(struct rotation *rotation)
 		list_append_all(&rank->unserved, &rank->waiting);
 		list_append_all(&rank->unserved, &rank->deferred);
 		list_append_all(&rank->waiting, &rank->unserved);
+		list_each(load, &rank->set_aside, struct rotation_load, in_set_aside)
+			rotation_enter_load(rank, load);
 	}
+}
+
+void rotation_enter_load(struct rotation_rank *rank, struct rotation_load *load)
+{
+	link_remove(&load->in_set_aside);
+	if (!load->in_heap)
+		heap_push(&rank->by_load, load->groups, &load->in_heap);
+}
+
+void rotation_withdraw_load(struct rotation_rank *rank, struct rotation_load *load)
+{
+	link_remove(&load->in_set_aside);
+	heap_remove(&rank->by_load, &load->in_heap);
+}
+
+void rotation_set_load_aside(struct rotation_rank *rank, struct rotation_load *load)
+{
+	rotation_withdraw_load(rank, load);
+	list_append(&rank->set_aside, &load->in_set_aside);
+}
+
+void rotation_change_load(struct rotation_rank *rank, struct rotation_load *load, uint32_t groups)
+{
+	load->groups = groups;
+	if (!load->in_heap)
+		return;
+	rotation_withdraw_load(rank, load);
+	rotation_enter_load(rank, load);
+}
+
+struct rotation_load *rotation_lighter_than(const struct rotation_rank *rank, uint32_t groups)
+{
+	const struct heap_item *top = heap_top(&rank->by_load);
+
+	return top && top->key < groups ? CONTAINER_OF(top->handle, struct rotation_load, in_heap)
+					: NULL;
 }

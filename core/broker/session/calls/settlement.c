@@ -19,6 +19,7 @@ static void apply(struct delivery *delivery, const struct range_settlement *sett
 							       !settlement->transaction);
 	if (settlement->transaction) {
 		delivery->refused = outcome == OUTCOME_FAILED;
+		delivery->provisional = outcome == OUTCOME_PROVISIONAL;
 		transaction_hold(settlement->transaction, delivery);
 		return;
 	}
@@ -38,7 +39,7 @@ static void apply(struct delivery *delivery, const struct range_settlement *sett
 		delivery_give_up(broker, delivery, settlement->cause);
 	else if (outcome == OUTCOME_UNSEEN)
 		delivery_return_unseen(broker, delivery);
-	else if (outcome == OUTCOME_RELEASED)
+	else if (outcome == OUTCOME_RELEASED && !delivery->has_pending_failure)
 		release_loop_settle(broker, delivery);
 	else if (outcome == OUTCOME_REPLAYED)
 		delivery_mark_seen(delivery);

@@ -2,6 +2,9 @@
  * AMQP address strings and their prefixes. Any thread. An address that is written reads back as
  * the same destination.
  */
+#include <ctype.h>
+#include <stdlib.h>
+
 #include "proto/amqp/codec/mapping.h"
 
 /* For output, the first prefix that matches the kind of destination is used. */
@@ -26,10 +29,52 @@ struct address amqp_read_address(struct slice text, struct address unless_prefix
 	return unless_prefixed;
 }
 
+void amqp_add_percent_decoded(struct buffer *out, struct slice text, bool is_query)
+{
+	for (size_t i = 0; i < text.length; i++) {
+		const char *at = text.data + i;
+
+		if (*at == '%' && i + 2 < text.length && isxdigit((uint8_t)at[1]) &&
+		    isxdigit((uint8_t)at[2])) {
+			buffer_add_byte(out,
+					(uint8_t)strtol((char[]){at[1], at[2], '\0'}, NULL, 16));
+			i += 2;
+		} else {
+			buffer_add_byte(out, is_query && *at == '+' ? ' ' : (uint8_t)*at);
+		}
+	}
+}
+
+struct address amqp_read_client_address(struct address written, struct buffer *name,
+					struct slice *options)
+{
+	struct address address = {.type = DESTINATION_QUEUE};
+	struct slice text;
+
+	if (!slice_cut(written.name, '?', &text, options) || !slice_has(*options, '=')) {
+		text = written.name;
+		*options = (struct slice){0};
+	}
+	if (slice_take_prefix(&text, "/queues/")) {
+		amqp_add_percent_decoded(name, text, false);
+	} else if (slice_take_prefix(&text, "/exchanges/amq.topic/")) {
+		address.type = DESTINATION_TOPIC;
+		amqp_add_percent_decoded(name, text, false);
+	} else if (slice_take_prefix(&text, "/amq/queue/")) {
+		buffer_add(name, text);
+	} else {
+		address = amqp_read_address(text, written);
+		buffer_add(name, address.name);
+	}
+	address.name = buffer_slice(name);
+	return address;
+}
+
 void amqp_add_address(struct buffer *out, struct address address)
 {
 	bool stands_alone =
 		address.type == DESTINATION_QUEUE && !address.temporary &&
+		!slice_fits(address.name, SLICE("/*")) &&
 		amqp_read_address(address.name, address).name.length == address.name.length;
 	size_t i = 0;
 

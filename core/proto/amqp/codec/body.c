@@ -8,9 +8,6 @@
 #include "message/java_values.h"
 #include "proto/amqp/codec/mapping.h"
 
-/* The content type that other protocols see for a body that JMS cannot express. */
-#define SECTIONS_TYPE "application/x-amqp-sections"
-
 static enum body_type type_of_bytes(struct slice bytes, enum jms_type stated,
 				    struct slice content_type)
 {
@@ -130,7 +127,7 @@ struct amqp_body amqp_read_body(pn_data_t *codec, struct slice sections, enum jm
 		buffer_free(&body.storage);
 		return (struct amqp_body){.type = BODY_BYTES,
 					  .bytes = sections,
-					  .content_type = SLICE(SECTIONS_TYPE),
+					  .content_type = SLICE(AMQP_SECTIONS_TYPE),
 					  .as_encoded = true};
 	}
 	/* These content types only repeat the body's type. */

@@ -9,12 +9,17 @@
 #include "message/user_id.h"
 #include "proto/amqp/codec/mapping.h"
 #include "proto/amqp/codec/reconcile.h"
+#include "proto/amqp/codec/schedule_annotations.h"
 
 enum {
 	HEADER_DURABLE,
 	HEADER_PRIORITY,
 	HEADER_TTL,
 	HEADER_FIELDS_READ,
+};
+
+enum {
+	ROUTING_MULTICAST = 0 /* a value of Artemis's `x-opt-routing-type` */
 };
 
 static bool is_body(enum amqp_code code)
@@ -102,23 +107,36 @@ void amqp_set_property(struct buffer *out, struct amqp_sections *sections, const
 	sections->application_properties = buffer_slice(out);
 }
 
-static struct address read_address(pn_data_t *codec, struct slice field, struct slice annotation)
+/* `kind` has the bits of `x-opt-jms-dest`. */
+static struct address written_address(struct slice field, int64_t kind)
 {
-	int64_t kind = amqp_read_integer(codec, annotation);
-
-	return amqp_read_address(encoding_payload(field),
-				 (struct address){.type = kind & JMS_IS_TOPIC ? DESTINATION_TOPIC
-									      : DESTINATION_QUEUE,
-						  .temporary = kind & JMS_IS_TEMPORARY});
+	return (struct address){.type = kind & JMS_IS_TOPIC ? DESTINATION_TOPIC : DESTINATION_QUEUE,
+				.temporary = kind & JMS_IS_TEMPORARY,
+				.name = encoding_payload(field)};
 }
 
 struct address amqp_read_recipient(pn_data_t *codec, const struct amqp_sections *sections)
 {
+	struct slice jms_kind = encoding_find(inside(sections->annotations), "x-opt-jms-dest");
+	struct slice routing = encoding_find(inside(sections->annotations), "x-opt-routing-type");
 	struct slice fields[FIELD_TO + 1];
+	bool is_multicast = encoding_kind(routing) == ENCODING_FIXED &&
+			    amqp_read_integer(codec, routing) == ROUTING_MULTICAST;
 
 	encoding_fields(inside(sections->properties), fields, COUNT_OF(fields));
-	return read_address(codec, fields[FIELD_TO],
-			    encoding_find(inside(sections->annotations), "x-opt-jms-dest"));
+	return written_address(fields[FIELD_TO], is_multicast && !jms_kind.length
+							 ? JMS_IS_TOPIC
+							 : amqp_read_integer(codec, jms_kind));
+}
+
+static struct address read_reply_to(pn_data_t *codec, const struct amqp_sections *sections,
+				    struct slice field, struct buffer *name)
+{
+	struct slice kind = encoding_find(inside(sections->annotations), "x-opt-jms-reply-to");
+	struct slice unused;
+
+	return amqp_read_client_address(written_address(field, amqp_read_integer(codec, kind)),
+					name, &unused);
 }
 
 static int64_t read_time(pn_data_t *codec, struct slice encoded)
@@ -141,16 +159,6 @@ static void read_header(struct slice header, int64_t now_ms, struct headers *hea
 	headers->priority = (uint8_t)MIN(priority, PRIORITY_COUNT - 1);
 	if (ttl_ms && !headers->expires_ms)
 		headers->expires_ms = now_ms + (int64_t)MIN(ttl_ms, UINT32_MAX);
-}
-
-static void read_schedule(pn_data_t *codec, struct slice annotations, int64_t now_ms,
-			  struct headers *headers)
-{
-	int64_t delay_ms = read_time(codec, encoding_find(annotations, "x-opt-delivery-delay"));
-
-	headers->deliver_at_ms =
-		delay_ms ? MIN(now_ms + delay_ms, TIMESTAMP_MAX_MS)
-			 : read_time(codec, encoding_find(annotations, "x-opt-delivery-time"));
 }
 
 static bool read_properties(pn_data_t *codec, const struct slice *fields, struct slice map,
@@ -207,6 +215,7 @@ void amqp_header_storage_free(struct amqp_header_storage *storage)
 {
 	buffer_free(&storage->id);
 	buffer_free(&storage->correlation_id);
+	buffer_free(&storage->reply_to);
 	buffer_free(&storage->properties);
 	buffer_free(&storage->value);
 }
@@ -229,9 +238,8 @@ bool amqp_read_headers(pn_data_t *codec, const struct amqp_sections *sections,
 			amqp_read_id(fields[FIELD_CORRELATION_ID], &storage->correlation_id),
 		.type = encoding_payload(fields[FIELD_SUBJECT]),
 		.content_type = encoding_payload(fields[FIELD_CONTENT_TYPE]),
-		.reply_to = read_address(
-			codec, fields[FIELD_REPLY_TO],
-			encoding_find(inside(sections->annotations), "x-opt-jms-reply-to")),
+		.reply_to =
+			read_reply_to(codec, sections, fields[FIELD_REPLY_TO], &storage->reply_to),
 		.properties = buffer_slice(&storage->properties),
 	};
 	return !headers->reply_to.name.length ||
@@ -271,10 +279,13 @@ struct message *amqp_read_message_from(struct slice sender, pn_data_t *codec,
 				       struct status *status)
 {
 	struct amqp_header_storage storage = {0};
+	struct slice annotations = inside(sections->annotations);
 	struct message *message = NULL;
 	struct headers headers;
 
-	if (amqp_read_headers(codec, sections, &headers, &storage, status)) {
+	if (amqp_read_headers(codec, sections, &headers, &storage, status) &&
+	    (!sender.length ||
+	     amqp_read_schedule(codec, annotations, &storage.properties, status))) {
 		struct amqp_body body =
 			amqp_read_body(codec, sections->body, amqp_stated_type(codec, sections),
 				       headers.content_type);
@@ -282,8 +293,10 @@ struct message *amqp_read_message_from(struct slice sender, pn_data_t *codec,
 		headers.sender = sender;
 		headers.body_type = body.type;
 		headers.content_type = body.content_type;
+		headers.properties = buffer_slice(&storage.properties);
+		headers.deliver_at_ms =
+			read_time(codec, encoding_find(annotations, "x-opt-delivery-time"));
 		read_header(inside(sections->header), now_ms, &headers);
-		read_schedule(codec, inside(sections->annotations), now_ms, &headers);
 		message = create(headers, *sections, &body, now_ms, status);
 		buffer_free(&body.storage);
 	}

@@ -23,6 +23,16 @@
 struct address amqp_read_address(struct slice text, struct address unless_prefixed);
 
 /*
+ * As amqp_read_address(), for what a client writes. It also reads RabbitMQ's forms, and splits off
+ * the options that follow a `?`. The name is built in `name`, which must be empty.
+ */
+struct address amqp_read_client_address(struct address written, struct buffer *name,
+					struct slice *options);
+
+/* Appends the text with its percent-encoding undone. In a query, `+` stands for a space. */
+void amqp_add_percent_decoded(struct buffer *out, struct slice text, bool is_query);
+
+/*
  * Appends the address with its prefix. A permanent queue has none, unless its name looks prefixed.
  */
 void amqp_add_address(struct buffer *out, struct address address);
@@ -65,6 +75,9 @@ enum {
 #define AMQP_OBJECT_TYPE "application/x-java-serialized-object"
 #define AMQP_BYTES_TYPE "application/octet-stream"
 
+/* The content type that other protocols see for a body that JMS cannot express. */
+#define AMQP_SECTIONS_TYPE "application/x-amqp-sections"
+
 /* Fields of the native form. Stored: never renumber. */
 enum native_tag {
 	NATIVE_ANNOTATIONS = 1,
@@ -99,7 +112,7 @@ bool amqp_read_sections(struct slice encoded, struct amqp_sections *sections,
 void amqp_set_property(struct buffer *out, struct amqp_sections *sections, const char *name,
 		       struct slice text);
 
-/* Returns the `to` address of a message, whose name is empty if there is none. */
+/* Returns a message's `to` as it is written, with the type that its annotations state. */
 struct address amqp_read_recipient(pn_data_t *codec, const struct amqp_sections *sections);
 
 /* The body sections of a message, converted to the broker's body. */
@@ -127,6 +140,7 @@ enum jms_type amqp_stated_type(pn_data_t *codec, const struct amqp_sections *sec
 struct amqp_header_storage {
 	struct buffer id;
 	struct buffer correlation_id;
+	struct buffer reply_to;
 	struct buffer properties;
 	struct buffer value;
 };
@@ -147,7 +161,10 @@ struct message *amqp_read_message_from(struct slice sender, pn_data_t *codec,
 				       const struct amqp_sections *sections, int64_t now_ms,
 				       struct status *status);
 
-/* As amqp_read_message_from(), for a message from another broker, whose sender is unknown. */
+/*
+ * As amqp_read_message_from(), for a message from another broker. Its sender is unknown, and that
+ * broker has already followed its scheduling annotations.
+ */
 struct message *amqp_read_message(pn_data_t *codec, const struct amqp_sections *sections,
 				  int64_t now_ms, struct status *status);
 

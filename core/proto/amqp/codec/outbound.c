@@ -6,6 +6,11 @@
 #include "base/text.h"
 #include "message/user_id.h"
 #include "proto/amqp/codec/mapping.h"
+#include "proto/amqp/codec/schedule_annotations.h"
+
+#define JMS_DESTINATION "x-opt-jms-dest"
+#define ORIGINAL_ADDRESS "x-opt-ORIG-ADDRESS"
+#define ORIGINAL_QUEUE "x-opt-ORIG-QUEUE"
 
 struct writer {
 	struct buffer *out;
@@ -14,6 +19,9 @@ struct writer {
 	const struct headers *headers;
 	struct amqp_forwarding forwarding; /* zeroed unless a bridge sends the message */
 	struct field native[NATIVE_COUNT];
+	struct address original; /* of a dead letter or a copy; otherwise the name is empty */
+	bool keeps_bare_message;
+	bool body_is_sections; /* another protocol has relayed a body that JMS cannot express */
 };
 
 static size_t open_section(const struct writer *writer, enum amqp_code code,
@@ -114,8 +122,9 @@ static void add_own_annotations(const struct writer *writer)
 {
 	const struct headers *headers = writer->headers;
 
-	annotate(writer, "x-opt-jms-msg-type",
-		 amqp_jms_type_of(headers->body_type, writer->envelope->message->body));
+	if (!writer->body_is_sections)
+		annotate(writer, "x-opt-jms-msg-type",
+			 amqp_jms_type_of(headers->body_type, writer->envelope->message->body));
 	if (headers->reply_to.name.length)
 		annotate(writer, "x-opt-jms-reply-to", amqp_jms_kind_of(headers->reply_to));
 	if (headers->deliver_at_ms)
@@ -140,18 +149,50 @@ static void add_key(const struct writer *writer)
 	encoding_close(writer->out, opened);
 }
 
+/* Artemis's annotations for where a message was. A copy has not been in another queue. */
+static void add_origin(const struct writer *writer)
+{
+	const struct provenance *provenance = &writer->envelope->provenance;
+
+	annotate(writer, ORIGINAL_ADDRESS, value_string(writer->original.name));
+	if (provenance->kind != MESSAGE_KIND_NORMAL && writer->original.type == DESTINATION_QUEUE)
+		annotate(writer, ORIGINAL_QUEUE, value_string(provenance->origin.from.name));
+}
+
+/* A consumer that sends a scheduled message on must not schedule it again. */
+static bool keeps_annotation(const struct writer *writer, struct slice key)
+{
+	if (slice_is(key, JMS_DESTINATION))
+		return writer->keeps_bare_message;
+	if (slice_is(key, ORIGINAL_ADDRESS) || slice_is(key, ORIGINAL_QUEUE))
+		return !writer->original.name.length;
+	return !writer->headers->is_restamped || !amqp_is_schedule_annotation(key);
+}
+
 static void add_annotations(const struct writer *writer)
 {
+	struct reader elements = encoding_elements(native_section(writer, NATIVE_ANNOTATIONS));
 	size_t opened = open_section(writer, AMQP_MESSAGE_ANNOTATIONS, ENCODING_MAP);
 
-	annotate(writer, "x-opt-jms-dest",
-		 amqp_jms_kind_of(writer->forwarding.to.length
-					  ? (struct address){.type = writer->forwarding.to_type}
-					  : writer->envelope->destination));
+	if (!writer->keeps_bare_message)
+		annotate(writer, JMS_DESTINATION,
+			 amqp_jms_kind_of(
+				 writer->forwarding.to.length
+					 ? (struct address){.type = writer->forwarding.to_type}
+					 : writer->envelope->destination));
 	if (!is_native(writer))
 		add_own_annotations(writer);
-	encoding_add_pairs_except(writer->out, native_section(writer, NATIVE_ANNOTATIONS),
-				  "x-opt-jms-dest");
+	if (writer->original.name.length)
+		add_origin(writer);
+	while (reader_has_more(&elements)) {
+		struct slice key = encoding_take(&elements);
+		struct slice value = encoding_take(&elements);
+
+		if (!keeps_annotation(writer, encoding_payload(key)))
+			continue;
+		buffer_add(writer->out, key);
+		buffer_add(writer->out, value);
+	}
 	encoding_close(writer->out, opened);
 }
 
@@ -243,6 +284,14 @@ void amqp_add_field(struct buffer *out, pn_data_t *codec, const struct headers *
 	}
 }
 
+static bool comes_from_headers(const struct writer *writer, enum amqp_field field)
+{
+	if (!is_native(writer))
+		return field != FIELD_CONTENT_TYPE || !writer->body_is_sections;
+	return writer->headers->is_restamped &&
+	       (field == FIELD_MESSAGE_ID || field == FIELD_CREATED);
+}
+
 /* `to` and `absolute-expiry-time` come from the entry, and the other fields from the message. */
 static void add_properties(const struct writer *writer)
 {
@@ -257,9 +306,7 @@ static void add_properties(const struct writer *writer)
 			add_recipient(writer);
 		else if (field == FIELD_EXPIRES)
 			add_time(writer, writer->envelope->entry->expires_ms);
-		else if (!is_native(writer) ||
-			 (writer->headers->is_restamped &&
-			  (field == FIELD_MESSAGE_ID || field == FIELD_CREATED)))
+		else if (comes_from_headers(writer, field))
 			amqp_add_field(writer->out, writer->codec, writer->headers, field);
 		else if (fields[field].length)
 			buffer_add(writer->out, fields[field]);
@@ -340,36 +387,56 @@ static void add_application_properties(const struct writer *writer)
 		encoding_close(writer->out, opened);
 }
 
+static bool holds_body_sections(const struct message *message)
+{
+	struct amqp_sections sections;
+	struct status unused;
+
+	return message->headers.body_type == BODY_BYTES && message->body.length &&
+	       slice_is(message->headers.content_type, AMQP_SECTIONS_TYPE) &&
+	       amqp_read_sections(message->body, &sections, &unused) &&
+	       sections.body.length == message->body.length;
+}
+
 struct amqp_encoded amqp_write_message(struct buffer *out, pn_data_t *codec,
 				       const struct envelope *envelope, int64_t now_ms,
 				       const struct amqp_forwarding *forwarding)
 {
 	const struct message *message = envelope->message;
-	struct writer writer = {
-		.out = out, .codec = codec, .envelope = envelope, .headers = &message->headers};
+	struct writer writer = {.out = out,
+				.codec = codec,
+				.envelope = envelope,
+				.headers = &message->headers,
+				.original = envelope_original_destination(envelope)};
 	const struct field *native = writer.native;
 
 	fields_read(message->native, writer.native, NATIVE_COUNT);
+	writer.keeps_bare_message =
+		is_native(&writer) && envelope_is_as_sent(envelope) && !forwarding;
+	writer.body_is_sections = !is_native(&writer) && holds_body_sections(message);
 	add_header(&writer, now_ms);
 	if (forwarding)
 		writer.forwarding = *forwarding;
 	if (writer.forwarding.with_key)
 		add_key(&writer);
-	if (is_native(&writer) && envelope_is_as_sent(envelope) && !forwarding) {
+	if (writer.keeps_bare_message && !writer.original.name.length)
 		buffer_add(out, native[NATIVE_ANNOTATIONS].bytes);
+	else
+		add_annotations(&writer);
+	if (writer.keeps_bare_message) {
 		buffer_add(out, native[NATIVE_PROPERTIES].bytes);
 		buffer_add(out, native[NATIVE_APPLICATION_PROPERTIES].bytes);
 	} else {
-		add_annotations(&writer);
 		add_properties(&writer);
 		add_application_properties(&writer);
 	}
 	buffer_add(out, native[NATIVE_BODY].bytes);
 
-	bool body_follows =
-		is_native(&writer)
-			? native[NATIVE_FORM].number == NATIVE_BODY_FOLLOWS
-			: amqp_add_body(out, codec, message->headers.body_type, message->body);
+	bool body_follows = is_native(&writer)
+				    ? native[NATIVE_FORM].number == NATIVE_BODY_FOLLOWS
+				    : writer.body_is_sections ||
+					      amqp_add_body(out, codec, message->headers.body_type,
+							    message->body);
 
 	return (struct amqp_encoded){.start = buffer_slice(out),
 				     .body = body_follows ? message->body : (struct slice){0},

@@ -39,15 +39,28 @@ void engine_free(struct engine *engine)
 	pn_connection_driver_destroy(&engine->driver);
 	pn_data_free(engine->codec);
 	validator_free(&engine->validator);
+	output_tracker_free(&engine->output);
 }
 
-bool engine_feed(struct engine *engine, const struct amqp_frame *frame, struct amqp_fault *fault)
+/* Starts a frame in an empty buffer. Pass the result to close_flow() after adding the fields. */
+static size_t open_flow(struct buffer *out, uint16_t channel)
 {
-	pn_connection_driver_t *driver = &engine->driver;
+	buffer_add(out, slice_prefix(SLICE(AMQP_EMPTY_FRAME), AMQP_HEADER_BYTES - 2));
+	buffer_add_big_endian(out, channel, 2);
+	encoding_add_descriptor(out, AMQP_FLOW);
+	return encoding_open(out, ENCODING_LIST);
+}
 
-	if (!validator_check(&engine->validator, frame, fault))
-		return false;
-	for (struct slice rest = frame->bytes; rest.length;) {
+static struct slice close_flow(struct buffer *out, size_t opened)
+{
+	encoding_close(out, opened);
+	buffer_set_big_endian(out, 0, out->length, 4);
+	return buffer_slice(out);
+}
+
+static void feed_bytes(pn_connection_driver_t *driver, struct slice rest)
+{
+	while (rest.length) {
 		pn_rwbytes_t room = pn_connection_driver_read_buffer_sized(driver, rest.length);
 		struct slice piece = slice_prefix(rest, room.size);
 
@@ -57,6 +70,32 @@ bool engine_feed(struct engine *engine, const struct amqp_frame *frame, struct a
 		pn_connection_driver_read_done(driver, piece.length);
 		rest = slice_skip(rest, piece.length);
 	}
+}
+
+/* Feeds a `flow` without its link, since it may still open the session's window. */
+static void feed_session_flow(pn_connection_driver_t *driver, const struct amqp_frame *frame)
+{
+	struct slice fields[FLOW_HANDLE];
+	struct buffer out = {0};
+	size_t opened = open_flow(&out, amqp_frame_channel(frame));
+
+	encoding_fields(frame->fields, fields, COUNT_OF(fields));
+	for (size_t i = 0; i < COUNT_OF(fields); i++)
+		buffer_add(&out, fields[i]);
+	feed_bytes(driver, close_flow(&out, opened));
+	buffer_free(&out);
+}
+
+bool engine_feed(struct engine *engine, const struct amqp_frame *frame, struct amqp_fault *fault)
+{
+	pn_connection_driver_t *driver = &engine->driver;
+
+	if (!validator_check(&engine->validator, frame, fault))
+		return false;
+	if (validator_is_late_flow(&engine->validator, frame))
+		feed_session_flow(driver, frame);
+	else
+		feed_bytes(driver, frame->bytes);
 	if (frame->code == AMQP_CLOSE || !pn_connection_driver_read_closed(driver))
 		return true;
 
@@ -70,10 +109,59 @@ bool engine_feed(struct engine *engine, const struct amqp_frame *frame, struct a
 void engine_flush(struct engine *engine)
 {
 	for (pn_bytes_t bytes = pn_connection_driver_write_buffer(&engine->driver); bytes.size;
-	     bytes = pn_connection_driver_write_done(&engine->driver, bytes.size))
+	     bytes = pn_connection_driver_write_done(&engine->driver, bytes.size)) {
+		output_tracker_feed(&engine->output, slice_of_bytes(bytes));
 		engine->backed_up |=
 			!engine->transport->write(engine->transport, slice_of_bytes(bytes));
+	}
 	engine->unflushed_bytes = 0;
+}
+
+struct link_handle engine_open_link(struct engine *engine, pn_link_t *link)
+{
+	engine_flush(engine);
+	pn_link_open(link);
+	engine_flush(engine);
+	return engine->output.last_attached;
+}
+
+static uint32_t uint_of(struct slice field)
+{
+	uint64_t number = 0;
+
+	encoding_number(field, &number);
+	return (uint32_t)number;
+}
+
+void engine_answer_empty_drain(struct engine *engine, pn_link_t *link, struct link_handle ours,
+			       struct slice flow)
+{
+	/* Negative if transfers crossed a `flow` that withdrew their credit. */
+	int64_t unused_credit = (int64_t)pn_link_credit(link) + pn_link_queued(link);
+	struct slice theirs[FLOW_FIELD_COUNT];
+
+	if (!pn_link_get_drain(link) || unused_credit > 0)
+		return;
+	encoding_fields(flow, theirs, COUNT_OF(theirs));
+	engine_flush(engine);
+
+	const uint32_t numbers[FLOW_DRAIN] = {
+		[FLOW_NEXT_INCOMING_ID] = uint_of(theirs[FLOW_NEXT_OUTGOING_ID]),
+		[FLOW_INCOMING_WINDOW] = INT32_MAX,
+		[FLOW_NEXT_OUTGOING_ID] = engine->output.next_outgoing_ids.items[ours.channel],
+		[FLOW_OUTGOING_WINDOW] = INT32_MAX,
+		[FLOW_HANDLE] = ours.handle,
+		[FLOW_DELIVERY_COUNT] = uint_of(theirs[FLOW_DELIVERY_COUNT]) +
+					uint_of(theirs[FLOW_LINK_CREDIT]) - (uint32_t)unused_credit,
+	};
+	struct buffer out = {0};
+	size_t opened = open_flow(&out, ours.channel);
+
+	for (size_t i = 0; i < COUNT_OF(numbers); i++)
+		amqp_add_atom(&out, engine->codec, (pn_atom_t){PN_UINT, .u.as_uint = numbers[i]});
+	amqp_add_value(&out, engine->codec, value_boolean(true));
+	engine->backed_up |= !engine->transport->write(engine->transport, close_flow(&out, opened));
+	buffer_free(&out);
 }
 
 void engine_start_heart_beats(struct engine *engine)

@@ -13,6 +13,7 @@
 #include <proton/transport.h>
 
 #include "proto/amqp/codec/mapping.h"
+#include "proto/amqp/engine/output_tracker.h"
 #include "proto/amqp/engine/validator.h"
 #include "proto/protocol.h"
 
@@ -21,6 +22,7 @@
 struct engine {
 	pn_connection_driver_t driver;
 	struct frame_validator validator;
+	struct output_tracker output;
 	struct transport *transport;
 	pn_data_t *codec;
 	int64_t idle_ms;
@@ -38,6 +40,16 @@ bool engine_feed(struct engine *engine, const struct amqp_frame *frame, struct a
 
 /* Writes Proton's pending output to the transport. */
 void engine_flush(struct engine *engine);
+
+/* Sends our attach. Returns how our frames name the link. */
+struct link_handle engine_open_link(struct engine *engine, pn_link_t *link);
+
+/*
+ * Call with the fields of a `flow` that has just been fed for a sending link. Answers a drain that
+ * leaves no credit to use up, which Proton does not.
+ */
+void engine_answer_empty_drain(struct engine *engine, pn_link_t *link, struct link_handle ours,
+			       struct slice flow);
 
 /* Call once the peer's open has arrived, with its idle-time-out. */
 void engine_start_heart_beats(struct engine *engine);

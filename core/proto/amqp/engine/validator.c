@@ -7,7 +7,6 @@
 #define FRAMING_ERROR "amqp:connection:framing-error"
 
 enum {
-	HEADER_BYTES = 8, /* of the protocol header, and of a frame header */
 	TYPE_AMQP = 0,
 	TYPE_SASL = 1,
 	/* Proton keeps a handle in an int, and gives negative values special meanings. */
@@ -18,6 +17,7 @@ enum {
 struct channel {
 	struct link link;
 	struct id_map handles; /* each maps to an element of `handle_states` */
+	uint64_t handles_end;  /* above every handle that has been attached */
 };
 
 enum handle_state {
@@ -83,11 +83,11 @@ bool validator_peek(const struct frame_validator *validator, struct slice input,
 	uint8_t type = reader_byte(&reader);
 
 	*frame = (struct amqp_frame){0};
-	if (input.length < HEADER_BYTES || validator->stage == EXPECT_LOGIN_RESULT ||
+	if (input.length < AMQP_HEADER_BYTES || validator->stage == EXPECT_LOGIN_RESULT ||
 	    validator->stage == EXPECT_NOTHING)
 		return true;
 	if (wants_header(validator)) {
-		frame->bytes = slice_prefix(input, HEADER_BYTES);
+		frame->bytes = slice_prefix(input, AMQP_HEADER_BYTES);
 		return true;
 	}
 	if (size > max_bytes)
@@ -95,7 +95,7 @@ bool validator_peek(const struct frame_validator *validator, struct slice input,
 				  "A frame has %" PRIu64 " bytes, and the limit is %zu; keep to "
 				  "max-frame-size.",
 				  size, max_bytes);
-	if (offset < HEADER_BYTES || offset > size ||
+	if (offset < AMQP_HEADER_BYTES || offset > size ||
 	    type != (validator->stage == EXPECT_SASL_FRAME ? TYPE_SASL : TYPE_AMQP))
 		return amqp_fault(fault, FRAMING_ERROR, STATUS_INVALID,
 				  "A frame's header has a wrong size, offset or type; check the "
@@ -194,6 +194,7 @@ static bool check_attach(struct frame_validator *validator, struct channel *chan
 				  LIMIT_CONNECTION_OBJECTS);
 	id_map_put(&channel->handles, handle,
 		   &handle_states[encoding_is_true(fields[2]) ? HANDLE_RECEIVER : HANDLE_SENDER]);
+	channel->handles_end = MAX(channel->handles_end, handle + 1);
 	validator->link_count++;
 	return true;
 }
@@ -240,11 +241,32 @@ static bool check_link_frame(struct frame_validator *validator, struct channel *
 	return true;
 }
 
+uint16_t amqp_frame_channel(const struct amqp_frame *frame)
+{
+	struct reader reader = reader_of(slice_skip(frame->bytes, AMQP_HEADER_BYTES - 2));
+
+	return (uint16_t)reader_big_endian(&reader, 2);
+}
+
+bool validator_is_late_flow(const struct frame_validator *validator, const struct amqp_frame *frame)
+{
+	struct slice fields[FLOW_HANDLE + 1];
+	uint64_t handle;
+
+	if (frame->code != AMQP_FLOW)
+		return false;
+
+	const struct channel *channel = id_map_get(&validator->channels, amqp_frame_channel(frame));
+
+	encoding_fields(frame->fields, fields, COUNT_OF(fields));
+	return encoding_number(fields[FLOW_HANDLE], &handle) && handle < channel->handles_end &&
+	       !id_map_get(&channel->handles, handle);
+}
+
 static bool check_session_frame(struct frame_validator *validator, const struct amqp_frame *frame,
 				struct amqp_fault *fault)
 {
-	struct reader reader = reader_of(slice_skip(frame->bytes, HEADER_BYTES - 2));
-	uint64_t number = reader_big_endian(&reader, 2);
+	uint64_t number = amqp_frame_channel(frame);
 	struct channel *channel = id_map_get(&validator->channels, number);
 
 	if ((frame->code == AMQP_BEGIN) != !channel)

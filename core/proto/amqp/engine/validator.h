@@ -15,6 +15,24 @@
 #define AMQP_SASL_HEADER "AMQP\3\1\0\0"
 #define AMQP_EMPTY_FRAME "\0\0\0\10\2\0\0\0"
 
+enum {
+	AMQP_HEADER_BYTES = 8 /* of the protocol header, and of a frame header */
+};
+
+/* The fields of a `flow`. Those before FLOW_HANDLE concern the session. */
+enum flow_field {
+	FLOW_NEXT_INCOMING_ID,
+	FLOW_INCOMING_WINDOW,
+	FLOW_NEXT_OUTGOING_ID,
+	FLOW_OUTGOING_WINDOW,
+	FLOW_HANDLE,
+	FLOW_DELIVERY_COUNT,
+	FLOW_LINK_CREDIT,
+	FLOW_AVAILABLE,
+	FLOW_DRAIN,
+	FLOW_FIELD_COUNT,
+};
+
 /* What the peer may send next. A server's SASL code moves on from EXPECT_LOGIN_RESULT. */
 enum validator_stage {
 	EXPECT_ANY_HEADER,
@@ -61,3 +79,9 @@ bool validator_peek(const struct frame_validator *validator, struct slice input,
 /* Checks that the frame is legal now, and records it. After true, it must be fed to Proton. */
 bool validator_check(struct frame_validator *validator, const struct amqp_frame *frame,
 		     struct amqp_fault *fault);
+
+uint16_t amqp_frame_channel(const struct amqp_frame *frame);
+
+/* Whether a frame that has passed the check is a `flow` for a link that the peer has detached. */
+bool validator_is_late_flow(const struct frame_validator *validator,
+			    const struct amqp_frame *frame);
