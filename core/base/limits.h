@@ -61,6 +61,8 @@
 	X(JSON_VALUES, 1000000, "Values in one JSON document")                                     \
 	X(SEND_BATCH, 10000, "Messages in one REST send")                                          \
 	X(PAGE_ITEMS, 1000, "Items on one page of a list")                                         \
+	X(JOLOKIA_REQUESTS, 1000, "Jolokia requests in one list")                                  \
+	X(MBEAN_NAME_BYTES, 4 * KIB, "Bytes in the name or pattern of an MBean")                   \
 	X(LIST_BODY_BYTES, 64 * KIB, "Bytes of each body in a list of messages")                   \
 	X(FILTER_IDS, 10000, "Ids in one filter")                                                  \
 	X(FILTER_TEXT_BYTES, 1024, "Bytes in a filter's `text`")                                   \

@@ -10,6 +10,7 @@ extern const struct command destination_commands[];
 extern const struct command message_commands[];
 extern const struct command file_commands[];
 extern const struct command job_commands[];
+extern const struct command schedule_commands[];
 extern const struct command transaction_commands[];
 extern const struct command named_commands[];
 extern const struct command bridge_commands[];

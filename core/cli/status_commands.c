@@ -26,6 +26,7 @@ static const struct {
 	{"move", "start a consumer for them, or penstock message move %n --to TARGET --auto-pause"},
 	{"retry", "penstock dead-letter list, then penstock message retry %n"},
 	{"deliver", "wait, or penstock message deliver %n"},
+	{"see_schedules", "penstock schedule list"},
 	{"purge", "restore a backup, or penstock message purge %n --id ID"},
 	{"close_connection", "penstock connection close %c"},
 	{"decide_transaction", "ask its manager, or penstock transaction commit (or rollback) %t"},

@@ -101,6 +101,14 @@ static const struct parameter parameters[] = {
 	 "counted."},
 	{"release", "boolean", "Close the connections that hold selected messages."},
 	{"rate", "integer", "At most this many messages a second."},
+
+	{"p", "string",
+	 "A Jolokia request such as `read/MBEAN/ATTRIBUTE`, if it is not in the path."},
+	{"ignoreErrors", "boolean", "Answer a Jolokia read even if some attributes do not exist."},
+	{"canonicalNaming", "boolean", "Sort the keys in the names of MBeans, as is the default."},
+	{"maxDepth", "integer", "How many levels a Jolokia list shows. 0 means all."},
+	{"includeStackTrace", "string", "Accepted from Jolokia's clients. No error has a trace."},
+	{"mimeType", "string", "Accepted from Jolokia's clients. Every answer is JSON."},
 };
 
 const struct parameter *parameter_find(struct slice name)

@@ -3,7 +3,7 @@
  * tables are constant; handlers run on the loop thread.
  *
  * A resource is one file in this folder, with its handlers, its shapes and its routes. To add one,
- * declare it here and list it in resources.c.
+ * declare it here and list it in resources.c. Those that imitate ActiveMQ are in http/activemq.
  */
 #pragma once
 
@@ -27,6 +27,7 @@ extern const struct http_resource factories_resource;
 extern const struct http_resource health_resource;
 extern const struct http_resource import_resource;
 extern const struct http_resource jobs_resource;
+extern const struct http_resource jolokia_resource;
 extern const struct http_resource leases_resource;
 extern const struct http_resource login_sessions_resource;
 extern const struct http_resource messages_resource;
@@ -34,9 +35,11 @@ extern const struct http_resource metrics_resource;
 extern const struct http_resource nodes_resource;
 extern const struct http_resource openapi_resource;
 extern const struct http_resource policies_resource;
+extern const struct http_resource schedules_resource;
 extern const struct http_resource searches_resource;
 extern const struct http_resource settings_resource;
 extern const struct http_resource transactions_resource;
+extern const struct http_resource xml_pages_resource;
 
 /* The shapes of all resources, numbered from 0. NULL after the last. */
 const struct shape *api_shape_at(size_t index);

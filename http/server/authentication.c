@@ -113,6 +113,17 @@ static struct slice credentials(const struct exchange *exchange, const char *sch
 	return slice_is_any_case(word, scheme) ? slice_trim(rest) : (struct slice){0};
 }
 
+/*
+ * Jolokia demands an Origin header, so monitoring tools send one, with any value and to any host
+ * name. They differ from a browser in sending no fetch metadata, and their own credentials. A page
+ * that passes for such a tool changes nothing, and may not read another site's response.
+ */
+static bool is_from_monitor(const struct exchange *exchange)
+{
+	return exchange->route->is_for_monitors && !exchange_header(exchange, "Sec-Fetch-Site") &&
+	       (credentials(exchange, "Basic").data || credentials(exchange, "Bearer").data);
+}
+
 struct slice authentication_bearer(const struct exchange *exchange)
 {
 	struct slice bearer = credentials(exchange, "Bearer");
@@ -250,14 +261,15 @@ void authentication_begin(struct exchange *exchange)
 {
 	struct slice basic = credentials(exchange, "Basic");
 	struct slice bearer = authentication_bearer(exchange);
+	bool may_be_page = !is_from_monitor(exchange);
 
 	exchange->caller.login.done = on_login;
 	exchange->caller.used_password = !exchange->caller.is_local && basic.data;
-	if (is_from_another_site(exchange))
+	if (may_be_page && is_from_another_site(exchange))
 		refuse(exchange, STATUS_FORBIDDEN,
 		       "The request comes from another site's page; use the console, or a client "
 		       "that is not a browser.");
-	else if (is_from_browser(exchange) && !is_own_host(exchange))
+	else if (may_be_page && is_from_browser(exchange) && !is_own_host(exchange))
 		refuse_host(exchange);
 	else if (exchange->caller.is_local)
 		accept_principal(exchange, exchange->op.admin->local);

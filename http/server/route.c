@@ -10,6 +10,7 @@
 struct path_captures {
 	struct queue_ref ref;
 	struct slice id;
+	struct slice subpath;
 };
 
 static bool take_word(struct slice *path, const char *word)
@@ -63,6 +64,11 @@ static bool matches(const struct http_route *route, struct slice path,
 	struct slice pattern = slice_of(route->path);
 
 	*captures = (struct path_captures){0};
+	if (route->subpath_parameter) {
+		captures->subpath = path;
+		return slice_take_prefix(&captures->subpath, route->path) &&
+		       (!captures->subpath.length || slice_take_prefix(&captures->subpath, "/"));
+	}
 	if (route->path[0] == '/')
 		return slice_equal(path, pattern);
 	if (!slice_take_prefix(&path, API_PREFIX))
@@ -94,6 +100,19 @@ static bool decode_part(struct exchange *exchange, struct slice raw, const char 
 	return true;
 }
 
+/* As a parameter, the rest of the path also reaches the other nodes of a cluster. */
+static bool set_subpath(struct exchange *exchange, struct slice raw, struct status *status)
+{
+	struct buffer subpath = {0};
+	bool is_valid = input_unescape(raw, &subpath, status);
+
+	if (is_valid)
+		json_object_set_new(exchange->query.object, exchange->route->subpath_parameter,
+				    json_stringn(subpath.data, subpath.length));
+	buffer_free(&subpath);
+	return is_valid;
+}
+
 static bool set_target(struct exchange *exchange, const struct http_route *route,
 		       const struct path_captures *captures, struct status *status)
 {
@@ -101,6 +120,8 @@ static bool set_target(struct exchange *exchange, const struct http_route *route
 	struct queue_ref *ref = &exchange->target.ref;
 
 	exchange->route = route;
+	if (captures->subpath.length)
+		return set_subpath(exchange, captures->subpath, status);
 	ref->type = captures->ref.type;
 	if (captures->id.data && !slice_to_u64(captures->id, &exchange->target.id))
 		return status_fail(status, STATUS_NOT_FOUND,

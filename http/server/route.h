@@ -68,6 +68,10 @@ struct http_route {
 	const char *fields;     /* of the body; without these or `body`, the body must be empty */
 	const char *required;   /* those of the parameters and fields that must be given */
 
+	/* If set, a path that starts with a slash may go on, and the rest becomes this parameter.
+	 */
+	const char *subpath_parameter;
+
 	/* Types, as in shape.h. Without `response`, `item` or `content_type`, the status is 204. */
 	const char *body;     /* of a request whose handler checks the fields itself */
 	const char *response; /* "P" is a Destination or a Subscription, as the path says */
@@ -96,6 +100,8 @@ struct http_route {
 	bool takes_messages;  /* they return to their queue unless the response is written */
 	bool needs_body;      /* an empty body does not stand for an empty object */
 	bool takes_list;      /* the body may be a list in place of an object */
+	bool is_for_monitors; /* it only reads, for tools that send an Origin; see authentication.c
+			       */
 	bool audited;         /* the request goes into the audit trail, so it takes a `reason` */
 };
 

@@ -32,6 +32,7 @@ export const UNSHOWN_PATHS = [
 	// Reference texts, and sentences that the console words itself.
 	"core/broker/repair/finding_text",
 	"core/config/settings_table",
+	"http/activemq/",
 	"http/api/metrics",
 	"http/api/openapi",
 	"http/typescript",

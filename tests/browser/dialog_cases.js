@@ -166,6 +166,15 @@ const DESTINATIONS = [
 
 const CLIENTS = [
 	{
+		dialog: "pages/schedules.js 1",
+		arrange: async (broker, queue) => {
+			await broker.send(queue, { body: "m", properties: { AMQ_SCHEDULED_CRON: "30 12 15 6 *" } });
+			return "schedules";
+		},
+		inRow: ownRow,
+		button: "Cancel…",
+	},
+	{
 		dialog: "dialogs/clients.js 1",
 		arrange: (broker, queue) => {
 			broker.consumer(queue);

@@ -28,6 +28,7 @@ async function addLongNames(broker) {
 	const grants = [{ pattern: LONG, rights: ["send"] }];
 	await broker.rest("PUT", `users/${WORD}`, { role: "app", grants, password: null });
 	await broker.rest("POST", "tokens", { name: WORD, owner: WORD });
+	await broker.send(LONG, { body: "a", properties: { AMQ_SCHEDULED_CRON: "30 12 15 6 *" } });
 	broker.consumer(LONG, `selector:${WORD} = 'x'\n`);
 	return id;
 }
@@ -49,6 +50,10 @@ export async function addSampleData(broker) {
 	await broker.send("orders", ...orders);
 	await broker.send("payments", "a", "b");
 	await broker.send("incoming", { body: "a", correlation_id: "order-7001" });
+	await broker.send("payments", {
+		body: "reconcile",
+		properties: { AMQ_SCHEDULED_PERIOD: 5_400_000, AMQ_SCHEDULED_REPEAT: 12 },
+	});
 	await broker.rest("PUT", "queues/orders.east");
 	await broker.rest("PUT", "queues/reminders");
 	await broker.rest("POST", "queues/incoming/move?wait=9", {
@@ -92,6 +97,7 @@ export function pagesOf({ id, longId }) {
 		["destinations", "destinations", "orders.east"],
 		["dead-letters", "dead-letters", "SKU-012"],
 		["find", "find?id=order-7001", "reminders"],
+		["schedules", "schedules", "payments", "30 12 15 6 *"],
 		["jobs", "jobs", "Renamed"],
 		["connections", "connections", "payments"],
 		["transactions", "transactions", "ledger"],

@@ -375,6 +375,15 @@ def page_items(broker, n):
     return takes(broker, "GET", "destinations", limit=n)
 
 
+def jolokia_requests(broker, n):
+    return takes(broker, "POST", "/api/jolokia", [{"type": "version"}] * n)
+
+
+def mbean_name_bytes(broker, n):
+    request = {"type": "search", "mbean": "a:b=".ljust(n, "*")}
+    return broker.call("POST", "/api/jolokia", request).status == 200
+
+
 def list_body_bytes(broker, n):
     broker.send("q", "x" * n)
     return len(broker.bodies("q")[0]) == n

@@ -79,13 +79,16 @@ LAYERS = {
     "core/admin/factories": "core/admin/operation",
     "core/admin/bridges": "core/admin/destinations",
     "core/admin/server": "core/admin/destinations",
+    "core/admin/schedules": "core/admin/operation",
+    "core/admin/monitoring": "core/admin/server",
     "core/admin": "core/admin/settings core/admin/factories core/admin/bridges",
     # The REST service.
-    "http/json": "core/admin core/admin/messages core/admin/server",
+    "http/json": "core/admin core/admin/messages core/admin/schedules core/admin/monitoring",
     "http/server": "http/json",
     "http/cluster": "http/server",
     "http/api": "http/cluster",
-    "http": "http/api",
+    "http/activemq": "http/api",
+    "http": "http/activemq",
     # The program.
     "core/cli": "core/net",
     "core/daemon": "core/cli http store",

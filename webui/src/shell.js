@@ -30,6 +30,7 @@ import { MessagePage } from "./pages/message.js";
 import { NodesPage } from "./pages/nodes.js";
 import { OverviewPage } from "./pages/overview.js";
 import { PoliciesPage } from "./pages/policies.js";
+import { SchedulesPage } from "./pages/schedules.js";
 import { SettingsPage } from "./pages/settings.js";
 import { TokensPage } from "./pages/tokens.js";
 import { TransactionsPage } from "./pages/transactions.js";
@@ -45,6 +46,7 @@ const GROUPS = [
 		["destinations", t("Destinations"), DestinationListPage, "observe"],
 		["dead-letters", t("Dead letters"), DeadLettersPage, "browse"],
 		["find", t("Find a message"), FindPage, "browse"],
+		["schedules", t("Schedules"), SchedulesPage, "observe"],
 	],
 	[
 		["jobs", t("Jobs"), JobsPage, "observe"],

@@ -1,6 +1,13 @@
 #include "broker/query/figures.h"
 
+#include "base/fields.h"
 #include "broker/queue/resources.h"
+
+/* Every member of struct figures is a number of 64 bits. */
+union figure_numbers {
+	struct figures figures;
+	uint64_t numbers[sizeof(struct figures) / sizeof(uint64_t)];
+};
 
 bool figures_cover(const struct destination *destination)
 {
@@ -24,8 +31,10 @@ static void add_queue(struct figures *figures, const struct queue *queue)
 			      queue_published_count(queue, ENTRY_HELD);
 	figures->oldest_arrival_ms =
 		earlier(figures->oldest_arrival_ms, oldest ? oldest->arrived_ms : 0);
-	if (queue->subscription.id)
+	if (queue->subscription.id) {
+		figures->consumers += queue->durable && list_empty(&queue->dispatch.cursors);
 		return;
+	}
 
 	uint64_t scheduled = queue_published_count(queue, ENTRY_SCHEDULED);
 
@@ -77,6 +86,23 @@ void figures_add(struct figures *sum, const struct figures *more)
 	sum->sent_bytes += more->sent_bytes;
 	sum->acknowledged += more->acknowledged;
 	sum->stay_sum_ms += more->stay_sum_ms;
+}
+
+void figures_encode(const struct figures *figures, struct buffer *out)
+{
+	union figure_numbers all = {.figures = *figures};
+
+	for (size_t i = 0; i < COUNT_OF(all.numbers); i++)
+		fields_add_varint(out, all.numbers[i]);
+}
+
+struct figures figures_decode(struct reader *reader)
+{
+	union figure_numbers all;
+
+	for (size_t i = 0; i < COUNT_OF(all.numbers); i++)
+		all.numbers[i] = reader_varint(reader);
+	return all.figures;
 }
 
 uint64_t figures_average_bytes(const struct figures *figures)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/reader.h"
 #include "broker/queue/queue.h"
 
 /* The zero value is that of no destination. */
@@ -15,7 +16,7 @@ struct figures {
 	uint64_t dispatched;
 	uint64_t expired;
 	uint64_t in_flight;
-	uint64_t consumers;
+	uint64_t consumers; /* and the durable subscriptions that have none */
 	uint64_t producers;
 
 	/* For averages: the messages that were sent, and those that were acknowledged. */
@@ -34,6 +35,10 @@ bool figures_cover(const struct destination *destination);
 
 struct figures figures_of(const struct destination *destination);
 void figures_add(struct figures *sum, const struct figures *more);
+
+/* The form in which nodes exchange figures. */
+void figures_encode(const struct figures *figures, struct buffer *out);
+struct figures figures_decode(struct reader *reader);
 
 uint64_t figures_average_bytes(const struct figures *figures);
 double figures_average_stay_ms(const struct figures *figures);

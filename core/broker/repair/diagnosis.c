@@ -318,6 +318,24 @@ static struct finding find_delay(const struct queue *queue)
 	return finding;
 }
 
+/* The queue of schedules has no consumer. A schedule is ready only just before it fires. */
+static struct finding find_schedules(struct queue *queue)
+{
+	struct finding finding = find_delay(queue);
+
+	if (finding.cause == CAUSE_REDELIVERY_DELAY)
+		return (struct finding){.cause = CAUSE_SCHEDULE_BLOCKED,
+					.needs_attention = true,
+					.ref = finding.ref,
+					.messages = finding.messages};
+	if (queue->counts[ENTRY_READY] && offered_for_ms(queue) < 0)
+		return find_undispatched(queue);
+	return (struct finding){.cause = CAUSE_SCHEDULES,
+				.ref = queue_ref_of(queue),
+				.messages = queue->load.messages,
+				.until_ms = finding.until_ms};
+}
+
 static struct finding find_outflow(struct queue *queue)
 {
 	struct finding finding = find_pause(queue->destination, queue, PAUSE_CONSUMERS);
@@ -325,6 +343,9 @@ static struct finding find_outflow(struct queue *queue)
 
 	if (finding.cause == CAUSE_EMPTY)
 		finding = find_prepared(queue);
+	if (finding.cause == CAUSE_EMPTY && queue->load.messages &&
+	    destination_holds_schedules(queue->destination))
+		finding = find_schedules(queue);
 	if (finding.cause == CAUSE_EMPTY)
 		finding = find_holder(queue);
 	if (finding.cause == CAUSE_EMPTY)

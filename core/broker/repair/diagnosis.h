@@ -29,10 +29,12 @@ enum {
 	X(NO_CONSUMER, "no_consumer", "move")                     \
 	X(DEAD_LETTERS, "dead_letters", "retry")                  \
 	X(REDELIVERY_DELAY, "redelivery_delay", "deliver")        \
+	X(SCHEDULE_BLOCKED, "schedule_blocked", "see_schedules")  \
 	X(TAKING_TURNS, "taking_turns", NULL)                     \
 	X(HELD_BY_MOVE, "held_by_move", NULL)                     \
 	X(COMMITTING, "committing", NULL)                         \
 	X(SCHEDULED, "scheduled", "deliver")                      \
+	X(SCHEDULES, "schedules", "see_schedules")                \
 	X(MOVING, "moving", NULL)                                 \
 	X(EMPTY, "empty", NULL)
 

@@ -23,11 +23,13 @@ static const char *const sentences[] = {
 	[CAUSE_NO_CONSUMER] = "No consumer is attached, with %m ready for up to %d.",
 	[CAUSE_DEAD_LETTERS] = "%m failed elsewhere and came here as dead letters.",
 	[CAUSE_REDELIVERY_DELAY] = "A redelivery delay holds back %m%u.",
+	[CAUSE_SCHEDULE_BLOCKED] = "The scheduler cannot send %m to a paused or full destination.",
 	[CAUSE_TAKING_TURNS] =
 		"Open transactions hold half of its room, so their sends take turns.",
 	[CAUSE_HELD_BY_MOVE] = "Job %j holds it paused while it moves messages.",
 	[CAUSE_COMMITTING] = "A large commit is being applied, and later messages wait behind it.",
 	[CAUSE_SCHEDULED] = "A delivery time holds back %m%u.",
+	[CAUSE_SCHEDULES] = "The scheduler keeps %m here as schedules%u.",
 	[CAUSE_MOVING] = "Consumers are working on %m.",
 	[CAUSE_EMPTY] = "Nothing is waiting.",
 };

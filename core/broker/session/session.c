@@ -170,6 +170,7 @@ static void insert(struct broker *broker, struct session *session, uint64_t remo
 	session->cluster.remote = remote_id;
 	journal_advance_past_id(&broker->journal, session->id);
 	broker->sessions->local_count += !session->cluster.remote && !session->orphaned;
+	broker->sessions->opened_count += !session->cluster.remote && !session->orphaned;
 	broker->sessions->orphaned_count += session->orphaned;
 	while (next->previous != &broker->sessions->all.ends &&
 	       CONTAINER_OF(next->previous, struct session, link)->id > session->id)

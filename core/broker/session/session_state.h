@@ -18,8 +18,9 @@ struct wildcard_consumers {
 /* The state that all sessions of a broker share. */
 struct sessions {
 	struct broker *broker;
-	struct list all;    /* sorted by id */
-	size_t local_count; /* sessions whose client is connected to this node */
+	struct list all;       /* sorted by id */
+	size_t local_count;    /* sessions whose client is connected to this node */
+	uint64_t opened_count; /* such sessions since the start, including those that have ended */
 	size_t orphaned_count;
 	struct name_map by_client_id;
 	struct name_map by_identity;

@@ -26,7 +26,9 @@ ROUTES = {
     "viewer operator admin": [
         "GET (/metrics|events|attention|destinations|broker|broker/history|certificates)",
         f"GET {P}(/history)?",
-        "GET topics/x/subscriptions",
+        "GET (topics/x/subscriptions|schedules)",
+        "(GET|POST) /api/jolokia",
+        "GET /admin/xml/(queues|topics|subscribers).jsp",
         "GET (policies|bridges|nodes)(/x)?",
         "GET (jobs|connections|transactions)(/1)?",
     ],
@@ -44,7 +46,7 @@ ROUTES = {
         f"(GET|POST) {D}/import",
         f"POST {S}/(move|copy|retry|reprioritize|deliver|purge)",
         "POST jobs/1/(cancel|undo)",
-        "DELETE (connections|transactions)/1",
+        "DELETE (connections|transactions|schedules)/1",
         "POST transactions/1/(commit|rollback)",
         "GET (definitions|audit)",
     ],
@@ -114,7 +116,9 @@ def fill_with_objects_of_another(broker):
     (message_id,) = boss.send("payroll", "payroll", correlation_id="c")
     boss.call("PUT", "policies/payroll", {"max_messages": 9})
     broker.open_wire().open("payroll").prepare_send("payroll")
+    boss.send("payroll", "payroll", properties={"AMQ_SCHEDULED_CRON": "30 12 15 6 *"})
     return {
+        "schedules": boss.items("schedules")[0].id,
         "queues": message_id,
         "topics": message_id,
         "jobs": boss.reprioritize("payroll", 9).id,

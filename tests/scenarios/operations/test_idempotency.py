@@ -112,6 +112,10 @@ class Subject:
         self.broker.call("PUT", *self.member())
         return self.member()[0] + rest, body
 
+    def schedule(self):
+        self.broker.send(self.name, "a", properties={"AMQ_SCHEDULED_CRON": "30 12 15 6 *"})
+        return f"schedules/{self.broker.items('schedules')[-1].id}", None
+
     def token(self):
         token = self.broker.call("POST", "tokens", {"name": self.name})
         return f"tokens/{token.id}", None
@@ -135,6 +139,7 @@ REQUESTS = {
     f"POST {P}/({'|'.join(JOBS)})": lambda it: it.filled(f"/{it.verb}?wait=20", JOBS[it.verb]),
     "POST jobs/x/cancel": Subject.running_job,
     "POST jobs/x/undo": Subject.ended_job,
+    "DELETE schedules/x": Subject.schedule,
     "DELETE connections/x": Subject.connection,
     "POST transactions/x/(commit|rollback)": lambda it: (
         f"{it.clear_branches().branch()}/{it.verb}",
@@ -153,7 +158,7 @@ REQUESTS = {
 }
 # These have tests of their own: below, or for nodes in tests/cluster.
 APART = "POST (tokens|broker/stop|nodes/x/(drain|resume))|DELETE nodes/x"
-WITHOUT_KEY = ["DELETE session", "POST bridges/x/test", "POST session"]
+WITHOUT_KEY = ["DELETE session", "POST /api/jolokia", "POST bridges/x/test", "POST session"]
 
 
 def changing_routes(broker, takes_key=True):

@@ -80,10 +80,15 @@ function sentenceOf(finding) {
 		no_consumer: t("No consumer is attached, with {messages} ready for up to {age}.", values),
 		dead_letters: t("{messages} failed elsewhere and came here as dead letters.", values),
 		redelivery_delay: t("A redelivery delay holds back {messages}.", values),
+		schedule_blocked: t(
+			"The scheduler cannot send {messages} to a paused or full destination.",
+			values,
+		),
 		taking_turns: t("Open transactions hold half of its room, so their sends take turns."),
 		held_by_move: t("Job {job} holds it paused while it moves messages.", values),
 		committing: t("A large commit is being applied, and later messages wait behind it."),
 		scheduled: t("A delivery time holds back {messages}.", values),
+		schedules: t("The scheduler keeps {messages} here as schedules.", values),
 		moving: t("Consumers are working on {messages}.", values),
 		empty: t("Nothing is waiting."),
 	};
@@ -171,6 +176,9 @@ function Remedy({ finding, ready }) {
 	}
 	if (remedy === "check_bridge") {
 		return html`<a class="button primary" href="#/bridges">${t("See the bridge")}</a>`;
+	}
+	if (remedy === "see_schedules") {
+		return html`<a class="button primary" href="#/schedules">${t("See the schedules")}</a>`;
 	}
 	if (remedy === "decide_transaction") {
 		return html`<${DecisionButtons} transaction=${{ id: transaction, state: "prepared" }} />`;

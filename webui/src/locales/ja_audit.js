@@ -70,6 +70,7 @@ export const JAPANESE_AUDIT = {
 	commit: "を強制コミットしました",
 	"roll back": "を強制ロールバックしました",
 	"Transaction {1} was forgotten": "トランザクション {1} の記録を破棄しました",
+	"Schedule {1} for {2} \"{3}\" was cancelled": "{+2} \"{3}\" へのスケジュール {1} を中止しました",
 	"the local socket": "ローカルソケット",
 	"Subscription \"{1}\" of topic \"{2}\"": "トピック \"{2}\" のサブスクリプション \"{1}\"",
 	"The store was restored": "ストアを復元しました",

@@ -112,6 +112,10 @@ export const ADMIN_MESSAGES = {
 		"{1} はノードごとの設定で、ほかは全ノード共通の設定です。分けて変更してください。",
 	"{1} cannot change while the broker runs; change it in the configuration file, and restart.":
 		"{1} はブローカーの稼働中には変更できません。設定ファイルで変更し、再起動してください。",
+	"There is no schedule {1}; it may have ended.":
+		"スケジュール {1} はありません。すでに終了した可能性があります。",
+	"The schedules have moved to another node, or were deleted; try again.":
+		"スケジュールが別のノードへ移ったか、削除されました。もう一度お試しください。",
 	"There is no transaction {1}; it may have ended.":
 		"トランザクション {1} はありません。既に終了した可能性があります。",
 	"Transaction {1} is {2}; force its commit or rollback first.":

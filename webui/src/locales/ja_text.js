@@ -94,6 +94,31 @@ export const JAPANESE_TEXT = {
 	"Came back over bridges to a topic where it had been":
 		"ブリッジを経由して、通過済みのトピックに戻ってきた",
 	Cancel: "キャンセル",
+	"Cancel…": "中止…",
+	"Cancel schedule {id}": "スケジュール {id} を中止",
+	"Cancel the schedule": "スケジュールを中止",
+	"It will send no more messages to {name}. Those that it has sent stay.":
+		"{name} へは今後送信されません。送信済みのメッセージは残ります。",
+	Schedules: "スケジュール",
+	"No schedules": "スケジュールはありません",
+	"See the schedules": "スケジュールを見る",
+	"A message that is only delayed waits in its own queue, and is not listed.":
+		"遅延だけを指定したキュー宛てのメッセージはここには表示されず、宛先のキューで待機します。",
+	"Applications make them, by repeating a message or delaying one for a topic.":
+		"アプリケーションが繰り返しのメッセージを送るか、トピックへ遅延付きで送ると作成されます。",
+	"The scheduler cannot send {messages} to a paused or full destination.":
+		"宛先が一時停止中か満杯のため、スケジューラーは {messages}を送信できません。",
+	"The scheduler keeps {messages} here as schedules.":
+		"スケジューラーが {messages}をスケジュールとしてここに保管しています。",
+	"Its destination is paused or full.": "宛先が一時停止中か満杯です。",
+	"Next time": "次回",
+	Recurs: "繰り返し",
+	"Repeats left": "残りの繰り返し",
+	"Every {period}": "{period}ごと",
+	"Without end": "無期限",
+	"{n} after each tick": "起動ごとに {n} 回",
+	Overdue: "予定時刻を経過",
+	Destination: "宛先",
 	"Cancel job": "ジョブを中止",
 	"Cancelled after line {line}, with {messages} imported. Press Import to go on.":
 		"{line} 行目までで中止しました。{messages}がインポート済みです。続けるには「インポート」を押してください。",
