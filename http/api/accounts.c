@@ -1,79 +1,21 @@
-#include "http/api/accounts.h"
+/*
+ * Users and API tokens. Loop thread.
+ */
 
 #include "admin/accounts/accounts.h"
-#include "broker/queue/policy.h"
+#include "admin/accounts/tokens.h"
 #include "format/timestamp.h"
 #include "http/api/resources.h"
 #include "http/json/output.h"
+#include "http/json/rights_json.h"
 #include "http/server/authentication.h"
 
 #define DEFAULT_TOKEN_LIFE_MS (90 * DAY_MS)
 
-static json_t *grant_json(const struct grant *grant)
-{
-	json_t *rights = json_array();
-
-	for (enum right right = 0; grantable_names[right]; right++)
-		if (grant->rights & 1U << right)
-			json_array_append_new(rights, json_string(right_names[right]));
-	return json_pack("{s:s, s:s, s:o}", "pattern", grant->pattern, "type",
-			 policy_scope_names[grant->type + 1], "rights", rights);
-}
-
-json_t *grants_json(const struct rights *rights)
-{
-	json_t *grants = rights->has_grants ? json_array() : json_null();
-
-	array_each(grant, &rights->grants)
-		json_array_append_new(grants, grant_json(grant));
-	return grants;
-}
-
-static json_t *add_rights(json_t *object, const struct rights *rights)
-{
-	output_set(object, "role", json_string(role_names[rights->role]));
-	output_set(object, "grants", grants_json(rights));
-	return object;
-}
-
-static void read_grant(const struct input *input, struct rights *rights)
-{
-	struct slice pattern = input_string(input, "pattern");
-	unsigned granted = input_value(input, "rights")
-				   ? ~input_excluded(input, "rights", grantable_names)
-				   : 0;
-	int type = input_choice(input, "type", policy_scope_names, POLICY_FOR_BOTH) - 1;
-
-	input_allow(input, "pattern type rights");
-	if (!pattern.data)
-		input_fail(input, "Each grant must be such as {\"pattern\": \"orders.>\", "
-				  "\"rights\": [\"send\"]}.");
-	else if (input->fault->code == STATUS_OK &&
-		 name_check(pattern, "A grant's pattern", input->fault))
-		rights_add_grant(rights, pattern, type, granted);
-}
-
-/* The caller frees the result, even after a fault. */
-static struct rights read_rights(const struct input *fields)
-{
-	const json_t *grants = input_value(fields, "grants");
-	struct rights rights = {(enum role)input_choice(fields, "role", role_names, ROLE_VIEWER),
-				.has_grants = grants};
-
-	if (grants && !json_is_array(grants))
-		input_fail(fields, "grants must be a list, or null for every destination.");
-	for (size_t i = 0; i < json_array_size(grants); i++)
-		read_grant(&(struct input){.object = json_array_get(grants, i),
-					   .prefix = "grants.",
-					   .fault = fields->fault},
-			   &rights);
-	return rights;
-}
-
 static json_t *user_json(const struct user *user)
 {
-	json_t *json = add_rights(json_pack("{s:o}", "name", output_text(user->named.name)),
-				  &user->principal->rights);
+	json_t *json = rights_add_json(json_pack("{s:o}", "name", output_text(user->named.name)),
+				       &user->principal->rights);
 
 	output_set(json, "has_password", json_boolean(user_has_password(user)));
 	output_set(json, "tokens", output_count(user->token_count));
@@ -128,7 +70,7 @@ static void store_user(struct exchange *exchange, const struct password_verifier
 		.has_role = input_value(fields, "role"),
 		.sets_grants =
 			is_method(exchange, "PUT") || json_object_get(fields->object, "grants"),
-		.rights = read_rights(fields),
+		.rights = rights_read_json(fields),
 		.verifier = verifier,
 	};
 
@@ -217,7 +159,7 @@ static json_t *token_json(const struct api_token *token)
 	json_t *json = json_pack("{s:o, s:s, s:s}", "id", output_id(token->id), "name", token->name,
 				 "owner", token->principal->name);
 
-	add_rights(json, &token->principal->rights);
+	rights_add_json(json, &token->principal->rights);
 	output_set(json, "effective", effective_json(token));
 	output_set(json, "created_at", output_time(token->created_ms));
 	output_set(json, "expires_at", output_time(token->expires_ms));
@@ -253,7 +195,7 @@ static void issue_token(struct exchange *exchange)
 		.owner = input_string(fields, "owner"),
 		.name = input_string(fields, "name"),
 		.has_role = input_value(fields, "role"),
-		.rights = read_rights(fields),
+		.rights = rights_read_json(fields),
 		.expires_ms = input_time(fields, "expires_at"),
 	};
 	struct buffer secret = {0};

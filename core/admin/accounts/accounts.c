@@ -2,9 +2,6 @@
 
 #include "base/text.h"
 #include "broker/session/session_state.h"
-#include "format/timestamp.h"
-
-#include <inttypes.h>
 
 static struct users *users_of(const struct admin_op *op)
 {
@@ -23,8 +20,7 @@ struct user *admin_view_user(const struct admin_op *op, struct slice name, struc
 	return user;
 }
 
-static bool check_new_user(const struct admin_op *op, struct slice name,
-			   const struct user_change *change, struct status *status)
+bool user_name_check(struct slice name, struct status *status)
 {
 	if (!name_check(name, "The user's name", status))
 		return false;
@@ -37,14 +33,28 @@ static bool check_new_user(const struct admin_op *op, struct slice name,
 				   "The audit trail uses the name \"%.*s\" for those without a "
 				   "login; choose another.",
 				   SLICE_ARGS(name));
+	return true;
+}
+
+/* Whether `added` more users would be within the limit. */
+static bool check_room(const struct admin_op *op, size_t added, struct status *status)
+{
+	return users_of(op)->all.count + added <= LIMIT_USERS ||
+	       status_fail(status, STATUS_TOO_LARGE,
+			   "There are %d users, which is the limit; delete one.", LIMIT_USERS);
+}
+
+static bool check_new_user(const struct admin_op *op, struct slice name,
+			   const struct user_change *change, struct status *status)
+{
+	if (!user_name_check(name, status))
+		return false;
 	if (!change->has_role || !change->verifier)
 		return status_fail(
 			status, STATUS_INVALID,
 			"A new user needs a role and a password; give both. For one that logs in "
 			"by a certificate or a directory, the password is null.");
-	return users_of(op)->all.count < LIMIT_USERS ||
-	       status_fail(status, STATUS_TOO_LARGE,
-			   "There are %d users, which is the limit; delete one.", LIMIT_USERS);
+	return check_room(op, 1, status);
 }
 
 /* Counts only a login method that is known to work. A token does not count, since it expires. */
@@ -174,21 +184,31 @@ static bool check_change(const struct admin_op *op, const struct user *user,
 	       check_not_last_admin(op, user, keeps_role, status);
 }
 
+bool user_rights_equal(const struct rights *one, const struct rights *other)
+{
+	/* The other bits of a grant have no effect. */
+	const unsigned grantable = (1U << (RIGHT_MANAGE + 1)) - 1;
+	bool equal = one->role == other->role && one->has_grants == other->has_grants &&
+		     one->grants.count == other->grants.count;
+
+	for (size_t i = 0; equal && i < one->grants.count; i++) {
+		const struct grant *first = &one->grants.items[i];
+		const struct grant *second = &other->grants.items[i];
+
+		equal = first->type == second->type &&
+			strcmp(first->pattern, second->pattern) == 0 &&
+			(first->rights & grantable) == (second->rights & grantable);
+	}
+	return equal;
+}
+
 static bool changes_rights(const struct user *user, const struct user_change *change)
 {
 	const struct rights *present = &user->principal->rights;
 	struct rights wanted = change->sets_grants ? change->rights : *present;
-	struct buffer encoded[2] = {0};
 
 	wanted.role = change->has_role ? change->rights.role : present->role;
-	rights_encode(present, &encoded[0]);
-	rights_encode(&wanted, &encoded[1]);
-
-	bool differ = !slice_equal(buffer_slice(&encoded[0]), buffer_slice(&encoded[1]));
-
-	buffer_free(&encoded[0]);
-	buffer_free(&encoded[1]);
-	return differ;
+	return !user_rights_equal(present, &wanted);
 }
 
 /* Removes from `change` what the user already has. Returns whether anything is left. */
@@ -201,26 +221,98 @@ static bool reduce(const struct user *user, struct user_change *change)
 	return change->has_role || change->sets_grants || change->verifier;
 }
 
+/* Makes a change that has been checked. `user` is NULL for a new one. */
+static void change_user(const struct admin_op *op, struct user *user, struct slice name,
+			struct user_change *change)
+{
+	struct admin *admin = op->admin;
+	bool created = !user;
+
+	if (created)
+		user = users_add(users_of(op), &admin->broker->journal, name, admin_now_ms(admin));
+	else if (!reduce(user, change))
+		return;
+	apply(op, user, change);
+	auth_user_changed(admin->auth, name);
+	audit_user_change(op, user, change, created);
+}
+
 void admin_put_user(struct admin_op *op, struct slice name, struct user_change change,
 		    bool may_create, bool *created)
 {
-	struct admin *admin = op->admin;
 	struct status status;
 	struct user *user = admin_view_user(op, name, &status);
 	bool allowed = (user || (may_create && check_new_user(op, name, &change, &status))) &&
 		       check_change(op, user, &change, &status);
 
 	*created = !user;
-	if (allowed && !user)
-		user = users_add(users_of(op), &admin->broker->journal, name, admin_now_ms(admin));
-	if (allowed && (*created || reduce(user, &change))) {
-		apply(op, user, &change);
-		auth_user_changed(admin->auth, name);
-		audit_user_change(op, user, &change, *created);
-		sessions_recheck_rights(admin->broker);
+	if (allowed) {
+		change_user(op, user, name, &change);
+		sessions_recheck_rights(op->admin->broker);
 	}
 	rights_free(&change.rights);
 	admin_op_finish(op, allowed, &status);
+}
+
+/* `user` is NULL if it is new. Without a `change`, this tells of the present. */
+static bool will_be_working_admin(const struct admin_op *op, const struct user *user,
+				  const struct user_change *change)
+{
+	static const struct user new_user;
+	const struct user *known = user ? user : &new_user;
+	bool has_password = change && change->verifier ? change->verifier->iterations
+						       : user_has_password(known);
+	/* The requester has just logged in, in a way that only a new verifier could end. */
+	bool is_logged_in = known->principal == op->principal && !(change && change->verifier);
+
+	return (change ? change->rights.role : known->principal->rights.role) == ROLE_ADMIN &&
+	       (is_logged_in || can_log_in(known, has_password, op->admin->settings));
+}
+
+bool admin_check_user_updates(const struct admin_op *op, const struct user_update *updates,
+			      size_t count, size_t *refused, struct status *status)
+{
+	size_t admins = 0;
+	size_t working_admins = 0;
+	size_t added = 0;
+	size_t last_demoted = count;
+	size_t last_lost = count;
+
+	array_each(user, &users_of(op)->all) {
+		admins += (*user)->principal->rights.role == ROLE_ADMIN;
+		working_admins += will_be_working_admin(op, *user, NULL);
+	}
+	for (*refused = 0; *refused < count; ++*refused) {
+		const struct user_update *update = &updates[*refused];
+		const struct user *user = users_find(users_of(op), update->name);
+		bool was_admin = user && user->principal->rights.role == ROLE_ADMIN;
+		bool worked = user && will_be_working_admin(op, user, NULL);
+		bool is_admin = update->change.rights.role == ROLE_ADMIN;
+		bool works = will_be_working_admin(op, user, &update->change);
+
+		if (!rights_check(&update->change.rights, status) ||
+		    (!user &&
+		     !(user_name_check(update->name, status) && check_room(op, ++added, status))))
+			return false;
+		admins = admins + is_admin - was_admin;
+		working_admins = working_admins + works - worked;
+		last_demoted = was_admin && !is_admin ? *refused : last_demoted;
+		last_lost = worked && !works ? *refused : last_lost;
+	}
+	*refused = !admins ? last_demoted : !working_admins ? last_lost : count;
+	return *refused == count ||
+	       status_fail(
+		       status, STATUS_LAST_ADMIN,
+		       "No admin would be left who can log in; keep this one, or declare another "
+		       "with a password.");
+}
+
+void admin_update_users(const struct admin_op *op, struct user_update *updates, size_t count)
+{
+	for (struct user_update *update = updates; update < updates + count; update++)
+		change_user(op, users_find(users_of(op), update->name), update->name,
+			    &update->change);
+	sessions_recheck_rights(op->admin->broker);
 }
 
 void admin_delete_user(struct admin_op *op, struct slice name)
@@ -250,113 +342,6 @@ struct user *admin_own_user(const struct admin_op *op, struct status *status)
 		   "administrator create one without a password.",
 		   op->principal->name);
 	return NULL;
-}
-
-/* A token may not issue tokens, since it could then extend its access beyond its own expiry. */
-static struct user *find_owner(const struct admin_op *op, struct slice name, struct status *status)
-{
-	bool is_admin = principal_has(op->principal, RIGHT_ADMINISTER);
-
-	if (op->principal->owner)
-		status_set(status, STATUS_FORBIDDEN,
-			   "A token cannot make a token; log in with the password.");
-	else if (!name.length || (!is_admin && slice_is(name, op->principal->name)))
-		return admin_own_user(op, status);
-	else if (principal_require(op->principal, RIGHT_ADMINISTER, (struct queue_ref){0}, status))
-		return admin_view_user(op, name, status);
-	return NULL;
-}
-
-static bool check_token_request(const struct admin_op *op, const struct user *owner,
-				const struct token_request *request, struct status *status)
-{
-	struct principal scope = {.rights = request->rights};
-	int64_t life_ms = request->expires_ms - admin_now_ms(op->admin);
-
-	if (!name_check(request->name, "The token's name", status) ||
-	    !rights_check(&request->rights, status))
-		return false;
-	for (enum right right = 0; right < RIGHT_COUNT; right++)
-		if (principal_has(&scope, right) && !principal_has(owner->principal, right))
-			return status_fail(status, STATUS_INVALID,
-					   "The role %s may %s, which user \"%s\" may not; choose "
-					   "a lesser role.",
-					   role_names[request->rights.role], right_names[right],
-					   owner->principal->name);
-	if (life_ms <= 0 || life_ms > 10 * YEAR_MS)
-		return status_fail(
-			status, STATUS_INVALID,
-			"A token has to expire within ten years from now; choose another time.");
-	return owner->token_count < LIMIT_USER_TOKENS ||
-	       status_fail(status, STATUS_TOO_LARGE,
-			   "User \"%s\" has %d tokens, which is the limit; delete one.",
-			   owner->principal->name, LIMIT_USER_TOKENS);
-}
-
-const struct api_token *admin_issue_token(const struct admin_op *op, struct token_request request,
-					  struct buffer *secret, struct status *status)
-{
-	struct user *owner = find_owner(op, request.owner, status);
-	struct buffer scope = {0};
-
-	/* Save a pending password change first, or saving it later would delete the new token. */
-	admin_save_directory_links(op->admin);
-	if (owner && !request.has_role)
-		request.rights.role = owner->principal->rights.role;
-	if (!owner || !check_token_request(op, owner, &request, status)) {
-		rights_free(&request.rights);
-		return NULL;
-	}
-	struct api_token_spec spec = {.user = owner,
-				      .name = request.name,
-				      .rights = request.rights,
-				      .created_ms = admin_now_ms(op->admin),
-				      .expires_ms = request.expires_ms};
-	const struct api_token *token =
-		api_tokens_issue(users_of(op), &op->admin->broker->journal, &spec, secret);
-
-	rights_add_text(&scope, &request.rights);
-	admin_op_audit(op, "create", (struct audit_subject){.kind = "token", .id = token->id},
-		       "Token \"%s\" of user \"%s\" was created, until %s: %s", token->name,
-		       owner->principal->name, timestamp_format(request.expires_ms).text,
-		       buffer_string(&scope));
-	buffer_free(&scope);
-	return token;
-}
-
-/* A requester that uses a token without admin rights may handle only that token. */
-static bool may_handle(const struct admin_op *op, const struct api_token *token)
-{
-	return token->user->principal == op->principal || token->principal == op->principal ||
-	       principal_has(op->principal, RIGHT_ADMINISTER);
-}
-
-void admin_revoke_token(struct admin_op *op, uint64_t id)
-{
-	struct api_token *found = api_tokens_by_id(users_of(op), id);
-	struct status status;
-
-	status_set(&status, STATUS_NOT_FOUND,
-		   "You have no token %" PRIu64 "; list the tokens for their ids.", id);
-
-	bool exists = found && may_handle(op, found);
-
-	if (exists) {
-		admin_op_audit(op, "delete", (struct audit_subject){.kind = "token", .id = id},
-			       "Token \"%s\" of user \"%s\" was deleted", found->name,
-			       found->principal->name);
-		api_tokens_revoke(users_of(op), &op->admin->broker->journal, found);
-		sessions_recheck_rights(op->admin->broker);
-	}
-	admin_op_finish(op, exists, &status);
-}
-
-void admin_list_tokens(const struct admin_op *op, uint64_t first_id,
-		       bool (*item)(void *context, const struct api_token *token), void *context)
-{
-	list_each(token, &users_of(op)->tokens, struct api_token, link)
-		if (token->id >= first_id && may_handle(op, token) && !item(context, token))
-			return;
 }
 
 static void save_link(const struct admin_op *op, struct user *user)

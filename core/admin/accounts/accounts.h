@@ -1,5 +1,5 @@
 /*
- * Operations on users and API tokens. Loop thread. A change takes effect at once, on open
+ * Operations on users. Loop thread. A change takes effect at once, on open
  * connections and login sessions too.
  */
 #pragma once
@@ -23,35 +23,33 @@ void admin_put_user(struct admin_op *op, struct slice name, struct user_change c
 void admin_delete_user(struct admin_op *op, struct slice name);
 struct user *admin_view_user(const struct admin_op *op, struct slice name, struct status *status);
 
+/* Refuses a name that a new user cannot have. Any thread. */
+bool user_name_check(struct slice name, struct status *status);
+
+bool user_rights_equal(const struct rights *one, const struct rights *other);
+
+/* One of several changes that are made together. It sets the role and the grants. */
+struct user_update {
+	struct slice name;
+	struct user_change change; /* without a verifier, a new user has no password */
+};
+
+/*
+ * Checks the updates of distinct users as a whole, so one admin may replace another in any order.
+ * On failure, `*refused` is the index of the update at fault.
+ */
+bool admin_check_user_updates(const struct admin_op *op, const struct user_update *updates,
+			      size_t count, size_t *refused, struct status *status);
+
+/* Makes updates that have just been checked. The caller frees their rights, and awaits the commit.
+ */
+void admin_update_users(const struct admin_op *op, struct user_update *updates, size_t count);
+
 /*
  * The requester's stored user. NULL for a token or a directory user, even if a stored user has the
  * same name.
  */
 struct user *admin_own_user(const struct admin_op *op, struct status *status);
-
-/* The operation takes ownership of `rights`. An empty `owner` means the requester. */
-struct token_request {
-	struct slice owner;
-	struct slice name;
-	bool has_role; /* otherwise the token gets its owner's role */
-	struct rights rights;
-	int64_t expires_ms;
-};
-
-/*
- * Writes the new token's secret to `secret`. NULL if refused. On success the caller awaits the
- * commit.
- */
-const struct api_token *admin_issue_token(const struct admin_op *op, struct token_request request,
-					  struct buffer *secret, struct status *status);
-void admin_revoke_token(struct admin_op *op, uint64_t id);
-
-/*
- * Lists tokens in order of id: the requester's own, or all for an admin. `item` returns false to
- * stop.
- */
-void admin_list_tokens(const struct admin_op *op, uint64_t first_id,
-		       bool (*item)(void *context, const struct api_token *token), void *context);
 
 /*
  * Call once in each turn of the loop. Stores the changed directory links of stored users, and
