@@ -24,7 +24,7 @@ type Scope = "all" | "producers" | "consumers";
 
 type Span = "minutes" | "hour" | "day";
 
-type Cause = "disk_low" | "memory_low" | "full" | "paused" | "prepared_transaction" | "bridge_target_full" | "unacknowledged" | "open_transaction" | "damaged" | "no_selector_matches" | "not_asking" | "no_consumer" | "dead_letters" | "redelivery_delay" | "taking_turns" | "held_by_move" | "committing" | "scheduled" | "moving" | "empty";
+type Cause = "disk_low" | "memory_low" | "full" | "paused" | "prepared_transaction" | "bridge_target_full" | "unacknowledged" | "open_transaction" | "damaged" | "no_selector_matches" | "not_asking" | "no_consumer" | "dead_letters" | "redelivery_delay" | "schedule_blocked" | "taking_turns" | "held_by_move" | "committing" | "scheduled" | "schedules" | "moving" | "empty";
 
 type AttributeOwner = "destination" | "factory" | "bridge";
 
@@ -537,6 +537,16 @@ type Job = {
 	failure?: string;
 };
 
+type Schedule = {
+	id: string;
+	destination: DestinationRef;
+	state: MessageState;
+	next_at: string;
+	cron: string | null;
+	period_ms: number | null;
+	repeats: number | null;
+};
+
 type Consumer = {
 	destination: DestinationRef;
 	selector: string | null;
@@ -750,12 +760,47 @@ type BridgeDefinition = {
 	attributes?: BridgeAttributes;
 };
 
+type UserDefinition = {
+	name: string;
+	role: Role;
+	grants?: Grant[] | null;
+	password?: string | null;
+};
+
 type Definitions = {
 	policies?: PolicyDefinition[];
 	destinations?: DestinationDefinition[];
 	subscriptions?: SubscriptionDefinition[];
 	factories?: FactoryDefinition[];
 	bridges?: BridgeDefinition[];
+	users?: UserDefinition[];
+};
+
+type PropertyFile = {
+	name: string;
+	content: string;
+};
+
+type ActiveMqFiles = {
+	configuration: string;
+	properties?: PropertyFile[];
+};
+
+type NoteKind = "omitted" | "changed" | "unneeded";
+
+type Note = {
+	kind: NoteKind;
+	line: number;
+	subject: string;
+	detail: string;
+	template: string;
+	arguments: string[];
+};
+
+type Conversion = {
+	definitions: Definitions;
+	settings: Record<string, string>;
+	notes: Note[];
 };
 
 type Change = {
@@ -957,4 +1002,12 @@ type Session = {
 	rights_on_all: string[];
 	stored: boolean;
 	token?: string;
+};
+
+type JolokiaRequest = {
+	type: string;
+	mbean?: string;
+	attribute?: any;
+	path?: string;
+	config?: Record<string, any>;
 };

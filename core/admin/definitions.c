@@ -5,6 +5,7 @@
 #include "admin/bridges/bridge_passwords.h"
 #include "admin/destinations/destinations.h"
 #include "admin/factories/factories.h"
+#include "admin/user_definitions.h"
 #include "broker/queue/destination.h"
 #include "broker/queue/policy.h"
 #include "broker/queue/queue.h"
@@ -16,12 +17,12 @@ enum {
 	NAMES_IN_AUDIT = 10
 };
 
-const char *const definition_kind_names[] = {"policy",  "destination", "subscription",
-					     "factory", "bridge",      NULL};
+const char *const definition_kind_names[] = {
+	"policy", "destination", "subscription", "factory", "bridge", "user", NULL};
 
 const struct schema *definition_schema(enum definition_kind kind)
 {
-	if (kind == DEFINITION_SUBSCRIPTION)
+	if (kind == DEFINITION_SUBSCRIPTION || kind == DEFINITION_USER)
 		return NULL;
 	if (kind == DEFINITION_BRIDGE)
 		return &bridge_schema;
@@ -33,6 +34,9 @@ bool definition_check(const struct definition *definition, struct status *status
 	const struct schema *schema = definition_schema(definition->kind);
 	union attribute_values values;
 
+	if (definition->kind == DEFINITION_USER)
+		return name_check(definition->ref.name, "The user's name", status) &&
+		       rights_check(&definition->rights, status);
 	if (!schema)
 		return durable_subscription_check(definition->ref, definition->selector, status);
 	schema_init(schema, &values);
@@ -126,6 +130,11 @@ void admin_list_definitions(const struct admin_op *op,
 		definition = of_bridge(slice_of((*bridge)->name), &(*bridge)->attributes, &encoded);
 		item(context, &definition);
 	}
+	if (principal_has(op->principal, RIGHT_ADMINISTER))
+		array_each(user, &auth_users(op->admin->auth)->all) {
+			definition = user_definition_of(*user);
+			item(context, &definition);
+		}
 	buffer_free(&encoded);
 }
 
@@ -366,6 +375,30 @@ static void report(const struct admin_op *op, const struct definitions_request *
 	buffer_free(&names);
 }
 
+/* A change of a user cannot be undone, so every check that could refuse it is made here. */
+static bool plan_users(const struct admin_op *op, const struct definitions_request *request,
+		       struct definition_change *changes, user_updates *updates, size_t *refused,
+		       struct status *status)
+{
+	for (size_t i = 0; i < request->count; i++) {
+		const struct definition *wanted = &request->items[i];
+
+		if (wanted->kind != DEFINITION_USER || request->only_own_slots)
+			continue;
+
+		const struct user *user = users_find(auth_users(op->admin->auth), wanted->ref.name);
+
+		changes[i].existed = user;
+		changes[i].differs =
+			user_definition_plan(user, wanted, &changes[i].before, &changes[i].after);
+		array_push(updates, user_definition_update(&changes[i].after));
+	}
+	if (admin_check_user_updates(op, updates->items, updates->count, refused, status))
+		return true;
+	*refused += request->count - updates->count;
+	return false;
+}
+
 static bool plan_all(const struct admin_op *op, const struct definitions_request *request,
 		     struct definition_change *changes, size_t *refused, struct status *status)
 {
@@ -376,10 +409,10 @@ static bool plan_all(const struct admin_op *op, const struct definitions_request
 		struct definition_change *change = &changes[*refused];
 
 		change->skipped = request->only_own_slots && !is_served(op, wanted);
-		if (wanted->kind != DEFINITION_BRIDGE) {
+		if (wanted->kind < DEFINITION_BRIDGE) {
 			plan(op, wanted, request->replace, change);
 			change->differs &= !change->skipped;
-		} else if (!request->only_own_slots &&
+		} else if (wanted->kind == DEFINITION_BRIDGE && !request->only_own_slots &&
 			   (!plan_bridge(op, wanted, request->replace, change, status) ||
 			    (!change->existed &&
 			     !bridges_have_room(op->admin, ++new_bridges, status)))) {
@@ -389,7 +422,7 @@ static bool plan_all(const struct admin_op *op, const struct definitions_request
 	return true;
 }
 
-/* Bridges are applied last, when nothing else can be refused. */
+/* Applies all but the users. Bridges come last, when nothing else can be refused. */
 static bool apply_all(const struct admin_op *op, const struct definitions_request *request,
 		      const struct definition_change *changes, size_t *refused,
 		      struct status *status)
@@ -397,7 +430,7 @@ static bool apply_all(const struct admin_op *op, const struct definitions_reques
 	size_t first_bridge = 0;
 
 	while (first_bridge < request->count &&
-	       request->items[first_bridge].kind != DEFINITION_BRIDGE)
+	       request->items[first_bridge].kind < DEFINITION_BRIDGE)
 		first_bridge++;
 	if (!put_all(op, changes, first_bridge, refused, status))
 		return false;
@@ -412,18 +445,27 @@ bool admin_apply_definitions(const struct admin_op *op, const struct definitions
 			     size_t *refused, struct status *status)
 {
 	struct definition_change *changes = memory_zeroed(request->count, sizeof(*changes));
+	user_updates updates = {0};
 	bool applied = plan_all(op, request, changes, refused, status) &&
+		       plan_users(op, request, changes, &updates, refused, status) &&
 		       (request->dry_run || apply_all(op, request, changes, refused, status));
 
+	if (applied && !request->dry_run && updates.count)
+		admin_update_users(op, updates.items, updates.count);
 	if (applied && !request->only_own_slots)
 		report(op, request, changes);
 	for (size_t i = 0; i < request->count; i++) {
 		buffer_free(&changes[i].text_before);
 		buffer_free(&changes[i].text_after);
+		rights_free(&changes[i].before.rights);
+		rights_free(&changes[i].after.rights);
 		if (changes[i].bridge_change)
 			bridge_change_free(changes[i].bridge_change);
 		free(changes[i].bridge_change);
 	}
+	array_each(update, &updates)
+		rights_free(&update->change.rights);
+	array_free(&updates);
 	free(changes);
 	return applied;
 }

@@ -1,6 +1,6 @@
 /*
- * Definitions: a declarative list of policies, destinations, durable subscriptions, factories and
- * bridges. Loop thread.
+ * Definitions: a declarative list of policies, destinations, durable subscriptions, factories,
+ * bridges and users. Loop thread.
  *
  * Applying definitions creates what is missing and sets the attributes that they name. It deletes
  * nothing.
@@ -19,6 +19,7 @@ enum definition_kind {
 	DEFINITION_SUBSCRIPTION,
 	DEFINITION_FACTORY,
 	DEFINITION_BRIDGE,
+	DEFINITION_USER,
 	DEFINITION_KIND_COUNT,
 };
 
@@ -26,11 +27,16 @@ extern const char *const definition_kind_names[];
 
 struct definition {
 	enum definition_kind kind;
-	struct queue_ref ref;    /* a policy, factory or bridge uses only the name */
+	struct queue_ref ref;    /* a policy, factory, bridge or user has only a name */
 	int scope;               /* a policy's enum policy_scope, or -1 */
 	struct slice attributes; /* a property list */
 	struct slice selector;
 	bool no_local;
+
+	/* Of a user. The grants are borrowed. */
+	struct rights rights;
+	bool keeps_grants;
+	const struct password_verifier *verifier; /* as in struct user_change */
 };
 
 /* Large enough for the values of any kind's schema. */
@@ -40,7 +46,7 @@ union attribute_values {
 	struct bridge_attributes bridge;
 };
 
-/* NULL for a subscription, which has no attributes. */
+/* NULL for a subscription and a user, which have no attributes. */
 const struct schema *definition_schema(enum definition_kind kind);
 
 /* Makes every check that does not need a running broker. */
@@ -49,7 +55,10 @@ bool definition_check(const struct definition *definition, struct status *status
 /* Records in the audit trail that the requester has exported the definitions. */
 void admin_audit_definitions_export(const struct admin_op *op);
 
-/* Visits the current definitions, without passwords. Each is valid only during `item`. */
+/*
+ * Visits the current definitions, without passwords, and with users only for an admin. Each is
+ * valid only during `item`.
+ */
 void admin_list_definitions(const struct admin_op *op,
 			    void (*item)(void *context, const struct definition *definition),
 			    void *context);

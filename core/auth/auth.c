@@ -471,17 +471,22 @@ void auth_test_directories(struct auth *auth, const struct settings *settings, s
 			directory_query_create(DIRECTORY_QUERY_TEST, settings, on_tested, check));
 }
 
+bool auth_check_new_password(struct slice password, struct status *status)
+{
+	return (text_count_characters(password) >= MIN_PASSWORD_CHARACTERS &&
+		password.length <= LIMIT_PASSWORD_BYTES && !slice_has(password, '\0')) ||
+	       status_fail(status, STATUS_INVALID,
+			   "A password needs at least %d characters and at most %d bytes, with no "
+			   "NUL; choose another.",
+			   MIN_PASSWORD_CHARACTERS, LIMIT_PASSWORD_BYTES);
+}
+
 void auth_hash_password(struct auth *auth, const char *peer, struct slice password,
 			const struct password_verifier *present, struct login *login)
 {
 	struct status refusal;
 
-	if (text_count_characters(password) < MIN_PASSWORD_CHARACTERS ||
-	    password.length > LIMIT_PASSWORD_BYTES || slice_has(password, '\0')) {
-		status_set(&refusal, STATUS_INVALID,
-			   "A password needs at least %d characters and at most %d bytes, with no "
-			   "NUL; choose another.",
-			   MIN_PASSWORD_CHARACTERS, LIMIT_PASSWORD_BYTES);
+	if (!auth_check_new_password(password, &refusal)) {
 		login->done(login, &refusal);
 		return;
 	}

@@ -76,6 +76,9 @@ void auth_step_scram(struct auth *auth, const char *peer, struct scram **scram,
 /* Tests the directories that `settings` name, and reports the result through `login`. */
 void auth_test_directories(struct auth *auth, const struct settings *settings, struct login *login);
 
+/* Refuses a password that is too short or too long to be set. Any thread. */
+bool auth_check_new_password(struct slice password, struct status *status);
+
 /*
  * Makes the verifier for a new password, and refuses one that is too short or too long. If the
  * password matches `present` (which may be NULL) and the iteration count has not changed, the

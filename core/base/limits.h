@@ -55,6 +55,9 @@
 	X(FACTORIES, 1000, "Connection factories")                                                 \
 	X(BRIDGES, 100, "Bridges")                                                                 \
 	X(DEFINITIONS_BYTES, 16 * MIB, "Bytes in the definitions file")                            \
+	X(CONVERTED_BYTES, MIB, "Bytes in an `activemq.xml` and its property files together")      \
+	X(XML_NESTING, 32, "Levels of nesting in an `activemq.xml`")                               \
+	X(XML_ELEMENTS, 20000, "Elements in an `activemq.xml`")                                    \
 	X(JSON_BYTES, MIB, "Bytes in a REST request that is not a send")                           \
 	X(JSON_SEND_BYTES, 96 * MIB, "Bytes in a REST send")                                       \
 	X(JSON_NESTING, 16, "Levels of nesting in JSON")                                           \

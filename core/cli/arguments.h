@@ -42,6 +42,8 @@ enum exit_status {
 	X(START_OVER, "start-over", NULL,                                                      \
 	  "import every line, also those that an interrupted run imported")                    \
 	X(REPLACE, "replace", NULL, "attributes that the file leaves out are no longer set")   \
+	X(PROPERTIES, "properties", "FILE",                                                    \
+	  "a file of placeholders, users or groups; may be repeated")                          \
 	X(ID, "id", "ID", "only this message; may be repeated")                                \
 	X(SELECTOR, "selector", "TEXT", "a JMS selector, such as \"region = 'east'\"")         \
 	X(TEXT, "text", "TEXT", "only messages with this in the body")                         \

@@ -1,6 +1,6 @@
 /*
- * The commands that call the REST API, in a table for each subject, and the helpers that they
- * share. Main thread.
+ * The commands that call the REST API or prepare its input, in a table for each subject, and the
+ * helpers that they share. Main thread.
  */
 #pragma once
 
@@ -9,6 +9,7 @@
 extern const struct command destination_commands[];
 extern const struct command message_commands[];
 extern const struct command file_commands[];
+extern const struct command convert_commands[];
 extern const struct command job_commands[];
 extern const struct command schedule_commands[];
 extern const struct command transaction_commands[];

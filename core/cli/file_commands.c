@@ -332,7 +332,7 @@ const struct command file_commands[] = {
 		 OPTION_IN_BATCHES, OPTION_START_OVER),
 	 import_messages, "Import messages from JSON Lines, all or none."},
 	{"definitions", "export", "", OPTIONS(CLIENT_OPTIONS), export_definitions,
-	 "Print policies, destinations, subscriptions, factories and bridges."},
+	 "Print policies, destinations, subscriptions, factories, bridges and users."},
 	{"definitions", "apply", "[FILE]",
 	 OPTIONS(DESTRUCTIVE_OPTIONS, OPTION_FILE, OPTION_DRY_RUN, OPTION_REPLACE),
 	 apply_definitions, "Apply a definitions file, and list what differs."},

@@ -204,6 +204,7 @@ int main(int argc, char **argv)
 						destination_commands,
 						message_commands,
 						file_commands,
+						convert_commands,
 						job_commands,
 						schedule_commands,
 						transaction_commands,

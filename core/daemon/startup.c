@@ -139,7 +139,8 @@ static bool prepare(struct daemon *daemon, bool paused, struct buffer *password,
 		startup_on_slots_changed(daemon, ALL_SLOTS);
 	stored_settings_finish_start(&daemon->admin);
 	admin_resume_login_sessions(&daemon->admin);
-	return load_definitions(daemon, status) && seed_new_store(daemon, password, status) &&
+	/* The first admin is made only in a store without users, which the definitions may add. */
+	return seed_new_store(daemon, password, status) && load_definitions(daemon, status) &&
 	       (!paused || pause_all(daemon, status));
 }
 

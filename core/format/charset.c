@@ -82,3 +82,10 @@ bool charset_encode(struct buffer *out, struct slice charset, struct slice text,
 			   "character set in the content type.",
 			   SLICE_ARGS(text_excerpt(charset)), SLICE_ARGS(character), code_point);
 }
+
+const char *charset_of_mark(struct slice bytes)
+{
+	if (slice_take_prefix(&bytes, "\xFF\xFE") || slice_take_prefix(&bytes, "\xFE\xFF"))
+		return "UTF-16";
+	return slice_take_prefix(&bytes, "\xEF\xBB\xBF") ? "UTF-8" : NULL;
+}

@@ -12,6 +12,9 @@
  */
 bool charset_decode(struct buffer *out, struct slice charset, struct slice bytes, bool is_cut);
 
+/* "UTF-8" or "UTF-16" if the bytes start with the byte order mark of one of them, or else NULL. */
+const char *charset_of_mark(struct slice bytes);
+
 /* Appends UTF-8 text in `charset`. A refusal names the first character that the set lacks. */
 bool charset_encode(struct buffer *out, struct slice charset, struct slice text,
 		    struct status *status);

@@ -1,161 +1,54 @@
 #include "http/api/definitions.h"
 
-#include "admin/definitions.h"
+#include "admin/bridges/bridge_change.h"
+#include "admin/convert/convert.h"
 #include "auth/crypto/password_verifier.h"
 #include "base/limits.h"
 #include "broker/queue/policy.h"
 #include "http/api/resources.h"
 #include "http/cluster/forward_out.h"
+#include "http/json/conversion_json.h"
+#include "http/json/definitions_document.h"
 #include "http/json/input.h"
 #include "http/json/output.h"
+#include "http/json/rights_json.h"
 #include "os/file.h"
 
-static const char *const list_names[] = {
-	[DEFINITION_POLICY] = "policies",
-	[DEFINITION_DESTINATION] = "destinations",
-	[DEFINITION_SUBSCRIPTION] = "subscriptions",
-	[DEFINITION_FACTORY] = "factories",
-	[DEFINITION_BRIDGE] = "bridges",
-};
-
-/* The fields of each kind that are not attributes. */
-static const char *const own_fields[] = {
-	[DEFINITION_POLICY] = "pattern type",
-	[DEFINITION_DESTINATION] = "name type",
-	[DEFINITION_FACTORY] = "name url",
-	[DEFINITION_BRIDGE] = "name",
-};
-
-static struct slice require_string(const struct input *input, const char *name)
+/* No client is served yet, so the loop can afford to hash. An unchanged password keeps its salt. */
+static void hash_at_start(struct definitions_document *document, const struct admin *admin)
 {
-	struct slice text = input_string(input, name);
+	uint32_t iterations = (uint32_t)admin->settings->auth_password_iterations;
 
-	if (!text.data)
-		input_fail(input, "%s is missing; add it.", name);
-	return text;
-}
+	array_each(password, &document->passwords) {
+		const struct password_verifier *stored =
+			definitions_document_stored_verifier(document, password, admin->auth);
 
-static struct definition read_definition(const struct input *input, enum definition_kind kind,
-					 struct buffer *attributes)
-{
-	struct definition definition = {.kind = kind};
-
-	if (!json_is_object(input->object))
-		input_fail(input, "It must be an object, such as {\"name\": \"orders\"}.");
-	if (kind == DEFINITION_SUBSCRIPTION) {
-		input_allow(input, "topic id selector no_local");
-		definition.ref.type = DESTINATION_TOPIC;
-		definition.ref.name = require_string(input, "topic");
-		definition.ref.subscription = require_string(input, "id");
-		definition.selector = input_string(input, "selector");
-		definition.no_local = input_bool(input, "no_local", false);
-		return definition;
+		if (!password->text.data)
+			continue;
+		if (stored && stored->iterations == iterations &&
+		    password_verifier_accepts(stored, password->text))
+			password->verifier = *stored;
+		else
+			password_verifier_make(&password->verifier, password->text, iterations);
 	}
-	definition.ref.name = require_string(input, kind == DEFINITION_POLICY ? "pattern" : "name");
-	if (kind == DEFINITION_POLICY)
-		definition.scope = input_choice(input, "type", policy_scope_names, -1);
-	if (kind == DEFINITION_DESTINATION)
-		definition.ref.type = (enum destination_type)input_choice(
-			input, "type", destination_type_names, DESTINATION_QUEUE);
-	input_attributes(input, own_fields[kind], attributes);
-	definition.attributes = buffer_slice(attributes);
-	return definition;
-}
-
-/* Refuses a definition that is declared twice. `seen` is an object that serves as a set. */
-static bool check_first(const struct definition *definition, json_t *seen, struct status *status)
-{
-	struct buffer key = {0};
-
-	buffer_printf(&key, "%d %.*s\n%.*s", definition->ref.type, SLICE_ARGS(definition->ref.name),
-		      SLICE_ARGS(definition->ref.subscription));
-
-	bool is_first = !json_object_get(seen, buffer_string(&key));
-
-	json_object_set_new(seen, buffer_string(&key), json_true());
-	buffer_free(&key);
-	return is_first || status_fail(status, STATUS_INVALID, "It is declared twice; keep one.");
-}
-
-/* The definitions borrow from the JSON, and from `attributes`. */
-struct definition_list {
-	ARRAY_OF(struct definition) items;
-	ARRAY_OF(struct buffer) attributes;
-	size_t firsts[DEFINITION_KIND_COUNT];
-};
-
-static bool read_list(const struct input *file, enum definition_kind kind,
-		      struct definition_list *all)
-{
-	json_t *list = input_value(file, list_names[kind]);
-	struct status *status = file->fault;
-	json_t *seen = json_object();
-
-	all->firsts[kind] = all->items.count;
-	if (list && !json_is_array(list))
-		input_fail(file, "%s must be a list.", list_names[kind]);
-	for (size_t i = 0; i < json_array_size(list) && status->code == STATUS_OK; i++) {
-		struct input item = input_of(json_array_get(list, i), "", status);
-		struct buffer attributes = {0};
-		struct definition definition = read_definition(&item, kind, &attributes);
-
-		array_push(&all->items, definition);
-		array_push(&all->attributes, attributes);
-		if (status->code != STATUS_OK || !definition_check(&definition, status) ||
-		    !check_first(&definition, seen, status))
-			status_prefix(status, "%s[%zu]: ", list_names[kind], i);
-	}
-	json_decref(seen);
-	return status->code == STATUS_OK;
-}
-
-/* If `op` is NULL, this only checks the document. */
-static bool apply(json_t *root, const struct admin_op *op, struct definitions_request request,
-		  struct status *status)
-{
-	struct input file = input_of(root, "", status);
-	struct definition_list all = {0};
-	size_t refused;
-
-	status->code = STATUS_OK;
-	if (!json_is_object(root))
-		input_fail(&file, "It must be an object, such as {\"destinations\": []}.");
-	input_allow(&file, "policies destinations subscriptions factories bridges");
-	for (enum definition_kind kind = 0;
-	     kind < DEFINITION_KIND_COUNT && read_list(&file, kind, &all);)
-		kind++;
-	request.items = all.items.items;
-	request.count = all.items.count;
-
-	bool applied = status->code == STATUS_OK;
-
-	if (applied && op && request.count &&
-	    !admin_apply_definitions(op, &request, &refused, status)) {
-		enum definition_kind kind = request.items[refused].kind;
-
-		status_prefix(status, "%s %s[%zu]: ",
-			      request.only_own_slots
-				      ? "It was applied only in part; apply it again."
-				      : "Nothing was changed.",
-			      list_names[kind], refused - all.firsts[kind]);
-		applied = false;
-	}
-	array_each(attributes, &all.attributes)
-		buffer_free(attributes);
-	array_free(&all.attributes);
-	array_free(&all.items);
-	return applied;
 }
 
 bool definitions_load(const char *path, const struct admin_op *op, struct status *status)
 {
+	struct definitions_document document = {0};
 	struct buffer text = {0};
 	bool read = file_read(path, LIMIT_DEFINITIONS_BYTES, &text, status);
 	json_t *root = read ? input_parse(buffer_slice(&text), "file", status) : NULL;
-	bool loaded = root && apply(root, op, (struct definitions_request){0}, status);
+	bool loaded = root && definitions_document_read(&document, root, status);
 
+	if (loaded && op) {
+		hash_at_start(&document, op->admin);
+		loaded = definitions_document_apply(&document, op, (struct definitions_request){0},
+						    status);
+	}
 	if (read && !loaded)
 		status_prefix(status, "%s: ", path);
+	definitions_document_free(&document);
 	json_decref(root);
 	buffer_free(&text);
 	return loaded;
@@ -172,6 +65,12 @@ static json_t *contents_json(const struct definition *definition)
 		output_set(contents, "selector", output_text(definition->selector));
 	if (definition->no_local)
 		output_set(contents, "no_local", json_true());
+	if (definition->kind == DEFINITION_USER)
+		rights_add_json(contents, &definition->rights);
+	if (definition->verifier)
+		output_set(contents, "password",
+			   definition->verifier->iterations ? output_text(HIDDEN_PASSWORD)
+							    : json_null());
 	return contents;
 }
 
@@ -185,6 +84,9 @@ static void add_definition(void *lists, const struct definition *definition)
 		item = json_pack("{s:o, s:o}", "topic", name, "id",
 				 output_text(definition->ref.subscription));
 		json_object_update_new(item, contents);
+	} else if (definition->kind == DEFINITION_USER) {
+		item = json_pack("{s:o}", "name", name);
+		json_object_update_new(item, contents);
 	} else if (definition->kind == DEFINITION_POLICY) {
 		item = json_pack("{s:o, s:s, s:o}", "pattern", name, "type",
 				 policy_scope_names[definition->scope], "attributes", contents);
@@ -195,7 +97,8 @@ static void add_definition(void *lists, const struct definition *definition)
 					 : destination_type_names[definition->ref.type],
 				 "attributes", contents);
 	}
-	json_array_append_new(json_object_get(lists, list_names[definition->kind]), item);
+	json_array_append_new(json_object_get(lists, definition_list_names[definition->kind]),
+			      item);
 }
 
 static void export_definitions(struct exchange *exchange)
@@ -203,8 +106,10 @@ static void export_definitions(struct exchange *exchange)
 	json_t *lists = json_object();
 
 	for (enum definition_kind kind = 0; kind < DEFINITION_KIND_COUNT; kind++)
-		output_set(lists, list_names[kind], json_array());
+		output_set(lists, definition_list_names[kind], json_array());
 	admin_list_definitions(&exchange->op, add_definition, lists);
+	if (!principal_has(exchange->op.principal, RIGHT_ADMINISTER))
+		json_object_del(lists, definition_list_names[DEFINITION_USER]);
 	admin_audit_definitions_export(&exchange->op);
 	reply_json(exchange, MHD_HTTP_OK, lists);
 }
@@ -305,9 +210,14 @@ static void apply_owned(struct exchange *exchange)
 {
 	struct definitions_request request = {
 		.only_own_slots = true, .replace = input_bool(&exchange->fields, "replace", false)};
+	struct definitions_document document = {0};
+	bool applied =
+		definitions_document_read(&document, input_value(&exchange->fields, "definitions"),
+					  &exchange->fault) &&
+		definitions_document_apply(&document, &exchange->op, request, &exchange->fault);
 
-	if (apply(input_value(&exchange->fields, "definitions"), &exchange->op, request,
-		  &exchange->fault))
+	definitions_document_free(&document);
+	if (applied)
 		admin_op_await_commit(exchange_admin_op(exchange, reply_applied));
 	else
 		reply_refusal(exchange, &exchange->fault);
@@ -322,13 +232,41 @@ static const struct http_route apply_owned_route = {
 /* This node has validated the whole document, so the other nodes will accept their parts. */
 static void ask_owners(struct exchange *exchange)
 {
+	struct principal *requester = exchange->op.principal;
 	struct buffer body = {0};
 
+	/* The document may have taken the role from the requester, who had it when it was applied.
+	 */
+	if (!principal_has(requester, RIGHT_ADMINISTER)) {
+		exchange->op.principal = principal_create(slice_of(requester->name), ROLE_ADMIN);
+		principal_release(requester);
+	}
+	/* Users reach the other nodes as shared records, so their passwords need not travel. */
+	json_object_del(exchange->fields.object, definition_list_names[DEFINITION_USER]);
 	output_add_line(&body, json_pack("{s:b, s:O}", "replace",
 					 input_bool(&exchange->query, "replace", false),
 					 "definitions", exchange->fields.object));
 	forward_out_redirect(exchange, &apply_owned_route, buffer_slice(&body));
 	buffer_free(&body);
+}
+
+/* The state of a request to apply definitions, while its passwords are hashed one by one. */
+struct pending_apply {
+	struct definitions_document document;
+	size_t hashed_count;
+};
+
+static void drop_pending_apply(void *state)
+{
+	definitions_document_free(&((struct pending_apply *)state)->document);
+}
+
+static bool apply(struct exchange *exchange, struct definitions_request request)
+{
+	const struct pending_apply *pending = exchange->handler.state;
+
+	return definitions_document_apply(&pending->document, &exchange->op, request,
+					  &exchange->fault);
 }
 
 /* Refuses a request whose differences are not those of the dry run that gave this digest. */
@@ -338,7 +276,7 @@ static bool check_digest(struct exchange *exchange, struct definitions_request r
 	request.dry_run = true;
 	request.context = json_array();
 
-	bool valid = apply(exchange->fields.object, &exchange->op, request, &exchange->fault);
+	bool valid = apply(exchange, request);
 	json_t *digest = digest_json(request.context);
 	bool same = slice_is(expected, json_string_value(digest));
 
@@ -350,7 +288,8 @@ static bool check_digest(struct exchange *exchange, struct definitions_request r
 				    "so nothing was changed; confirm the new list."));
 }
 
-static void apply_definitions(struct exchange *exchange)
+/* The caller is authorized again, since its rights may have changed during the hashing. */
+static void apply_hashed(struct exchange *exchange)
 {
 	struct slice expected = input_string(&exchange->query, "expect_digest");
 	struct definitions_request request = {
@@ -360,14 +299,72 @@ static void apply_definitions(struct exchange *exchange)
 		.context = exchange->handler.result = json_array(),
 	};
 
-	if (!exchange_input_is_valid(exchange))
+	if (!exchange_may_proceed(exchange))
 		return;
 	if ((!expected.data || check_digest(exchange, request, expected)) &&
-	    apply(exchange->fields.object, &exchange->op, request, &exchange->fault))
+	    apply(exchange, request))
 		admin_op_await_commit(
 			exchange_admin_op(exchange, exchange->server->cluster && !request.dry_run
 							    ? ask_owners
 							    : reply_differences));
+	else
+		reply_refusal(exchange, &exchange->fault);
+}
+
+/* Even a dry run hashes, since only that shows whether a password differs. */
+static void hash_next_or_apply(struct exchange *exchange)
+{
+	struct pending_apply *pending = exchange->handler.state;
+	const struct definitions_document *document = &pending->document;
+	struct auth *auth = exchange->op.admin->auth;
+
+	for (; pending->hashed_count < document->passwords.count; pending->hashed_count++) {
+		const struct declared_password *password =
+			&document->passwords.items[pending->hashed_count];
+
+		if (password->text.data) {
+			auth_hash_password(
+				auth, exchange->caller.peer.text, password->text,
+				definitions_document_stored_verifier(document, password, auth),
+				&exchange->caller.login);
+			return;
+		}
+	}
+	apply_hashed(exchange);
+}
+
+static void on_hashed(struct login *login, const struct status *refusal)
+{
+	struct exchange *exchange = CONTAINER_OF(login, struct exchange, caller.login);
+	struct pending_apply *pending = exchange->handler.state;
+
+	if (refusal) {
+		reply_refusal(exchange, refusal);
+		return;
+	}
+	pending->document.passwords.items[pending->hashed_count++].verifier = *login->verifier;
+	hash_next_or_apply(exchange);
+}
+
+static void apply_definitions(struct exchange *exchange)
+{
+	struct pending_apply *pending =
+		exchange_new_state(exchange, sizeof(*pending), drop_pending_apply);
+
+	exchange->caller.login.done = on_hashed;
+	if (definitions_document_read(&pending->document, exchange->fields.object,
+				      &exchange->fault))
+		hash_next_or_apply(exchange);
+	else
+		reply_refusal(exchange, &exchange->fault);
+}
+
+static void convert_configuration(struct exchange *exchange)
+{
+	json_t *conversion = conversion_json(&exchange->fields);
+
+	if (conversion)
+		reply_json(exchange, MHD_HTTP_OK, conversion);
 	else
 		reply_refusal(exchange, &exchange->fault);
 }
@@ -380,10 +377,18 @@ static const struct shape shapes[] = {
 	 .fields = "topic:string id:string selector~string no_local~boolean"},
 	{"FactoryDefinition", .fields = "name:string attributes~FactoryAttributes"},
 	{"BridgeDefinition", .fields = "name:string attributes~BridgeAttributes"},
+	{"UserDefinition", .fields = "name:string role:Role grants~[]Grant? password~string?"},
 	{"Definitions",
 	 .fields = "policies~[]PolicyDefinition destinations~[]DestinationDefinition "
 		   "subscriptions~[]SubscriptionDefinition factories~[]FactoryDefinition "
-		   "bridges~[]BridgeDefinition"},
+		   "bridges~[]BridgeDefinition users~[]UserDefinition"},
+	{"PropertyFile", .fields = "name:string content:string"},
+	{"ActiveMqFiles", .fields = "configuration:string properties~[]PropertyFile"},
+	{"NoteKind", .words = note_kind_names},
+	{"Note", .fields =
+			 "kind:NoteKind line:integer subject:string detail:string template:string "
+			 "arguments:[]string"},
+	{"Conversion", .fields = "definitions:Definitions settings:{}string notes:[]Note"},
 	{"Change", .fields = "name:string before~any after~any"},
 	{"Difference", .fields = "kind:string name:string created:boolean changes:[]Change"},
 	{"Differences", .fields = "dry_run:boolean differences:[]Difference digest~string"},
@@ -391,7 +396,8 @@ static const struct shape shapes[] = {
 
 static const struct http_route routes[] = {
 	{"GET", "definitions", export_definitions, ALL(MANAGE),
-	 .summary = "Export policies, destinations, durable subscriptions, factories and bridges.",
+	 .summary = "Export policies, destinations, durable subscriptions, factories and bridges, "
+		    "and for an admin the users. It contains no password.",
 	 .response = "Definitions", .audited = true},
 	{"POST", "definitions", apply_definitions, ADMIN,
 	 .summary = "Apply a definitions document, all or none, and list the differences. Nothing "
@@ -399,6 +405,11 @@ static const struct http_route routes[] = {
 	 .parameters = "dry_run replace expect_digest", .body = "Definitions",
 	 .response = "Differences", .body_bytes = LIMIT_DEFINITIONS_BYTES, .needs_body = true,
 	 .audited = true, .owner = &main_slot_owner, .needs_barrier = true},
+	{"POST", "definitions/convert", convert_configuration, ADMIN,
+	 .summary = "Convert ActiveMQ's configuration to definitions, settings and a report, and "
+		    "change nothing. Each file's content is in base64.",
+	 .body = "ActiveMqFiles", .response = "Conversion", .body_bytes = 2 * LIMIT_CONVERTED_BYTES,
+	 .key_use = KEY_UNUSED},
 };
 
 const struct http_resource definitions_resource = {

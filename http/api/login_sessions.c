@@ -1,9 +1,9 @@
 /* Login sessions: /session. Loop thread. */
 #include "admin/accounts/accounts.h"
 #include "admin/accounts/logins.h"
-#include "http/api/accounts.h"
 #include "http/api/resources.h"
 #include "http/json/output.h"
+#include "http/json/rights_json.h"
 #include "http/server/authentication.h"
 
 static json_t *session_json(const struct exchange *exchange)

@@ -1,5 +1,6 @@
 """A function for each limit in core/base/limits.h, which returns whether `n` was accepted."""
 
+import base64
 import json
 import socket
 import struct
@@ -344,6 +345,23 @@ def amqp_body_values(broker, n):
 
 def definitions_bytes(broker, n):
     return takes(broker, "POST", "definitions", b"{}".ljust(n))
+
+
+def converts(broker, xml):
+    files = {"configuration": base64.b64encode(xml).decode()}
+    return takes(broker, "POST", "definitions/convert", files)
+
+
+def converted_bytes(broker, n):
+    return converts(broker, b"<broker/>".ljust(n))
+
+
+def xml_nesting(broker, n):
+    return converts(broker, b"<broker>" * n + b"</broker>" * n)
+
+
+def xml_elements(broker, n):
+    return converts(broker, b"<broker>" + b"<a/>" * (n - 1) + b"</broker>")
 
 
 def json_bytes(broker, n):

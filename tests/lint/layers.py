@@ -74,6 +74,7 @@ LAYERS = {
     "core/admin/operation": "core/admin/audit",
     "core/admin/accounts": "core/admin/operation",
     "core/admin/settings": "core/admin/accounts",
+    "core/admin/convert": "core/admin/accounts",
     "core/admin/destinations": "core/admin/operation",
     "core/admin/messages": "core/admin/destinations",
     "core/admin/factories": "core/admin/operation",
@@ -83,7 +84,10 @@ LAYERS = {
     "core/admin/monitoring": "core/admin/server",
     "core/admin": "core/admin/settings core/admin/factories core/admin/bridges",
     # The REST service.
-    "http/json": "core/admin core/admin/messages core/admin/schedules core/admin/monitoring",
+    "http/json": (
+        "core/admin core/admin/convert core/admin/messages core/admin/schedules "
+        "core/admin/monitoring"
+    ),
     "http/server": "http/json",
     "http/cluster": "http/server",
     "http/api": "http/cluster",
@@ -94,7 +98,10 @@ LAYERS = {
     "core/daemon": "core/cli http store",
 }
 # Files that adapt another layer for their folder, and alone in it may use that layer.
-ADAPTERS = {"core/bridge/local_broker.c": "core/broker"}
+ADAPTERS = {
+    "core/bridge/local_broker.c": "core/broker",
+    "core/cli/convert_command.c": "core/admin/convert",
+}
 MAX_FOLDER_FILES = 40
 
 # A folder that does not build on core/os is given bytes and time as arguments.

@@ -55,7 +55,7 @@ ROUTES = {
         "POST bridges/x/test",
         "GET users(/x)?",
         "(GET|PATCH) settings",
-        "POST (definitions|broker/stop|broker/reload)",
+        "POST (definitions|definitions/convert|broker/stop|broker/reload)",
         "GET backup",
         "POST nodes/x/(drain|resume)",
         "DELETE nodes/x",

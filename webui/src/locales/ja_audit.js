@@ -86,6 +86,7 @@ export const JAPANESE_AUDIT = {
 	subscription: "サブスクリプション",
 	factory: "ファクトリー",
 	bridge: "ブリッジ",
+	user: "ユーザー",
 	move: "移動",
 	reprioritize: "優先度変更",
 	purge: "メッセージ削除",

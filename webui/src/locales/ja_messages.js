@@ -1,5 +1,6 @@
 import { ADMIN_MESSAGES } from "./ja_messages_admin.js";
 import { BROKER_MESSAGES } from "./ja_messages_broker.js";
+import { CONVERT_MESSAGES } from "./ja_messages_convert.js";
 import { LINK_MESSAGES } from "./ja_messages_links.js";
 import { REQUEST_MESSAGES } from "./ja_messages_requests.js";
 import { ROUTING_MESSAGES } from "./ja_messages_routing.js";
@@ -11,6 +12,7 @@ import { ROUTING_MESSAGES } from "./ja_messages_routing.js";
 export const JAPANESE_MESSAGES = {
 	...ADMIN_MESSAGES,
 	...BROKER_MESSAGES,
+	...CONVERT_MESSAGES,
 	...LINK_MESSAGES,
 	...REQUEST_MESSAGES,
 	...ROUTING_MESSAGES,

@@ -49,8 +49,6 @@ export const JAPANESE_TEXT = {
 	"After a restart: {value}": "再起動後: {value}",
 	Age: "経過時間",
 	"All messages": "すべてのメッセージ",
-	"All of it is applied, or none. Nothing is deleted.":
-		"すべて適用されるか、何も適用されないかのどちらかです。削除は行いません。",
 	"All of them": "すべて",
 	"All that match": "一致するものすべて",
 	"An administrator can change them.": "管理者が権限を変更できます。",
@@ -66,6 +64,8 @@ export const JAPANESE_TEXT = {
 	Apply: "適用",
 	"Apply a file…": "ファイルを適用…",
 	"Apply definitions": "定義を適用",
+	"Applying changes no setting. These match the file, so set them yourself:":
+		"適用しても設定は変わりません。ファイルに対応する次の設定は、ご自身で行ってください。",
 	"Arrived here": "ここに到着",
 	"As curl, or as a command": "curl またはコマンドで実行",
 	"As fast as possible": "制限なし",
@@ -124,6 +124,7 @@ export const JAPANESE_TEXT = {
 		"{line} 行目までで中止しました。{messages}がインポート済みです。続けるには「インポート」を押してください。",
 	"Cancelled.": "中止しました。",
 	"Cancelled. Nothing was imported.": "中止しました。何もインポートされていません。",
+	"Carried over with a difference": "動作が変わるもの",
 	Cause: "原因",
 	Certificates: "証明書",
 	"Change it all the same": "承知のうえで変更する",
@@ -165,6 +166,7 @@ export const JAPANESE_TEXT = {
 	Copied: "コピーしました",
 	"Copied from {destination}": "{destination} からコピー",
 	"Copied {messages} to {to}.": "{messages}を {to} にコピーしました。",
+	"Copy the settings": "設定をコピー",
 	Copy: "コピー",
 	"Copy as a command": "コマンドとしてコピー",
 	"Copy as curl": "curl としてコピー",
@@ -184,6 +186,8 @@ export const JAPANESE_TEXT = {
 	"Dead letters": "デッドレター",
 	"Dead-lettered in {destination}": "{destination} でデッドレター化",
 	Default: "既定値",
+	"Definitions, or an activemq.xml. All of it is applied, or none. Nothing is deleted.":
+		"定義ファイルまたは activemq.xml です。すべて適用されるか、何も適用されないかのどちらかです。削除は行いません。",
 	Definitions: "定義",
 	"Definitions changed: {n}.": "変更した定義: {n} 件。",
 	"Definitions to change: {n}.": "変更される定義: {n} 件。",
@@ -338,6 +342,7 @@ export const JAPANESE_TEXT = {
 		"一時的な宛先やサブスクリプションの終了時に残っていた",
 	"Light theme": "ライト",
 	"Line {line}: {detail}": "{line} 行目: {detail}",
+	"Line {n}": "{n} 行目",
 	"Lines 1 to {line} were imported earlier, and will be passed over.":
 		"1～{line} 行目はインポート済みのため、読み飛ばします。",
 	"Lines skipped: {n}.": "スキップ: {n} 行。",
@@ -419,6 +424,8 @@ export const JAPANESE_TEXT = {
 	"No waiting message has that id": "その ID を持つ待機中のメッセージはありません",
 	"Node {name}": "ノード {name}",
 	Nodes: "ノード",
+	"Not carried over": "引き継がれないもの",
+	"Not needed": "不要なもの",
 	"Nothing comes in, and nothing goes out.": "受け付けも配信も止めます。",
 	"Open transactions hold half of its room, so their sends take turns.":
 		"未完了のトランザクションが容量の半分を確保しているため、送信は順番に処理されます。",
@@ -440,6 +447,8 @@ export const JAPANESE_TEXT = {
 	"Only on some destinations": "一部の宛先に限定する",
 	"Only where {conditions}.": "絞り込み: {conditions}。",
 	"Optional. It goes into the audit trail.": "任意。監査ログに記録されます。",
+	"Optional. Those with placeholders, users.properties and groups.properties.":
+		"省略できます。プレースホルダーを設定するファイルと、users.properties、groups.properties です。",
 	"Optional. Whoever finds it paused will read this.": "任意。一時停止に気付いた人に表示されます。",
 	Origin: "発生元",
 	"Other messages removed to make room: {n}.":
@@ -466,14 +475,15 @@ export const JAPANESE_TEXT = {
 	Persistent: "永続",
 	Plain: "非永続",
 	Policies: "ポリシー",
-	"Policies, destinations, durable subscriptions, factories and bridges, in one file. It holds no messages and no passwords.":
-		"ポリシー、宛先、永続サブスクリプション、ファクトリー、ブリッジを 1 つのファイルにまとめます。メッセージとパスワードは含みません。",
+	"Policies, destinations, durable subscriptions, factories, bridges and users, in one file. It holds no messages and no passwords.":
+		"ポリシー、宛先、永続サブスクリプション、ファクトリー、ブリッジ、ユーザーを 1 つのファイルにまとめます。メッセージとパスワードは含みません。",
 	"Prepared transaction {transaction} has held {messages} for {age}.":
 		"準備済みトランザクション {transaction} が {messages}を {age}保持しています。",
 	Priority: "優先度",
 	"Producers only": "プロデューサーのみ",
 	Progress: "進捗",
 	Properties: "プロパティ",
+	"Property files": "プロパティファイル",
 	"Pull from the other broker": "相手のブローカーから受け取る",
 	Purpose: "用途",
 	"Push to the other broker": "相手のブローカーへ送る",
@@ -613,6 +623,7 @@ export const JAPANESE_TEXT = {
 		"{peer} のコンシューマーが {messages}を確認応答しないまま {age}保持しています。",
 	"The consumer at {peer} has held {messages} for {age} without committing.":
 		"{peer} のコンシューマーが {messages}をコミットしないまま {age}保持しています。",
+	"The conversion as a command": "変換をコマンドで行う",
 	"The file has changed or gone since it was chosen. Choose it again.":
 		"ファイルは選択された後に変更または削除されました。もう一度選択してください。",
 	"The file has every row that matches, and not only this page.":

@@ -129,7 +129,7 @@ function DefinitionsCard() {
 			<div class="card-body stack">
 				<p>
 					${t(
-						"Policies, destinations, durable subscriptions, factories and bridges, in one file. It holds no messages and no passwords.",
+						"Policies, destinations, durable subscriptions, factories, bridges and users, in one file. It holds no messages and no passwords.",
 					)}
 				</p>
 				<div class="row">
