@@ -10,6 +10,7 @@ import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.Session;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.activemq.transport.stomp.StompConnection;
@@ -19,10 +20,17 @@ import org.junit.jupiter.api.Test;
 /** STOMP through ActiveMQ's own client, beside JMS. */
 class StompIdiomTest extends IdiomTest {
   private StompConnection stomp() throws Exception {
+    return stomp("1.0");
+  }
+
+  private StompConnection stomp(String version) throws Exception {
     StompConnection connection = new StompConnection();
     connection.open("127.0.0.1", broker.port);
     closeLater(connection::close);
-    connection.connect(Provider.USER, Provider.PASSWORD);
+    connection.connect(
+        new HashMap<>(
+            Map.of(
+                "login", Provider.USER, "passcode", Provider.PASSWORD, "accept-version", version)));
     return connection;
   }
 
@@ -177,7 +185,8 @@ class StompIdiomTest extends IdiomTest {
 
   @Test
   void nackIsOneFailedDelivery() throws Exception {
-    StompConnection stomp = subscriber("/queue/orders", "ack:client-individual", "id:s");
+    StompConnection stomp = stomp("1.1");
+    confirm(stomp, "SUBSCRIBE\ndestination:/queue/orders\nack:client-individual\nid:s", "");
     send(ORDERS, "a", "b");
     String id = stomp.receive(PATIENCE_MS).getHeaders().get("message-id");
     stomp.receive(PATIENCE_MS);
