@@ -408,8 +408,8 @@ static const struct http_route routes[] = {
 	{"POST", "definitions/convert", convert_configuration, ADMIN,
 	 .summary = "Convert ActiveMQ's configuration to definitions, settings and a report, and "
 		    "change nothing. Each file's content is in base64.",
-	 .body = "ActiveMqFiles", .response = "Conversion", .body_bytes = 2 * LIMIT_CONVERTED_BYTES,
-	 .key_use = KEY_UNUSED},
+	 .fields = "configuration properties", .body = "ActiveMqFiles", .response = "Conversion",
+	 .body_bytes = 2 * LIMIT_CONVERTED_BYTES, .key_use = KEY_UNUSED},
 };
 
 const struct http_resource definitions_resource = {

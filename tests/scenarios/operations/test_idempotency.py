@@ -158,7 +158,13 @@ REQUESTS = {
 }
 # These have tests of their own: below, or for nodes in tests/cluster.
 APART = "POST (tokens|broker/stop|nodes/x/(drain|resume))|DELETE nodes/x"
-WITHOUT_KEY = ["DELETE session", "POST /api/jolokia", "POST bridges/x/test", "POST session"]
+WITHOUT_KEY = [
+    "DELETE session",
+    "POST /api/jolokia",
+    "POST bridges/x/test",
+    "POST definitions/convert",
+    "POST session",
+]
 
 
 def changing_routes(broker, takes_key=True):
