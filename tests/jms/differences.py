@@ -48,6 +48,12 @@ ROWS = {
     "A consumer subscribes to the topic `>`": ["subscriberOfEveryTopicGetsNoAdvisories"],
     "A `SEND` has no `persistent` header": ["stompSendIsPersistentByDefault"],
     "A STOMP consumer sends `NACK`": ["nackIsOneFailedDelivery"],
+    "A STOMP transaction that acknowledged": ["abortDeliversAgainWhatItAcknowledged"],
+    "A STOMP frame has an unknown `ack` mode": ["unknownAckModeIsRefused"],
+    "An AMQP address has an unknown option": ["unknownOptionInTheAddressIsRefused"],
+    "A selector divides integers": ["selectorDividesIntegersWithoutAFraction"],
+    "`REMOVEALL` has only one": ["removeAllWithOneBoundKeepsTheJobsBeyondIt"],
+    "A producer disables timestamps": ["messageWithoutATimestampGetsItsTimeOfArrival"],
     "A connection prepares a branch": ["anotherConnectionJoinsAndAThirdDecides"],
     "A call is out of sequence": [
         "stepOutOfTurnIsXaerProtoAndChangesNothing",

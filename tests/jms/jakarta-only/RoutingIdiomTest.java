@@ -234,4 +234,16 @@ class RoutingIdiomTest extends IdiomTest {
 
     assertEquals(List.of(), drain(ORDERS));
   }
+
+  @Test
+  void messageWithoutATimestampGetsItsTimeOfArrival() throws Exception {
+    Session session = session();
+    MessageProducer producer = session.createProducer(ORDERS);
+    producer.setDisableMessageTimestamp(true);
+    long before = System.currentTimeMillis();
+
+    producer.send(session.createMessage());
+
+    assertTrue(take(session.createConsumer(ORDERS)).getJMSTimestamp() > before - 1000);
+  }
 }

@@ -136,4 +136,17 @@ class SchedulerIdiomTest extends IdiomTest {
     assertEquals(
         List.of("a", "a", "a"), take(session.createConsumer(session.createQueue("orders")), 3));
   }
+
+  @Test
+  void removeAllWithOneBoundKeepsTheJobsBeyondIt() throws Exception {
+    Session session = session();
+    send(session, ORDERS, "soon", Map.of(DELAY, HOUR_MS));
+    send(session, ORDERS, "late", Map.of(DELAY, 3 * HOUR_MS));
+    String end = String.valueOf(System.currentTimeMillis() + 2 * HOUR_MS);
+
+    send(session, MANAGEMENT, "",
+        Map.of("AMQ_SCHEDULER_ACTION", "REMOVEALL", "ACTION_END_TIME", end));
+
+    assertEquals(List.of("late"), textsOf(browse(session)));
+  }
 }

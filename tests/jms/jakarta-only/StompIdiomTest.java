@@ -27,10 +27,8 @@ class StompIdiomTest extends IdiomTest {
     StompConnection connection = new StompConnection();
     connection.open("127.0.0.1", broker.port);
     closeLater(connection::close);
-    connection.connect(
-        new HashMap<>(
-            Map.of(
-                "login", Provider.USER, "passcode", Provider.PASSWORD, "accept-version", version)));
+    connection.connect(new HashMap<>(
+        Map.of("login", Provider.USER, "passcode", Provider.PASSWORD, "accept-version", version)));
     return connection;
   }
 
@@ -194,5 +192,37 @@ class StompIdiomTest extends IdiomTest {
     stomp.sendFrame("NACK\nsubscription:s\nmessage-id:" + id + "\n\n\0");
 
     assertEquals(List.of("a"), bodies(stomp, 1));
+  }
+
+  @Test
+  void abortDeliversAgainWhatItAcknowledged() throws Exception {
+    StompConnection stomp = subscriber("/queue/orders", "ack:client");
+    send(ORDERS, "a");
+    stomp.begin("t");
+    stomp.ack(stomp.receive(PATIENCE_MS), "t");
+
+    stomp.abort("t");
+
+    assertEquals(List.of("a"), bodies(stomp, 1));
+  }
+
+  @Test
+  void unknownAckModeIsRefused() throws Exception {
+    StompConnection stomp = stomp();
+
+    stomp.sendFrame("SUBSCRIBE\ndestination:/queue/orders\nack:manual\nreceipt:r\n\n\0");
+
+    assertEquals("ERROR", stomp.receive(PATIENCE_MS).getAction());
+  }
+
+  @Test
+  void selectorDividesIntegersWithoutAFraction() throws Exception {
+    Session session = session();
+    MessageConsumer consumer = session.createConsumer(ORDERS, "n / 2 = 3");
+
+    send(session, ORDERS, "seven", Map.of("n", 7));
+    send(session, ORDERS, "six", Map.of("n", 6));
+
+    assertEquals("seven", textOf(take(consumer)));
   }
 }
