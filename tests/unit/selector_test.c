@@ -226,6 +226,46 @@ TEST(selector_that_overdraws_a_budget_is_unknown)
 	message_release(message);
 }
 
+/* Builds `before`, `count` times `repeated`, and `after`. */
+static char *repeat_between(const char *before, const char *repeated, size_t count,
+			    const char *after)
+{
+	struct buffer text = {0};
+
+	buffer_add_string(&text, before);
+	for (size_t i = 0; i < count; i++)
+		buffer_add_string(&text, repeated);
+	buffer_add_string(&text, after);
+	return buffer_string(&text);
+}
+
+static enum truth truth_with_text(char *selector, char *text)
+{
+	struct message *message = sample_message(text);
+	enum truth truth = truth_of(selector, message);
+
+	message_release(message);
+	free(selector);
+	free(text);
+	return truth;
+}
+
+TEST(long_replacement_is_paid_for_at_each_match)
+{
+	assert_int_equal(
+		truth_with_text(repeat_between("REPLACE('", "a", 1000, "', '', text) <> ''"),
+				repeat_between("", "$0", 10000, "")),
+		IS_UNKNOWN);
+}
+
+TEST(long_character_class_is_paid_for_at_each_step)
+{
+	assert_int_equal(
+		truth_with_text(repeat_between("REGEX('[", "\u0100", 240, "]*+[xy]', text)"),
+				repeat_between("", "\u0100", 1000, "")),
+		IS_UNKNOWN);
+}
+
 TEST(bad_selector_is_refused_with_its_position)
 {
 	static const struct {

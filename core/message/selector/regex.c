@@ -4,8 +4,10 @@
 #include <pcre2.h>
 
 enum {
-	/* One step can scan the whole text, so it costs one more for each this many bytes. */
+	/* A step costs one more for each this many bytes that it may have to read. */
 	BYTES_PER_STEP = 1024,
+	/* A class is searched for each character, so this much of it costs a further pass. */
+	ITEM_BYTES_PER_PASS = 32,
 	BACKTRACKING_KIB = 1024,
 };
 
@@ -17,6 +19,8 @@ struct regex {
 struct regex_run {
 	pcre2_match_context *context;
 	pcre2_match_data *match;
+	size_t *steps_left;
+	size_t replacement_bytes; /* read anew at each match, even if they expand to nothing */
 };
 
 static PCRE2_SPTR bytes_of(struct slice text)
@@ -60,25 +64,28 @@ size_t regex_footprint_bytes(const struct regex *regex)
  * Called before each item of the pattern. PCRE2's own match limit is not enough, since it starts
  * again at each position of the text.
  */
-static int spend_step(pcre2_callout_block *block, void *budget)
+static int spend_step(pcre2_callout_block *block, void *context)
 {
-	size_t *steps_left = budget;
-	size_t cost = 1 + block->subject_length / BYTES_PER_STEP;
+	const struct regex_run *run = context;
+	size_t passes = 1 + block->next_item_length / ITEM_BYTES_PER_PASS;
+	size_t cost =
+		1 + (passes * block->subject_length + run->replacement_bytes) / BYTES_PER_STEP;
 
-	if (*steps_left < cost)
+	if (*run->steps_left < cost)
 		return PCRE2_ERROR_CALLOUT;
-	*steps_left -= cost;
+	*run->steps_left -= cost;
 	return 0;
 }
 
 /* Call finish_run() whatever the result. */
 static bool start_run(struct regex_run *run, const struct regex *regex, size_t *steps_left)
 {
+	run->steps_left = steps_left;
 	run->context = pcre2_match_context_create(NULL);
 	run->match = pcre2_match_data_create_from_pattern(regex->code, NULL);
 	if (!run->context || !run->match)
 		return false;
-	pcre2_set_callout(run->context, spend_step, steps_left);
+	pcre2_set_callout(run->context, spend_step, run);
 	pcre2_set_heap_limit(run->context, BACKTRACKING_KIB);
 	return true;
 }
@@ -92,7 +99,7 @@ static void finish_run(struct regex_run *run)
 enum regex_result regex_find(const struct regex *regex, struct slice text, bool skips_empty,
 			     struct regex_span *span, size_t *steps_left)
 {
-	struct regex_run run;
+	struct regex_run run = {0};
 	int groups = PCRE2_ERROR_NOMEMORY;
 
 	if (start_run(&run, regex, steps_left))
@@ -117,7 +124,7 @@ bool regex_replace(struct buffer *out, const struct regex *regex, struct slice t
 		PCRE2_SUBSTITUTE_GLOBAL | PCRE2_SUBSTITUTE_EXTENDED | PCRE2_SUBSTITUTE_UNSET_EMPTY;
 	PCRE2_SIZE length = replacement.max_result_bytes + 1;
 	char *result = memory_allocate(length);
-	struct regex_run run;
+	struct regex_run run = {.replacement_bytes = replacement.text.length};
 	bool replaced =
 		start_run(&run, regex, steps_left) &&
 		pcre2_substitute(regex->code, bytes_of(text), text.length, 0, options, run.match,
