@@ -135,14 +135,18 @@ static struct slice listed_name(struct jolokia_request *request)
 	return buffer_slice(&request->listed_name);
 }
 
-/* The broker answers to whatever name the request calls it. */
+/*
+ * The broker answers to whatever name the request calls it. An answer repeats that name for every
+ * bean, so an overlong one is replaced.
+ */
 static void choose_naming(struct jolokia_request *request, const struct registry *registry)
 {
 	struct slice broker = object_name_value(&request->name, "brokerName");
 	struct address queue = {.name = object_name_value(&request->name, "destinationName")};
 
-	request->naming.broker_name =
-		broker.length && !object_name_has_wildcard(broker) ? broker : SLICE(BROKER_NAME);
+	if (!broker.length || broker.length > LIMIT_NAME_BYTES || object_name_has_wildcard(broker))
+		broker = SLICE(BROKER_NAME);
+	request->naming.broker_name = broker;
 	request->naming.uses_dlq_alias =
 		!slice_equal(registry_resolve(registry, queue).name, queue.name) &&
 		!slice_is(object_name_value(&request->name, "destinationType"), "Topic");

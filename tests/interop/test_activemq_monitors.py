@@ -333,3 +333,11 @@ def test_answers_about_many_destinations_come_whole(broker, viewer):
     assert list(read(viewer, bean("*9999"), "Name").value.values()) == [{"Name": "q09999"}]
     assert [it.value for it in viewer.call("POST", JOLOKIA, singles)] == names[::10]
     assert [it["name"] for it in xml_page(viewer, "queues")] == names
+
+
+def test_an_overlong_broker_name_is_not_repeated_for_every_destination(broker, viewer):
+    broker.create("orders")
+
+    answer = read(viewer, f"{DOMAIN}:type=Broker,brokerName={'x' * 4000}", "Queues")
+
+    assert [each.objectName.count("brokerName=penstock") for each in answer.value] == [1]
