@@ -16,25 +16,30 @@ enum {
  * `held` has the bits of the rights on each address, such as `queue://orders.>`. It takes one
  * address past the limit on grants, which shows that there were too many.
  */
-static void add_rights(json_t *held, const char *address, json_int_t rights)
+static void add_rights(struct conversion *conversion, json_t *held, const char *address,
+		       json_int_t rights)
 {
 	json_t *present = json_object_get(held, address);
 
+	conversion->rights_count++;
 	if (present || json_object_size(held) <= LIMIT_GRANTS)
 		json_object_set_new(held, address,
 				    json_integer(json_integer_value(present) | rights));
 }
 
-static void grant_to_groups(json_t *rights_by_group, const struct mapped_pattern *entry,
-			    struct slice groups, json_int_t rights)
+static void grant_to_groups(struct conversion *conversion, json_t *rights_by_group,
+			    const struct mapped_pattern *entry, struct slice groups,
+			    json_int_t rights)
 {
 	struct buffer address = {0};
 
 	buffer_printf(&address, "%s://%.*s", destination_type_names[entry->type],
 		      SLICE_ARGS(entry->pattern));
-	for (struct slice group; slice_next_part(&groups, ',', &group);)
+	for (struct slice group;
+	     conversion->rights_count <= MAX_RIGHTS && slice_next_part(&groups, ',', &group);)
 		if (slice_trim(group).length)
-			add_rights(conversion_member(rights_by_group, slice_trim(group)),
+			add_rights(conversion,
+				   conversion_member(rights_by_group, slice_trim(group)),
 				   buffer_string(&address), rights);
 	buffer_free(&address);
 }
@@ -108,8 +113,8 @@ static void read_entry(struct conversion *conversion, struct xml_element *elemen
 				conversion, NOTE_CHANGED, AT(element, "read"),
 				"Creating a virtual topic's queue also needs consume on the "
 				"topic; declare the queues, or add that grant.");
-		grant_to_groups(rights_by_group, entry, readers, READ_RIGHTS);
-		grant_to_groups(rights_by_group, entry, writers, WRITE_RIGHTS);
+		grant_to_groups(conversion, rights_by_group, entry, readers, READ_RIGHTS);
+		grant_to_groups(conversion, rights_by_group, entry, writers, WRITE_RIGHTS);
 	}
 	array_free(&entries);
 }
@@ -159,8 +164,7 @@ json_t *authorization_map_read(struct conversion *conversion, struct xml_element
 	if (!count)
 		return NULL;
 
-	/* A client has to satisfy every plugin, so the grants of one of several would be too wide.
-	 */
+	/* A client must satisfy every plugin, so the grants of just one would be too wide. */
 	struct xml_element *plugin =
 		count == 1 ? xml_take_child(plugins, "authorizationPlugin") : NULL;
 	struct xml_element *map = xml_take_child(xml_take_child(plugin, "map"), "authorizationMap");
@@ -176,13 +180,15 @@ json_t *authorization_map_read(struct conversion *conversion, struct xml_element
 	return rights_by_group;
 }
 
-static void add_group(json_t *held, json_t *of_group)
+static void add_group(struct conversion *conversion, json_t *held, json_t *of_group)
 {
 	const char *address;
 	json_t *rights;
 
+	if (conversion->rights_count > MAX_RIGHTS)
+		return;
 	json_object_foreach(of_group, address, rights) {
-		add_rights(held, address, json_integer_value(rights));
+		add_rights(conversion, held, address, json_integer_value(rights));
 	}
 }
 
@@ -207,10 +213,10 @@ json_t *authorization_map_grants(struct conversion *conversion, struct xml_place
 	json_t *value;
 
 	json_object_foreach(groups, key, value) {
-		add_group(held, json_object_get(rights_by_group, key));
+		add_group(conversion, held, json_object_get(rights_by_group, key));
 	}
 	if (json_object_size(groups))
-		add_group(held, json_object_get(rights_by_group, EVERY_GROUP));
+		add_group(conversion, held, json_object_get(rights_by_group, EVERY_GROUP));
 	json_object_foreach(held, key, value) {
 		if (json_array_size(grants) < LIMIT_GRANTS)
 			json_array_append_new(grants, grant_of(key, json_integer_value(value)));

@@ -15,6 +15,10 @@
 enum {
 	MAX_NOTES =
 		2 * LIMIT_XML_ELEMENTS, /* one more is kept, which shows that there were too many */
+
+	/* Groups and users multiply the entries of an authorization map, so the product is bounded.
+	 */
+	MAX_RIGHTS = 100000,
 };
 
 struct conversion {
@@ -29,7 +33,8 @@ struct conversion {
 	json_t *users;    /* a list, as in a definitions file */
 	json_t *settings; /* an object of strings */
 	conversion_notes notes;
-	int64_t idle_ms; /* the longest that a policy entry keeps an idle destination, or 0 */
+	size_t rights_count; /* given to a group or a user so far; none is added past MAX_RIGHTS */
+	int64_t idle_ms;     /* the longest that a policy entry keeps an idle destination, or 0 */
 };
 
 /* What a note is about: an element, or with `attribute` one of its attributes. */

@@ -127,8 +127,22 @@ static void sort_without_repeats(conversion_notes *notes)
 	notes->count = kept;
 }
 
-static void convert(const struct convert_request *request, struct xml_element *root,
-		    struct xml_element *broker, struct convert_result *result)
+static bool check_counts(const struct conversion *conversion, struct status *status)
+{
+	if (conversion->rights_count > MAX_RIGHTS)
+		return status_fail(status, STATUS_TOO_LARGE,
+				   "The authorization map gives its groups and users more than %d "
+				   "rights; combine its entries with wildcards.",
+				   MAX_RIGHTS);
+	return conversion->notes.count <= MAX_NOTES ||
+	       status_fail(status, STATUS_TOO_LARGE,
+			   "The report would have more than %d notes; convert the file in parts.",
+			   MAX_NOTES);
+}
+
+static bool convert(const struct convert_request *request, struct xml_element *root,
+		    struct xml_element *broker, struct convert_result *result,
+		    struct status *status)
 {
 	struct xml_element *plugins = xml_take_child(broker, "plugins");
 	struct conversion conversion;
@@ -142,6 +156,7 @@ static void convert(const struct convert_request *request, struct xml_element *r
 	leftovers_report(&conversion, root);
 
 	json_t *policies = policy_list_make(&conversion, broker);
+	bool is_complete = check_counts(&conversion, status);
 
 	*result = (struct convert_result){
 		.definitions = json_pack("{s:o, s:o, s:O}", "policies", policies, "destinations",
@@ -149,6 +164,8 @@ static void convert(const struct convert_request *request, struct xml_element *r
 		.settings = json_incref(conversion.settings),
 		.notes = conversion.notes};
 	conversion_free(&conversion);
+	sort_without_repeats(&result->notes);
+	return is_complete;
 }
 
 bool convert_activemq(const struct convert_request *request, struct convert_result *result,
@@ -157,19 +174,13 @@ bool convert_activemq(const struct convert_request *request, struct convert_resu
 	struct xml_element *root =
 		check_size(request, status) ? xml_parse(request->xml, status) : NULL;
 	struct xml_element *broker = root ? take_broker(root, status) : NULL;
-	bool has_broker = broker;
 
 	*result = (struct convert_result){0};
-	if (has_broker)
-		convert(request, root, broker, result);
+
+	bool converted = broker && convert(request, root, broker, result, status);
+
 	xml_free(root);
-	if (result->notes.count > MAX_NOTES)
-		return status_fail(status, STATUS_TOO_LARGE,
-				   "The report would have more than %d notes; convert the file in "
-				   "parts.",
-				   MAX_NOTES);
-	sort_without_repeats(&result->notes);
-	return has_broker;
+	return converted;
 }
 
 void convert_result_free(struct convert_result *result)

@@ -7,9 +7,15 @@ static void add_patterns(struct conversion *conversion, struct xml_element *elem
 {
 	struct xml_place place = AT(element, destination_type_names[type]);
 	struct slice list = conversion_text(conversion, place);
+	bool is_list = slice_has(list, ',');
 	struct status refusal;
 
 	for (struct slice pattern; slice_next_part(&list, ',', &pattern);) {
+		struct address address = {.type = type, .name = slice_trim(pattern)};
+
+		/* As in ActiveMQ, only a member of a list can name its own type. */
+		if (is_list)
+			address = address_parse(address.name, type);
 		if (entries->count == LIMIT_LIST_DESTINATIONS) {
 			conversion_note(
 				conversion, NOTE_OMITTED, place,
@@ -18,14 +24,24 @@ static void add_patterns(struct conversion *conversion, struct xml_element *elem
 				LIMIT_LIST_DESTINATIONS);
 			return;
 		}
-		if (name_check_pattern(slice_trim(pattern), &refusal))
-			array_push(entries,
-				   (struct mapped_pattern){.element = element,
-							   .type = type,
-							   .pattern = slice_trim(pattern)});
+		if (name_check_pattern(address.name, &refusal))
+			array_push(entries, (struct mapped_pattern){.element = element,
+								    .type = address.type,
+								    .pattern = address.name});
 		else
 			conversion_omit(conversion, place, &refusal);
 	}
+}
+
+/* In ActiveMQ each of these attributes replaces the others, in no documented order. */
+static bool is_ambiguous(const struct xml_element *element)
+{
+	static const char *const names[] = {"queue", "topic", "tempQueue", "tempTopic"};
+	size_t count = 0;
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		count += xml_find_attribute(element, names[i]) != NULL;
+	return count > 1;
 }
 
 mapped_patterns mapped_patterns_of(struct conversion *conversion, struct xml_element *element,
@@ -33,6 +49,14 @@ mapped_patterns mapped_patterns_of(struct conversion *conversion, struct xml_ele
 {
 	mapped_patterns entries = {0};
 
+	if (!is_default && is_ambiguous(element)) {
+		conversion_note(
+			conversion, NOTE_OMITTED, AT(element, NULL),
+			"ActiveMQ applies an entry to only one of queue, topic, tempQueue and "
+			"tempTopic, so this one is left out; give each its own entry.");
+		xml_take_whole(element);
+		return entries;
+	}
 	for (enum destination_type type = DESTINATION_QUEUE; type <= DESTINATION_TOPIC; type++) {
 		if (is_default) {
 			conversion_text(conversion, AT(element, destination_type_names[type]));

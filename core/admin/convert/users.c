@@ -22,6 +22,7 @@ struct source_user {
 	struct slice name;
 	struct slice password; /* NULL data if it is unknown */
 	json_t *groups;        /* an object whose keys are the groups, or NULL */
+	bool has_certificate;  /* it logs in by one, and `password` is its subject */
 };
 
 static bool check_name(const struct user_reader *reader, struct slice name, struct status *status)
@@ -58,7 +59,14 @@ static void add_user(const struct user_reader *reader, struct source_user source
 	json_t *user = json_pack("{s:s%, s:s}", "name", source.name.data, source.name.length,
 				 "role", role_names[ROLE_APP]);
 
-	if (is_usable(source.password))
+	if (source.has_certificate)
+		conversion_note(
+			conversion, NOTE_CHANGED, place,
+			"User \"%.*s\" has the subject of a certificate, so it gets no password. "
+			"A certificate logs in as the user of its common name; rename the user if "
+			"that differs.",
+			SLICE_ARGS(shown));
+	else if (is_usable(source.password))
 		json_object_set_new(user, "password",
 				    json_stringn(source.password.data, source.password.length));
 	else
@@ -128,6 +136,16 @@ static json_t *groups_by_user(json_t *group_file)
 	return by_user;
 }
 
+/*
+ * The file of JAAS's certificate module has the form of users.properties. In place of a password it
+ * has a subject or a /pattern/ of subjects, neither of which is secret.
+ */
+static bool is_subject(struct slice text)
+{
+	return slice_contains_any_case(text, SLICE("CN=")) || slice_fits(text, SLICE("*=*,*=*")) ||
+	       slice_fits(text, SLICE("/*/"));
+}
+
 static void read_files(const struct user_reader *reader, struct xml_element *element)
 {
 	struct conversion *conversion = reader->conversion;
@@ -140,13 +158,23 @@ static void read_files(const struct user_reader *reader, struct xml_element *ele
 				"The users' groups are unknown, so they get no grant; give "
 				"groups.properties too, and convert again.");
 	json_object_foreach(conversion->user_file, name, password) {
-		add_user(reader,
-			 (struct source_user){.element = element,
-					      .name = slice_of(name),
-					      .password = slice_of(json_string_value(password)),
-					      .groups = json_object_get(groups, name)});
+		struct slice text = slice_of(json_string_value(password));
+
+		add_user(reader, (struct source_user){.element = element,
+						      .name = slice_of(name),
+						      .password = text,
+						      .has_certificate = is_subject(text),
+						      .groups = json_object_get(groups, name)});
 	}
 	json_decref(groups);
+}
+
+static bool uses_jaas(const struct xml_element *plugins)
+{
+	xml_each(plugin, plugins)
+		if (slice_fits(slice_of(plugin->name), SLICE("jaas*")))
+			return true;
+	return false;
 }
 
 /* A plugin that is a bean, or a reference to one, could be checking logins too. */
@@ -165,9 +193,14 @@ void convert_users(struct conversion *conversion, struct xml_element *broker,
 				     .rights_by_group =
 					     authorization_map_read(conversion, broker, plugins),
 				     .seen = json_object()};
+	struct xml_element *simple = xml_take_child(plugins, "simpleAuthenticationPlugin");
 
-	read_simple_plugin(&reader, xml_take_child(plugins, "simpleAuthenticationPlugin"));
-	if (conversion->user_file) {
+	read_simple_plugin(&reader, simple);
+	if (conversion->user_file && simple && !uses_jaas(plugins)) {
+		conversion_note(conversion, NOTE_UNNEEDED, AT(simple, NULL),
+				"Only this plugin's users could log in, so those of "
+				"users.properties are left out.");
+	} else if (conversion->user_file) {
 		struct xml_element *jaas = xml_take_child(plugins, "jaasAuthenticationPlugin");
 
 		xml_take_whole(jaas);

@@ -314,6 +314,61 @@ def test_users_and_groups_come_from_the_files_of_jaas(broker, apply):
     assert "no grant" in broker.connect_as("bob", "long enough").try_send("/queue/q", "m").text
 
 
+def test_an_entry_for_a_queue_and_a_topic_grants_neither(convert):
+    """ActiveMQ applies such an entry to only one of them."""
+    entries = """<authorizationEntry queue=">" topic="news" read="all"/>
+        <authorizationEntry queue=">" tempQueue="true" write="all"/>"""
+
+    converted = convert(security(login("shop", "all"), entries))
+
+    assert converted.definitions["users"][0]["grants"] == []
+    assert converted.report.count("only one of queue, topic") == 2
+
+
+def test_a_member_of_an_entrys_list_may_name_its_type(convert):
+    entries = '<authorizationEntry queue="orders, topic://news" write="all"/>'
+
+    (user,) = convert(security(login("shop", "all"), entries)).definitions["users"]
+
+    assert [(each["type"], each["pattern"]) for each in user["grants"]] == [
+        ("queue", "orders"),
+        ("topic", "news"),
+    ]
+
+
+@pytest.mark.parametrize("subject", ["CN=shop.example.com", "OU=shop, O=example", "/.*example.*/"])
+def test_the_subject_of_a_certificate_does_not_become_a_password(convert, subject):
+    converted = convert(
+        nested("plugins", '<jaasDualAuthenticationPlugin configuration="a"/>'),
+        {"cert-users.properties": f"shop={subject}".encode()},
+    )
+
+    assert converted.definitions["users"] == [{"name": "shop", "role": "app"}]
+    assert "subject of a certificate" in converted.report
+
+
+def test_users_of_jaas_are_left_out_if_the_broker_did_not_admit_them(convert):
+    converted = convert(
+        nested("plugins/simpleAuthenticationPlugin/users", login("shop", "all")),
+        {"users.properties": b"console=long enough"},
+    )
+
+    assert [each["name"] for each in converted.definitions["users"]] == ["shop"]
+    assert "users.properties are left out" in converted.report
+
+
+@pytest.mark.parametrize(("group_count", "user_count"), [(2000, 1), (1, 2000)])
+def test_rights_that_multiply_past_the_limit_are_refused(run, group_count, user_count):
+    queues = ",".join(f"q{n}" for n in range(64))
+    groups = ",".join(f"g{n}" for n in range(group_count))
+    users = "".join(login(f"u{n}", "g0") for n in range(user_count))
+
+    result = run(document(security(users, f'<authorizationEntry queue="{queues}" read="{groups}"/>')))
+
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "more than 100000 rights" in result.stderr
+
+
 def test_placeholders_come_from_files_then_the_environment_then_their_default(convert):
     names = ["${a}", "${B}", "${c:${B}.x}", "${missing}", "${loop}", "#{bean.name}"]
     converted = convert(

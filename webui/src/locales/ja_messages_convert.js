@@ -162,6 +162,14 @@ export const CONVERT_MESSAGES = {
 		"ユーザー \"{1}\" は除外されます。{+2}",
 	"The password of \"{1}\" is unknown, encrypted, or shorter than 8 characters, so the user gets none; set one after applying.":
 		"\"{1}\" のパスワードは不明か、暗号化されているか、8 文字未満のため設定されません。適用後に設定してください。",
+	"User \"{1}\" has the subject of a certificate, so it gets no password. A certificate logs in as the user of its common name; rename the user if that differs.":
+		"ユーザー \"{1}\" には証明書のサブジェクトが指定されているため、パスワードは設定されません。証明書ではコモンネームと同じ名前のユーザーとしてログインします。名前が異なる場合はユーザー名を変更してください。",
+	"Only this plugin's users could log in, so those of users.properties are left out.":
+		"ログインできたのはこのプラグインのユーザーだけのため、users.properties のユーザーは除外されます。",
+	"The authorization map gives its groups and users more than {1} rights; combine its entries with wildcards.":
+		"認可マップがグループとユーザーに与える権限が {1} 件を超えています。エントリーをワイルドカードでまとめてください。",
+	"ActiveMQ applies an entry to only one of queue, topic, tempQueue and tempTopic, so this one is left out; give each its own entry.":
+		"ActiveMQ は 1 つのエントリーを queue、topic、tempQueue、tempTopic のいずれか 1 つにしか適用しないため、このエントリーは除外されます。それぞれ別のエントリーに分けてください。",
 	"With auth.anonymous, a client without a login could use every destination, which the map does not allow; give those clients a user.":
 		"auth.anonymous ではログインのないクライアントがすべての宛先を使えますが、マップはそれを許可していません。それらのクライアントにユーザーを用意してください。",
 	"The users' groups are unknown, so they get no grant; give groups.properties too, and convert again.":
