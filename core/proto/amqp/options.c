@@ -2,6 +2,7 @@
  * What a client asks for in an address, a link's properties and a message's annotations. Loop
  * thread. The table in idioms.c decides what is refused.
  */
+#include "format/percent_encoding.h"
 #include "format/timestamp.h"
 #include "proto/amqp/amqp.h"
 #include "proto/amqp/client.h"
@@ -74,7 +75,7 @@ static bool read_option(struct slice name, struct slice value, struct buffer *se
 		return read_priority(name, value_string(value), spec, status);
 	if (slice_is(name, "consumer.selector")) {
 		selector->length = 0;
-		amqp_add_percent_decoded(selector, value, true);
+		percent_decode(selector, value, true);
 		spec->selector = buffer_slice(selector);
 	}
 	return true;

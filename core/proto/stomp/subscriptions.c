@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "format/keywords.h"
+#include "format/percent_encoding.h"
 #include "format/timestamp.h"
 #include "message/selector/selector.h"
 #include "proto/stomp/client.h"
@@ -60,19 +61,6 @@ void stomp_close_subscription(struct stomp_subscription *subscription, struct re
 	stomp_forget_subscription(subscription);
 }
 
-/* Decodes an option's value as a URL's query is decoded. A stray `%` stands for itself. */
-static void add_decoded(struct buffer *out, struct slice text)
-{
-	for (size_t i = 0; i < text.length; i++) {
-		struct slice hex = slice_prefix(slice_skip(text, i + 1), 2);
-
-		if (text.data[i] == '%' && hex.length == 2 && buffer_add_from_hex(out, hex))
-			i += hex.length;
-		else
-			buffer_add_byte(out, text.data[i] == '+' ? ' ' : (uint8_t)text.data[i]);
-	}
-}
-
 /* Turns each option `consumer.X` into the header `activemq.X`, unless the frame has that. */
 static bool adopt_options(struct subscribe_draft *draft, struct status *status)
 {
@@ -99,7 +87,7 @@ static bool adopt_options(struct subscribe_draft *draft, struct status *status)
 		buffer_add(out, header.name);
 		header.name = (struct slice){storage + start, out->length - start};
 		start = out->length;
-		add_decoded(out, header.value);
+		percent_decode(out, header.value, true);
 		header.value = (struct slice){storage + start, out->length - start};
 		frame->headers[frame->header_count++] = header;
 	}

@@ -2,9 +2,7 @@
  * AMQP address strings and their prefixes. Any thread. An address that is written reads back as
  * the same destination.
  */
-#include <ctype.h>
-#include <stdlib.h>
-
+#include "format/percent_encoding.h"
 #include "proto/amqp/codec/mapping.h"
 
 /* For output, the first prefix that matches the kind of destination is used. */
@@ -29,22 +27,6 @@ struct address amqp_read_address(struct slice text, struct address unless_prefix
 	return unless_prefixed;
 }
 
-void amqp_add_percent_decoded(struct buffer *out, struct slice text, bool is_query)
-{
-	for (size_t i = 0; i < text.length; i++) {
-		const char *at = text.data + i;
-
-		if (*at == '%' && i + 2 < text.length && isxdigit((uint8_t)at[1]) &&
-		    isxdigit((uint8_t)at[2])) {
-			buffer_add_byte(out,
-					(uint8_t)strtol((char[]){at[1], at[2], '\0'}, NULL, 16));
-			i += 2;
-		} else {
-			buffer_add_byte(out, is_query && *at == '+' ? ' ' : (uint8_t)*at);
-		}
-	}
-}
-
 struct address amqp_read_client_address(struct address written, struct buffer *name,
 					struct slice *options)
 {
@@ -56,10 +38,10 @@ struct address amqp_read_client_address(struct address written, struct buffer *n
 		*options = (struct slice){0};
 	}
 	if (slice_take_prefix(&text, "/queues/")) {
-		amqp_add_percent_decoded(name, text, false);
+		percent_decode(name, text, false);
 	} else if (slice_take_prefix(&text, "/exchanges/amq.topic/")) {
 		address.type = DESTINATION_TOPIC;
-		amqp_add_percent_decoded(name, text, false);
+		percent_decode(name, text, false);
 	} else if (slice_take_prefix(&text, "/amq/queue/")) {
 		buffer_add(name, text);
 	} else {

@@ -29,9 +29,6 @@ struct address amqp_read_address(struct slice text, struct address unless_prefix
 struct address amqp_read_client_address(struct address written, struct buffer *name,
 					struct slice *options);
 
-/* Appends the text with its percent-encoding undone. In a query, `+` stands for a space. */
-void amqp_add_percent_decoded(struct buffer *out, struct slice text, bool is_query);
-
 /*
  * Appends the address with its prefix. A permanent queue has none, unless its name looks prefixed.
  */
