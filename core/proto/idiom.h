@@ -26,8 +26,7 @@ struct idiom {
 	unsigned origins;
 	enum idiom_handling handling;
 
-	/* Markdown. For a refusal, what to do instead, as the end of a sentence: "use a selector".
-	 */
+	/* Markdown. For a refusal, the remedy as the end of a sentence: "use a selector". */
 	const char *note;
 };
 

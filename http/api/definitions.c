@@ -235,8 +235,7 @@ static void ask_owners(struct exchange *exchange)
 	struct principal *requester = exchange->op.principal;
 	struct buffer body = {0};
 
-	/* The document may have taken the role from the requester, who had it when it was applied.
-	 */
+	/* The requester was an admin when the document, which may demote it, was applied. */
 	if (!principal_has(requester, RIGHT_ADMINISTER)) {
 		exchange->op.principal = principal_create(slice_of(requester->name), ROLE_ADMIN);
 		principal_release(requester);

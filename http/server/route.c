@@ -130,8 +130,7 @@ static bool set_target(struct exchange *exchange, const struct http_route *route
 	if (!decode_part(exchange, captures->ref.name, "name", &exchange->target.name, &ref->name,
 			 status))
 		return false;
-	/* What is in a queue is also reached by its alias, but the queue itself only by its name.
-	 */
+	/* An alias reaches the routes below a destination, but not the destination itself. */
 	if (route->path[0] && strchr("DSP", route->path[0]) && route->path[1] == '/')
 		ref->name = registry_resolve(exchange->server->admin->broker->registry,
 					     (struct address){.type = ref->type, .name = ref->name})

@@ -68,8 +68,7 @@ struct http_route {
 	const char *fields;     /* of the body; without these or `body`, the body must be empty */
 	const char *required;   /* those of the parameters and fields that must be given */
 
-	/* If set, a path that starts with a slash may go on, and the rest becomes this parameter.
-	 */
+	/* If set, `path` is a prefix from the root, and the rest becomes this parameter. */
 	const char *subpath_parameter;
 
 	/* Types, as in shape.h. Without `response`, `item` or `content_type`, the status is 204. */
@@ -100,8 +99,7 @@ struct http_route {
 	bool takes_messages;  /* they return to their queue unless the response is written */
 	bool needs_body;      /* an empty body does not stand for an empty object */
 	bool takes_list;      /* the body may be a list in place of an object */
-	bool is_for_monitors; /* it only reads, for tools that send an Origin; see authentication.c
-			       */
+	bool is_for_monitors; /* it only reads, so it admits any Origin from a tool */
 	bool audited;         /* the request goes into the audit trail, so it takes a `reason` */
 };
 

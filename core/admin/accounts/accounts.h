@@ -41,8 +41,7 @@ struct user_update {
 bool admin_check_user_updates(const struct admin_op *op, const struct user_update *updates,
 			      size_t count, size_t *refused, struct status *status);
 
-/* Makes updates that have just been checked. The caller frees their rights, and awaits the commit.
- */
+/* Makes updates that were just checked. The caller frees their rights, and awaits the commit. */
 void admin_update_users(const struct admin_op *op, struct user_update *updates, size_t count);
 
 /*

@@ -57,8 +57,7 @@ struct snapshot {
 	ARRAY_OF(struct consumer_sample) consumers;
 };
 
-/* Adds this node's part. With a `name`, it has only the destinations of that name, and no broker.
- */
+/* Adds this node's part. A `name` limits it to the destinations so named, without the broker. */
 void snapshot_take_part(const struct admin_op *op, struct slice name, struct buffer *parts);
 
 /* Fills in the samples from `parts`, which must not change afterwards. */

@@ -124,8 +124,7 @@ static struct value append(struct evaluation *evaluation, struct value list, str
 	return spend_bytes(evaluation, members->length - before) ? list : unknown;
 }
 
-/* As Java's String.split(): a positive limit bounds the parts, and 0 drops empty ones at the end.
- */
+/* As Java's String.split(): a positive limit bounds the parts, and 0 drops empty last ones. */
 static struct value split(struct evaluation *evaluation, const struct regex *regex,
 			  struct value subject, struct value limit)
 {

@@ -192,8 +192,7 @@ static void stop(struct amqp_link *link, bool closes, struct request *request)
 	link->consumer = NULL;
 	if (consumer) {
 		amqp_settle_for_receiver(link);
-		/* Before it closes, Qpid JMS settles each delivery that the application has seen.
-		 */
+		/* Before it closes, Qpid JMS settles each delivery that the application saw. */
 		if (link->client->is_qpid_jms)
 			link->client->ops->note_last_seen(consumer, 0, false);
 		link->client->ops->unsubscribe(session, consumer, deletes ? NULL : request);

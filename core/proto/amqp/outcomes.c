@@ -110,8 +110,7 @@ void amqp_on_disposition(struct amqp_link *link, pn_delivery_t *delivery)
 	if (!link->consumer || pn_delivery_get_context(delivery))
 		return;
 	if (!amqp_read_delivery_state(link->client, delivery, &delivery_state, &refusal)) {
-		/* After a rollback, a receiver may settle without replacing the state that it gave.
-		 */
+		/* After a rollback, a receiver may settle and keep the state that it gave. */
 		if (pn_delivery_local_state(delivery) != AMQP_TRANSACTIONAL_STATE) {
 			amqp_fail(link->client, AMQP_UNKNOWN_TRANSACTION, &refusal);
 			return;

@@ -138,8 +138,7 @@ static bool read_reply_to(struct stomp_client *client, struct slice text,
 				name_check(reply_to->address.name, "The name in reply-to", status));
 }
 
-/* As in ActiveMQ, a frame with a content-length is not transformed, and one that fails stays text.
- */
+/* As in ActiveMQ, a body with a content-length is not transformed, and a bad one stays text. */
 static bool transform(const struct stomp_frame *frame, struct send_draft *draft,
 		      struct status *status)
 {

@@ -21,8 +21,7 @@ enum {
 /* The element for each type of scalar. That of VALUE_NESTED is a character's. */
 extern const char *const xstream_type_names[];
 
-/* Adds the body of a map message. False, with nothing added, unless the text is a map of scalars.
- */
+/* Adds the body of a map message. False, adding nothing, unless the text is a map of scalars. */
 bool xstream_read_map(struct buffer *out, struct slice text, enum xstream_form form);
 
 /* `body` is that of a map message. */
