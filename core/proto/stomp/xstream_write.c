@@ -22,6 +22,11 @@ enum {
 	ELEMENT_KINDS,
 };
 
+enum {
+	/* XML is indented only this far, since the spaces could be many times the map's size. */
+	INDENTED_BYTES = MIB,
+};
+
 struct map_walk {
 	struct reader reader;
 	struct buffer scratch; /* holds the name or string that was read last */
@@ -173,7 +178,9 @@ static void add_xml_text(struct buffer *out, struct slice text)
 /* Starts a line, unless the document is empty, and adds a tag. */
 static void add_tag(struct buffer *out, int depth, const char *before, const char *name)
 {
-	buffer_printf(out, "%s%*s<%s%s>", out->length ? "\n" : "", 2 * depth, "", before, name);
+	int indent = out->length < INDENTED_BYTES ? 2 * depth : 0;
+
+	buffer_printf(out, "%s%*s<%s%s>", out->length ? "\n" : "", indent, "", before, name);
 }
 
 static void add_xml_scalar(struct buffer *out, int depth, const char *name, struct slice text)

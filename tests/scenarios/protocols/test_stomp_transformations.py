@@ -1,6 +1,8 @@
 """Map messages and advisories in the forms that ActiveMQ's `transformation` header names."""
 
+import base64
 import json
+from xml.etree import ElementTree
 
 import pytest
 
@@ -87,6 +89,20 @@ def test_a_body_that_is_no_map_stays_text_and_says_so(broker, form, body):
 
     assert (message.text, message["transformation"]) == (body, f"jms-map-{form}")
     assert "not a map" in message["transformation-error"]
+
+
+def test_indentation_does_not_multiply_a_large_nested_map(broker):
+    nulls = 200_000
+    list_of_one, named = b"\x0c" + (1).to_bytes(4), (1).to_bytes(4) + b"\0\1a"
+    body = named + list_of_one * 12 + b"\x0c" + nulls.to_bytes(4) + bytes(nulls)
+    line = {"body_type": "map", "body_base64": base64.b64encode(body).decode()}
+    broker.create("q")
+    broker.call("POST", "queues/q/import", json.dumps(line).encode())
+
+    xml = broker.consumer("q", transformation="jms-xml").receive().body
+
+    assert len(ElementTree.fromstring(xml).findall(".//null")) == nulls
+    assert len(xml) < 15 * len(body)
 
 
 def test_a_body_that_is_too_large_to_transform_is_refused(broker):
