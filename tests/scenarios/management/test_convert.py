@@ -363,7 +363,9 @@ def test_rights_that_multiply_past_the_limit_are_refused(run, group_count, user_
     groups = ",".join(f"g{n}" for n in range(group_count))
     users = "".join(login(f"u{n}", "g0") for n in range(user_count))
 
-    result = run(document(security(users, f'<authorizationEntry queue="{queues}" read="{groups}"/>')))
+    result = run(
+        document(security(users, f'<authorizationEntry queue="{queues}" read="{groups}"/>'))
+    )
 
     assert (result.returncode, result.stdout) == (1, "")
     assert "more than 100000 rights" in result.stderr
