@@ -10,10 +10,9 @@
 #include "message/schedule.h"
 
 enum {
-	/* How long a firing is put off when its destination is paused or full. */
+	/* How often a firing is tried while its destination is paused or full. */
 	RETRY_MS = 1000,
-	/* The ticks of a cron line that were missed are fired late, if they are not older than
-	 * this. */
+	/* Missed ticks of a cron line are fired late, unless they are older than this. */
 	CATCH_UP_DAYS = 7,
 	/* Copying this much of a body is about as much work as appending an entry. */
 	UNIT_BYTES = KIB,
@@ -149,6 +148,7 @@ bool schedules_adopt(struct broker *broker, struct address address, struct messa
 	if (!schedule)
 		return false;
 	message_release(*message);
+	/* Only a message that has been retained counts as memory. */
 	*message = message_retain(schedule);
 	message_release(schedule);
 	return true;
@@ -271,7 +271,7 @@ static bool read_firing(struct firing *firing, struct status *status)
 			 &firing->time_to_live_ms);
 	firing->time_to_live_ms = MIN(MAX(firing->time_to_live_ms, 0), TIMESTAMP_MAX_MS);
 	if (!firing->destination.name.length ||
-	    slice_contains(firing->destination.name, SLICE(SCHEDULES_QUEUE)))
+	    is_schedules_queue(firing->destination.type, firing->destination.name))
 		return status_fail(
 			status, STATUS_INVALID,
 			"It is in the queue of schedules, but PenstockScheduleDestination "
@@ -285,16 +285,22 @@ static void fire(struct queue *queue, struct entry *entry, const struct message 
 				.entry = entry,
 				.message = message,
 				.now_ms = broker_now_ms(queue->broker)};
+	uint64_t position = entry->position;
 	struct status refusal;
 
 	if (read_firing(&firing, &refusal) && send_firing(&firing, &refusal)) {
-		advance(&firing);
+		/* A series joins this queue, and may have evicted the schedule that started it. */
+		firing.entry = entry_index_at(&queue->index, position);
+		if (firing.entry)
+			advance(&firing);
 	} else if (refusal.code == STATUS_PAUSED || refusal.code == STATUS_FULL ||
 		   refusal.code == STATUS_DISK_FULL) {
 		log_throttled(queue->broker, &queue->broker->queues->blocked_log,
 			      entry->id << CHAR_BIT, LOG_INFO, "Schedule %" PRIu64 " waits: %s",
 			      entry->id, refusal.detail);
-		queue_defer(queue, entry, firing.now_ms + RETRY_MS, ENTRY_RETRYING);
+		/* All that wait come due together, and so are fired in the order of the queue. */
+		queue_defer(queue, entry, (firing.now_ms / RETRY_MS + 1) * RETRY_MS,
+			    ENTRY_RETRYING);
 	} else if (refusal.code == STATUS_GONE) {
 		discards_add(queue->broker, DISCARD_ABANDONED, queue_ref_of(queue), 1);
 		queue_remove(queue, entry, DEPARTURE_DISCARDED);

@@ -133,6 +133,49 @@ def test_each_tick_of_a_cron_line_starts_its_repeats(broker):
     assert broker.show("q").depth == 3
 
 
+def test_a_cron_line_may_be_evicted_by_the_repeats_that_it_starts(broker):
+    broker.create(SCHEDULES, max_messages=1, limit_behavior="remove_oldest")
+    broker.connect().send("q", "m", headers=scheduled(cron="0 0 29 2 *", period=1, repeat=1))
+
+    fire_now(broker)
+
+    assert texts(broker.consumer("q").take(2)) == ["m", "m"]
+    await_no_schedule(broker)
+
+
+@pytest.mark.parametrize("destination", [f"/queue/Old.{SCHEDULES}", f"/topic/{SCHEDULES}"])
+def test_a_destination_that_is_named_much_like_the_schedules_gets_its_firings(broker, destination):
+    consumer = broker.consumer(destination)
+
+    broker.connect().send(destination, "m", headers=scheduled(period=1, repeat=1))
+
+    assert texts(consumer.take(2)) == ["m", "m"]
+
+
+def test_firings_that_wait_for_a_paused_topic_come_due_together_to_keep_their_order(broker):
+    broker.create(topic("t"))
+    broker.connect().send("/topic/t", "m", headers=scheduled(delay=HOUR_MS))
+    broker.pause(topic("t"))
+
+    fire_now(broker)
+
+    (waiting,) = until(lambda: [m for m in broker.messages(SCHEDULES) if m.state == "retrying"])
+    assert datetime.datetime.fromisoformat(waiting.deliver_at).microsecond == 0
+
+
+def test_pausing_the_consumers_of_the_schedules_holds_every_firing(broker):
+    broker.create(SCHEDULES)
+    broker.pause(SCHEDULES, scope="consumers")
+    consumer = broker.consumer("/topic/t")
+
+    broker.connect().send("/topic/t", "m", headers=scheduled(delay=1))
+    until(lambda: broker.messages(SCHEDULES)[0].state == "ready")
+
+    assert consumer.drain() == []
+    broker.resume(SCHEDULES)
+    assert consumer.receive().text == "m"
+
+
 def test_a_firing_waits_for_a_paused_queue_and_holds_up_no_other(broker):
     broker.create("paused")
     broker.pause("paused")
