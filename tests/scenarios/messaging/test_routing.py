@@ -201,6 +201,8 @@ def test_a_policy_for_both_kinds_forwards_only_topics(broker):
         ({"forward_to": ["out.${name}"]}, "variable"),
         ({"forward_to": ["topic://a.*"]}, "wildcard"),
         ({"forward_to": ["topic://ActiveMQ.Advisory.Queue"]}, "reserves"),
+        ({"forward_to": ["Penstock.Schedules"]}, "takes no"),
+        ({"dead_letter_queue": "Penstock.Schedules"}, "takes no"),
         ({"virtual_prefix": "Group.*"}, "dot"),
     ],
 )

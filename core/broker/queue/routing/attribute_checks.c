@@ -21,12 +21,22 @@ static bool check_type(const struct attributes *own, enum policy_scope scope, st
 	return true;
 }
 
+/* Whoever could send to the source would then choose where a firing goes, whatever its grants. */
+static bool check_target(struct address target, const char *what, struct status *status)
+{
+	return address_check_single(target, what, status) &&
+	       (!is_schedules_queue(target.type, target.name) ||
+		status_fail(status, STATUS_INVALID,
+			    "Penstock.Schedules takes no forwarded messages and no dead letters; "
+			    "name another queue."));
+}
+
 static bool check_dead_letter_queue(struct slice template, struct status *status)
 {
 	struct buffer sample = {0};
 	struct address address = dead_letter_address(template, SLICE("x"), &sample);
 	bool valid = address.type == DESTINATION_QUEUE && !slice_contains(address.name, SLICE("${"))
-			     ? address_check_single(address, "dead_letter_queue", status)
+			     ? check_target(address, "dead_letter_queue", status)
 			     : status_fail(status, STATUS_INVALID,
 					   "dead_letter_queue must name a queue, and its only "
 					   "variable is ${name}; write it like DLQ.${name}");
@@ -42,7 +52,7 @@ static bool check_forward_to(struct slice forward_to, struct status *status)
 	for (struct property forward; properties_next(&forwards, &forward);) {
 		struct address target = address_parse(forward.name, DESTINATION_QUEUE);
 
-		if (!address_check_single(target, "A destination in forward_to", status))
+		if (!check_target(target, "A destination in forward_to", status))
 			return false;
 		if (name_is_pattern(target.name) || slice_contains(target.name, SLICE("${")))
 			return status_fail(
