@@ -8,11 +8,10 @@
 static bool eviction_applies(const struct queue *queue)
 {
 	const struct destination *destination = queue->destination;
-	const struct attributes *attributes = &destination->attributes;
 
 	return limit_behavior_evicts(backlog_limit_behavior(queue)) &&
-	       !(attributes->dead_letter_evicted && destination->type == DESTINATION_QUEUE &&
-		 slice_is(destination->name, attributes->dead_letter_queue));
+	       !(destination->attributes.dead_letter_evicted &&
+		 dead_letter_queue_is_itself(destination));
 }
 
 struct load eviction_protected_load(const struct queue *queue)

@@ -18,38 +18,45 @@ struct address dead_letter_address(struct slice template, struct slice name, str
 	return address_parse(buffer_slice(storage), DESTINATION_QUEUE);
 }
 
-/* A name that is temporary, a pattern or too long gives no queue of its own, but the default. */
-static struct destination *obtain_by_template(const struct destination *origin,
-					      struct slice template)
+/*
+ * The name of the origin's dead-letter queue, which is built in `storage`. With ${name}, an origin
+ * that is temporary, a pattern or too long gets no queue of its own, but the default.
+ */
+static struct slice target_name(const struct destination *origin, struct buffer *storage)
 {
-	struct buffer storage = {0};
-	struct address address = dead_letter_address(template, origin->name, &storage);
+	struct slice template = slice_of(origin->attributes.dead_letter_queue);
+	struct address address = dead_letter_address(template, origin->name, storage);
 	struct status unused;
 
-	if (origin->owner_session_id || address.type != DESTINATION_QUEUE ||
-	    is_schedules_queue(address.type, address.name) ||
-	    !address_check_single(address, "", &unused))
-		address.name = SLICE(DEFAULT_DEAD_LETTER_QUEUE);
+	if (slice_contains(template, SLICE(NAME_VARIABLE)) &&
+	    (origin->owner_session_id || address.type != DESTINATION_QUEUE ||
+	     is_schedules_queue(address.type, address.name) ||
+	     !address_check_single(address, "", &unused)))
+		return SLICE(DEFAULT_DEAD_LETTER_QUEUE);
+	return registry_resolve(origin->broker->registry, address).name;
+}
 
-	struct destination *found =
-		destination_obtain_permanent_queue(origin->broker, address.name);
+bool dead_letter_queue_is_itself(const struct destination *origin)
+{
+	struct buffer storage = {0};
+	bool is_itself = origin->type == DESTINATION_QUEUE &&
+			 slice_equal(origin->name, target_name(origin, &storage));
 
 	buffer_free(&storage);
-	return found;
+	return is_itself;
 }
 
 struct destination *dead_letter_queue_of(const struct destination *origin)
 {
-	struct slice name = slice_of(origin->attributes.dead_letter_queue);
+	struct buffer storage = {0};
 
-	if (!name.length)
+	if (!*origin->attributes.dead_letter_queue)
 		return NULL;
-	struct destination *found =
-		slice_contains(name, SLICE(NAME_VARIABLE))
-			? obtain_by_template(origin, name)
-			: destination_obtain_permanent_queue(
-				  origin->broker, address_parse(name, DESTINATION_QUEUE).name);
 
+	struct destination *found =
+		destination_obtain_permanent_queue(origin->broker, target_name(origin, &storage));
+
+	buffer_free(&storage);
 	if (!found->takes_dead_letters) {
 		found->takes_dead_letters = true;
 		catalog_save_destination(found);

@@ -19,6 +19,9 @@ struct address dead_letter_address(struct slice template, struct slice name,
 /* Finds or creates the queue that takes the destination's dead letters. NULL if it has none. */
 struct destination *dead_letter_queue_of(const struct destination *origin);
 
+/* Whether the destination's dead letters stay in it, however the attribute spells that. */
+bool dead_letter_queue_is_itself(const struct destination *origin);
+
 /* Returns `before` with a dead-lettering from `ref` added. The caller releases the result. */
 struct blob *dead_letter_provenance(const struct blob *before, const struct destination *origin,
 				    struct queue_ref ref, enum message_kind kind,

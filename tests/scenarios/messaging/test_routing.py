@@ -229,6 +229,20 @@ def test_each_destination_can_have_its_own_dead_letter_queue(broker):
     assert broker.consumer("DLQ").receive().text == "too long a name"
 
 
+@pytest.mark.parametrize("itself", ["DLQ", "ActiveMQ.DLQ", "queue://DLQ", "${name}"])
+def test_a_full_queue_that_is_its_own_dead_letter_queue_evicts_nothing(broker, itself):
+    broker.create(
+        "DLQ",
+        dead_letter_queue=itself,
+        dead_letter_evicted=True,
+        max_messages=1,
+        limit_behavior="remove_oldest",
+    )
+    broker.send("DLQ", "kept")
+
+    assert "full" in broker.try_send("DLQ", "more").detail
+
+
 def test_activemq_dlq_is_the_default_dead_letter_queue(broker):
     listener = broker.consumer("ActiveMQ.DLQ")
 
