@@ -84,7 +84,7 @@ static bool restore_fields(struct destination *destination, const struct field *
 		policies_resolve(destination);
 		blob_release(before);
 	}
-	known_selectors_decode(&destination->known_selectors, field[TAG_KNOWN_SELECTORS].bytes);
+	known_selectors_decode(destination, field[TAG_KNOWN_SELECTORS].bytes);
 	pause_clear(&destination->pause);
 	return pause_decode(&destination->pause, field[TAG_PAUSE].bytes);
 }

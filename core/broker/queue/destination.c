@@ -215,7 +215,7 @@ void destination_set_attributes(struct destination *destination,
 		selector_parse(listed.value.text, &forward.selector, &unused);
 		array_push(&destination->forwards, forward);
 	}
-	/* A sweep for idle destinations may have passed this topic, but not yet those queues. */
+	/* A sweep for idle destinations may have passed this one, but not yet its targets. */
 	touch_forward_targets(destination->broker, attributes->forward_to);
 	destination_wake_producers(destination);
 	list_each(queue, &destination->queues, struct queue, link) {
@@ -320,7 +320,7 @@ static void destination_free(struct destination *destination)
 	array_free(&destination->fanout.target_ids);
 	blob_release(destination->fanout.provenance);
 	blob_release(destination->fanout.copy_provenance);
-	known_selectors_free(&destination->known_selectors);
+	known_selectors_free(destination);
 	history_free(destination);
 	memory_budget_remove(&destination->broker->memory, MEMORY_OBJECTS, DESTINATION_BYTES);
 	free(destination);

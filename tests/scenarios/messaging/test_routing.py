@@ -99,6 +99,32 @@ def test_selector_aware_queue_takes_everything_for_a_consumer_without_a_selector
     assert plain.receive().text == "green"
 
 
+def test_selector_aware_queue_keeps_the_messages_of_a_selector_that_it_has_no_room_for(broker):
+    queue = "Consumer.A.VirtualTopic.X"
+    broker.create(queue, selector_aware=True)
+    staying = broker.connect()
+    for number in range(64):
+        staying.subscribe(queue, id=str(number), selector=f"colour = '{number}'")
+    broker.consumer(queue, selector="colour = 'red'").disconnect()
+    broker.crash()
+    broker.consumer(queue, selector="colour = '0'")
+
+    broker.send(topic("VirtualTopic.X"), "red", properties={"colour": "red"})
+
+    assert broker.bodies(queue) == ["red"]
+
+
+@pytest.mark.only_on("sqlite", "postgresql")
+def test_remembered_selectors_count_as_memory(broker):
+    broker.create("q", selector_aware=True)
+    before = broker.call("GET", "broker").memory.used_bytes
+
+    for number in range(20):
+        broker.consumer("q", selector=f"colour = '{number}{'x' * 10_000}'").disconnect()
+
+    assert broker.call("GET", "broker").memory.used_bytes - before > 20 * 10_000
+
+
 def test_copies_from_a_topic_enter_a_paused_queue_and_its_own_producers_wait(broker):
     queue = "Consumer.A.VirtualTopic.X"
     broker.create(queue)
