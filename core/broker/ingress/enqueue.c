@@ -312,11 +312,11 @@ static void add_entry(const struct enqueue *enqueue, const struct route_target *
 	backlog_note_arrival(target->queue);
 	if (!enqueue->imported)
 		last_value_set_key(target->queue, entry, enqueue->message);
+	last_value_make_way(target->queue, entry, target->range);
 	if (target->range) {
 		eviction_fill_range(target->queue, target->range, entry);
 		return;
 	}
-	last_value_make_way(target->queue, entry);
 	eviction_make_room(target->queue, load_of(entry), enqueue->eviction_observer);
 	queue_append(target->queue, entry);
 }

@@ -131,7 +131,7 @@ static void append(struct queue *queue, struct entry *entry)
 {
 	struct provenance provenance;
 
-	last_value_make_way(queue, entry);
+	last_value_make_way(queue, entry, NULL);
 	if (!provenance_decode(entry->provenance, &provenance) || !provenance.hop_count)
 		eviction_make_room(queue, load_of(entry), NULL);
 	queue->destination->totals.received++;

@@ -34,6 +34,36 @@ def test_a_value_that_returns_from_a_consumer_yields_to_a_newer_one(broker):
     assert broker.show("quotes").depth == 1
 
 
+def test_a_value_that_returns_is_not_delivered_after_a_newer_one_was_consumed(broker):
+    broker.create("quotes", last_value_key="symbol")
+    quote(broker, "quotes", "a1")
+    slow = broker.consumer("quotes", prefetch=1)
+    slow.receive()
+    quote(broker, "quotes", "a2")
+    quick = broker.consumer("quotes")
+    quick.ack(quick.receive())
+
+    slow.disconnect()
+    quote(broker, "quotes", "b1")
+
+    assert texts(quick.drain()) == ["b1"]
+
+
+def test_a_large_transaction_leaves_only_its_last_values(broker):
+    broker.create("quotes", last_value_key="symbol")
+    quote(broker, "quotes", "a1")
+    client = broker.connect()
+    client.begin("t")
+    for number in range(9000):
+        headers = {"destination": "/queue/quotes", "transaction": "t", "symbol": "ab"[number % 2]}
+        client.write("SEND", headers, b"%d" % number)
+    client.commit("t")
+
+    assert broker.show("quotes").depth == 2
+    broker.crash()
+    assert broker.bodies("quotes") == ["8998", "8999"]
+
+
 def test_a_rollback_replaces_nothing(broker):
     broker.create("quotes", last_value_key="symbol")
     quote(broker, "quotes", "a1")

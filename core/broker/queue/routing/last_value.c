@@ -10,7 +10,8 @@ enum {
 struct last_value {
 	struct named named;
 	struct link link;
-	uint64_t position;
+	uint64_t position; /* of the newest entry, which may have left */
+	size_t entries;    /* that have the key */
 	char key[];
 };
 
@@ -84,12 +85,13 @@ static void discard(struct queue *queue, struct entry *entry)
 	queue_remove(queue, entry, DEPARTURE_DISCARDED);
 }
 
-void last_value_make_way(struct queue *queue, const struct entry *arriving)
+void last_value_make_way(struct queue *queue, const struct entry *arriving,
+			 const struct reserved_range *range)
 {
 	const struct last_value *value = find(queue, arriving);
 	struct entry *older = value ? entry_index_at(&queue->index, value->position) : NULL;
 
-	if (older && entry_is_waiting(older))
+	if (older && entry_is_waiting(older) && (!range || older->position < range->next_position))
 		discard(queue, older);
 }
 
@@ -121,6 +123,7 @@ void last_value_enter(struct queue *queue, const struct entry *entry)
 		list_append(&queue->last_values.all, &value->link);
 		memory_budget_add(&queue->broker->memory, MEMORY_ENTRIES, footprint_bytes(key));
 	}
+	value->entries++;
 	value->position = MAX(value->position, entry->position);
 }
 
@@ -128,6 +131,6 @@ void last_value_leave(struct queue *queue, const struct entry *entry)
 {
 	struct last_value *value = find(queue, entry);
 
-	if (value && value->position == entry->position)
+	if (value && !--value->entries)
 		forget(queue, value);
 }

@@ -12,8 +12,9 @@
 #include "message/message.h"
 
 struct queue;
+struct reserved_range;
 
-/* The newest entry of each key. */
+/* Where the newest entry of each key is or was, for as long as any entry has that key. */
 struct last_values {
 	struct name_map by_key;
 	struct list all;
@@ -26,10 +27,14 @@ void last_values_free(struct queue *queue);
 void last_value_set_key(const struct queue *queue, struct entry *entry,
 			const struct message *message);
 
-/* Discards the waiting entry that `arriving` replaces. Call before that is appended. */
-void last_value_make_way(struct queue *queue, const struct entry *arriving);
+/*
+ * Discards the waiting entry that `arriving` replaces. Call before that is put into `range` or, if
+ * that is NULL, appended.
+ */
+void last_value_make_way(struct queue *queue, const struct entry *arriving,
+			 const struct reserved_range *range);
 
-/* Discards the entry if a newer one has its key, as after it was in flight. True if it did. */
+/* Discards the entry if a newer one has had its key, as after it was in flight. True if it did. */
 bool last_value_discard_if_stale(struct queue *queue, struct entry *entry);
 
 /* Steps of an entry's arrival in the queue, and of its departure. */
