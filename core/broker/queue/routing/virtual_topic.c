@@ -64,19 +64,33 @@ static void find_by_own_prefix(const struct destination *topic, id_set *found)
 	buffer_free(&pattern);
 }
 
-/* A wildcard consumer reads every queue that its pattern covers, so it needs no second copy. */
-static bool covers_another(const struct registry *registry, uint64_t id, const id_set *found)
+/*
+ * A wildcard consumer reads every queue that its pattern covers, so it needs no second copy.
+ * Removes each queue whose name covers that of another.
+ */
+static void remove_covering(const struct registry *registry, id_set *found)
 {
-	if (!id_set_has(&registry->pattern_queue_ids, id))
-		return false;
+	struct name_tree patterns = {0};
+	id_set matching = {0};
+	id_set covering = {0};
 
-	struct slice pattern = registry_destination(registry, id)->name;
+	array_each(id, found)
+		if (id_set_has(&registry->pattern_queue_ids, *id))
+			name_tree_add(&patterns, registry_destination(registry, *id)->name, *id);
+	array_each(id, found) {
+		struct slice name = registry_destination(registry, *id)->name;
 
-	array_each(other, found)
-		if (*other != id &&
-		    name_covers(pattern, registry_destination(registry, *other)->name))
-			return true;
-	return false;
+		name_tree_match_name(&patterns, name, &matching);
+		array_each(other, &matching)
+			if (*other != *id &&
+			    name_covers(registry_destination(registry, *other)->name, name))
+				id_set_add(&covering, *other);
+	}
+	array_each(id, &covering)
+		id_set_remove(found, *id);
+	array_free(&covering);
+	array_free(&matching);
+	name_tree_free(&patterns);
 }
 
 void virtual_topic_add_queues(const struct destination *topic, id_set *ids)
@@ -90,9 +104,9 @@ void virtual_topic_add_queues(const struct destination *topic, id_set *ids)
 		name_tree_match_name(&registry->virtual_queues, topic->name, &found);
 	if (*topic->attributes.virtual_prefix)
 		find_by_own_prefix(topic, &found);
+	remove_covering(registry, &found);
 	array_each(id, &found)
-		if (!covers_another(registry, *id, &found))
-			array_push(ids, *id);
+		array_push(ids, *id);
 	id_set_sort(ids);
 	array_free(&found);
 }

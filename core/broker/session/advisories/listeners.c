@@ -147,27 +147,44 @@ static void offer(struct queue *queue, struct message *message, struct blob *via
 		enqueue_offer(queue, message, via);
 }
 
+/* An advisory on its way to listeners. The first that wants it makes `message` and `via`. */
+struct publication {
+	struct broker *broker;
+	const struct advisory *advisory;
+	struct buffer topic;
+	struct message *message;
+	struct blob *via;
+};
+
+static void tell(const struct advisory_listener *listener, struct publication *publication)
+{
+	struct slice topic = buffer_slice(&publication->topic);
+
+	if (!wants(listener, publication->advisory, topic))
+		return;
+	if (!publication->via) {
+		publication->via = provenance_encode(&(struct provenance){.via = topic});
+		publication->message = create(publication->broker, publication->advisory);
+	}
+	if (publication->message)
+		offer(registry_queue(publication->broker->registry, listener->queue_id),
+		      publication->message, publication->via);
+}
+
 void advisories_publish(struct broker *broker, const struct advisory *advisory,
 			const struct advisory_listener *only)
 {
-	struct message *message = NULL;
-	struct buffer topic = {0};
-	struct blob *via = NULL;
+	struct publication publication = {.broker = broker, .advisory = advisory};
 
 	if (broker->phase != BROKER_SERVING)
 		return;
-	advisory_add_topic(&topic, advisory);
-	list_each(listener, &broker->advisories->listeners, struct advisory_listener, link) {
-		if ((only && listener != only) || !wants(listener, advisory, buffer_slice(&topic)))
-			continue;
-		if (!via) {
-			via = provenance_encode(&(struct provenance){.via = buffer_slice(&topic)});
-			message = create(broker, advisory);
-		}
-		if (message)
-			offer(registry_queue(broker->registry, listener->queue_id), message, via);
-	}
-	message_release(message);
-	blob_release(via);
-	buffer_free(&topic);
+	advisory_add_topic(&publication.topic, advisory);
+	if (only)
+		tell(only, &publication);
+	else
+		list_each(listener, &broker->advisories->listeners, struct advisory_listener, link)
+			tell(listener, &publication);
+	message_release(publication.message);
+	blob_release(publication.via);
+	buffer_free(&publication.topic);
 }
