@@ -38,6 +38,37 @@ def test_a_queue_forwards_to_the_plain_subscribers_of_a_topic_on_another_node(cl
         assert [message.text for message in subscriber.take(2)] == ["kept", "fleeting"]
 
 
+def test_a_forward_creates_its_topic_on_another_node_and_names_its_queue(cluster):
+    subscriber = cluster[0].consumer("/topic/news.*")
+    cluster[0].create(topic("main"))
+    other = next(node for node in cluster.nodes if node is not cluster.owner(topic("main")))
+    queue = cluster.queue_on(other, forward_to=["topic://news.east"], forward_only=True)
+
+    other.send(queue, "first")
+    assert subscriber.receive().text == "first"
+    plain = cluster[0].consumer("/topic/news.east")
+    other.send(queue, "second")
+
+    assert plain.receive()["original-destination"] == f"/queue/{queue}"
+
+
+def test_a_topic_that_returns_to_a_node_has_no_stale_history(cluster):
+    cluster[0].create(topic("news"))
+    first = cluster.owner(topic("news"))
+    others = [node for node in cluster.nodes if node is not first]
+    first.send(topic("news"), "stale", properties={"ActiveMQ.Retain": True})
+    first.call("POST", f"nodes/{first.name}/drain")
+    others[0].send(topic("news"), "newer", properties={"ActiveMQ.Retain": True})
+
+    first.call("POST", f"nodes/{first.name}/resume")
+    cluster.await_balance()
+    for node in others:
+        node.stop()
+
+    late = first.consumer("/topic/news", headers={"activemq.retroactive": "true"})
+    assert late.drain() == []
+
+
 def test_a_listener_hears_once_of_the_connections_of_every_node(cluster):
     listener = cluster[0].consumer("/topic/ActiveMQ.Advisory.Connection", ack="auto")
     listener.receive()

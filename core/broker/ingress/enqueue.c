@@ -321,14 +321,16 @@ static void add_entry(const struct enqueue *enqueue, const struct route_target *
 	queue_append(target->queue, entry);
 }
 
-static void count_arrival(const struct enqueue *enqueue, struct destination *destination)
+static void count_arrival(const struct enqueue *enqueue, const struct route_stop *stop)
 {
+	struct destination *destination = stop->destination;
+
 	destination->totals.received++;
 	destination->totals.sent++;
 	destination->totals.received_bytes += enqueue_load(enqueue).bytes;
 	destination_touch(destination);
 	if (destination->type == DESTINATION_TOPIC && !destination->wildcard &&
-	    !destination->remote)
+	    !destination->remote && !stop->is_left_out)
 		history_add(destination, enqueue->message);
 }
 
@@ -336,9 +338,10 @@ static void count_arrival(const struct enqueue *enqueue, struct destination *des
 static void publish_on_owners(const struct enqueue *enqueue, struct broker *broker,
 			      struct entry prototype)
 {
-	array_each(topic, &broker->route->remote_topics) {
+	array_each(remote, &broker->route->remote_topics) {
+		prototype.provenance = remote->sent_to;
 		prototype.id = journal_take_id(&broker->journal);
-		broker->ownership.ops->publish(*topic, entry_copy(&prototype),
+		broker->ownership.ops->publish(remote->topic, entry_copy(&prototype),
 					       enqueue->message->head);
 	}
 }
@@ -363,7 +366,7 @@ static uint64_t add_entries(const struct enqueue *enqueue, struct broker *broker
 	if (imported.timeless)
 		prototype.expires_ms = prototype.due_ms = 0;
 	array_each(stop, &route->stops)
-		count_arrival(enqueue, stop->destination);
+		count_arrival(enqueue, stop);
 	if (!route->targets.count && !route->remote_topics.count) {
 		if (enqueue->destination_ids.count)
 			discards_add_send(broker, DISCARD_UNROUTED, &enqueue->destination_ids);
@@ -421,7 +424,10 @@ void enqueue_offer(struct queue *subscription, struct message *message, struct b
 	struct enqueue enqueue = {.message = message};
 	struct entry entry = prototype_entry(&enqueue);
 	bool is_durable = is_durable_in(subscription, message);
+	struct status unused;
 
+	if (!resources_admit(subscription, message, &unused))
+		eviction_discard_one(subscription);
 	entry.id = entry.message_id = journal_take_id(&broker->journal);
 	entry.group = message_group(message);
 	entry.provenance = via;

@@ -108,7 +108,8 @@ uint64_t enqueue_apply(const struct enqueue *enqueue, struct broker *broker);
 
 /*
  * Appends a message that the broker has made or kept to one subscription, whatever its pause and
- * limits, and without touching `broker->route`. `via` names the message's topic, or is NULL.
+ * limits, and without touching `broker->route`. While the broker is short of memory or disk, it
+ * takes the place of the oldest. `via` names the message's topic, or is NULL.
  */
 void enqueue_offer(struct queue *subscription, struct message *message, struct blob *via);
 

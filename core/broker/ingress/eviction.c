@@ -89,6 +89,17 @@ void eviction_make_room(struct queue *queue, struct load wanted, struct eviction
 	evict(queue, counted_load(queue), wanted, observer);
 }
 
+void eviction_discard_one(struct queue *queue)
+{
+	struct entry *victim = choose_victim(queue);
+
+	if (!victim)
+		return;
+	queue->destination->totals.discarded++;
+	discards_add(queue->broker, DISCARD_EVICTED, queue_ref_of(queue), 1);
+	queue_remove(queue, victim, DEPARTURE_EVICTED);
+}
+
 void eviction_fill_range(struct queue *queue, struct reserved_range *range, struct entry *entry)
 {
 	struct load before = counted_load(queue);

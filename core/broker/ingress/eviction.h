@@ -33,3 +33,6 @@ void eviction_make_room(struct queue *queue, struct load wanted,
  * is not the newest, and may itself be evicted.
  */
 void eviction_fill_range(struct queue *queue, struct reserved_range *range, struct entry *entry);
+
+/* Discards the entry that would be evicted first, if there is one, whatever the queue's limits. */
+void eviction_discard_one(struct queue *queue);

@@ -224,7 +224,7 @@ static void visit_stop(const struct routing_walk *walk, size_t index)
 			: copy_provenance(route->stops.items[walk->first_stop].destination);
 
 	if (follow_forwards(walk, index) && destination->attributes.forward_only && walk->message) {
-		route->is_redirected = true;
+		route->is_redirected = route->stops.items[index].is_left_out = true;
 		return;
 	}
 	if (destination->type == DESTINATION_QUEUE) {
@@ -235,7 +235,8 @@ static void visit_stop(const struct routing_walk *walk, size_t index)
 	}
 	add_subscriptions(walk, destination, sent_to);
 	if (destination->remote)
-		array_push(&route->remote_topics, destination);
+		array_push(&route->remote_topics,
+			   (struct remote_topic){.topic = destination, .sent_to = sent_to});
 	array_each(id, &destination->fanout.target_ids) {
 		struct destination *target =
 			registry_destination(destination->broker->registry, *id);

@@ -23,17 +23,21 @@ struct route_target {
 /* A destination that the message comes to, so that its pause and its limits apply. */
 struct route_stop {
 	struct destination *destination;
-	size_t source;   /* the index of the stop that leads here, or its own */
-	bool from_topic; /* it is a queue that gets a topic's copy, which it takes even when paused
-			  */
+	size_t source;    /* the index of the stop that leads here, or its own */
+	bool from_topic;  /* a queue that gets a topic's copy, and so takes it when paused */
+	bool is_left_out; /* by `forward_only` */
+};
+
+/* A topic of another node, which alone knows its non-durable subscriptions. */
+struct remote_topic {
+	struct destination *topic;
+	struct blob *sent_to; /* as in struct route_target */
 };
 
 struct route {
 	ARRAY_OF(struct route_stop) stops;
 	ARRAY_OF(struct route_target) targets;
-
-	/* Topics of another node, which alone knows their non-durable subscriptions. */
-	ARRAY_OF(struct destination *) remote_topics;
+	ARRAY_OF(struct remote_topic) remote_topics;
 
 	bool is_redirected; /* `forward_only` has left a destination out */
 	struct sender sender;

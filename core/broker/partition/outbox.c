@@ -168,16 +168,17 @@ static void copy_to_subscription(const struct route_target *target, const struct
 
 /*
  * Copies the entry to the non-durable subscriptions. Each durable one has been sent an entry of its
- * own.
+ * own. A topic that `forward_to` names may not exist here yet, but have wildcard subscribers.
  */
 static void publish(struct outbox_arrival *arrival, const struct entry *entry)
 {
-	struct destination *topic = registry_find_permanent(arrival->broker->registry,
-							    DESTINATION_TOPIC, arrival->ref.name);
+	struct destination *topic = destination_obtain_permanent(
+		arrival->broker,
+		(struct address){.type = DESTINATION_TOPIC, .name = arrival->ref.name});
 	struct message *head = message_restore(reader_sized(&arrival->heads), NULL);
 	struct route route = {0};
 
-	if (topic && head)
+	if (head)
 		route_add_subscriptions(&route, topic, entry, head);
 	array_each(target, &route.targets)
 		if (!target->queue->durable)

@@ -170,6 +170,7 @@ void partition_release(struct broker *broker, slot_set slots)
 			consumers_cancel(queue, &moved);
 			queue_unload(queue);
 		}
+		history_free(destination);
 		destination->remote = true;
 	}
 	list_each(queue, &broker->queues->deleted, struct queue, link) {

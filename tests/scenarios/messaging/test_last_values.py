@@ -1,5 +1,7 @@
 """Last-value queues, and the history that retroactive consumers get."""
 
+import pytest
+
 from support.rest import subscription, topic
 from support.stomp_client import texts
 
@@ -119,6 +121,29 @@ def test_history_is_bounded_in_bytes(broker):
     assert [text[0] for text in texts(late.drain())] == ["b", "c"]
 
 
+def test_history_leaves_out_what_was_only_forwarded(broker):
+    away = {"queue": "away", "selector": "symbol = 'a'"}
+    broker.create(topic("news"), history_messages=5, forward_to=[away], forward_only=True)
+
+    quote(broker, topic("news"), "a1", "b1")
+
+    assert texts(broker.consumer("/topic/news", headers=RETROACTIVE).drain()) == ["b1"]
+
+
+@pytest.mark.only_on("sqlite", "postgresql")
+def test_retroactive_consumers_cannot_exhaust_memory(start_broker):
+    broker = start_broker("limits.memory_bytes=256KiB")
+    broker.create(topic("news"), history_messages=10_000, history_bytes=4_000_000)
+    for _ in range(5):
+        broker.send(topic("news"), *["m"] * 1000, persistent=False)
+
+    for _ in range(10):
+        broker.consumer("/topic/news", headers=RETROACTIVE, prefetch=1)
+
+    assert broker.show(topic("news")).depth < 25_000
+    assert broker.call("GET", "broker").discards.evicted > 25_000
+
+
 def test_retroactive_wildcard_applies_its_selector_and_names_each_topic(broker):
     broker.call("PUT", "policies/news.%3E", {"history_messages": 5})
     quote(broker, topic("news.east"), "a1", "b1")
@@ -140,6 +165,13 @@ def test_durable_subscription_gets_the_history_only_when_it_is_new(broker):
     first.disconnect()
 
     assert broker.consumer("/topic/news", headers=RETROACTIVE, durable="d").drain() == []
+
+
+@pytest.mark.only_on("sqlite", "postgresql")
+def test_a_retained_message_counts_as_memory(broker):
+    broker.connect().send("/topic/news", "x" * 1_000_000, headers={"ActiveMQ.Retain": "true"})
+
+    assert broker.call("GET", "broker").memory.used_bytes > 1_000_000
 
 
 def test_retained_message_is_kept_without_a_history_until_an_empty_one_clears_it(broker):

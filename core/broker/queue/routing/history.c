@@ -28,7 +28,7 @@ static void drop(struct destination *topic, struct history_item *item)
 	free(item);
 }
 
-/* Takes ownership of the message, which may be NULL. */
+/* The message may be NULL. */
 static void set_retained(struct destination *topic, struct message *message)
 {
 	struct memory_budget *budget = &topic->broker->memory;
@@ -36,7 +36,7 @@ static void set_retained(struct destination *topic, struct message *message)
 	memory_budget_remove(budget, MEMORY_HISTORY, footprint_bytes(topic->history.retained));
 	memory_budget_add(budget, MEMORY_HISTORY, footprint_bytes(message));
 	message_release(topic->history.retained);
-	topic->history.retained = message;
+	topic->history.retained = message_retain(message);
 }
 
 static bool has_expired(const struct destination *topic, const struct message *message)
@@ -90,7 +90,10 @@ static bool asks_to_be_retained(const struct message *message)
 	return truth;
 }
 
-/* As in ActiveMQ, a message without a body only clears the one before. */
+/*
+ * As in ActiveMQ, a message without a body only clears the one before. So does one whose body has
+ * been moved to the store for lack of memory.
+ */
 static void retain(struct destination *topic, const struct message *message)
 {
 	struct headers headers = message->headers;
@@ -104,7 +107,11 @@ static void retain(struct destination *topic, const struct message *message)
 	properties_add(&properties, SLICE("ActiveMQ.Retained"), value_boolean(true));
 	headers.properties = buffer_slice(&properties);
 	headers.is_restamped = true;
-	set_retained(topic, message_derive(message, &headers, &unused));
+
+	struct message *retained = message_derive(message, &headers, &unused);
+
+	set_retained(topic, retained);
+	message_release(retained);
 	buffer_free(&properties);
 }
 
@@ -112,13 +119,11 @@ void history_add(struct destination *topic, struct message *message)
 {
 	size_t bytes = footprint_bytes(message);
 
-	if (!message->has_body)
-		return;
 	if (asks_to_be_retained(message)) {
 		retain(topic, message);
 		return;
 	}
-	if (!topic->attributes.history_messages ||
+	if (!message->has_body || !topic->attributes.history_messages ||
 	    bytes > (uint64_t)topic->attributes.history_bytes)
 		return;
 
@@ -140,6 +145,7 @@ void history_visit(struct destination *topic,
 	history_trim(topic);
 	if (topic->history.retained)
 		visit(context, topic, topic->history.retained);
+	// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): drop() unlinks what it frees
 	list_each(item, &topic->history.latest, struct history_item, link)
 		if (!has_expired(topic, item->message))
 			visit(context, topic, item->message);

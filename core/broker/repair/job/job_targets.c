@@ -218,7 +218,7 @@ static void publish_on_owner(struct job *job, const struct queue *source, struct
 	const struct job_targets *targets = job->targets;
 	bool durable = entry->flags & ENTRY_DURABLE;
 
-	array_each(topic, &targets->route.remote_topics) {
+	array_each(remote, &targets->route.remote_topics) {
 		entry->flags |= ENTRY_SHARED;
 
 		struct entry *copy = entry_copy(entry);
@@ -228,7 +228,7 @@ static void publish_on_owner(struct job *job, const struct queue *source, struct
 		copy->provenance =
 			blob_retain(extended_provenance(job, source, entry->provenance, NULL));
 		entry_reset_failures(copy);
-		job->broker->ownership.ops->publish(*topic, copy, targets->head);
+		job->broker->ownership.ops->publish(remote->topic, copy, targets->head);
 		cache_share(&job->broker->cache, entry->message_id, durable, !durable);
 	}
 }
