@@ -114,6 +114,13 @@ static int64_t first_due_ms(const struct broker *broker, const struct schedule *
 	       (schedule->repeats ? 0 : wait_ms);
 }
 
+/* A message that may be copied must be routed when it is due, and be cancelled as one. */
+static bool can_wait_in_place(struct address address, const struct destination *found)
+{
+	return address.temporary || (address.type == DESTINATION_QUEUE && !route_is_list(address) &&
+				     !(found && found->forwards.count));
+}
+
 bool schedules_adopt(struct broker *broker, struct address address, struct message **message,
 		     struct status *status)
 {
@@ -134,8 +141,7 @@ bool schedules_adopt(struct broker *broker, struct address address, struct messa
 	firing.destination.temporary = found && found->owner_session_id;
 	if (!schedule_read(headers->properties, 0, &firing.schedule, status))
 		return false;
-	if (!schedule_recurs(&firing.schedule) &&
-	    (address.type == DESTINATION_QUEUE || firing.destination.temporary))
+	if (!schedule_recurs(&firing.schedule) && can_wait_in_place(firing.destination, found))
 		return true;
 	if (firing.destination.temporary && broker->ownership.cluster)
 		return status_fail(status, STATUS_UNSUPPORTED,

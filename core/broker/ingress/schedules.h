@@ -16,8 +16,8 @@ void schedules_free(struct broker *broker);
 struct destination *schedules_queue(struct broker *broker);
 
 /*
- * If the message recurs, or is delayed on its way to a topic, replaces it with its schedule. The
- * caller owns a reference to `*message` before and after.
+ * If the message recurs, or is delayed on its way to a topic, a list or a queue that forwards,
+ * replaces it with its schedule. The caller owns a reference to `*message` before and after.
  */
 bool schedules_adopt(struct broker *broker, struct address address, struct message **message,
 		     struct status *status);
