@@ -2,7 +2,7 @@
  * The management messages of ActiveMQ's scheduler: browsing and removing its jobs. Loop thread.
  *
  * A job is a schedule, or a message that waits in a queue for its delivery time, and its id is that
- * of the entry. A user reaches only the jobs of destinations that it may read.
+ * of the entry. A user reaches only the jobs of destinations that it may use.
  */
 #include <inttypes.h>
 
@@ -37,6 +37,7 @@ static bool is_selected(const struct service_call *call, const struct queue *que
 	       entry->due_ms >= call->from_ms && entry->due_ms <= call->until_ms;
 }
 
+/* Whether the user has `right`, or may consume, on each destination of the address. */
 static bool may_use(const struct service_call *call, struct address address, enum right right)
 {
 	struct slice rest = address.name;
@@ -101,17 +102,17 @@ static bool remove_job(struct scan *scan, struct queue *queue, struct entry *ent
 
 	if (!is_selected(call, queue, entry))
 		return true;
-	if (may_use(call, destination_of(queue, message), RIGHT_MANAGE)) {
+	if (may_use(call, destination_of(queue, message), RIGHT_SEND)) {
+		call->removed++;
 		queue->destination->totals.discarded++;
 		discards_add(call->broker, DISCARD_CANCELLED, queue_ref_of(queue), 1);
 		queue_remove(queue, entry, DEPARTURE_DISCARDED);
 	} else if (call->filter && !call->refusal) {
 		call->refusal = NEW(struct status);
-		status_set(
-			call->refusal, STATUS_FORBIDDEN,
-			"User \"%s\" may not consume from the destination of scheduled job %" PRIu64
-			", so it cannot remove it; ask an administrator.",
-			call->principal->name, entry->id);
+		status_set(call->refusal, STATUS_FORBIDDEN,
+			   "User \"%s\" may not use the destination of scheduled job %" PRIu64
+			   ", so it cannot remove it; ask an administrator.",
+			   call->principal->name, entry->id);
 	}
 	return true;
 }
@@ -152,6 +153,10 @@ static enum service_progress step(struct service_call *call)
 	if (!call->is_scanning) {
 		const struct destination *destination = service_next_destination(call);
 
+		if (!destination && call->removed)
+			log_event(call->broker->log, LOG_INFO,
+				  "User \"%s\" removed %" PRIu64 " scheduled jobs.",
+				  call->principal->name, call->removed);
 		if (!destination)
 			return SERVICE_DONE;
 		call->next_destination++;
@@ -201,6 +206,11 @@ bool scheduler_management_prepare(struct service_call *call, struct status *stat
 	struct value action = property_of(call, ACTION);
 	struct slice name = action.type == VALUE_STRING ? action.text : (struct slice){0};
 
+	if (!principal_require(
+		    call->principal, RIGHT_SEND,
+		    (struct queue_ref){DESTINATION_TOPIC, .name = SLICE(SCHEDULER_MANAGEMENT)},
+		    status))
+		return false;
 	call->step = step;
 	call->until_ms = INT64_MAX;
 	if (slice_is(name, "REMOVE"))

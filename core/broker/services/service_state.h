@@ -41,6 +41,7 @@ struct service_call {
 	struct filter *filter;
 	int64_t from_ms;
 	int64_t until_ms;
+	uint64_t removed;
 
 	struct figures sum; /* for the statistics of the broker */
 

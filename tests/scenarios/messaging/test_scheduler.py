@@ -281,7 +281,7 @@ def test_times_bound_what_is_browsed_and_removed(broker):
 
 def test_management_reaches_only_the_jobs_that_grants_cover(broker):
     fill(admin := broker.connect())
-    broker.add_user("shop", "app", grant("west", "consume"))
+    broker.add_user("shop", "app", grant("west", "consume"), grant("ActiveMQ.Scheduler.>", "send"))
     shop = broker.connect_as("shop")
     foreign = browse(admin)["published"]["scheduledJobId"]
 
@@ -291,6 +291,47 @@ def test_management_reaches_only_the_jobs_that_grants_cover(broker):
 
     assert refusal["code"] == "forbidden"
     assert sorted(browse(admin)) == ["delayed", "published"]
+
+
+@pytest.mark.parametrize("action", ["BROWSE", "REMOVEALL"])
+def test_a_subscriber_cannot_manage_jobs_without_a_grant_for_that(broker, action):
+    fill(admin := broker.connect())
+    broker.add_user("reader", "app", grant("north", "consume", "browse"))
+
+    refusal = broker.connect_as("reader").try_send(MANAGEMENT, "", AMQ_SCHEDULER_ACTION=action)
+
+    assert refusal["code"] == "forbidden"
+    assert len(browse(admin)) == 3
+
+
+def test_a_producer_removes_the_jobs_of_the_destinations_that_it_sends_to(broker):
+    fill(admin := broker.connect())
+    broker.add_user("shop", "app", grant("north", "send"), grant("ActiveMQ.Scheduler.>", "send"))
+
+    manage(broker.connect_as("shop"), "REMOVEALL")
+
+    assert sorted(browse(admin)) == ["delayed", "repeating"]
+
+
+def test_a_delayed_send_to_a_queue_that_forwards_is_one_job_and_is_routed_when_due(broker):
+    broker.create("orders", forward_to=["audit", "topic://news"], forward_only=True)
+    client = broker.connect()
+    client.send("orders", "m", headers=scheduled(delay=HOUR_MS))
+    assert browse(client)["m"]["original-destination"] == "/queue/orders"
+    subscriber = broker.consumer("/topic/news")
+
+    fire_now(broker)
+
+    assert subscriber.receive().text == broker.consumer("audit").receive().text == "m"
+
+
+def test_a_delayed_send_to_a_list_reaches_a_later_subscriber_of_its_topic(broker):
+    broker.connect().send("/queue/audit,/topic/news", "m", headers=scheduled(delay=HOUR_MS))
+    subscriber = broker.consumer("/topic/news")
+
+    broker.run_job(SCHEDULES, "deliver")
+
+    assert subscriber.receive().text == "m"
 
 
 def test_browse_of_many_large_jobs_arrives_whole(broker):

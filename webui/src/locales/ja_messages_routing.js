@@ -30,8 +30,8 @@ export const ROUTING_MESSAGES = {
 		"forward_to がループになります。{+1} \"{2}\" から {+3} \"{4}\" に戻ります。いずれかの転送を削除してください。",
 	"virtual_prefix must be words or * with a dot after each; write it like Group.*.":
 		"virtual_prefix は、単語または * のそれぞれの後にドットを付けて指定してください。例: Group.*.",
-	"User \"{1}\" may not consume from the destination of scheduled job {2}, so it cannot remove it; ask an administrator.":
-		"ユーザー \"{1}\" は予約ジョブ {2} の宛先から受信できないため、削除できません。管理者に依頼してください。",
+	"User \"{1}\" may not use the destination of scheduled job {2}, so it cannot remove it; ask an administrator.":
+		"ユーザー \"{1}\" は予約ジョブ {2} の宛先を使用できないため、削除できません。管理者に依頼してください。",
 	"REMOVE needs the id of a job; set scheduledJobId to the one that came with BROWSE or with a message.":
 		"REMOVE にはジョブの ID が必要です。BROWSE の応答またはメッセージに付いていた値を scheduledJobId に設定してください。",
 	"A message to the scheduler needs an action; set AMQ_SCHEDULER_ACTION to BROWSE, REMOVE or REMOVEALL.":
