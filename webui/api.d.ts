@@ -392,6 +392,7 @@ type Message = {
 	expires_at: string | null;
 	history: Hop[];
 	topic?: string;
+	sent_to?: DestinationRef;
 	origin?: DestinationRef;
 	cause?: string;
 	dead_lettered_at?: string | null;
@@ -442,6 +443,7 @@ type SearchHit = {
 	expires_at: string | null;
 	history: Hop[];
 	topic?: string;
+	sent_to?: DestinationRef;
 	origin?: DestinationRef;
 	cause?: string;
 	dead_lettered_at?: string | null;

@@ -336,6 +336,7 @@ static const struct shape shapes[] = {
 	 .fields = "id:id state:MessageState kind:MessageKind priority:priority "
 		   "delivery_count:integer redelivered:boolean body_bytes:integer arrived_at:time "
 		   "deliver_at:time? expires_at:time? history:[]Hop topic~string "
+		   "sent_to~DestinationRef "
 		   "origin~DestinationRef cause~string dead_lettered_at~time? damaged~boolean "
 		   "message_id~string? persistent~boolean sent_at~time? correlation_id~string? "
 		   "type~string? content_type~string? reply_to~Address? properties~{}any "

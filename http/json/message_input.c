@@ -9,7 +9,7 @@
 
 #define IMPORT_STATE_FIELDS                                                         \
 	" sent_at expires_at delivery_count redelivered history kind origin cause " \
-	"dead_lettered_at topic edited original assigned_id amqp_base64"
+	"dead_lettered_at topic sent_to edited original assigned_id amqp_base64"
 /* An export has these fields, but the importing broker assigns its own values. */
 #define IGNORED_FIELDS " id state arrived_at body_bytes charset"
 
@@ -297,6 +297,11 @@ static void read_import_state(const struct input *input, struct provenance *prov
 		.kind = (enum message_kind)input_choice(input, "kind", message_kind_names,
 							MESSAGE_KIND_NORMAL)};
 	read_history(input, provenance);
+	if (is_given(input, "sent_to")) {
+		struct queue_ref sent_to = read_named_ref(input, "sent_to");
+
+		provenance->sent_to = (struct address){.type = sent_to.type, .name = sent_to.name};
+	}
 	if (provenance->kind == MESSAGE_KIND_NORMAL)
 		return;
 	provenance->origin = (struct hop){.from = read_named_ref(input, "origin"),

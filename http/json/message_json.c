@@ -38,6 +38,10 @@ static void add_entry(json_t *object, const struct envelope *envelope)
 	output_set(object, "history", history_json(provenance));
 	if (provenance->via.length)
 		output_set(object, "topic", output_text(provenance->via));
+	if (provenance->sent_to.name.length)
+		output_set(object, "sent_to",
+			   output_ref((struct queue_ref){provenance->sent_to.type,
+							 .name = provenance->sent_to.name}));
 	if (provenance->kind == MESSAGE_KIND_NORMAL)
 		return;
 	output_set(object, "origin", output_ref(provenance->origin.from));

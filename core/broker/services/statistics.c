@@ -207,8 +207,11 @@ static enum service_progress visit_slice(struct service_call *call,
 
 static enum service_progress step_destinations(struct service_call *call)
 {
+	struct address asked = {.type = call->address.type, .name = pattern_of(call->address)};
+
 	if (!call->has_started)
-		service_list_destinations(call, pattern_of(call->address), is_asked_for);
+		service_list_destinations(
+			call, registry_resolve(call->broker->registry, asked).name, is_asked_for);
 	return visit_slice(call, reply_for_destination);
 }
 

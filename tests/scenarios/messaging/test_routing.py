@@ -298,3 +298,13 @@ def test_artemis_properties_group_delay_and_deduplicate(broker):
 
     once, later = broker.messages("q")
     assert (once.body, once.properties.JMSXGroupID, later.state) == ("once", "g", "scheduled")
+
+
+def test_an_export_keeps_the_original_destination_of_a_copy(broker):
+    broker.create("Consumer.A.VirtualTopic.X")
+    broker.create("restored")
+    broker.send(topic("VirtualTopic.X"), "m")
+
+    broker.import_lines("restored", broker.export("Consumer.A.VirtualTopic.X"))
+
+    assert broker.consumer("restored").receive()["original-destination"] == "/topic/VirtualTopic.X"

@@ -176,6 +176,14 @@ def test_statistics_of_destinations_end_with_an_empty_map_on_request(broker):
     assert (last, {answer["correlation-id"] for answer in answers}) == ({}, {"c"})
 
 
+def test_statistics_of_activemq_dlq_are_those_of_the_default_dead_letter_queue(broker):
+    broker.dead_letter("orders", "m")
+
+    (found,) = maps(ask(broker.connect(), STATISTICS + "Destination.ActiveMQ.DLQ", 1))
+
+    assert (found["destinationName"], found["size"]) == ("queue://DLQ", 1)
+
+
 def test_statistics_of_the_broker_add_up_what_the_user_is_granted(broker):
     for number in range(8):
         broker.send(f"q{number}", "a", "b")
