@@ -178,7 +178,8 @@ void delivery_free(struct delivery *delivery)
 {
 	const struct consumer *consumer = delivery->consumer;
 
-	if ((!delivery->held || consumer) && consumer->session->events->released)
+	assert(consumer || delivery->held);
+	if (consumer && consumer->session->events->released)
 		consumer->session->events->released(consumer->context, delivery->tag);
 	take_from_consumer(delivery);
 	free(delivery);
