@@ -23,6 +23,16 @@ def test_a_new_value_replaces_the_waiting_one_even_after_a_crash(broker):
     assert broker.call("GET", "broker").discards.replaced == 1
 
 
+def test_a_value_does_not_replace_the_same_value_of_an_earlier_key(broker):
+    broker.create("quotes", last_value_key="symbol")
+    quote(broker, "quotes", "a1")
+    broker.call("PATCH", "queues/quotes", {"last_value_key": "market"})
+
+    broker.send("quotes", "other", properties={"market": "a"})
+
+    assert broker.bodies("quotes") == ["a1", "other"]
+
+
 def test_a_value_that_returns_from_a_consumer_yields_to_a_newer_one(broker):
     broker.create("quotes", last_value_key="symbol")
     quote(broker, "quotes", "a1")

@@ -66,8 +66,10 @@ void last_value_set_key(const struct queue *queue, struct entry *entry,
 
 	if (!*name || entry->due_ms > broker_now_ms(queue->broker))
 		return;
+	/* With the property's name in the key, a change of the attribute makes no keys collide. */
+	buffer_printf(&key, "%s=", name);
 	value_add_text(&key, properties_find(message->headers.properties, slice_of(name)));
-	if (key.length) {
+	if (key.length > strlen(name) + 1) {
 		struct blob *before = entry->provenance;
 
 		provenance_decode(before, &provenance);
