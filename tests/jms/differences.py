@@ -65,6 +65,9 @@ ROWS = {
         "replayOfOneConnectionsShareIsNotTakenForTheWholeBranch",
     ],
     "A commit is repeated": ["reconnectingClientCommitsItsSendsOnce"],
+    "The broker crashes while a branch": [
+        "scheduleInAPreparedBranchFiresOnceItIsCommittedAfterACrash"
+    ],
     "A resumed branch": ["rollbackOfAResumedBranchLosesNothing"],
 }
 KNOWN = {test for row, tests in ROWS.items() if f"\n| {row}" in PAGE.read_text() for test in tests}

@@ -22,6 +22,7 @@ import jakarta.jms.XAConnection;
 import jakarta.jms.XASession;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Future;
 import javax.transaction.xa.XAException;
 import javax.transaction.xa.XAResource;
@@ -123,6 +124,23 @@ class XaTest extends JmsTest {
 
     assertEquals(2, deliveryCount(take(session().createConsumer(ORDERS))));
     assertEquals(List.of(), drain(AUDIT));
+  }
+
+  @Test
+  void scheduleInAPreparedBranchFiresOnceItIsCommittedAfterACrash() throws Exception {
+    XASession session = xaSession();
+    XAResource resource = session.getXAResource();
+    resource.start(XID, TMNOFLAGS);
+    session.createProducer(AUDIT).send(
+        text(session, "out", Map.of("AMQ_SCHEDULED_PERIOD", 10L, "AMQ_SCHEDULED_REPEAT", 2)));
+    resource.end(XID, TMSUCCESS);
+    resource.prepare(XID);
+    broker.crash();
+    assertEquals(List.of(), drain(AUDIT));
+
+    resource().commit(XID, false);
+
+    assertEquals(List.of("out", "out", "out"), take(session().createConsumer(AUDIT), 3));
   }
 
   @Test
