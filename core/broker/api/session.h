@@ -73,6 +73,7 @@ struct session_spec {
 	bool resumes;                 /* this session is such a reconnection */
 	bool allows_shared_client_id; /* with other connections that allow it too */
 	bool own_temporary_names;     /* the protocol, not the client, names temporaries */
+	bool declares_producers;      /* so a send alone does not count as a producer */
 	bool is_node_session;         /* it serves a cluster's proxy on this node */
 	bool orphaned;                /* it has no client; see session/orphaned_sends.h */
 	uint64_t remote_id;           /* the proxy's id, if the client is on another node */

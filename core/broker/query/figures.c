@@ -51,7 +51,7 @@ struct figures figures_of(const struct destination *destination)
 		.dispatched = totals->dispatched,
 		.expired = totals->expired,
 		.consumers = destination->consumers,
-		.producers = MAX(destination->open_producers, destination->producers),
+		.producers = destination->open_producers + destination->implicit_producers,
 		.sent = totals->sent,
 		.sent_bytes = totals->received_bytes,
 		.acknowledged = totals->acknowledged,

@@ -17,7 +17,7 @@ struct figures {
 	uint64_t expired;
 	uint64_t in_flight;
 	uint64_t consumers; /* and the durable subscriptions that have none */
-	uint64_t producers;
+	uint64_t producers; /* declared ones, and other connections that have sent, as in STOMP */
 
 	/* For averages: the messages that were sent, and those that were acknowledged. */
 	uint64_t sent;

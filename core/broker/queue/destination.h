@@ -95,7 +95,8 @@ struct destination {
 	struct list queues;
 	struct name_tree subscriptions; /* their queue ids, by subscription id */
 	size_t consumers;
-	size_t producers;      /* open connections that have sent to it */
+	size_t producers;          /* open connections that have sent to it */
+	size_t implicit_producers; /* those of them whose protocol declares no producers */
 	size_t open_producers; /* that clients have declared; see session/advisories/producers.h */
 	struct totals totals;
 	struct meter meter; /* only of a topic: the sum over its subscriptions */

@@ -17,6 +17,7 @@ static struct session *open_orphaned(const struct session *ending)
 				    .peer = slice_of(ending->client.peer),
 				    .principal = ending->principal,
 				    .events = &events,
+				    .declares_producers = ending->producer.declares,
 				    .orphaned = true};
 	struct status unused;
 	struct session *session = session_open(ending->broker, &spec, &unused);

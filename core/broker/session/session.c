@@ -230,6 +230,7 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 	session->stats.opened_ms = broker_now_ms(broker);
 	session->consumers.writable = true;
 	session->flow.resume.run = resume;
+	session->producer.declares = spec->declares_producers;
 	session->producer.prune_at = FIRST_PRUNE_AT;
 	list_init(&session->consumers.all);
 	list_init(&session->transactions.local);
@@ -248,8 +249,10 @@ static void leave_destinations(struct session *session)
 	array_each(id, &session->producer.destination_ids) {
 		struct destination *destination = registry_destination(registry, *id);
 
-		if (destination)
-			destination->producers--;
+		if (!destination)
+			continue;
+		destination->producers--;
+		destination->implicit_producers -= !session->producer.declares;
 	}
 	producers_close_all(session);
 	temporaries_end(session);
@@ -418,6 +421,7 @@ bool session_produce_to(struct session *session, const id_set *destination_ids,
 					   "; close a producer, or raise the limit.",
 					   destination_label(destination).text, limit);
 		destination->producers++;
+		destination->implicit_producers += !session->producer.declares;
 		id_set_add(&session->producer.destination_ids, *id);
 		if (session->producer.destination_ids.count >= session->producer.prune_at)
 			prune_destination_ids(session);

@@ -105,6 +105,7 @@ struct session_flow {
 };
 
 struct session_producer {
+	bool declares;    /* `declares_producers` of struct session_spec */
 	struct list open; /* see advisories/producers.h */
 	struct id_map open_by_number;
 

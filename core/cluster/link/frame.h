@@ -119,7 +119,9 @@ enum frame_type {
 	/* A send. */ \
 	NUMBER(unconfirmed) NUMBER(implicit_tx) \
 	/* A subscribe. */ \
-	NUMBER(retroactive)
+	NUMBER(retroactive) \
+	/* A session. */ \
+	NUMBER(declares_producers)
 /* clang-format on */
 
 /* A frame borrows its slices. A signed number travels as its bits. */

@@ -156,6 +156,7 @@ struct node_session *node_session_open(struct node_sessions *node_sessions, stru
 		.resumes = frame->supersedes,
 		.allows_shared_client_id = frame->allows_shared_client_id,
 		.own_temporary_names = frame->own_temporary_names,
+		.declares_producers = frame->declares_producers,
 		.is_node_session = true,
 		.remote_id = frame->session,
 	};

@@ -67,7 +67,8 @@ static struct frame open_frame_of(const struct session_spec *spec)
 			      .resumes = spec->resumes,
 			      .supersedes = spec->resumes,
 			      .allows_shared_client_id = spec->allows_shared_client_id,
-			      .own_temporary_names = spec->own_temporary_names};
+			      .own_temporary_names = spec->own_temporary_names,
+			      .declares_producers = spec->declares_producers};
 }
 
 static size_t resume_sends(struct task *task)

@@ -146,6 +146,7 @@ static struct session *open_session(struct ow_client *client, struct principal *
 		.identity = slice_of(client->connection_id),
 		.resends = client->fault_tolerant,
 		.resumes = client->resumed,
+		.declares_producers = true,
 	};
 
 	free(client->user);
