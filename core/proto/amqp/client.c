@@ -9,6 +9,10 @@
 #include "base/version.h"
 #include "proto/amqp/amqp.h"
 
+enum {
+	SASL_LINGER_MS = 2000
+};
+
 void amqp_wake(struct amqp_client *client)
 {
 	client->engine.transport->wake(client->engine.transport);
@@ -118,6 +122,7 @@ static void open_session(struct amqp_client *client)
 		.allows_shared_client_id = !amqp_has_symbol(
 			pn_connection_remote_desired_capabilities(connection), SOLE_CONNECTION),
 		.own_temporary_names = true,
+		.declares_producers = true,
 	};
 	struct status refusal;
 
@@ -255,6 +260,23 @@ static void end_session(struct amqp_client *client)
 		client->ops->end(client->session, client->ending);
 }
 
+static void close_transport(struct amqp_client *client)
+{
+	client->phase = AMQP_CLOSED;
+	client->engine.transport->close(client->engine.transport);
+}
+
+/*
+ * A client that handles frames and the end of the stream on different threads can see the end
+ * first, and report a lost connection instead of a wrong login. So the client gets time to close
+ * first. Its input is discarded, and the deadline for a login still applies.
+ */
+static void linger(struct amqp_client *client)
+{
+	client->phase = AMQP_LINGERING;
+	client->engine.transport->keep_alive(client->engine.transport, 0, SASL_LINGER_MS);
+}
+
 static void close_when_settled(struct amqp_client *client)
 {
 	struct engine *engine = &client->engine;
@@ -267,8 +289,10 @@ static void close_when_settled(struct amqp_client *client)
 		engine->transport->write(engine->transport, SLICE(AMQP_SASL_HEADER));
 	pn_connection_close(engine->driver.connection);
 	engine_flush(engine);
-	client->phase = AMQP_CLOSED;
-	engine->transport->close(engine->transport);
+	if (client->sasl_failed)
+		linger(client);
+	else
+		close_transport(client);
 }
 
 static bool is_reading(const struct amqp_client *client)
@@ -318,6 +342,8 @@ static struct receive_result receive(void *state, struct slice input)
 	process_and_flush(client);
 	if (client->phase == AMQP_CLOSING)
 		close_when_settled(client);
+	if (client->phase == AMQP_LINGERING)
+		return (struct receive_result){.used_bytes = input.length};
 
 	size_t backlog_bytes = engine_backlog_bytes(&client->engine);
 
@@ -367,7 +393,10 @@ static void timed_out(void *state, const struct status *reason)
 	struct amqp_client *client = state;
 
 	client->ending = ENDING_LOST;
-	amqp_fail(client, "amqp:resource-limit-exceeded", reason);
+	if (client->phase == AMQP_LINGERING)
+		close_transport(client);
+	else
+		amqp_fail(client, "amqp:resource-limit-exceeded", reason);
 }
 
 static void closed(void *state)

@@ -11,8 +11,9 @@ enum amqp_phase {
 	AMQP_AWAITING_LOGIN,
 	AMQP_LOGGING_IN, /* after an open without SASL */
 	AMQP_SERVING,
-	AMQP_DRAINING, /* after the peer's close, until the session has drained */
-	AMQP_CLOSING,  /* until the pending replies have been sent */
+	AMQP_DRAINING,  /* after the peer's close, until the session has drained */
+	AMQP_CLOSING,   /* until the pending replies have been sent */
+	AMQP_LINGERING, /* after a failed SASL outcome, until the peer closes */
 	AMQP_CLOSED,
 };
 
@@ -25,6 +26,7 @@ struct amqp_client {
 
 	char mechanisms[64];
 	bool uses_scram;
+	bool sasl_failed;
 	struct buffer sasl_reply;
 	struct principal *principal;
 
@@ -41,7 +43,7 @@ struct amqp_client {
 	uint64_t last_temporary;
 	uint64_t last_producer_number;
 	bool is_qpid_jms;
-	struct slice flow; /* the fields of the frame being handled, if it is a link's `flow` */
+	struct slice flow;   /* the fields of the frame being handled, if it is a link's `flow` */
 
 	struct id_map transactions; /* of struct amqp_transaction */
 	uint64_t last_transaction_id;

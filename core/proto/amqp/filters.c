@@ -82,6 +82,7 @@ bool amqp_read_filters(struct amqp_link *link, struct buffer *text, struct consu
 	return is_valid;
 }
 
+/* As in ActiveMQ, the key of each filter is the name of its descriptor. */
 void amqp_state_filters(struct amqp_link *link, const struct consumer_spec *spec)
 {
 	pn_data_t *filters = pn_terminus_filter(pn_link_source(link->proton));
@@ -91,9 +92,10 @@ void amqp_state_filters(struct amqp_link *link, const struct consumer_spec *spec
 		pn_data_put_map(filters);
 		pn_data_enter(filters);
 		if (*selector)
-			pn_data_fill(filters, "sDLS", SELECTOR_KEY, AMQP_SELECTOR_CODE, selector);
+			pn_data_fill(filters, "sDLS", AMQP_SELECTOR_NAME, AMQP_SELECTOR_CODE,
+				     selector);
 		if (spec->no_local)
-			pn_data_fill(filters, "sDL[]", "no-local", AMQP_NO_LOCAL_CODE);
+			pn_data_fill(filters, "sDL[]", AMQP_NO_LOCAL_NAME, AMQP_NO_LOCAL_CODE);
 		pn_data_exit(filters);
 	}
 	free(selector);

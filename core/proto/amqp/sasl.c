@@ -39,6 +39,7 @@ void amqp_sasl_finish(struct amqp_client *client, const struct status *refusal)
 {
 	pn_transport_t *wire = client->engine.driver.transport;
 
+	client->sasl_failed = refusal;
 	if (!refusal) {
 		pnx_sasl_set_succeeded(wire, client->principal->name, NULL);
 		client->engine.validator.stage = EXPECT_AMQP_HEADER;

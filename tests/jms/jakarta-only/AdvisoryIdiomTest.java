@@ -185,6 +185,20 @@ class AdvisoryIdiomTest extends IdiomTest {
   }
 
   @Test
+  void statisticsCountAProducerUntilItCloses() throws Exception {
+    Session session = session();
+    var producer = session.createProducer(ORDERS);
+    producer.send(session.createTextMessage("a"));
+    MapMessage whileOpen = (MapMessage) take(ask(session, "Destination.orders", Map.of()));
+
+    producer.close();
+
+    MapMessage afterwards = (MapMessage) take(ask(session, "Destination.orders", Map.of()));
+    assertEquals(List.of(1L, 0L),
+        List.of(whileOpen.getLong("producerCount"), afterwards.getLong("producerCount")));
+  }
+
+  @Test
   void statisticsOfTheBrokerAndOfItsConsumers() throws Exception {
     send(ORDERS, "a", "b");
     Session session = session();

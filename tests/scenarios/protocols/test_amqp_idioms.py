@@ -94,6 +94,47 @@ def test_the_statistics_plugin_answers_with_a_map(broker):
     assert (answer.correlation_id, answer.body["size"]) == ("c", 2)
 
 
+def test_the_statistics_count_open_senders_and_stomp_connections_that_have_sent(broker):
+    client = broker.amqp()
+    replies = client.receiver(None, dynamic=True)
+
+    def producer_count():
+        request = Message(reply_to=replies.remote_source.address)
+        client.send("ActiveMQ.Statistics.Destination.q", request)
+        return client.receive(replies).body["producerCount"]
+
+    sender = client.sender("q")
+    client.send(sender, "a")
+    stomp = broker.connect()
+    stomp.send("q", "b")
+    assert producer_count() == 2
+
+    client.detach(sender)
+    client.send(client.sender(None), Message("c", address="q"))
+    assert producer_count() == 1
+
+    stomp.disconnect()
+    until(lambda: producer_count() == 0)
+
+
+def test_an_advisory_names_the_class_of_its_structure(broker):
+    broker.create("q")
+    listener, client = broker.amqp(container="listener"), broker.amqp()
+    events = listener.receiver("topic://ActiveMQ.Advisory.*.Queue.q")
+
+    def next_type():
+        return listener.receive(events).message.properties["ActiveMqDataStructureType"]
+
+    client.send("q", "a")
+    assert next_type() == "ProducerInfo"
+    link = client.receiver("q")
+    assert next_type() == "ConsumerInfo"
+    client.settle(client.receive(link), amqp.Delivery.REJECTED)
+    assert next_type() == "ActiveMQTextMessage"
+    client.detach(link)
+    assert next_type() == "RemoveInfo"
+
+
 def test_a_sender_link_is_a_producer_in_advisories(broker):
     broker.create("q")
     listener, client = broker.amqp(container="listener"), broker.amqp()

@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+import select
 from base64 import b64decode, b64encode
 
 import pytest
@@ -43,6 +44,29 @@ def scram(broker, user, password):
 def test_plain_checks_the_password(broker):
     for user, password in [("admin", "wrong"), ("nobody", PASSWORD)]:
         assert refused(broker.amqp, user=user, password=password).name == "amqp:unauthorized-access"
+
+
+def test_after_a_wrong_login_the_client_may_close_first_but_cannot_log_in(broker):
+    other = broker.amqp()
+    wrong = amqp.frame(amqp.SASL_INIT, symbol("PLAIN"), b"\0admin\0wrong")
+    raw = broker.raw_amqp(amqp.SASL_HEADER, wrong)
+    assert raw.read_until(amqp.SASL_OUTCOME)[1][0] == WRONG
+
+    raw.write(amqp.opening())
+    other.round_trip()
+
+    assert select.select([raw.socket], [], [], 0)[0] == []
+    with pytest.raises(EOFError):
+        raw.read_until(amqp.BEGIN)
+
+
+def test_plain_cannot_act_for_another_user(broker):
+    def outcome(identity):
+        message = f"{identity}\0admin\0{PASSWORD}".encode()
+        init = amqp.frame(amqp.SASL_INIT, symbol("PLAIN"), message)
+        return broker.raw_amqp(amqp.SASL_HEADER, init).read_until(amqp.SASL_OUTCOME)[1][0]
+
+    assert (outcome("admin"), outcome("other")) == (OK, WRONG)
 
 
 def test_scram_proves_the_password_both_ways(broker):

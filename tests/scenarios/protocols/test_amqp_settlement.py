@@ -110,7 +110,10 @@ def test_a_lookup_of_a_durable_subscription_tells_its_filters(broker):
     client.until(lambda: link.remote_source.address, link)
 
     link.remote_source.filter.next()
-    assert link.remote_source.filter.get_object() == filters
+    assert link.remote_source.filter.get_object() == {
+        "apache.org:selector-filter:string": filters["jms-selector"],
+        "apache.org:no-local-filter:list": filters["no-local"],
+    }
     assert link.remote_source.distribution_mode == Terminus.DIST_MODE_COPY
 
 

@@ -5,6 +5,7 @@
 #include "base/fields.h"
 #include "base/text.h"
 #include "message/user_id.h"
+#include "proto/amqp/codec/advisory_type.h"
 #include "proto/amqp/codec/mapping.h"
 #include "proto/amqp/codec/schedule_annotations.h"
 
@@ -354,6 +355,16 @@ static bool is_replaced(const struct writer *writer, struct slice name)
 	return false;
 }
 
+static void add_advisory_type(const struct writer *writer)
+{
+	const char *type = amqp_advisory_type(writer->headers);
+
+	if (!type)
+		return;
+	amqp_add_string(writer->out, SLICE(ADVISORY_TYPE_PROPERTY));
+	amqp_add_string(writer->out, slice_of(type));
+}
+
 static void add_application_properties(const struct writer *writer)
 {
 	struct reader elements =
@@ -381,6 +392,7 @@ static void add_application_properties(const struct writer *writer)
 		amqp_add_string(writer->out, writer->forwarding.properties[i].name);
 		amqp_add_value(writer->out, writer->codec, writer->forwarding.properties[i].value);
 	}
+	add_advisory_type(writer);
 	if (writer->out->length == opened)
 		writer->out->length = start;
 	else
