@@ -84,6 +84,32 @@ static bool names_groups(struct conversion *conversion, struct xml_element *elem
 	return false;
 }
 
+static bool covers_virtual_queue(const struct conversion *conversion, struct slice pattern)
+{
+	const char *queues;
+	json_t *unused;
+
+	json_object_foreach(conversion->virtual_queues, queues, unused) {
+		if (name_overlaps(slice_of(queues), pattern))
+			return true;
+	}
+	return false;
+}
+
+static void note_advisories(struct conversion *conversion, struct xml_element *element,
+			    struct slice readers)
+{
+	if (slice_is(slice_trim(readers), EVERY_GROUP))
+		conversion_note(conversion, NOTE_UNNEEDED, AT(element, NULL),
+				"Advisory topics need no grant. A user gets the advisories of "
+				"the destinations that it is granted.");
+	else
+		conversion_note(conversion, NOTE_OMITTED, AT(element, NULL),
+				"Advisory topics are open to every group, and a user gets the "
+				"advisories of the destinations that it is granted; narrow those "
+				"grants if that is too much.");
+}
+
 static void read_entry(struct conversion *conversion, struct xml_element *element, bool is_default,
 		       json_t *rights_by_group)
 {
@@ -101,14 +127,11 @@ static void read_entry(struct conversion *conversion, struct xml_element *elemen
 	array_each(entry, &entries) {
 		if (entry->type == DESTINATION_TOPIC &&
 		    name_covers(SLICE(ADVISORY_PREFIX ">"), entry->pattern)) {
-			conversion_note(
-				conversion, NOTE_UNNEEDED, AT(element, NULL),
-				"Advisory topics need no grant. A user gets the advisories of "
-				"the destinations that it is granted.");
+			note_advisories(conversion, element, readers);
 			continue;
 		}
 		if (entry->type == DESTINATION_QUEUE && readers.length &&
-		    name_covers(SLICE("Consumer.>"), entry->pattern))
+		    covers_virtual_queue(conversion, entry->pattern))
 			conversion_note(
 				conversion, NOTE_CHANGED, AT(element, "read"),
 				"Creating a virtual topic's queue also needs consume on the "

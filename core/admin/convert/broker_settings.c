@@ -189,7 +189,7 @@ static void read_system_usage(struct conversion *conversion, struct xml_element 
 		recommend_number(conversion, place, "limits.memory_bytes", bytes);
 	else if (bytes)
 		conversion_note(
-			conversion, NOTE_UNNEEDED, place,
+			conversion, NOTE_OMITTED, place,
 			"Penstock keeps waiting messages on disk, and uses at most half of the "
 			"machine's memory; limits.memory_bytes sets another bound.");
 }

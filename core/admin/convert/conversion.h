@@ -30,8 +30,10 @@ struct conversion {
 	/* For each type of destination, an object of attributes by pattern or by name. */
 	json_t *policies[DESTINATION_TOPIC + 1];
 	json_t *destinations[DESTINATION_TOPIC + 1];
-	json_t *users;    /* a list, as in a definitions file */
-	json_t *settings; /* an object of strings */
+	json_t *users;          /* a list, as in a definitions file */
+	json_t *settings;       /* an object of strings */
+	json_t *virtual_queues; /* an object whose keys are the patterns of virtual topics' queues
+				 */
 	conversion_notes notes;
 	size_t rights_count; /* given to a group or a user so far; none is added past MAX_RIGHTS */
 	int64_t idle_ms;     /* the longest that a policy entry keeps an idle destination, or 0 */

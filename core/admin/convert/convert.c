@@ -53,6 +53,7 @@ static void conversion_init(struct conversion *conversion, const struct convert_
 	*conversion = (struct conversion){.placeholders.lookup = request->lookup,
 					  .policies = {json_object(), json_object()},
 					  .destinations = {json_object(), json_object()},
+					  .virtual_queues = json_object(),
 					  .users = json_array(),
 					  .settings = json_object()};
 	for (size_t i = 0; i < request->property_count; i++)
@@ -72,6 +73,7 @@ static void conversion_free(struct conversion *conversion)
 	json_decref(conversion->placeholders.values);
 	json_decref(conversion->user_file);
 	json_decref(conversion->group_file);
+	json_decref(conversion->virtual_queues);
 	json_decref(conversion->users);
 	json_decref(conversion->settings);
 }

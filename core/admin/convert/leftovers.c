@@ -1,16 +1,22 @@
 #include "admin/convert/leftovers.h"
 
+#include "format/quantity.h"
+
 struct advice {
 	enum note_kind kind;
 	/*
 	 * Globs for the names of elements and attributes, with commas between. NAME:GLOB is for an
-	 * element whose `class` or `resource` matches.
+	 * attribute whose value matches, or an element whose qualifying attribute does. A value
+	 * that reads as a flag, such as 0, is matched as `true` or `false`.
 	 */
 	const char *names;
 	const char *sentence;
 };
 
-/* The first row that matches applies. */
+/*
+ * The first row that matches applies. Where the value decides, the unneeded row names the value
+ * that agrees with Penstock, so that one which cannot be read is reported as omitted.
+ */
 static const struct advice advice_table[] = {
 	{NOTE_UNNEEDED,
 	 "dataDirectory,dataDirectoryFile,tmpDataDirectory,schedulerDirectory,kahaDB,mKahaDB,"
@@ -38,7 +44,10 @@ static const struct advice advice_table[] = {
 	{NOTE_OMITTED, "sslContext",
 	 "Penstock reads no Java key store; export the certificate and key as PEM, and set "
 	 "tls.certificate and tls.key, and tls.client_ca for a trust store."},
-	{NOTE_UNNEEDED, "useJmx,managementContext,enableStatistics,advanced*StatisticsEnabled",
+	{NOTE_UNNEEDED,
+	 "useJmx:false,managementContext:false,enableStatistics,advanced*StatisticsEnabled:false",
+	 "There is no JMX; monitor through /metrics, the REST API or the read-only /api/jolokia."},
+	{NOTE_OMITTED, "useJmx,managementContext,advanced*StatisticsEnabled",
 	 "There is no JMX; monitor through /metrics, the REST API or the read-only /api/jolokia."},
 	{NOTE_UNNEEDED, "import:*jetty*",
 	 "The console is built in; set listen.http or listen.https for its address."},
@@ -59,15 +68,58 @@ static const struct advice advice_table[] = {
 	{NOTE_OMITTED, "broker",
 	 "Only the first broker is converted; put this one in a file of its own."},
 	{NOTE_UNNEEDED,
-	 "schedulerSupport,advisorySupport,statisticsBrokerPlugin,prioritizedMessages,"
-	 "useVirtualTopics,useConsumerPriority,persistJMSRedelivered,enableAudit,"
-	 "virtualSelectorCacheBrokerPlugin,setOriginalDestination,transactedSend,"
-	 "*essageGroup*Factory*,roundRobinDispatchPolicy",
+	 "schedulerSupport:true,advisorySupport:true,statisticsBrokerPlugin,prioritizedMessages:"
+	 "true,useConsumerPriority:true,persistJMSRedelivered:true,enableAudit:true,"
+	 "virtualSelectorCacheBrokerPlugin:false,setOriginalDestination:true,transactedSend:true,"
+	 "usePrefetchExtension:true,*essageGroup*Factory*,roundRobinDispatchPolicy",
 	 "This is built in and always on."},
+	{NOTE_OMITTED, "schedulerSupport",
+	 "The scheduler is always on; to have a message delivered at once, send it without the "
+	 "AMQ_SCHEDULED_ properties."},
+	{NOTE_OMITTED, "advisorySupport",
+	 "Advisories are always on, and are made only while a client listens; to limit what a user "
+	 "hears, give it grants."},
+	{NOTE_OMITTED, "prioritizedMessages",
+	 "Messages of higher priority are always delivered first; to keep the order of sending, "
+	 "have the producers use one priority."},
+	{NOTE_OMITTED, "useConsumerPriority",
+	 "A consumer of higher priority is always served first; to have consumers take turns, "
+	 "remove consumer.priority from the clients."},
+	{NOTE_OMITTED, "persistJMSRedelivered",
+	 "After a crash, the messages that were next in line are always flagged as redelivered; "
+	 "have consumers take the flag to mean a possible repeat."},
+	{NOTE_OMITTED, "enableAudit",
+	 "A message that its producer resends is always dropped as a duplicate; send a new message "
+	 "for each copy that must arrive."},
+	{NOTE_OMITTED, "virtualSelectorCacheBrokerPlugin",
+	 "A queue with selector_aware remembers several selectors; to make it forget the old ones, "
+	 "turn that attribute off and on again."},
+	{NOTE_OMITTED, "setOriginalDestination",
+	 "A copy always names the destination that it was sent to as its original one; have "
+	 "consumers ignore that if they must not use it."},
+	{NOTE_OMITTED, "transactedSend",
+	 "A send always makes all of its copies or none; so that a full queue holds up no other, "
+	 "set its limit_behavior to remove_oldest."},
+	{NOTE_OMITTED, "usePrefetchExtension",
+	 "A message that a JMS client reports as delivered no longer counts toward its prefetch; "
+	 "to hold one at a time, use a prefetch of 0."},
+	{NOTE_OMITTED, "expireMessagesPeriod:false",
+	 "A message always expires on time, even if nobody consumes; to keep it, send it without a "
+	 "time to live."},
+	{NOTE_OMITTED, "schedulePeriodForDestinationPurge:false",
+	 "An idle destination that a client created is dropped after destinations.idle_ms; declare "
+	 "those that must stay."},
+	{NOTE_UNNEEDED, "local:false", "This is built in and always on."},
+	{NOTE_OMITTED, "local",
+	 "A message that a bridge brings is copied like any other; bridge either the topic or its "
+	 "queues, and not both."},
 	{NOTE_UNNEEDED, "percentOfJvmHeap",
 	 "Penstock keeps waiting messages on disk, and uses at most half of the machine's memory; "
 	 "limits.memory_bytes sets another bound."},
-	{NOTE_UNNEEDED, "tempUsage,jobSchedulerUsage,percentLimit,storeUsageHighWaterMark",
+	{NOTE_UNNEEDED, "tempUsage,storeUsageHighWaterMark:100",
+	 "All that is stored counts toward limits.disk_bytes, and limits.disk_free_bytes keeps "
+	 "room on the disk."},
+	{NOTE_OMITTED, "jobSchedulerUsage,percentLimit,storeUsageHighWaterMark",
 	 "All that is stored counts toward limits.disk_bytes, and limits.disk_free_bytes keeps "
 	 "room on the disk."},
 	{NOTE_OMITTED, "memoryLimit,producerFlowControl,sendFailIfNoSpace*,dropOnResourceLimit",
@@ -77,8 +129,8 @@ static const struct advice advice_table[] = {
 	 "pending*Policy,*Cursor,cursorMemoryHighWaterMark,*PageSize,useCache,optimize*,"
 	 "doOptimzeMessageStorage,lazyDispatch,reduceMemoryFootprint,expireMessagesPeriod,"
 	 "*Audit*,*ToAudit,concurrentSend,useSharedBuffer,minimumMessageSize,"
-	 "usePrefetchExtension,blockedProducerWarningInterval,schedulePeriodFor*,"
-	 "maxPurgedDestinationsPerSweep,cacheTempDestinations,local",
+	 "blockedProducerWarningInterval,schedulePeriodFor*,"
+	 "maxPurgedDestinationsPerSweep,cacheTempDestinations",
 	 "This tunes ActiveMQ's internals, and Penstock needs no counterpart."},
 	{NOTE_OMITTED, "*Prefetch",
 	 "Each client chooses its own prefetch; set it in the client's URL, or in a connection "
@@ -141,7 +193,6 @@ static const struct advice advice_table[] = {
 	 "the topic."},
 };
 
-/* `qualifier` is the element's class or resource, and is empty for an attribute. */
 static const struct advice *find_advice(const char *name, struct slice qualifier)
 {
 	for (size_t i = 0; i < COUNT_OF(advice_table); i++) {
@@ -156,11 +207,49 @@ static const struct advice *find_advice(const char *name, struct slice qualifier
 	return NULL;
 }
 
-static const struct advice *advice_for(const struct xml_element *element)
+/* Looks `name` up with the value as its qualifier. A value that cannot be resolved is empty. */
+static const struct advice *advice_by_value(struct conversion *conversion, const char *name,
+					    const char *value)
 {
-	const struct xml_attribute *qualifier =
-		xml_find_attribute(element, xml_is(element, "import") ? "resource" : "class");
+	struct buffer text = {0};
+	struct status unused;
+	bool truth;
 
+	if (!placeholders_resolve(&conversion->placeholders, slice_of(value), &text, &unused))
+		text.length = 0;
+
+	struct slice qualifier = slice_trim(buffer_slice(&text));
+
+	if (quantity_read_bool(qualifier, &truth))
+		qualifier = slice_of(truth ? "true" : "false");
+
+	const struct advice *advice = find_advice(name, qualifier);
+
+	buffer_free(&text);
+	return advice;
+}
+
+static const struct advice *advice_for(struct conversion *conversion,
+				       const struct xml_element *element)
+{
+	/* The elements that a flag qualifies. Each flag is off by default. */
+	static const struct {
+		const char *element;
+		const char *flag;
+	} flags[] = {
+		{"managementContext", "createConnector"},
+		{"virtualSelectorCacheBrokerPlugin", "singleSelectorPerDestination"},
+	};
+	const struct xml_attribute *qualifier;
+
+	for (size_t i = 0; i < COUNT_OF(flags); i++) {
+		if (!xml_is(element, flags[i].element))
+			continue;
+		qualifier = xml_find_attribute(element, flags[i].flag);
+		return advice_by_value(conversion, element->name,
+				       qualifier ? qualifier->value : "false");
+	}
+	qualifier = xml_find_attribute(element, xml_is(element, "import") ? "resource" : "class");
 	return find_advice(element->name, slice_of(qualifier ? qualifier->value : NULL));
 }
 
@@ -177,26 +266,32 @@ static void report(struct conversion *conversion, struct xml_place place,
 }
 
 /* An element such as <persistenceAdapter> only holds others, which say what it is for. */
-static bool is_wrapper(const struct xml_element *element, const struct advice *advice)
+static bool is_wrapper(struct conversion *conversion, const struct xml_element *element,
+		       const struct advice *advice)
 {
-	return element->first_child && !element->attributes.count &&
-	       (!advice || advice == advice_for(element->first_child)) &&
-	       (advice || advice_for(element->first_child));
+	const struct xml_element *child = element->first_child;
+
+	if (!child || element->attributes.count)
+		return false;
+
+	const struct advice *inner = advice_for(conversion, child);
+
+	return inner && (!advice || advice == inner || xml_is(child, element->name));
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth
 void leftovers_report(struct conversion *conversion, struct xml_element *root)
 {
-	const struct advice *advice = root->is_taken ? NULL : advice_for(root);
+	const struct advice *advice = root->is_taken ? NULL : advice_for(conversion, root);
 
-	if (!root->is_taken && !is_wrapper(root, advice)) {
+	if (!root->is_taken && !is_wrapper(conversion, root, advice)) {
 		report(conversion, AT(root, NULL), advice);
 		return;
 	}
 	array_each(attribute, &root->attributes)
 		if (!attribute->is_taken && conversion->notes.count <= MAX_NOTES)
 			report(conversion, AT(root, attribute->name),
-			       find_advice(attribute->name, SLICE("")));
+			       advice_by_value(conversion, attribute->name, attribute->value));
 	xml_each(child, root)
 		leftovers_report(conversion, child);
 }

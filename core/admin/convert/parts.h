@@ -14,7 +14,7 @@ void convert_redelivery_plugin(struct conversion *conversion, struct xml_element
 /* virtual_destinations.c: the destinations that are declared, composite or virtual. */
 void convert_destinations(struct conversion *conversion, struct xml_element *broker);
 
-/* users.c */
+/* users.c; call it after convert_destinations(). */
 void convert_users(struct conversion *conversion, struct xml_element *broker,
 		   struct xml_element *plugins);
 

@@ -200,12 +200,43 @@ static void read_entry(struct conversion *conversion, struct xml_element *entry,
 	}
 }
 
+static bool is_for_all(const struct xml_element *entry, enum destination_type type)
+{
+	const struct xml_attribute *pattern =
+		xml_find_attribute(entry, destination_type_names[type]);
+
+	return xml_is(entry->parent, "defaultEntry") ||
+	       (pattern && slice_is(slice_trim(slice_of(pattern->value)), ">"));
+}
+
+/* Whether some destination has no entry, or one that says nothing of priorities. */
+static bool leaves_priorities_off(const struct xml_element *map)
+{
+	bool covers_queues = false;
+	bool covers_topics = false;
+
+	for (const struct xml_element *entry = map; entry; entry = xml_next(entry, map)) {
+		if (!xml_is(entry, "policyEntry"))
+			continue;
+		if (!xml_find_attribute(entry, "prioritizedMessages"))
+			return true;
+		covers_queues |= is_for_all(entry, DESTINATION_QUEUE);
+		covers_topics |= is_for_all(entry, DESTINATION_TOPIC);
+	}
+	return !covers_queues || !covers_topics;
+}
+
 void convert_policy_entries(struct conversion *conversion, struct xml_element *broker)
 {
 	static const struct map_syntax syntax = {
 		.list = "policyEntries", .entry = "policyEntry", .read = read_entry};
+	struct xml_element *map =
+		xml_take_child(xml_take_child(broker, "destinationPolicy"), "policyMap");
 
-	destination_map_convert(
-		conversion,
-		xml_take_child(xml_take_child(broker, "destinationPolicy"), "policyMap"), &syntax);
+	if (leaves_priorities_off(map))
+		conversion_note(conversion, NOTE_OMITTED, AT(broker, NULL),
+				"Where prioritizedMessages is not set, ActiveMQ ignores "
+				"priorities, whereas Penstock always delivers the higher first; to "
+				"keep the order of sending, have the producers use one priority.");
+	destination_map_convert(conversion, map, &syntax);
 }

@@ -1,19 +1,71 @@
 /*
  * Converts <redeliveryPlugin> to the attributes of redelivery. Any thread.
+ *
+ * The plugin starts to count when the client gives up, whereas the attributes also count the
+ * client's own redeliveries. They are converted for a Java client that makes the default number.
  */
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "admin/convert/destination_map.h"
 #include "admin/convert/parts.h"
 #include "format/timestamp.h"
 
-/* ActiveMQ's defaults. */
+/* ActiveMQ's defaults, for the plugin and the client alike. */
 enum {
 	DEFAULT_REDELIVERIES = 6,
 	DEFAULT_DELAY_MS = 1000,
 	DEFAULT_MULTIPLIER = 5,
 };
+
+/* A delay that is rounded to at least this many milliseconds is off by at most a tenth. */
+enum {
+	MIN_ROUNDED_DELAY_MS = 5,
+};
+
+struct backoff {
+	int64_t delay_ms;
+	double multiplier;
+};
+
+/*
+ * Returns a backoff that has grown to the wanted delay when the client gives up. If that would
+ * start too low for whole milliseconds, it grows at another rate.
+ */
+static struct backoff start_earlier(struct backoff wanted)
+{
+	double delay_ms = (double)wanted.delay_ms / pow(wanted.multiplier, DEFAULT_REDELIVERIES);
+	struct backoff early = {MAX(llround(delay_ms), 1), wanted.multiplier};
+
+	if (early.delay_ms < MIN_ROUNDED_DELAY_MS) {
+		double growth = (double)wanted.delay_ms / (double)early.delay_ms;
+
+		early.multiplier = round(pow(growth, 1.0 / DEFAULT_REDELIVERIES) * 100) / 100;
+	}
+	return early;
+}
+
+static void set_backoff(struct conversion *conversion, struct xml_place place, json_t *attributes,
+			struct backoff backoff)
+{
+	if (backoff.delay_ms > 0 && backoff.multiplier > 1) {
+		char multiplier[32];
+
+		snprintf(multiplier, sizeof(multiplier), "%g", backoff.multiplier);
+		conversion_note(conversion, NOTE_CHANGED, place,
+				"The delay also grows during a Java client's own redeliveries, so "
+				"it starts lower. For clients that make none, set "
+				"redelivery_delay_ms to %" PRId64
+				" and redelivery_multiplier to %s.",
+				backoff.delay_ms, multiplier);
+		backoff = start_earlier(backoff);
+	}
+	map_set_attribute(conversion, place, attributes, "redelivery_delay_ms",
+			  value_long(backoff.delay_ms));
+	map_set_attribute(conversion, place, attributes, "redelivery_multiplier",
+			  value_double(backoff.multiplier));
+}
 
 static void read_delays(struct conversion *conversion, struct xml_element *policy,
 			json_t *attributes)
@@ -41,10 +93,8 @@ static void read_delays(struct conversion *conversion, struct xml_element *polic
 			delay_ms);
 	if (!grows || longest_ms < 0 || longest_ms > YEAR_MS)
 		longest_ms = YEAR_MS;
-	map_set_attribute(conversion, whole, attributes, "redelivery_delay_ms",
-			  value_long(delay_ms));
-	map_set_attribute(conversion, whole, attributes, "redelivery_multiplier",
-			  value_double(grows ? multiplier : 1));
+	set_backoff(conversion, whole, attributes,
+		    (struct backoff){delay_ms, grows ? multiplier : 1});
 	map_set_attribute(conversion, whole, attributes, "redelivery_max_delay_ms",
 			  value_long(MAX(longest_ms, delay_ms)));
 }
@@ -57,7 +107,15 @@ static void read_policy(struct conversion *conversion, struct xml_element *polic
 
 	(void)type;
 	map_set_attribute(conversion, limit, attributes, "max_redeliveries",
-			  most < 0 ? (struct value){.type = VALUE_NULL} : value_long(most));
+			  most < 0 ? (struct value){.type = VALUE_NULL}
+				   : value_long(most + DEFAULT_REDELIVERIES));
+	if (most >= 0)
+		conversion_note(conversion, NOTE_CHANGED, limit,
+				"max_redeliveries is %" PRId64
+				", since it includes the %d that a Java client makes by default. "
+				"For clients that make none, such as those of STOMP and AMQP, set "
+				"it to %" PRId64 ".",
+				most + DEFAULT_REDELIVERIES, DEFAULT_REDELIVERIES, most);
 	read_delays(conversion, policy, attributes);
 }
 
@@ -73,10 +131,6 @@ void convert_redelivery_plugin(struct conversion *conversion, struct xml_element
 
 	if (!plugin)
 		return;
-	conversion_note(
-		conversion, NOTE_CHANGED, AT(plugin, NULL),
-		"A client's own redeliveries count toward max_redeliveries too; raise it, or "
-		"set the clients' maximumRedeliveries to 0.");
 	for (size_t i = 0; i < COUNT_OF(keeps); i++)
 		if (!conversion_flag(conversion, AT(plugin, keeps[i]), true))
 			conversion_note(conversion, NOTE_OMITTED, AT(plugin, keeps[i]),

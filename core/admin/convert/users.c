@@ -7,6 +7,7 @@
 #include "admin/convert/authorization_map.h"
 #include "admin/convert/parts.h"
 #include "base/text.h"
+#include "format/keywords.h"
 
 /* The user that a new store starts with. */
 #define FIRST_ADMIN "admin"
@@ -100,7 +101,48 @@ static void read_user(const struct user_reader *reader, struct xml_element *elem
 	json_decref(user.groups);
 }
 
-static void read_simple_plugin(const struct user_reader *reader, struct xml_element *plugin)
+static bool admits_everyone(const struct xml_element *plugin)
+{
+	static const char *const names[] = {"connectionDotFilePlugin",
+					    "destinationDotFilePlugin",
+					    "destinationsPlugin",
+					    "discardingDLQBrokerPlugin",
+					    "forcePersistencyModeBrokerPlugin",
+					    "loggingBrokerPlugin",
+					    "multicastTraceBrokerPlugin",
+					    "redeliveryPlugin",
+					    "runtimeConfigurationPlugin",
+					    "statisticsBrokerPlugin",
+					    "timeStampingBrokerPlugin",
+					    "traceBrokerPathPlugin",
+					    "udpTraceBrokerPlugin",
+					    "virtualSelectorCacheBrokerPlugin",
+					    NULL};
+
+	return keywords_find(names, slice_of(plugin->name)) >= 0;
+}
+
+/*
+ * Whether anything but `simple`, which may be NULL, could be checking clients. Every plugin could,
+ * unless it is known not to, and so could a Spring <property>, which may set the plugins.
+ */
+static bool may_check_clients(const struct xml_element *broker, const struct xml_element *simple)
+{
+	for (const struct xml_element *element = broker; element;
+	     element = xml_next(element, broker)) {
+		if (xml_is(element->parent, "plugins") && element != simple &&
+		    !admits_everyone(element))
+			return true;
+		if ((element->parent == broker && xml_is(element, "property")) ||
+		    xml_is(element, "messageAuthorizationPolicy") ||
+		    xml_find_attribute(element, "messageAuthorizationPolicy"))
+			return true;
+	}
+	return xml_find_attribute(broker, "plugins");
+}
+
+static void read_simple_plugin(const struct user_reader *reader, const struct xml_element *broker,
+			       struct xml_element *plugin)
 {
 	struct conversion *conversion = reader->conversion;
 	struct xml_place anonymous = AT(plugin, "anonymousAccessAllowed");
@@ -115,6 +157,10 @@ static void read_simple_plugin(const struct user_reader *reader, struct xml_elem
 			conversion, NOTE_OMITTED, anonymous,
 			"With auth.anonymous, a client without a login could use every "
 			"destination, which the map does not allow; give those clients a user.");
+	else if (may_check_clients(broker, plugin))
+		conversion_note(conversion, NOTE_OMITTED, anonymous,
+				"Another plugin may be checking the clients that have no login; "
+				"give those clients a user.");
 	else
 		conversion_recommend(conversion, anonymous, "auth.anonymous", SLICE("true"));
 }
@@ -177,15 +223,6 @@ static bool uses_jaas(const struct xml_element *plugins)
 	return false;
 }
 
-/* A plugin that is a bean, or a reference to one, could be checking logins too. */
-static bool may_check_logins(const struct xml_element *broker, const struct xml_element *plugins)
-{
-	xml_each(plugin, plugins)
-		if (strstr(plugin->name, "Authentication") || !strstr(plugin->name, "Plugin"))
-			return true;
-	return xml_find_attribute(broker, "plugins");
-}
-
 void convert_users(struct conversion *conversion, struct xml_element *broker,
 		   struct xml_element *plugins)
 {
@@ -195,7 +232,7 @@ void convert_users(struct conversion *conversion, struct xml_element *broker,
 				     .seen = json_object()};
 	struct xml_element *simple = xml_take_child(plugins, "simpleAuthenticationPlugin");
 
-	read_simple_plugin(&reader, simple);
+	read_simple_plugin(&reader, broker, simple);
 	if (conversion->user_file && simple && !uses_jaas(plugins)) {
 		conversion_note(conversion, NOTE_UNNEEDED, AT(simple, NULL),
 				"Only this plugin's users could log in, so those of "
@@ -206,8 +243,8 @@ void convert_users(struct conversion *conversion, struct xml_element *broker,
 		xml_take_whole(jaas);
 		read_files(&reader, jaas ? jaas : broker);
 	}
-	if (!reader.rights_by_group && !conversion->user_file &&
-	    !may_check_logins(broker, plugins)) {
+	if (!reader.rights_by_group && !conversion->user_file && !simple &&
+	    !may_check_clients(broker, NULL)) {
 		conversion_recommend(conversion, AT(broker, NULL), "auth.anonymous", SLICE("true"));
 		conversion_note(
 			conversion, NOTE_CHANGED, AT(broker, NULL),

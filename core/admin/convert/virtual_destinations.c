@@ -230,7 +230,16 @@ static bool add_prefix(struct conversion *conversion, struct xml_element *elemen
 	return attributes;
 }
 
-static void read_virtual_topic(struct conversion *conversion, struct xml_element *element)
+/* Past the limit, one pattern stands for the rest, which bounds the work for each grant. */
+static void add_virtual_queues(struct conversion *conversion, struct slice pattern)
+{
+	bool has_room = json_object_size(conversion->virtual_queues) < LIMIT_POLICIES;
+
+	conversion_member(conversion->virtual_queues, has_room ? pattern : SLICE(">"));
+}
+
+/* Returns whether it includes the built-in virtual topics. */
+static bool read_virtual_topic(struct conversion *conversion, struct xml_element *element)
 {
 	struct slice topics = conversion_text_or(conversion, AT(element, "name"), ">");
 	struct slice prefix =
@@ -247,39 +256,65 @@ static void read_virtual_topic(struct conversion *conversion, struct xml_element
 	if (!topics.data || !prefix.data || !postfix.data || postfix.length ||
 	    !add_prefix(conversion, element, topics, prefix)) {
 		xml_take_whole(element);
-		return;
+		return false;
 	}
-	if (!conversion_flag(conversion, AT(element, "selectorAware"), false))
-		return;
 	buffer_printf(&queues, "%.*s%.*s", SLICE_ARGS(prefix), SLICE_ARGS(topics));
-	if (name_check_pattern(buffer_slice(&queues), &refusal))
+
+	bool is_aware = conversion_flag(conversion, AT(element, "selectorAware"), false);
+	bool is_valid = name_check_pattern(buffer_slice(&queues), &refusal);
+
+	if (is_valid)
+		add_virtual_queues(conversion, buffer_slice(&queues));
+	if (is_aware && is_valid)
 		json_object_set_new(conversion_member(conversion->policies[DESTINATION_QUEUE],
 						      buffer_slice(&queues)),
 				    "selector_aware", json_true());
-	else
+	else if (is_aware)
 		conversion_omit(conversion, AT(element, "selectorAware"), &refusal);
 	buffer_free(&queues);
+	return slice_is(prefix, BUILT_IN_PREFIX) && name_covers(topics, SLICE(BUILT_IN_TOPICS));
 }
 
-static void read_interceptor(struct conversion *conversion, struct xml_element *interceptor)
+/* Returns whether it includes the built-in virtual topics. */
+static bool read_interceptor(struct conversion *conversion, struct xml_element *interceptor)
 {
+	bool has_built_in = false;
+
 	xml_each(element, xml_take_child(interceptor, "virtualDestinations")) {
 		if (xml_take_if(element, "virtualTopic"))
-			read_virtual_topic(conversion, element);
+			has_built_in |= read_virtual_topic(conversion, element);
 		else if (xml_take_if(element, "compositeQueue"))
 			read_composite(conversion, element, DESTINATION_QUEUE);
 		else if (xml_take_if(element, "compositeTopic"))
 			read_composite(conversion, element, DESTINATION_TOPIC);
 	}
+	return has_built_in;
+}
+
+/* Any <destinationInterceptors> replaces ActiveMQ's default, which useVirtualTopics governs. */
+static void read_interceptors(struct conversion *conversion, struct xml_element *broker)
+{
+	struct xml_element *interceptors = xml_take_child(broker, "destinationInterceptors");
+	struct xml_place flag = AT(broker, "useVirtualTopics");
+	bool has_built_in = conversion_flag(conversion, flag, true) && !interceptors;
+
+	xml_each(interceptor, interceptors)
+		if (xml_take_if(interceptor, "virtualDestinationInterceptor"))
+			has_built_in |= read_interceptor(conversion, interceptor);
+	add_virtual_queues(conversion, SLICE(BUILT_IN_PREFIX BUILT_IN_TOPICS));
+	if (!has_built_in)
+		conversion_note(conversion, NOTE_OMITTED,
+				interceptors ? AT(interceptors, NULL) : flag,
+				"This turns off the default virtual topics, but in Penstock the "
+				"queues Consumer.*.VirtualTopic.> always get their topics' "
+				"messages; rename any such queue that must not.");
 }
 
 void convert_destinations(struct conversion *conversion, struct xml_element *broker)
 {
 	enum destination_type type;
 
-	xml_each(interceptor, xml_take_child(broker, "destinationInterceptors"))
-		if (xml_take_if(interceptor, "virtualDestinationInterceptor"))
-			read_interceptor(conversion, interceptor);
+	read_interceptors(conversion, broker);
 	xml_each(element, xml_take_child(broker, "destinations"))
 		if (take_destination(element, &type))
 			declare(conversion, element, type);

@@ -184,9 +184,9 @@ def test_the_redelivery_plugin_sets_limits_and_delays_beside_the_policy_entries(
     )
     names = ["max_redeliveries", "redelivery_delay_ms", "redelivery_multiplier"]
 
-    assert in_force(broker, "slow", *names, "redelivery_max_delay_ms") == [None, 500, 2, 9000]
-    assert in_force(broker, "q", *names, "dead_letter_queue") == [4, 7200000, 1, None]
-    assert in_force(broker, topic("t"), *names, "dead_letter_queue") == [4, 7200000, 1, "DLQ"]
+    assert in_force(broker, "slow", *names, "redelivery_max_delay_ms") == [None, 8, 2, 9000]
+    assert in_force(broker, "q", *names, "dead_letter_queue") == [10, 7200000, 1, None]
+    assert in_force(broker, topic("t"), *names, "dead_letter_queue") == [10, 7200000, 1, "DLQ"]
 
 
 def test_composite_destinations_forward_as_they_did(broker, apply):
@@ -427,6 +427,7 @@ def test_whatever_is_left_is_reported_with_its_line(run):
 
     assert re.findall(r"line (\d+): (.*)", report.partition("Carried over with")[0]) == [
         ("1", "<broker novelty>"),
+        ("1", "<broker>"),
         ("2", "<networkConnector uri password>"),
         ("4", "<odd><inner deep>"),
         ("4", '<policyEntry queue="a" queuePrefetch>'),
@@ -494,7 +495,8 @@ def test_the_route_uses_the_files_that_it_is_sent_and_not_the_environment(broker
 
     assert destination_names(answer) == ["orders"]
     assert [(each.line, each.arguments) for each in answer.notes if each.kind == "omitted"] == [
-        (2, ["PATH"])
+        (2, []),
+        (2, ["PATH"]),
     ]
     assert not broker.exists("orders")
     assert broker.try_call("POST", "definitions/convert", {"configuration": "<"}).code == "invalid"

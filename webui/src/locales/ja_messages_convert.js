@@ -154,8 +154,44 @@ export const CONVERT_MESSAGES = {
 		"\"{1}\" ではキューとトピックに別々のポリシーが必要ですが、1 つのパターンにポリシーは 1 つだけです。キュー用を残したので、トピックには属性を直接設定してください。",
 	"The first redelivery has no delay of its own, so the delays start at {1} ms; change redelivery_delay_ms if that does not suit.":
 		"最初の再配信だけの遅延はないため、遅延は {1} ミリ秒から始まります。合わない場合は redelivery_delay_ms を変更してください。",
-	"A client's own redeliveries count toward max_redeliveries too; raise it, or set the clients' maximumRedeliveries to 0.":
-		"クライアント側の再配信も max_redeliveries に数えられます。値を上げるか、クライアントの maximumRedeliveries を 0 にしてください。",
+	"The scheduler is always on; to have a message delivered at once, send it without the AMQ_SCHEDULED_ properties.":
+		"スケジューラーは常に有効です。すぐに配信するメッセージは、AMQ_SCHEDULED_ プロパティを付けずに送信してください。",
+	"Advisories are always on, and are made only while a client listens; to limit what a user hears, give it grants.":
+		"アドバイザリは常に有効で、受信するクライアントがいる間だけ作られます。ユーザーが受け取る範囲を絞るには、権限を付与してください。",
+	"Messages of higher priority are always delivered first; to keep the order of sending, have the producers use one priority.":
+		"優先度の高いメッセージが常に先に配信されます。送信順を保つには、プロデューサーで優先度をそろえてください。",
+	"A consumer of higher priority is always served first; to have consumers take turns, remove consumer.priority from the clients.":
+		"優先度の高いコンシューマーが常に優先されます。順番に配信するには、クライアントから consumer.priority を外してください。",
+	"After a crash, the messages that were next in line are always flagged as redelivered; have consumers take the flag to mean a possible repeat.":
+		"クラッシュの後、次に配信される予定だったメッセージには必ず再配信フラグが付きます。コンシューマーでは、このフラグを重複の可能性として扱ってください。",
+	"A message that its producer resends is always dropped as a duplicate; send a new message for each copy that must arrive.":
+		"プロデューサーが再送したメッセージは、常に重複として破棄されます。届ける必要のあるコピーは、それぞれ新しいメッセージとして送信してください。",
+	"A queue with selector_aware remembers several selectors; to make it forget the old ones, turn that attribute off and on again.":
+		"selector_aware のキューは複数のセレクターを記憶します。古いものを忘れさせるには、この属性をいったん無効にしてから有効に戻してください。",
+	"A copy always names the destination that it was sent to as its original one; have consumers ignore that if they must not use it.":
+		"コピーには常に、送信先の宛先が元の宛先として記録されます。使ってはならない場合は、コンシューマーで無視してください。",
+	"A send always makes all of its copies or none; so that a full queue holds up no other, set its limit_behavior to remove_oldest.":
+		"送信では常に、すべてのコピーが作られるか、1 つも作られないかのどちらかです。満杯のキューがほかを止めないようにするには、その limit_behavior を remove_oldest にしてください。",
+	"A message that a JMS client reports as delivered no longer counts toward its prefetch; to hold one at a time, use a prefetch of 0.":
+		"JMS クライアントが配信済みと報告したメッセージは、プリフェッチに数えられなくなります。1 件ずつ受け取るには、プリフェッチを 0 にしてください。",
+	"A message always expires on time, even if nobody consumes; to keep it, send it without a time to live.":
+		"メッセージは、受信されなくても常に期限どおりに失効します。残すには、有効期間を付けずに送信してください。",
+	"An idle destination that a client created is dropped after destinations.idle_ms; declare those that must stay.":
+		"クライアントが作成した宛先は、使われないまま destinations.idle_ms が過ぎると削除されます。残す必要のあるものは宣言してください。",
+	"A message that a bridge brings is copied like any other; bridge either the topic or its queues, and not both.":
+		"ブリッジが運んだメッセージも、ほかと同じようにコピーされます。トピックとそのキューのどちらか一方だけをブリッジしてください。",
+	"Where prioritizedMessages is not set, ActiveMQ ignores priorities, whereas Penstock always delivers the higher first; to keep the order of sending, have the producers use one priority.":
+		"prioritizedMessages を設定していない宛先では ActiveMQ は優先度を無視しますが、Penstock は常に優先度の高いものから配信します。送信順を保つには、プロデューサーで優先度をそろえてください。",
+	"This turns off the default virtual topics, but in Penstock the queues Consumer.*.VirtualTopic.> always get their topics' messages; rename any such queue that must not.":
+		"これは既定の仮想トピックを無効にしますが、Penstock ではキュー Consumer.*.VirtualTopic.> が常にトピックのメッセージを受け取ります。受け取ってはならないキューは名前を変えてください。",
+	"Advisory topics are open to every group, and a user gets the advisories of the destinations that it is granted; narrow those grants if that is too much.":
+		"アドバイザリトピックはどのグループにも開かれており、ユーザーは権限のある宛先のアドバイザリを受け取ります。広すぎる場合は、その権限を絞ってください。",
+	"Another plugin may be checking the clients that have no login; give those clients a user.":
+		"ログインしないクライアントを、別のプラグインが検査している可能性があります。そのクライアントにはユーザーを用意してください。",
+	"The delay also grows during a Java client's own redeliveries, so it starts lower. For clients that make none, set redelivery_delay_ms to {1} and redelivery_multiplier to {2}.":
+		"遅延は Java クライアント自身の再配信の間にも伸びるため、小さい値から始まります。自分で再配信しないクライアントには、redelivery_delay_ms を {1}、redelivery_multiplier を {2} にしてください。",
+	"max_redeliveries is {1}, since it includes the {2} that a Java client makes by default. For clients that make none, such as those of STOMP and AMQP, set it to {3}.":
+		"max_redeliveries は、Java クライアントが既定で行う {2} 回を含めて {1} になります。STOMP や AMQP など、自分で再配信しないクライアントには {3} にしてください。",
 	"Penstock's own administrator has that name, and stays as it is; give these clients a user of another name.":
 		"その名前は Penstock 自身の管理者が使っており、変更されません。これらのクライアントには別の名前のユーザーを用意してください。",
 	"User \"{1}\" is left out. {2}":
