@@ -71,7 +71,8 @@ enum exit_status {
 	X(SCOPE, "scope", "WHO", "all (the default), producers or consumers")                  \
 	X(REASON, "reason", "TEXT", "why, for the audit trail and whoever finds it so")        \
 	X(ROLE, "role", "ROLE", "admin, operator, viewer or app")                              \
-	X(GRANT, "grant", "RIGHTS=PATTERN", "such as send,consume=orders.>; may be repeated")  \
+	X(GRANT, "grant", "RIGHTS=PATTERN",                                                    \
+	  "such as send,consume=orders.>, or for a viewer =orders.>; may be repeated")         \
 	X(EVERYWHERE, "everywhere", NULL,                                                      \
 	  "drop the grants, so the role holds on every destination")                           \
 	X(NO_PASSWORD, "no-password", NULL, "it logs in by a certificate or a directory")      \

@@ -237,6 +237,8 @@ static enum exit_status export_definitions(const struct arguments *arguments)
 static void add_change(struct buffer *out, json_t *change)
 {
 	const char *const sides[] = {"before", "after"};
+	const char *name = json_string_value(json_object_get(change, "name"));
+	bool is_grants = slice_is(slice_of(name), "grants");
 
 	buffer_add_string(out, "    ");
 	print_add_value(out, json_object_get(change, "name"));
@@ -244,8 +246,8 @@ static void add_change(struct buffer *out, json_t *change)
 		json_t *value = json_object_get(change, sides[i]);
 
 		buffer_add_string(out, i ? " -> " : ": ");
-		if (value && !json_is_null(value))
-			print_add_value(out, value);
+		if (value && (is_grants || !json_is_null(value)))
+			print_add_named(out, name, value);
 		else
 			buffer_add_string(out, value ? "null" : "(not set)");
 	}

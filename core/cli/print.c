@@ -49,6 +49,19 @@ void print_add_value(struct buffer *out, json_t *value)
 	}
 }
 
+void print_add_named(struct buffer *out, const char *name, json_t *value)
+{
+	bool is_grants =
+		slice_is(slice_of(name), "grants") || slice_fits(slice_of(name), SLICE("*.grants"));
+
+	if (is_grants && json_is_null(value))
+		buffer_add_string(out, "every destination");
+	else if (is_grants && json_is_array(value) && !json_array_size(value))
+		buffer_add_string(out, "no destination");
+	else
+		print_add_value(out, value);
+}
+
 /* The width in terminal columns, of which a Japanese character takes two. */
 static size_t width_of(struct slice text)
 {
@@ -88,7 +101,7 @@ static void fill_cell(struct buffer *cell, json_t *items, size_t row,
 	else if (json_is_integer(value) && strstr(column->field, "_ms"))
 		quantity_add_duration(cell, json_integer_value(value));
 	else
-		print_add_value(cell, value);
+		print_add_named(cell, column->field, value);
 }
 
 void print_table(json_t *page, const struct table_column *columns, const char *if_empty)
@@ -139,7 +152,7 @@ static void print_line(int indent, const char *name, json_t *value)
 
 	text_add_printable(&label, slice_of(name));
 	if (value)
-		print_add_value(&text, value);
+		print_add_named(&text, name, value);
 	printf("%*s%-*s%s%s\n", indent, "", value ? 26 - indent : 0, buffer_string(&label),
 	       value ? " " : "", buffer_string(&text));
 	buffer_free(&label);

@@ -22,6 +22,12 @@ struct table_column {
  */
 void print_add_value(struct buffer *out, json_t *value);
 
+/*
+ * As print_add_value(), for the field of that name. Grants that are null restrict nothing and an
+ * empty list of them allows nothing, so both are put in words.
+ */
+void print_add_named(struct buffer *out, const char *name, json_t *value);
+
 /* Prints the items of a page in aligned columns, or `if_empty` if it has none. */
 void print_table(json_t *page, const struct table_column *columns, const char *if_empty);
 

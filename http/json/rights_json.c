@@ -30,8 +30,21 @@ json_t *rights_add_json(json_t *object, const struct rights *rights)
 	return object;
 }
 
+static void refuse_observe(const struct input *input)
+{
+	json_t *rights = input_value(input, "rights");
+
+	for (size_t i = 0; i < json_array_size(rights); i++)
+		if (slice_is(input_slice(json_array_get(rights, i)), right_names[RIGHT_OBSERVE]))
+			input_fail(input,
+				   "Every grant includes observe, so leave it out. A viewer's "
+				   "grant has only a pattern, as in --grant '=orders.>'.");
+}
+
 static void read_grant(const struct input *input, struct rights *rights)
 {
+	refuse_observe(input);
+
 	struct slice pattern = input_string(input, "pattern");
 	unsigned granted = input_value(input, "rights")
 				   ? ~input_excluded(input, "rights", grantable_names)

@@ -1,5 +1,7 @@
 """Grants by pattern: wildcards, lists, both ends of a move, and connections that are open."""
 
+import re
+
 import pytest
 
 from support import openwire as ow
@@ -198,7 +200,8 @@ def test_a_removed_user_loses_connections_leases_sessions_and_tokens(broker):
 @pytest.mark.parametrize(
     ("user", "cause"),
     [
-        ({"role": "viewer", "grants": [grant("a", "browse")]}, "cannot browse"),
+        ({"role": "viewer", "grants": [grant("a", "browse")]}, "--grant '=a'"),
+        ({"role": "app", "grants": [grant("a", "manage")]}, "cannot manage"),
         ({"role": "admin", "grants": []}, "could lift any grants"),
         ({"role": "app", "grants": [grant("orders*", "send")]}, "stand alone between dots"),
         ({"role": "app", "grants": [grant("a,b", "send")]}, "cannot be a list"),
@@ -210,3 +213,24 @@ def test_a_removed_user_loses_connections_leases_sessions_and_tokens(broker):
 def test_a_grant_that_cannot_mean_what_it_seems_is_refused(broker, user, cause):
     assert cause in broker.try_call("PUT", "users/u", {**user, "password": "long enough"}).detail
     assert [found.name for found in broker.items("users")] == ["admin"]
+
+
+def test_each_refusal_of_a_viewers_grant_names_the_form_that_works(broker):
+    broker.add_user("monitor", "viewer")
+
+    for right in ["observe", "browse"]:
+        refusal = broker.cli("user", "set", "monitor", "--grant", f"{right}=orders.>", status=1)
+        assert "--grant '=orders.>'" in refusal
+    broker.cli("user", "set", "monitor", "--grant", "=orders.>")
+
+    assert [it.pattern for it in broker.call("GET", "users/monitor").grants] == ["orders.>"]
+
+
+def test_the_command_line_tells_no_access_from_unrestricted_access(broker):
+    for name, grants, words in [("all", None, "every destination"), ("none", [], "no destination")]:
+        broker.call("PUT", f"users/{name}", {"role": "app", "password": None, "grants": grants})
+        broker.call("POST", "tokens", {"name": f"of-{name}", "owner": name, "role": "app"})
+
+        assert re.search(f"^{name} .* {words}$", broker.cli("user", "list"), re.M)
+        assert re.search(f"^grants +{words}$", broker.cli("user", "show", name), re.M)
+        assert re.search(f"of-{name} .* {words}$", broker.cli("token", "list"), re.M)

@@ -190,6 +190,8 @@ export const BROKER_MESSAGES = {
 		"ブローカーのディスクの空きが不足しています。メッセージを受信または削除するか、空きを作るか、limits.disk_bytes または limits.disk_free_bytes を変更してください。",
 	"{1} has a backlog, and the broker is at limits.memory_bytes; consume from it, or raise the limit.":
 		"{+1} に滞留があり、ブローカーが limits.memory_bytes に達しています。メッセージを受信するか、上限を上げてください。",
+	"A viewer only observes, so its grant names no right; give only the pattern, as in --grant '={1}', or choose another role.":
+		"閲覧者は閲覧しかできないため、権限は指定しません。--grant '={1}' のようにパターンだけを指定するか、別のロールを選んでください。",
 	"The role {1} cannot {2}, so that cannot be granted on \"{3}\"; leave it out, or choose another role.":
 		"{+1}ロールには{+2}の権限がないため、\"{3}\" に対して付与できません。その権限を外すか、別のロールを選んでください。",
 	"An admin could lift any grants, so takes none; set them to null, or choose the role operator.":

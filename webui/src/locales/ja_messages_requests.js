@@ -10,6 +10,8 @@ export const REQUEST_MESSAGES = {
 	"Each grant must be such as {\"pattern\": \"orders.>\", \"rights\": [\"send\"]}.":
 		"権限はそれぞれ {\"pattern\": \"orders.>\", \"rights\": [\"send\"]} の形式で指定してください。",
 	"A grant's pattern": "権限のパターン",
+	"Every grant includes observe, so leave it out. A viewer's grant has only a pattern, as in --grant '=orders.>'.":
+		"observe はどの権限の付与にも含まれるため、指定しないでください。閲覧者には、--grant '=orders.>' のようにパターンだけを指定します。",
 	"grants must be a list, or null for every destination.":
 		"grants にはリストを指定してください。すべての宛先を対象にする場合は null にします。",
 	"role is missing; give admin, operator, viewer or app.":
