@@ -27,6 +27,7 @@ static json_t *schedule_json(const struct schedule_view *view)
 	output_set(json, "destination",
 		   output_ref((struct queue_ref){.type = view->destination.type,
 						 .name = view->destination.name}));
+	output_set(json, "sender", output_text_or_null(view->sender));
 	output_set(json, "state", json_string(entry_state_names[view->state]));
 	output_set(json, "next_at", output_time(view->next_ms));
 	output_set(json, "cron", output_text_or_null(schedule->cron));
@@ -76,8 +77,10 @@ static void cancel_schedule(struct exchange *exchange)
 }
 
 static const struct shape shapes[] = {
-	{"Schedule", .fields = "id:id destination:DestinationRef state:MessageState next_at:time "
-			       "cron:string? period_ms:integer? repeats:integer?"},
+	{"Schedule",
+	 .fields =
+		 "id:id destination:DestinationRef sender:string? state:MessageState next_at:time "
+		 "cron:string? period_ms:integer? repeats:integer?"},
 };
 
 static const struct http_route routes[] = {

@@ -17,6 +17,7 @@ consoleTest("schedules are listed with their next time, and cancelled", async (c
 	await schedule(broker, "reports", HOURLY);
 	await schedule(broker, "midsummer", { AMQ_SCHEDULED_CRON: "30 12 15 6 *" });
 	await sees(rowOf(page, "reports"), "Every 1 h");
+	await sees(rowOf(page, "reports"), "admin");
 	await sees(rowOf(page, "midsummer"), "Without end");
 	await sees(rowOf(page, "midsummer"), /Jun/);
 
@@ -52,4 +53,16 @@ consoleTest("only a schedule that one may manage has a button", async ({ broker,
 	assert.equal(await rowOf(page, "mine").getByRole("button").count(), 1);
 	assert.equal(await rowOf(page, "watched").getByRole("button").count(), 0);
 	assert.equal(await rowOf(page, "hidden").count(), 0);
+});
+
+consoleTest("a period below a second is shown exactly", async ({ broker, page, visit }) => {
+	await schedule(broker, "often", {
+		...HOURLY,
+		AMQ_SCHEDULED_DELAY: 3_600_000,
+		AMQ_SCHEDULED_PERIOD: 300,
+	});
+
+	await visit("schedules");
+
+	await sees(rowOf(page, "often"), "Every 300 ms");
 });

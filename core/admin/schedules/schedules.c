@@ -40,6 +40,7 @@ static bool list_one(struct scan *scan, struct queue *queue, struct entry *entry
 		.id = entry->id,
 		.position = entry->position,
 		.destination = destination_of(message),
+		.sender = message ? message->headers.sender : (struct slice){0},
 		.state = entry->state,
 		.next_ms = entry_due_since_ms(entry),
 	};

@@ -13,6 +13,7 @@ struct schedule_view {
 	uint64_t id;
 	uint64_t position; /* rises with the time of creation */
 	struct address destination;
+	struct slice sender; /* the user, or empty if unknown */
 	struct schedule schedule;
 	enum entry_state state;
 	int64_t next_ms;

@@ -115,3 +115,27 @@ def test_the_command_line_lists_and_cancels(broker):
     assert "queue reports" in row
     assert "30 12 15 6 *" in row
     assert "There is no schedule" in broker.cli("schedule", "list")
+
+
+def test_the_command_line_shows_a_period_exactly(broker):
+    periods = {300: "300 ms", 1500: "1500 ms", 150_000: "150 s", 9_000_000: "150 min"}
+    for period in periods:
+        schedule(broker, "q", delay=HOUR_MS, period=period, repeat=-1)
+
+    rows = broker.cli("schedule", "list").splitlines()[1:]
+
+    assert [" ".join(row.split()[-3:]) for row in rows] == [
+        f"{text} endless" for text in periods.values()
+    ]
+
+
+def test_a_schedule_names_its_sender_after_firings_and_a_restart(broker):
+    broker.add_user("shop", "app")
+    headers = {"AMQ_SCHEDULED_PERIOD": 100, "AMQ_SCHEDULED_REPEAT": -1, "JMSXUserID": "admin"}
+    broker.connect_as("shop").send("often", "m", headers=headers)
+    broker.send(topic("news"), "m", properties={"AMQ_SCHEDULED_DELAY": HOUR_MS})
+    broker.consumer("often").take(2)
+    broker.restart()
+
+    assert [it.sender for it in broker.items("schedules")] == ["shop", "admin"]
+    assert " shop " in broker.cli("schedule", "list")

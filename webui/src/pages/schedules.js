@@ -28,7 +28,8 @@ function cancelAction(id) {
 function exactDuration(ms) {
 	if (ms % HOUR_MS === 0) return t("{n} h", { n: count(ms / HOUR_MS) });
 	if (ms % MINUTE_MS === 0) return t("{n} min", { n: count(ms / MINUTE_MS) });
-	return t("{n} s", { n: ms / SECOND_MS });
+	if (ms % SECOND_MS === 0) return t("{n} s", { n: count(ms / SECOND_MS) });
+	return t("{n} ms", { n: count(ms) });
 }
 
 /**
@@ -76,6 +77,7 @@ const COLUMNS = [
 			<div class="muted">${label(destination.type)}</div>
 		`,
 	},
+	{ title: t("Sender"), className: "wrap name", cell: (it) => it.sender ?? "–" },
 	{ title: t("Next time"), cell: (it) => time(it.next_at) },
 	{ title: t("Recurs"), className: "wrap name", cell: timing },
 	{ title: t("Repeats left"), className: "number", cell: repeatsText },
