@@ -341,3 +341,16 @@ def test_an_overlong_broker_name_is_not_repeated_for_every_destination(broker, v
     answer = read(viewer, f"{DOMAIN}:type=Broker,brokerName={'x' * 4000}", "Queues")
 
     assert [each.objectName.count("brokerName=penstock") for each in answer.value] == [1]
+
+
+def test_a_stomp_selector_is_shown_as_its_client_wrote_it(broker, viewer):
+    client = broker.connect(headers={"client-id": "shop"})
+    client.subscribe("orders", headers={"selector": "n > 1"})
+    client.subscribe("/topic/prices", headers={"selector": "n > 1"})
+    client.subscribe("/topic/news", durable="on", headers={"selector": "n > 1"})
+
+    whole = get(viewer, f"read/{BROKER}").value
+    names = whole.QueueSubscribers + whole.TopicSubscribers + whole.DurableTopicSubscribers
+
+    assert [read(viewer, it.objectName, "Selector").value for it in names] == ["n > 1"] * 3
+    assert {it["selector"] for it in xml_page(viewer, "subscribers")} == {"n > 1"}

@@ -112,7 +112,7 @@ static struct consumer_sample sample_consumer(struct sampler *sampler, const str
 		.number = consumer->number,
 		.client_id = slice_of(consumer->session->client.id),
 		.connection_id = session_connection_id(consumer->session, &sampler->connection_id),
-		.selector = selector_text(consumer->recipient.selector),
+		.selector = selector_given_text(consumer->recipient.selector),
 		.prefetch = MAX(consumer->prefetch, consumer->credit),
 		.in_flight = consumer->unsettled,
 		.enqueued = consumer->delivered,
@@ -137,7 +137,7 @@ static void take_subscription(struct sampler *sampler, const struct queue *queue
 			slice_skip(slice_of(queue->subscription.id),
 				   sample.client_id.length ? sample.client_id.length + 1 : 0);
 	}
-	sample.selector = selector_text(queue->subscription.selector);
+	sample.selector = selector_given_text(queue->subscription.selector);
 	sample.in_flight = queue_published_count(queue, ENTRY_IN_FLIGHT) +
 			   queue_published_count(queue, ENTRY_HELD);
 	sample.pending = queue_published_load(queue).messages - sample.in_flight;
