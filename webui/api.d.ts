@@ -542,6 +542,7 @@ type Job = {
 type Schedule = {
 	id: string;
 	destination: DestinationRef;
+	sender: string | null;
 	state: MessageState;
 	next_at: string;
 	cron: string | null;

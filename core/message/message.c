@@ -38,6 +38,7 @@ enum head_tag {
 	TAG_RESTAMPED,
 	TAG_SCHEDULE,
 	TAG_ADVISORY,
+	TAG_SENDER,
 	TAG_COUNT,
 };
 
@@ -65,6 +66,8 @@ static void encode_head(struct buffer *out, const struct headers *headers)
 	fields_put_number(out, TAG_RESTAMPED, headers->is_restamped);
 	fields_put_number(out, TAG_SCHEDULE, headers->is_schedule);
 	fields_put_bytes(out, TAG_ADVISORY, headers->advisory);
+	if (headers->is_restamped && headers->deliver_at_ms)
+		fields_put_bytes(out, TAG_SENDER, headers->sender);
 }
 
 static bool decode_head(struct slice head, struct headers *headers)
@@ -98,6 +101,7 @@ static bool decode_head(struct slice head, struct headers *headers)
 		.is_restamped = field[TAG_RESTAMPED].number,
 		.is_schedule = field[TAG_SCHEDULE].number,
 		.advisory = field[TAG_ADVISORY].bytes,
+		.sender = field[TAG_SENDER].bytes,
 	};
 	return true;
 }

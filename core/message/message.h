@@ -53,7 +53,7 @@ struct headers {
 
 	struct slice advisory; /* empty unless the broker made it as one; see advisory.h */
 
-	/* The sending user, or empty if unknown; see user_id.h. Not stored. */
+	/* The sending user, or empty if unknown; see user_id.h. Stored only if it is scheduled. */
 	struct slice sender;
 
 	/* The input that a new message's body lies in, or NULL. Not stored. */

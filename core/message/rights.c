@@ -7,6 +7,8 @@
 #include "base/text.h"
 
 #define BIT(right) (1U << (right))
+#define GRANTABLE_RIGHTS \
+	(BIT(RIGHT_SEND) | BIT(RIGHT_CONSUME) | BIT(RIGHT_BROWSE) | BIT(RIGHT_MANAGE))
 
 const char *const role_names[] = {"app", "viewer", "operator", "admin", NULL};
 const char *const right_names[] = {"send",    "consume",    "browse", "manage",
@@ -46,6 +48,11 @@ static bool check_grant(enum role role, const struct grant *grant, struct status
 {
 	if (!name_check_pattern(slice_of(grant->pattern), status))
 		return false;
+	if (role == ROLE_VIEWER && grant->rights & GRANTABLE_RIGHTS)
+		return status_fail(status, STATUS_INVALID,
+				   "A viewer only observes, so its grant names no right; give only "
+				   "the pattern, as in --grant '=%s', or choose another role.",
+				   grant->pattern);
 	for (enum right right = 0; grantable_names[right]; right++)
 		if (grant->rights & BIT(right) & ~rights_of_role[role])
 			return status_fail(status, STATUS_INVALID,

@@ -3,6 +3,7 @@ package penstock;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.activemq.broker.BrokerFactory;
 import org.apache.activemq.broker.BrokerPlugin;
@@ -56,9 +57,13 @@ final class ActiveMq extends Provider {
     broker.setDataDirectory(arguments[0]);
     broker.setUseJmx(isConfigured);
     broker.setSchedulerSupport(true);
-    broker.setPlugins(new BrokerPlugin[] {
+    List<BrokerPlugin> plugins = new ArrayList<>(List.of(
         new SimpleAuthenticationPlugin(List.of(new AuthenticationUser(USER, PASSWORD, "users"))),
-        new StatisticsBrokerPlugin()});
+        new StatisticsBrokerPlugin()));
+    if (broker.getPlugins() != null) {
+      plugins.addAll(List.of(broker.getPlugins()));
+    }
+    broker.setPlugins(plugins.toArray(new BrokerPlugin[0]));
     broker.addConnector(isConfigured
             ? arguments[1].replace("tcp:", "auto:") + "?auto.protocols=default,stomp,amqp"
             : arguments[1]);

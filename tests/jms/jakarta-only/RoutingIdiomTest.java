@@ -76,6 +76,21 @@ class RoutingIdiomTest extends IdiomTest {
     assertEquals(7, seen.size());
   }
 
+  /** ActiveMQ's client starts its own redeliveries anew each time, and so sees more. */
+  @Test
+  @Configured("<plugins><redeliveryPlugin><redeliveryPolicyMap><redeliveryPolicyMap><defaultEntry>"
+      + "<redeliveryPolicy maximumRedeliveries='2' initialRedeliveryDelay='1000'"
+      + " redeliveryDelay='1000'/>"
+      + "</defaultEntry></redeliveryPolicyMap></redeliveryPolicyMap></redeliveryPlugin></plugins>")
+  void
+  redeliveryPluginTakesOverWhenADefaultClientGivesUp() throws Exception {
+    List<Message> seen = new CopyOnWriteArrayList<>();
+
+    giveUp(6, ACTIVEMQ_DLQ, seen);
+
+    assertTrue(seen.size() >= 9, seen.size() + " deliveries");
+  }
+
   @Test
   @Configured(POLICIES + "<policyEntry queue='>'><deadLetterStrategy>"
       + "<individualDeadLetterStrategy queuePrefix='DLQ.'/>"
