@@ -211,8 +211,7 @@ TEST(selector_that_overdraws_a_budget_is_unknown)
 	static const char *const selectors[] = {
 		"REGEX('^(a+)+$', text)",
 		"REGEX('a*a*a*a*a*[bc]', text)",
-		"REPLACE(REPLACE(REPLACE(text, '.', text), 'a+', text + text), '.', text + text) = "
-		"''",
+		"REPLACE(REPLACE(REPLACE(text, '.', text), 'a+', text+text), '.', text+text) = ''",
 	};
 	char text[302] = "";
 

@@ -86,4 +86,5 @@ enum {
 /* Fills in the steps from the condition. */
 bool selector_compile(struct selector *selector, struct status *status);
 
+/* The pattern has at most LIMIT_LIKE_PATTERN_BYTES. */
 bool like_matches(struct slice text, struct slice pattern, struct slice escape);
