@@ -275,6 +275,16 @@ static bool open_subscription(struct stomp_client *client, struct subscribe_draf
 	return !draft->browses;
 }
 
+/* Only STOMP 1.0 may name a subscription by its destination. */
+static bool check_id(const struct stomp_client *client, const struct stomp_frame *frame,
+		     struct status *status)
+{
+	struct slice id;
+
+	return client->parser.version == STOMP_1_0 ||
+	       stomp_require_header(frame, "id", &id, status);
+}
+
 bool stomp_subscribe(struct stomp_client *client, const struct stomp_frame *frame,
 		     struct status *status)
 {
@@ -282,7 +292,7 @@ bool stomp_subscribe(struct stomp_client *client, const struct stomp_frame *fram
 	struct slice destination;
 
 	if (!stomp_require_header(frame, "destination", &destination, status) ||
-	    (client->parser.version > STOMP_1_0 && !stomp_require_header(frame, "id", &id, status)))
+	    !check_id(client, frame, status))
 		return false;
 	if (stomp_find_subscription(client, id))
 		return status_fail(status, STATUS_INVALID,
@@ -331,7 +341,7 @@ static bool read_deleted_name(struct stomp_client *client, const struct stomp_fr
 	return valid;
 }
 
-/* As in ActiveMQ, an UNSUBSCRIBE that names a durable subscription deletes it. */
+/* An UNSUBSCRIBE that names a durable subscription deletes it, and needs no id. */
 bool stomp_unsubscribe(struct stomp_client *client, const struct stomp_frame *frame,
 		       struct status *status)
 {
@@ -340,6 +350,7 @@ bool stomp_unsubscribe(struct stomp_client *client, const struct stomp_frame *fr
 	struct buffer deleted = {0};
 	bool valid =
 		read_deleted_name(client, frame, subscription, &deleted, status) &&
+		(deleted.length || check_id(client, frame, status)) &&
 		(subscription || deleted.length ||
 		 status_fail(status, STATUS_INVALID,
 			     "There is no subscription \"%.*s\"; give the id that SUBSCRIBE had.",

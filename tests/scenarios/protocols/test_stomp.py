@@ -83,6 +83,24 @@ def test_frames_may_use_crlf_arrive_bytewise_and_repeat_a_header(broker):
     assert broker.messages("q")[0].properties == {"k": "first"}
 
 
+def test_ack_may_repeat_the_content_length_of_its_message(broker):
+    client = broker.consumer("orders")
+    client.send("orders", b"\0" * 8511)
+    message = client.receive()
+
+    client.confirm("ACK", {"id": message["ack"], "content-length": message["content-length"]})
+
+    assert broker.show("orders").depth == 0
+
+
+def test_backslash_is_no_escape_in_stomp_1_0(broker):
+    path = r"\\host\cache\new"
+
+    broker.connect("1.0").send("orders", "a", path=path)
+
+    assert broker.messages("orders")[0].properties == {"path": path}
+
+
 def test_disconnect_waits_for_earlier_sends(broker):
     client = broker.connect()
     for number in range(100):

@@ -119,3 +119,44 @@ def test_a_message_shows_its_producers_id_and_properties_named_like_headers(brok
     assert first["penstock.messageId"] == "ID:7"
     assert (first["type"], first["penstock.property.type"]) == ("order", "rush")
     assert second["penstock.property.timestamp"] == "Tuesday"
+
+
+@pytest.mark.parametrize("version", ["1.1", "1.2"])
+def test_unsubscribe_needs_an_id(broker, version):
+    client = broker.connect(version)
+    client.subscribe("orders")
+
+    client.ask("UNSUBSCRIBE", {"destination": "/queue/orders"})
+
+    assert 'UNSUBSCRIBE lacks the header "id"' in client.error().text
+
+
+def test_stomp_1_0_may_unsubscribe_by_destination(broker):
+    client = broker.connect("1.0")
+    client.subscribe("orders")
+
+    client.confirm("UNSUBSCRIBE", {"destination": "/queue/orders"})
+
+    broker.send("orders", "a")
+    assert client.drain() == []
+
+
+def test_a_durable_subscription_is_deleted_by_its_name_alone(broker):
+    client = broker.connect(headers={"client-id": "app"})
+    client.subscribe("/topic/news", durable="mine")
+    client.confirm("UNSUBSCRIBE", {"id": "/topic/news"})
+
+    client.confirm("UNSUBSCRIBE", {"activemq.subscriptionName": "mine"})
+
+    assert broker.items("topics/news/subscriptions") == []
+
+
+def test_a_durable_subscription_is_not_deleted_under_a_consumer_that_stays(broker):
+    client = broker.connect(headers={"client-id": "app"})
+    client.subscribe("/topic/news", durable="mine")
+
+    receipt = client.ask("UNSUBSCRIBE", {"id": "other", "activemq.subscriptionName": "mine"})
+
+    error = client.error()
+    assert (error["receipt-id"], error["code"]) == (receipt, "busy")
+    assert len(broker.items("topics/news/subscriptions")) == 1

@@ -123,3 +123,17 @@ def test_an_advisory_comes_in_either_form(broker, form, start):
     advisory = client.receive()
     assert advisory["transformation"] == f"jms-advisory-{form}"
     assert advisory.text.startswith(start)
+
+
+@pytest.mark.parametrize("form", ["json", "xml"])
+def test_a_java_object_says_that_it_was_not_transformed(broker, form):
+    serialised = b"\xac\xed\0\5t\0\1a"
+    line = {"body_type": "object", "body_base64": base64.b64encode(serialised).decode()}
+    broker.create("q")
+    broker.call("POST", "queues/q/import", json.dumps(line).encode())
+
+    message = broker.consumer("q", transformation=f"jms-{form}").receive()
+
+    assert message.body == serialised
+    assert "serialised Java object" in message["transformation-error"]
+    assert "transformation" not in message.headers

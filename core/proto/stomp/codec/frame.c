@@ -220,7 +220,8 @@ static bool read_declared_length(struct stomp_parser *parser, const struct stomp
 	struct slice declared = stomp_header(frame, "content-length");
 	uint64_t length;
 
-	if (!declared.data)
+	/* Of a client's frames, only SEND has a body. An ACK may echo the message's length. */
+	if (!declared.data || (frame->command != STOMP_SEND && !parser->from_server))
 		return true;
 	if (!slice_to_u64(slice_trim(declared), &length))
 		return status_fail(status, STATUS_INVALID,
