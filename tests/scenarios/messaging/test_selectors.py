@@ -8,3 +8,22 @@ def test_not_in_selects_only_strings(broker):
     broker.send("q", "string", properties={"p": "c"})
 
     assert texts(broker.consumer("q", selector="p NOT IN ('a','b')").drain()) == ["string"]
+
+
+def test_jms_destination_of_a_copy_is_where_it_was_sent(broker):
+    broker.create("orders", forward_to="audit")
+    broker.send("audit", "direct")
+    broker.send("orders", "copy")
+
+    consumer = broker.consumer("audit", selector="JMSDestination = 'queue://orders'")
+
+    assert texts(consumer.drain()) == ["copy"]
+
+
+def test_jms_destination_of_a_dead_letter_is_where_it_failed(broker):
+    broker.dead_letter("invoices", "invoice")
+    broker.dead_letter("orders", "order")
+
+    consumer = broker.consumer("DLQ", selector="JMSDestination = 'queue://orders'")
+
+    assert texts(consumer.drain()) == ["order"]
