@@ -48,9 +48,13 @@ struct address envelope_original_destination(const struct envelope *envelope)
 					.name = provenance->origin_via.length
 							? provenance->origin_via
 							: provenance->origin.from.name};
-	if (provenance->sent_to.name.length || !headers->is_restamped)
+	if (provenance->sent_to.name.length)
 		return provenance->sent_to;
-	return schedule_destination(headers->properties);
+	struct address scheduled_for = {0};
+
+	if (headers->is_restamped)
+		scheduled_for = schedule_destination(headers->properties);
+	return scheduled_for.name.length ? scheduled_for : headers->sent_to;
 }
 
 static struct value string_if_any(struct slice text)

@@ -30,7 +30,7 @@ int64_t envelope_delivery_number(const struct envelope *envelope);
 struct slice envelope_message_id(const struct envelope *envelope, const char *broker_identity,
 				 struct buffer *scratch);
 
-/* ActiveMQ's original destination of a dead letter or a copy. Otherwise the name is empty. */
+/* ActiveMQ's original destination of a dead letter or a copy, or else the producer's, if any. */
 struct address envelope_original_destination(const struct envelope *envelope);
 
 /* Whether consumers see the properties, the id and the times that the producer gave. */

@@ -39,6 +39,8 @@ enum head_tag {
 	TAG_SCHEDULE,
 	TAG_ADVISORY,
 	TAG_SENDER,
+	TAG_SENT_TO_TYPE,
+	TAG_SENT_TO_NAME,
 	TAG_COUNT,
 };
 
@@ -68,6 +70,8 @@ static void encode_head(struct buffer *out, const struct headers *headers)
 	fields_put_bytes(out, TAG_ADVISORY, headers->advisory);
 	if (headers->is_restamped && headers->deliver_at_ms)
 		fields_put_bytes(out, TAG_SENDER, headers->sender);
+	fields_put_number(out, TAG_SENT_TO_TYPE, headers->sent_to.type);
+	fields_put_bytes(out, TAG_SENT_TO_NAME, headers->sent_to.name);
 }
 
 static bool decode_head(struct slice head, struct headers *headers)
@@ -76,7 +80,8 @@ static bool decode_head(struct slice head, struct headers *headers)
 
 	if (!fields_read(head, field, TAG_COUNT) || field[TAG_PRIORITY].number >= PRIORITY_COUNT ||
 	    field[TAG_BODY_TYPE].number >= BODY_TYPE_COUNT ||
-	    field[TAG_REPLY_TYPE].number > DESTINATION_TOPIC)
+	    field[TAG_REPLY_TYPE].number > DESTINATION_TOPIC ||
+	    field[TAG_SENT_TO_TYPE].number > DESTINATION_TOPIC)
 		return false;
 	*headers = (struct headers){
 		.priority = (uint8_t)field[TAG_PRIORITY].number,
@@ -102,6 +107,8 @@ static bool decode_head(struct slice head, struct headers *headers)
 		.is_schedule = field[TAG_SCHEDULE].number,
 		.advisory = field[TAG_ADVISORY].bytes,
 		.sender = field[TAG_SENDER].bytes,
+		.sent_to.type = (enum destination_type)field[TAG_SENT_TO_TYPE].number,
+		.sent_to.name = field[TAG_SENT_TO_NAME].bytes,
 	};
 	return true;
 }

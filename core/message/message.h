@@ -44,6 +44,9 @@ struct headers {
 	struct slice properties; /* see property.h */
 	size_t native_bytes;     /* the length of the message's `native` */
 
+	/* The original destination that the producer gave, as when it sends a copy on. */
+	struct address sent_to;
+
 	/* The id that the broker assigned before an edit or export; see envelope_message_id(). */
 	struct slice assigned_id;
 

@@ -23,6 +23,9 @@ static void add_entry(json_t *object, const struct envelope *envelope)
 {
 	const struct entry *entry = envelope->entry;
 	const struct provenance *provenance = &envelope->provenance;
+	struct address sent_to = provenance->sent_to.name.length || !envelope->message
+					 ? provenance->sent_to
+					 : envelope->message->headers.sent_to;
 
 	output_set(object, "id", output_id(entry->id));
 	output_set(object, "state", json_string(entry_state_names[entry->state]));
@@ -38,10 +41,9 @@ static void add_entry(json_t *object, const struct envelope *envelope)
 	output_set(object, "history", history_json(provenance));
 	if (provenance->via.length)
 		output_set(object, "topic", output_text(provenance->via));
-	if (provenance->sent_to.name.length)
+	if (sent_to.name.length)
 		output_set(object, "sent_to",
-			   output_ref((struct queue_ref){provenance->sent_to.type,
-							 .name = provenance->sent_to.name}));
+			   output_ref((struct queue_ref){sent_to.type, .name = sent_to.name}));
 	if (provenance->kind == MESSAGE_KIND_NORMAL)
 		return;
 	output_set(object, "origin", output_ref(provenance->origin.from));

@@ -17,6 +17,7 @@ struct inbound_buffers {
 	struct buffer content_type;
 	struct buffer id;
 	struct buffer reply_to;
+	struct buffer sent_to;
 };
 
 /* As in ActiveMQ, the property "content-type" maps to the header of other protocols. */
@@ -58,6 +59,16 @@ static bool read_properties(const struct ow_message *sent, enum string_encoding 
 					     LIMIT_VALUE_NESTING);
 }
 
+/* Leaves `address` unchanged if the field is NULL. */
+static bool read_address_field(const struct ow_destination *field, const char *what,
+			       struct address *address, struct buffer *name, struct status *status)
+{
+	if (!field)
+		return true;
+	*address = ow_read_address(field, name);
+	return name_check(address->name, what, status);
+}
+
 static void buffers_free(struct inbound_buffers *buffers)
 {
 	ow_content_free(&buffers->content);
@@ -67,6 +78,7 @@ static void buffers_free(struct inbound_buffers *buffers)
 	buffer_free(&buffers->content_type);
 	buffer_free(&buffers->id);
 	buffer_free(&buffers->reply_to);
+	buffer_free(&buffers->sent_to);
 }
 
 struct message *ow_read_message(struct ow_client *client, const struct ow_message *sent,
@@ -86,11 +98,11 @@ struct message *ow_read_message(struct ow_client *client, const struct ow_messag
 	};
 	struct message *message = NULL;
 
-	if (sent->reply_to)
-		headers.reply_to = ow_read_address(sent->reply_to, &buffers.reply_to);
 	client->properties.length = 0;
-	if ((!sent->reply_to ||
-	     name_check(headers.reply_to.name, "The name in JMSReplyTo", status)) &&
+	if (read_address_field(sent->reply_to, "The name in JMSReplyTo", &headers.reply_to,
+			       &buffers.reply_to, status) &&
+	    read_address_field(sent->original_destination, "The original destination's name",
+			       &headers.sent_to, &buffers.sent_to, status) &&
 	    read_properties(sent, client->string_encoding, &client->properties, &buffers, status) &&
 	    ow_read_content(sent, client->string_encoding, client->options->message_bytes,
 			    &buffers.content, status)) {
