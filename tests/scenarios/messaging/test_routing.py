@@ -18,7 +18,8 @@ def test_wildcard_consumer_of_a_virtual_topic_misses_nothing_while_it_is_away(br
     broker.send(topic("VirtualTopic.Other"), "not its topic")
     broker.restart()
 
-    assert [first.text, *texts(broker.consumer(WILDCARD).drain())] == ["live", "away"]
+    returned = broker.consumer(WILDCARD)
+    assert texts([first, returned.receive(), *returned.drain()]) == ["live", "away"]
 
 
 def test_wildcard_consumer_gets_one_copy_beside_more_specific_queues_of_its_group(broker):
