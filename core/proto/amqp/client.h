@@ -43,7 +43,7 @@ struct amqp_client {
 	uint64_t last_temporary;
 	uint64_t last_producer_number;
 	bool is_qpid_jms;
-	struct slice flow;   /* the fields of the frame being handled, if it is a link's `flow` */
+	struct slice flow; /* the fields of the frame being handled, if it is a link's `flow` */
 
 	struct id_map transactions; /* of struct amqp_transaction */
 	uint64_t last_transaction_id;
