@@ -32,6 +32,11 @@ extern const char *const body_type_names[];
 struct headers {
 	uint8_t priority;
 	bool persistent;
+
+	/* See schedule.h. The broker sets both, and a producer cannot. */
+	bool is_restamped; /* the scheduler has changed the id, times or properties in `native` */
+	bool is_schedule;  /* it is bound for SCHEDULES_QUEUE, whatever its address */
+
 	enum body_type body_type;
 	int64_t timestamp_ms;
 	int64_t expires_ms;      /* 0: never */
@@ -49,10 +54,6 @@ struct headers {
 
 	/* The id that the broker assigned before an edit or export; see envelope_message_id(). */
 	struct slice assigned_id;
-
-	/* See schedule.h. The broker sets both, and a producer cannot. */
-	bool is_restamped; /* the scheduler has changed the id, times or properties in `native` */
-	bool is_schedule;  /* it is bound for SCHEDULES_QUEUE, whatever its address */
 
 	struct slice advisory; /* empty unless the broker made it as one; see advisory.h */
 

@@ -109,6 +109,7 @@ TEST(busy_node_renews_its_lease_in_each_tick_of_a_long_commit)
 	rig_start(&rig);
 	local.broker = rig.broker;
 	node.keeper.local = &local;
+	rig.broker->options.transaction_bytes = 4 * MIB;
 	rig.broker->options.note_progress = pass_time;
 	rig.broker->options.context = &node;
 	client_open(&client, &rig);

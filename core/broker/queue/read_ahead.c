@@ -4,7 +4,7 @@
 
 enum {
 	/* An estimate of what a cached message takes besides its body. */
-	HEAD_BYTES = 512,
+	HEAD_BYTES = sizeof(struct message) + 208,
 	/* About what a connection accepts in one turn, however large its consumer's prefetch is. */
 	BURST_BYTES = 128 * KIB,
 	/* A selector usually examines many heads for each message that it takes. */
