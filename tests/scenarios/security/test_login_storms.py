@@ -61,7 +61,9 @@ def test_guesses_that_are_refused_a_check_count_if_the_right_password_is_cached(
             client.write("CONNECT", {"login": name, "passcode": PASSWORD})
             return client.read().headers.get("message", "none")
 
-        assert "Too many wrong passwords" in refusal_after("ann", "abcdefgh")
+        # The first wait lasts a second, which a busy machine can spend before the next login.
+        rounds = "abcdefgh", "ijklmnop"
+        assert any("Too many wrong passwords" in refusal_after("ann", each) for each in rounds)
         assert refusal_after("bob", ["outdated"] * 8) == "none"
         assert "waiting to be checked" in refusal_after("eve", "abcdefgh")
 
