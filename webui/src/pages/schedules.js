@@ -1,4 +1,4 @@
-/** The Schedules page: messages that recur, or that are delayed on their way to a topic. */
+/** The Schedules page: messages that recur, or that are routed only when they are due. */
 
 import { ConfirmDialog, DialogButton } from "../components/dialog.js";
 import { DestinationLink } from "../components/layout.js";
@@ -70,14 +70,14 @@ const COLUMNS = [
 	{
 		title: t("Destination"),
 		className: "wrap name",
-		cell: ({ destination }) => html`
+		cell: ({ destination, sender }) => html`
 			${destination.name.includes(",")
 				? destination.name
 				: html`<${DestinationLink} destination=${destination} />`}
 			<div class="muted">${label(destination.type)}</div>
+			${sender && html`<div class="muted">${t("Sender")}: ${sender}</div>`}
 		`,
 	},
-	{ title: t("Sender"), className: "wrap name", cell: (it) => it.sender ?? "–" },
 	{ title: t("Next time"), cell: (it) => time(it.next_at) },
 	{ title: t("Recurs"), className: "wrap name", cell: timing },
 	{ title: t("Repeats left"), className: "number", cell: repeatsText },
