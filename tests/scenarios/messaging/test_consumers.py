@@ -31,6 +31,7 @@ def test_consumers_past_max_active_consumers_stand_by_and_take_over_in_turn(brok
 def test_shared_subscription_gives_each_message_to_one_member_and_goes_with_the_last(broker):
     shared = {"penstock.sharedSubscription": "workers"}
     members = [broker.consumer("/topic/news", ack="auto", headers=shared) for _ in range(2)]
+    broker.quiesce()  # in a cluster, a consumer starts a moment after its receipt
 
     broker.send(topic("news"), "a", "b")
 
