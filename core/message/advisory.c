@@ -179,17 +179,25 @@ static void add_members(struct java_map *map, const struct advisory *advisory)
 	java_map_add_text(map, "subscriptionName", advisory->subscription);
 }
 
+static bool is_removal(const struct advisory *advisory)
+{
+	return advisory->has_ended && advisory->kind != ADVISORY_DESTINATION;
+}
+
+const char *advisory_structure_name(const struct advisory *advisory)
+{
+	return is_removal(advisory) ? "RemoveInfo" : kinds[advisory->kind].structure;
+}
+
 static void add_structure(struct java_map *body, const struct advisory *advisory)
 {
-	bool is_removal = advisory->has_ended && advisory->kind != ADVISORY_DESTINATION;
 	struct java_map structure = {0};
 
-	if (is_removal)
+	if (is_removal(advisory))
 		add_id(&structure, "objectId", advisory);
 	else
 		add_members(&structure, advisory);
-	java_map_add_map(body, is_removal ? "RemoveInfo" : kinds[advisory->kind].structure,
-			 &structure);
+	java_map_add_map(body, advisory_structure_name(advisory), &structure);
 }
 
 static void add_properties(struct buffer *out, const struct advisory *advisory,

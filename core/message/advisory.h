@@ -59,3 +59,6 @@ struct message *advisory_create(const struct advisory *advisory, struct slice br
 
 /* Decodes the `advisory` of a message's headers. False if there is none. */
 bool advisory_decode(struct slice bytes, struct advisory *advisory);
+
+/* ActiveMQ's name for the structure that the advisory carries, such as ConsumerInfo. */
+const char *advisory_structure_name(const struct advisory *advisory);

@@ -23,16 +23,7 @@ const char *amqp_advisory_type(const struct headers *headers)
 
 	if (!advisory_decode(headers->advisory, &advisory))
 		return NULL;
-	switch (advisory.kind) {
-	case ADVISORY_CONNECTION:
-		return advisory.has_ended ? "RemoveInfo" : "ConnectionInfo";
-	case ADVISORY_DESTINATION:
-		return "DestinationInfo";
-	case ADVISORY_CONSUMER:
-		return advisory.has_ended ? "RemoveInfo" : "ConsumerInfo";
-	case ADVISORY_PRODUCER:
-		return advisory.has_ended ? "RemoveInfo" : "ProducerInfo";
-	default:
+	if (advisory.kind == ADVISORY_EXPIRED || advisory.kind == ADVISORY_DEAD_LETTER)
 		return class_of_message(advisory.head);
-	}
+	return advisory_structure_name(&advisory);
 }
