@@ -20,11 +20,12 @@ extern const char *const entry_state_names[];
 
 /* The flags within ENTRY_STORED_FLAGS are stored: never renumber them. */
 enum entry_flag {
-	ENTRY_SEEN = 1 << 0,      /* an application may have seen it, though no failure counts */
-	ENTRY_SHARED = 1 << 1,    /* its message has, or had, other entries */
-	ENTRY_RETRY_DUE = 1 << 2, /* `due_ms` ends a redelivery delay, not a schedule */
-	ENTRY_EXPORTED = 1 << 3,  /* it is durable only because it has passed between nodes */
-	ENTRY_STORED_FLAGS = (1 << 4) - 1,
+	ENTRY_SEEN = 1 << 0,       /* an application may have seen it, though no failure counts */
+	ENTRY_SHARED = 1 << 1,     /* its message has, or had, other entries */
+	ENTRY_RETRY_DUE = 1 << 2,  /* `due_ms` ends a redelivery delay, not a schedule */
+	ENTRY_EXPORTED = 1 << 3,   /* it is durable only because it has passed between nodes */
+	ENTRY_PERSISTENT = 1 << 4, /* its message is, though the entry was made without a row */
+	ENTRY_STORED_FLAGS = (1 << 5) - 1,
 
 	ENTRY_DEAD_LETTER = 1 << 5, /* cached from its provenance when it enters a queue */
 	ENTRY_DURABLE = 1 << 6,     /* has a row in the store */
@@ -74,6 +75,12 @@ static inline int64_t entry_deadline_ms(const struct entry *entry)
 static inline bool entry_is_redelivered(const struct entry *entry)
 {
 	return entry->failures || entry->flags & ENTRY_SEEN;
+}
+
+/* Whether the entry survives a restart because its message is persistent. */
+static inline bool entry_is_kept_as_persistent(const struct entry *entry)
+{
+	return (entry->flags & (ENTRY_DURABLE | ENTRY_EXPORTED)) == ENTRY_DURABLE;
 }
 
 static inline bool entry_has_expired(const struct entry *entry, int64_t now_ms)

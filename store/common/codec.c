@@ -11,7 +11,26 @@ int64_t codec_checksum(uint64_t key, struct slice bytes)
 
 int64_t codec_record_checksum(const struct record *key, struct slice bytes)
 {
-	return codec_checksum(key->id ^ (uint64_t)key->kind << 56, bytes);
+	return codec_checksum(key->id ^ key->stream << 20 ^ (uint64_t)key->kind << 56, bytes);
+}
+
+static struct record key_of(const struct stored_row *row)
+{
+	if (row->type == ROW_PAGE)
+		return (struct record){
+			.kind = RECORD_PAGE, .id = row->id, .stream = (uint64_t)row->number};
+	return (struct record){.kind = (enum record_kind)row->number, .id = row->id};
+}
+
+struct stored_row row_of_record(const struct record *key, struct slice bytes)
+{
+	bool is_page = key->kind == RECORD_PAGE;
+
+	return (struct stored_row){.type = is_page ? ROW_PAGE : ROW_RECORD,
+				   .id = key->id,
+				   .number = is_page ? (int64_t)key->stream : key->kind,
+				   .checksum = codec_record_checksum(key, bytes),
+				   .bytes = bytes};
 }
 
 static bool fail_check(const char *what, uint64_t id, struct status *status)
@@ -30,12 +49,12 @@ bool codec_take_record(struct store_read *read, const struct stored_row *row, st
 	return row_is_sound(row) || fail_check("record", row->id, status);
 }
 
-void codec_take_audit(struct store_read *read, const struct stored_row *row)
+void codec_take_paged(struct store_read *read, const struct stored_row *row)
 {
-	array_push(&read->records,
-		   (struct record){.kind = RECORD_AUDIT,
-				   .id = row->id,
-				   .bytes = row_is_sound(row) ? blob_create(row->bytes) : NULL});
+	struct record record = key_of(row);
+
+	record.bytes = row_is_sound(row) ? blob_create(row->bytes) : NULL;
+	array_push(&read->records, record);
 }
 
 /* Entries that were moved together have equal provenance, so neighbours share one blob. */
@@ -65,9 +84,9 @@ bool codec_take_entry(struct store_read *read, const struct stored_row *row, str
 
 bool row_is_sound(const struct stored_row *row)
 {
-	struct record key = {.kind = (enum record_kind)row->number, .id = row->id};
+	struct record key = key_of(row);
 
-	if (row->type == ROW_RECORD)
+	if (row->type == ROW_RECORD || row->type == ROW_PAGE)
 		return codec_record_checksum(&key, row->bytes) == row->checksum;
 	return codec_checksum(row->id, row->bytes) == row->checksum &&
 	       (row->type == ROW_ENTRY || codec_checksum(row->id, row->body) == row->body_checksum);

@@ -10,11 +10,13 @@
 int64_t codec_checksum(uint64_t key, struct slice bytes);
 int64_t codec_record_checksum(const struct record *key, struct slice bytes);
 
-/* A whole store is read in this order: records by kind and id, the others by id. */
+/* A whole store is read in this order: records by kind and id, pages by stream and id, and the
+ * others by id. */
 enum row_type {
 	ROW_RECORD,
 	ROW_MESSAGE,
 	ROW_ENTRY,
+	ROW_PAGE,
 	ROW_TYPE_COUNT,
 };
 
@@ -22,7 +24,7 @@ enum row_type {
 struct stored_row {
 	enum row_type type;
 	uint64_t id;
-	int64_t number; /* a record's kind, or a message's count of durable references */
+	int64_t number; /* a record's kind, a page's stream, or a message's durable references */
 	int64_t checksum;
 	struct slice bytes; /* a record's bytes, an entry's fields, or a message's head */
 	int64_t body_checksum;
@@ -31,6 +33,9 @@ struct stored_row {
 
 /* Whether the row matches its checksums. */
 bool row_is_sound(const struct stored_row *row);
+
+/* The row of a record or a page, with its checksum. */
+struct stored_row row_of_record(const struct record *key, struct slice bytes);
 
 /* Receives the rows of a whole store. Returning false stops the source. */
 struct row_sink {
@@ -50,5 +55,5 @@ bool codec_take_record(struct store_read *read, const struct stored_row *row,
 		       struct status *status);
 bool codec_take_entry(struct store_read *read, const struct stored_row *row, struct status *status);
 
-/* Adds an audit record to the results. A damaged one is added without bytes, and is no failure. */
-void codec_take_audit(struct store_read *read, const struct stored_row *row);
+/* Adds an audit record or a page to the results. A damaged one has no bytes, and is no failure. */
+void codec_take_paged(struct store_read *read, const struct stored_row *row);

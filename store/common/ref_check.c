@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "broker/ports/archive_page.h"
 #include "broker/ports/outbox_record.h"
 
 void ref_check_free(struct ref_check *ref_check)
@@ -64,6 +65,22 @@ void ref_check_add_outbox(struct ref_check *ref_check, uint64_t record_id, struc
 {
 	if (!outbox_record_each_entry(record, note_in_outbox, ref_check))
 		report_fault(report, "Record %" PRIu64 " cannot be decoded.", record_id);
+}
+
+void ref_check_add_page(struct ref_check *ref_check, const struct stored_row *page,
+			struct store_report *report)
+{
+	if (page->number < STREAM_FIRST_ARCHIVE)
+		return;
+
+	struct archive_page_reader reader = archive_page_reader_of(page->bytes);
+
+	while (archive_page_next(&reader))
+		if (reader.kept.left_by != LEFT_BY_NOTHING)
+			ref_check_add_entry(ref_check, reader.kept.entry.id,
+					    reader.kept.entry.message_id, report);
+	if (reader.in.failed)
+		report_fault(report, "History page %" PRIu64 " cannot be decoded.", page->id);
 }
 
 void ref_check_compare(struct ref_check *ref_check, struct store_report *report)

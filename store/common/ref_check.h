@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "store/common/codec.h"
 #include "store/common/report.h"
 
 /* The zero value is empty. */
@@ -30,6 +31,10 @@ void ref_check_add_entry(struct ref_check *ref_check, uint64_t entry_id, uint64_
 /* Counts the entries of a RECORD_OUTBOX. Unlike entries, it may be added before the messages. */
 void ref_check_add_outbox(struct ref_check *ref_check, uint64_t record_id, struct slice record,
 			  struct store_report *report);
+
+/* Counts the entries that a page keeps, if it is an archive's. */
+void ref_check_add_page(struct ref_check *ref_check, const struct stored_row *page,
+			struct store_report *report);
 
 /* Reports faults and leaks. Call it once, and only if the whole store has been read. */
 void ref_check_compare(struct ref_check *ref_check, struct store_report *report);

@@ -4,7 +4,8 @@
 
 static void check_row(struct row_check *check, const struct stored_row *row)
 {
-	static const char *const nouns[] = {"Record", "Message", "The entry of message"};
+	static const char *const nouns[] = {"Record", "Message", "The entry of message",
+					    "History page"};
 	struct entry_row entry = {.entry.id = row->id};
 	struct slice provenance;
 
@@ -17,6 +18,8 @@ static void check_row(struct row_check *check, const struct stored_row *row)
 				    check->report);
 	else if (row->type == ROW_RECORD && row->number == RECORD_OUTBOX)
 		ref_check_add_outbox(&check->ref_check, row->id, row->bytes, check->report);
+	else if (row->type == ROW_PAGE)
+		ref_check_add_page(&check->ref_check, row, check->report);
 }
 
 static bool put(struct row_sink *sink, const struct stored_row *row, struct status *status)

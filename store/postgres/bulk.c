@@ -46,6 +46,15 @@ static const char *const sql[] = {
 	[BULK_DELETE_RECORDS] =
 		("DELETE FROM records r USING unnest($1::int8[], $2::int8[]) AS d (kind, id)"
 		 " WHERE r.kind = d.kind AND r.id = d.id"),
+	[BULK_DELETE_PAGES] =
+		("WITH gone AS (DELETE FROM pages p"
+		 " USING unnest($1::int8[], $2::int8[]) AS d (stream, id)"
+		 " WHERE p.stream = d.stream AND p.id = d.id RETURNING octet_length(bytes) AS size)"
+		 " SELECT -sum(size)::int8 FROM gone"),
+	[BULK_ADD_PAGES] =
+		("WITH put AS (INSERT INTO pages SELECT * FROM unnest($1::int8[], $2::int8[],"
+		 " $3::int8[], $4::bytea[]) RETURNING octet_length(bytes) AS size)"
+		 " SELECT sum(size)::int8 FROM put"),
 	[STATEMENT_BEGIN_COMMIT] = "SELECT open_commit($1, $2, $3, $4, $5)",
 	[STATEMENT_PUBLISH] = "SELECT 0::int8, publish_commit($1, $2, $3, $4, $5)",
 };
@@ -94,8 +103,8 @@ void bulk_put_row(struct bulk_writer *bulk, const struct stored_row *row, uint64
 {
 	int64_t id = (int64_t)row->id;
 
-	if (row->type == ROW_RECORD)
-		bulk_add(bulk, BULK_PUT_RECORDS,
+	if (row->type == ROW_RECORD || row->type == ROW_PAGE)
+		bulk_add(bulk, row->type == ROW_PAGE ? BULK_ADD_PAGES : BULK_PUT_RECORDS,
 			 (struct parameters){PG_NUMBERS(row->number, id, row->checksum),
 					     PG_BYTES(row->bytes)});
 	else if (row->type == ROW_ENTRY)

@@ -19,6 +19,8 @@ enum bulk_kind {
 	BULK_DELETE_ENTRIES,
 	BULK_PUT_RECORDS,
 	BULK_DELETE_RECORDS,
+	BULK_DELETE_PAGES,
+	BULK_ADD_PAGES, /* delete any that they replace, so that their sizes are counted */
 	BULK_COUNT,
 };
 
@@ -57,7 +59,7 @@ void bulk_add(struct bulk_writer *bulk, enum bulk_kind kind, struct parameters r
 
 /*
  * Adds an upsert of the row; `queue_id` is for entries. A message that is already stored only gains
- * the row's references.
+ * the row's references. A page must not be stored already.
  */
 void bulk_put_row(struct bulk_writer *bulk, const struct stored_row *row, uint64_t queue_id);
 

@@ -113,24 +113,63 @@ static void add_entry(struct bulk_writer *bulk, const struct change *change, str
 static void add_record(struct bulk_writer *bulk, const struct change *change)
 {
 	const struct record *record = &change->record;
-	struct slice bytes = blob_slice(record->bytes);
 
-	if (change->kind == CHANGE_DELETE_RECORD)
+	if (record->kind == RECORD_PAGE)
+		bulk_add(bulk, BULK_DELETE_PAGES,
+			 (struct parameters){
+				 PG_NUMBERS((int64_t)record->stream, (int64_t)record->id)});
+	else if (change->kind == CHANGE_DELETE_RECORD)
 		bulk_add(bulk, BULK_DELETE_RECORDS,
 			 (struct parameters){PG_NUMBERS(record->kind, (int64_t)record->id)});
-	else
-		bulk_put_row(bulk,
-			     &(struct stored_row){.type = ROW_RECORD,
-						  .id = record->id,
-						  .number = record->kind,
-						  .checksum = codec_record_checksum(record, bytes),
-						  .bytes = bytes},
-			     0);
+	if (change->kind == CHANGE_PUT_RECORD) {
+		struct stored_row row = row_of_record(record, blob_slice(record->bytes));
+
+		bulk_put_row(bulk, &row, 0);
+	}
+}
+
+struct page_change {
+	const struct change *change;
+	size_t order;
+};
+
+typedef ARRAY_OF(struct page_change) page_changes;
+
+static bool is_page(const struct change *change)
+{
+	return change->kind >= CHANGE_PUT_RECORD && change->record.kind == RECORD_PAGE;
+}
+
+static int compare_pages(const struct record *one, const struct record *other)
+{
+	if (one->stream != other->stream)
+		return one->stream < other->stream ? -1 : 1;
+	return (one->id > other->id) - (one->id < other->id);
+}
+
+static int compare_page_changes(const void *a, const void *b)
+{
+	const struct page_change *one = a;
+	const struct page_change *other = b;
+	int by_page = compare_pages(&one->change->record, &other->change->record);
+
+	return by_page ? by_page : (one->order > other->order) - (one->order < other->order);
+}
+
+/* Adds the last change to each page. */
+static void add_pages(struct bulk_writer *bulk, page_changes *all)
+{
+	if (all->count)
+		qsort(all->items, all->count, sizeof(*all->items), compare_page_changes);
+	for (size_t i = 0; i < all->count; i++)
+		if (i + 1 == all->count ||
+		    compare_pages(&all->items[i].change->record, &all->items[i + 1].change->record))
+			add_record(bulk, all->items[i].change);
 }
 
 /*
  * Identifies the changed row: an entry's id, or a record's id with its kind in the top byte.
- * Returns 0 for a change to a message.
+ * Returns 0 for a change to a message or a page.
  */
 static uint64_t key_of(const struct change *change)
 {
@@ -138,7 +177,7 @@ static uint64_t key_of(const struct change *change)
 		return change->row.entry.id;
 	if (change->kind == CHANGE_DELETE_ENTRY)
 		return change->entry_id;
-	if (change->kind <= CHANGE_DROP_REFS)
+	if (change->kind <= CHANGE_DROP_REFS || is_page(change))
 		return 0;
 	return change->record.id | (uint64_t)change->record.kind << 56;
 }
@@ -146,17 +185,20 @@ static uint64_t key_of(const struct change *change)
 void coalesce_batches(struct bulk_writer *bulk, struct list *batches, uint64_t epoch)
 {
 	delta_list deltas = {0};
+	page_changes pages = {0};
 	struct id_map last = {0};
 	struct buffer fields = {0};
 
 	list_each(batch, batches, struct batch, link) {
 		array_each(change, &batch->changes) {
-			if (!key_of(change)) {
+			if (is_page(change)) {
+				array_push(&pages, (struct page_change){change, pages.count});
+			} else if (!key_of(change)) {
 				array_push(&deltas, delta_of(change));
-				continue;
+			} else {
+				id_map_remove(&last, key_of(change));
+				id_map_put(&last, key_of(change), change);
 			}
-			id_map_remove(&last, key_of(change));
-			id_map_put(&last, key_of(change), change);
 		}
 	}
 	add_deltas(bulk, &deltas, epoch);
@@ -170,6 +212,8 @@ void coalesce_batches(struct bulk_writer *bulk, struct list *batches, uint64_t e
 				add_record(bulk, change);
 		}
 	}
+	add_pages(bulk, &pages);
+	array_free(&pages);
 	array_free(&deltas);
 	id_map_free(&last);
 	buffer_free(&fields);

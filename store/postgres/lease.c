@@ -102,7 +102,7 @@ static void fail_missing_commits(struct pg_client *client)
 /* An offline check may read a store that has not been upgraded. */
 static bool has_fewer_commits(struct pg_client *client, const struct store_marker *marker)
 {
-	const char *sql = commit_counts_exist(client)
+	const char *sql = pg_has_table(client, "commit_counts")
 				  ? "SELECT commits < $2 FROM " COUNTED_LEASES " WHERE epoch = $1"
 				  : "SELECT commits < $2 FROM leases WHERE epoch = $1";
 

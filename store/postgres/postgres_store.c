@@ -255,7 +255,7 @@ static bool take_lease(struct postgres_store *store, const struct store_options 
 		metadata = pg_read_metadata(&client);
 	}
 	pg_upgrade_schema(&client);
-	pg_add_commit_counts(&client);
+	pg_add_tables(&client);
 	pg_lease_check_marker(&client, &metadata, &last_run);
 	pg_lease_end_stale(&client, &options->lease_request, &metadata, &last_run);
 	if (!options->lease_request.alone)

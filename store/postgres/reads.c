@@ -6,12 +6,15 @@ enum pg_read_statement {
 	GET_RECORDS,
 	GET_AUDIT_RISING,
 	GET_AUDIT_FALLING,
+	GET_PAGES_RISING,
+	GET_PAGES_FALLING,
 	GET_ENTRIES,
 	GET_MESSAGES,
 	STATEMENT_COUNT,
 };
 
 #define SELECT_OF_KIND "SELECT id, kind, checksum, bytes FROM records WHERE kind = $1 AND "
+#define SELECT_PAGES "SELECT id, stream, checksum, bytes FROM pages WHERE stream = $1 AND "
 
 static const char *const sql[] = {
 	/* The outer join yields a row even with no records, for the changelog number. */
@@ -20,6 +23,8 @@ static const char *const sql[] = {
 		 " ON kind = ANY ($1::int8[]) ORDER BY kind, id"),
 	[GET_AUDIT_RISING] = SELECT_OF_KIND "id > $2 ORDER BY id LIMIT $3",
 	[GET_AUDIT_FALLING] = SELECT_OF_KIND "id < $2 ORDER BY id DESC LIMIT $3",
+	[GET_PAGES_RISING] = SELECT_PAGES "id > $2 AND id <= $4 ORDER BY id LIMIT $3",
+	[GET_PAGES_FALLING] = SELECT_PAGES "id < $2 AND id >= $4 ORDER BY id DESC LIMIT $3",
 	[GET_ENTRIES] = ("SELECT id, checksum, fields FROM entries WHERE id > $1 AND"
 			 " ($2::int8 <> 0 OR queue_id IN (SELECT unnest($3::int8[])))"
 			 " ORDER BY id LIMIT 16384"),
@@ -73,19 +78,34 @@ static void read_records(struct pg_client *client, struct store_read *read)
 	pg_array_clear(&kinds);
 }
 
-static void read_audit(struct pg_client *client, struct store_read *read)
+static void take_paged(struct store_read *read, PGresult *rows, enum row_type type)
 {
-	PGresult *rows =
-		pg_run(client, read->descending ? GET_AUDIT_FALLING : GET_AUDIT_RISING,
-		       (struct parameters){PG_NUMBERS(RECORD_AUDIT, (int64_t)read->beyond_id,
-						      AUDIT_PAGE_RECORDS)});
-
 	for (int at = 0; at < PQntuples(rows); at++) {
-		struct stored_row row = row_at(rows, at, ROW_RECORD);
+		struct stored_row row = row_at(rows, at, type);
 
-		codec_take_audit(read, &row);
+		codec_take_paged(read, &row);
 	}
 	PQclear(rows);
+}
+
+static void read_audit(struct pg_client *client, struct store_read *read)
+{
+	struct parameters range = {
+		PG_NUMBERS(RECORD_AUDIT, (int64_t)read->beyond_id, AUDIT_PAGE_RECORDS)};
+
+	take_paged(read,
+		   pg_run(client, read->descending ? GET_AUDIT_FALLING : GET_AUDIT_RISING, range),
+		   ROW_RECORD);
+}
+
+static void read_pages(struct pg_client *client, struct store_read *read)
+{
+	struct parameters range = {PG_NUMBERS((int64_t)read->stream, (int64_t)read->beyond_id,
+					      (int64_t)read->max_pages, (int64_t)read->last_id)};
+
+	take_paged(read,
+		   pg_run(client, read->descending ? GET_PAGES_FALLING : GET_PAGES_RISING, range),
+		   ROW_PAGE);
 }
 
 static void read_entries(struct pg_client *client, struct store_read *read)
@@ -147,6 +167,8 @@ static void attempt(struct pg_connection *connection, void *context)
 		read_records(&connection->client, read);
 	else if (read->kind == READ_AUDIT)
 		read_audit(&connection->client, read);
+	else if (read->kind == READ_PAGES)
+		read_pages(&connection->client, read);
 	else if (read->kind == READ_ENTRIES)
 		read_entries(&connection->client, read);
 	else

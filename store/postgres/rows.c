@@ -1,6 +1,7 @@
 #include "store/postgres/rows.h"
 
 #include "store/postgres/bulk.h"
+#include "store/postgres/schema.h"
 
 /* Each query returns the members of `struct stored_row` that follow `type`, in order. */
 static const char *const queries[] = {
@@ -12,6 +13,8 @@ static const char *const queries[] = {
 		 " head_checksum, head, body_checksum, body FROM messages ORDER BY id) m"
 		 " WHERE kept > 0"),
 	[ROW_ENTRY] = "SELECT id, NULL, checksum, fields, NULL, NULL FROM entries ORDER BY id",
+	[ROW_PAGE] =
+		"SELECT id, stream, checksum, bytes, NULL, NULL FROM pages ORDER BY stream, id",
 };
 
 struct row_stream {
@@ -39,7 +42,9 @@ static bool read_rows(struct row_source *source, struct row_sink *sink, struct s
 {
 	struct pg_client *client = CONTAINER_OF(source, struct pg_source, source)->client;
 
-	for (enum row_type type = 0; type < ROW_TYPE_COUNT; type++)
+	enum row_type end = pg_has_table(client, "pages") ? ROW_TYPE_COUNT : ROW_PAGE;
+
+	for (enum row_type type = 0; type < end; type++)
 		if (!pg_stream(client, queries[type], forward_row,
 			       &(struct row_stream){.type = type, .sink = sink, .status = status}))
 			return false;
@@ -74,7 +79,9 @@ bool pg_fill(struct pg_client *client, struct row_source *source, struct status 
 {
 	struct pg_loader loader = {.sink.put = put_row, .bulk.client = client};
 
-	pg_execute(client, "TRUNCATE records, entries, messages, loans, news");
+	if (!pg_has_table(client, "pages"))
+		pg_create_pages(client);
+	pg_execute(client, "TRUNCATE records, entries, messages, pages, loans, news");
 	bulk_prepare(client);
 
 	bool read = pg_report(client, status) && source->read(source, &loader.sink, status);

@@ -8,8 +8,8 @@
 
 enum {
 	/*
-	 * Format 2 adds the table `commit_counts`, and kinds of record that a reader of format 1
-	 * would take for damage.
+	 * Format 2 adds the tables `commit_counts` and `pages`, and kinds of record that a reader
+	 * of format 1 would take for damage.
 	 */
 	FORMAT_VERSION = 2,
 	OLDEST_SERVER = 140000,
@@ -70,6 +70,13 @@ static const char tables[] =
 static const char commit_counts_table[] =
 	"CREATE TABLE commit_counts (epoch bigint, commits bigint, news bigint NOT NULL,"
 	" bytes bigint NOT NULL, PRIMARY KEY (epoch, commits)) WITH (" EAGER_VACUUM ")";
+
+/* Compressing would cost more time than the trace may take. */
+static const char pages_table[] =
+	"CREATE TABLE pages (stream bigint, id bigint, checksum bigint NOT NULL,"
+	" bytes bytea NOT NULL, PRIMARY KEY (stream, id))"
+	" WITH (toast_tuple_target = 8160, " EAGER_VACUUM ");"
+	"ALTER TABLE pages ALTER bytes SET STORAGE EXTERNAL";
 
 /*
  * A frozen node may hold locks that end_lease() would wait for; see fencing.h. It reads the lease's
@@ -219,6 +226,7 @@ void pg_create_schema(struct pg_client *client)
 		pg_execute(client, tables);
 		pg_execute(client, slot_functions);
 		create_commit_counts(client);
+		pg_execute(client, pages_table);
 	}
 	pg_execute(client, "COMMIT");
 }
@@ -251,14 +259,32 @@ static void act_as_owner(struct pg_client *client)
 			   PQuser(client->handle), client->url->label);
 }
 
+/* Reads the catalog with a query, which sees a table that was added while it waited for a lock. */
+bool pg_has_table(struct pg_client *client, const char *name)
+{
+	return pg_query_number(client,
+			       "SELECT count(*) FROM pg_class WHERE relname = $1::text"
+			       " AND relnamespace = (SELECT relnamespace FROM pg_class"
+			       " WHERE oid = 'leases'::regclass)",
+			       (struct parameters){PG_BYTES(slice_of(name))});
+}
+
+void pg_create_pages(struct pg_client *client)
+{
+	act_as_owner(client);
+	pg_execute(client, pages_table);
+}
+
 /* Running nodes of format 1 go on calling begin_commit() and publish(), so those are left. */
-void pg_add_commit_counts(struct pg_client *client)
+void pg_add_tables(struct pg_client *client)
 {
 	begin_schema_change(client);
-	if (!commit_counts_exist(client)) {
+	if (!pg_has_table(client, "commit_counts")) {
 		act_as_owner(client);
 		create_commit_counts(client);
 	}
+	if (!pg_has_table(client, "pages"))
+		pg_create_pages(client);
 	pg_execute(client, "COMMIT");
 }
 
@@ -274,7 +300,7 @@ void pg_drop_schema(struct pg_client *client)
 	pg_execute(client,
 		   "DROP FUNCTION IF EXISTS begin_commit, publish, open_commit, publish_commit;"
 		   "DROP FUNCTION end_lease, claim_slots, give_slots;"
-		   "DROP TABLE IF EXISTS commit_counts;"
+		   "DROP TABLE IF EXISTS commit_counts, pages;"
 		   "DROP TABLE store, leases, beats, news, records, entries, messages, loans");
 }
 

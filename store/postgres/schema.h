@@ -31,8 +31,12 @@ void pg_drop_schema(struct pg_client *client);
  */
 void pg_upgrade_schema(struct pg_client *client);
 
-/* Adds the table `commit_counts` and its functions, if missing. Call outside a transaction. */
-void pg_add_commit_counts(struct pg_client *client);
+/* A store on which only brokers of format 1 have run lacks `commit_counts` and `pages`. */
+bool pg_has_table(struct pg_client *client, const char *name);
+void pg_create_pages(struct pg_client *client);
+
+/* Adds the tables and functions that format 1 lacks, if missing. Call outside a transaction. */
+void pg_add_tables(struct pg_client *client);
 
 /*
  * Marks the store as being of this build's format; call before writing rows. Running nodes of an

@@ -164,9 +164,9 @@ bool sqlite_holds_data(const char *directory)
 		return false;
 	snprintf(sql, sizeof(sql),
 		 "SELECT count(*) > 1 OR max(kind <> %d) FROM records WHERE kind NOT IN (%d, %d, "
-		 "%d, %d, %d, %d)",
+		 "%d, %d, %d, %d, %d)",
 		 RECORD_USER, RECORD_IDS, RECORD_BROKER, RECORD_AUDIT, RECORD_LOGIN_SESSION,
-		 RECORD_CHART, RECORD_BROKER_CHART);
+		 RECORD_CHART, RECORD_BROKER_CHART, RECORD_TRACE_WRITER);
 	open_store(&database, &replay, directory);
 	replay_close(&replay);
 

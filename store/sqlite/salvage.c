@@ -191,6 +191,12 @@ static bool is_worth_keeping(enum record_kind kind)
 	       kind != RECORD_SALVAGED && kind != RECORD_BACKUP;
 }
 
+/* The trace and the archives are not salvaged. Their ids are not among those that are issued. */
+static bool is_history(enum record_kind kind)
+{
+	return kind == RECORD_PAGE || kind == RECORD_ARCHIVE;
+}
+
 /* Changes to references are ignored, because `completion` counts them afresh. */
 static void take_change(void *context, const struct stored_change *change)
 {
@@ -198,6 +204,8 @@ static void take_change(void *context, const struct stored_change *change)
 	struct record key = {.kind = change->record_kind, .id = change->id};
 	int64_t id = (int64_t)change->id;
 
+	if (is_history(key.kind))
+		return;
 	salvage->highest_id = MAX(salvage->highest_id, change->id);
 	if (change->kind == CHANGE_PUT_MESSAGE)
 		add_message(salvage, id, change->bytes, change->body, change->body_checksum);
@@ -220,7 +228,7 @@ static void take_all(struct salvage *salvage, const char *directory)
 		snprintf(select, sizeof(select),
 			 "SELECT id, checksum, bytes FROM records WHERE kind = %d AND",
 			 salvage->kind);
-		if (is_worth_keeping(salvage->kind))
+		if (is_worth_keeping(salvage->kind) && !is_history(salvage->kind))
 			take_table(salvage, select, take_record);
 	}
 	take_table(salvage, "SELECT * FROM messages WHERE", take_message);

@@ -14,6 +14,8 @@ enum read_statement {
 	GET_RECORDS,
 	GET_AUDIT_RISING,
 	GET_AUDIT_FALLING,
+	GET_PAGES_RISING,
+	GET_PAGES_FALLING,
 	GET_ENTRIES,
 	GET_HEADS,
 	GET_MESSAGES,
@@ -21,6 +23,7 @@ enum read_statement {
 };
 
 #define SELECT_RECORDS "SELECT id, checksum, bytes, kind FROM records WHERE "
+#define SELECT_PAGES "SELECT id, checksum, bytes, stream FROM pages WHERE stream = ?1 AND "
 
 static const char *const sql[] = {
 	[BEGIN] = "BEGIN",
@@ -28,6 +31,8 @@ static const char *const sql[] = {
 	[GET_RECORDS] = SELECT_RECORDS "kind BETWEEN ? AND ? ORDER BY kind, id",
 	[GET_AUDIT_RISING] = SELECT_RECORDS "kind = ? AND id > ? ORDER BY id LIMIT ?",
 	[GET_AUDIT_FALLING] = SELECT_RECORDS "kind = ? AND id < ? ORDER BY id DESC LIMIT ?",
+	[GET_PAGES_RISING] = SELECT_PAGES "id > ?2 AND id <= ?4 ORDER BY id LIMIT ?3",
+	[GET_PAGES_FALLING] = SELECT_PAGES "id < ?2 AND id >= ?4 ORDER BY id DESC LIMIT ?3",
 	[GET_ENTRIES] = "SELECT id, checksum, fields FROM entries WHERE id > ? ORDER BY id",
 	[GET_HEADS] =
 		"SELECT id, head_checksum, head FROM messages WHERE id BETWEEN ? AND ? ORDER BY id",
@@ -71,12 +76,12 @@ void table_reader_close(struct table_reader *reader)
 	free(reader);
 }
 
-/* The statement's columns are the id, the checksum, the bytes and, for a record, its kind. */
+/* The statement's columns are the id, the checksum, the bytes, and a kind or a stream, if any. */
 static struct stored_row row_at(sqlite3_stmt *rows, enum row_type type)
 {
 	return (struct stored_row){.type = type,
 				   .id = (uint64_t)sqlite3_column_int64(rows, 0),
-				   .number = type == ROW_RECORD ? sqlite3_column_int64(rows, 3) : 0,
+				   .number = type == ROW_ENTRY ? 0 : sqlite3_column_int64(rows, 3),
 				   .checksum = sqlite3_column_int64(rows, 1),
 				   .bytes = database_column(rows, 2)};
 }
@@ -94,6 +99,20 @@ static void read_records(struct table_reader *reader, struct store_read *read, i
 	}
 }
 
+static void take_paged(struct table_reader *reader, struct store_read *read, sqlite3_stmt *rows,
+		       enum row_type type)
+{
+	while (database_step(&reader->database, rows)) {
+		struct stored_row row = row_at(rows, type);
+
+		codec_take_paged(read, &row);
+	}
+	sqlite3_reset(rows);
+	read->truncated = reader->database.failure.code == STATUS_DAMAGED;
+	if (read->truncated)
+		reader->database.failure.code = STATUS_OK;
+}
+
 static void read_audit(struct table_reader *reader, struct store_read *read)
 {
 	sqlite3_stmt *rows =
@@ -101,15 +120,21 @@ static void read_audit(struct table_reader *reader, struct store_read *read)
 
 	database_bind(rows, NUMBERS(RECORD_AUDIT, (int64_t)read->beyond_id, AUDIT_PAGE_RECORDS),
 		      NO_BLOBS);
-	while (database_step(&reader->database, rows)) {
-		struct stored_row row = row_at(rows, ROW_RECORD);
+	take_paged(reader, read, rows, ROW_RECORD);
+}
 
-		codec_take_audit(read, &row);
-	}
-	sqlite3_reset(rows);
-	read->truncated = reader->database.failure.code == STATUS_DAMAGED;
-	if (read->truncated)
-		reader->database.failure.code = STATUS_OK;
+/* Returns true if it has found any. */
+static bool read_pages(struct table_reader *reader, struct store_read *read)
+{
+	sqlite3_stmt *rows =
+		reader->statements[read->descending ? GET_PAGES_FALLING : GET_PAGES_RISING];
+
+	database_bind(rows,
+		      NUMBERS((int64_t)read->stream, (int64_t)read->beyond_id,
+			      (int64_t)read->max_pages, (int64_t)read->last_id),
+		      NO_BLOBS);
+	take_paged(reader, read, rows, ROW_PAGE);
+	return read->records.count;
 }
 
 static void read_entries(struct table_reader *reader, struct store_read *read)
@@ -237,6 +262,8 @@ static void read_tables(struct table_reader *reader, struct store_read *read)
 		read_records(reader, read, RECORD_AUDIT + 1, INT64_MAX);
 	} else if (read->kind == READ_AUDIT) {
 		read_audit(reader, read);
+	} else if (read->kind == READ_PAGES) {
+		read_pages(reader, read);
 	} else if (read->kind == READ_ENTRIES) {
 		read_entries(reader, read);
 	} else {
@@ -244,13 +271,27 @@ static void read_tables(struct table_reader *reader, struct store_read *read)
 	}
 }
 
+/*
+ * Applying the log early makes rows of messages that are about to be consumed, so a read first
+ * tries the tables as they are, if it can tell that they suffice. Messages never change.
+ */
+static bool read_without_applying(struct table_reader *reader, struct store_read *read)
+{
+	if (read->kind == READ_MESSAGES)
+		return read_messages(reader, read);
+	if (read->kind == READ_PAGES)
+		return read->is_later_page && read_pages(reader, read);
+	if (read->is_later_page)
+		read_tables(reader, read);
+	return read->is_later_page;
+}
+
 bool table_reader_serve(struct table_reader *reader, struct store_read *read, struct status *status)
 {
 	if (database_failed(&reader->database))
 		return false;
-	/* Messages are immutable, so the log need be applied only if the tables lack one. */
-	if (read->kind != READ_MESSAGES || !read_messages(reader, read)) {
-		if (!read->is_later_page && !commit_log_apply_all(reader->commit_log))
+	if (!read_without_applying(reader, read)) {
+		if (!commit_log_apply_all(reader->commit_log))
 			return commit_log_get_state(reader->commit_log,
 						    &(struct commit_log_state){0}, status);
 		read_tables(reader, read);

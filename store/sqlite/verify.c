@@ -5,12 +5,14 @@
 #include "base/id_map.h"
 #include "store/common/codec.h"
 #include "store/common/ref_check.h"
+#include "store/sqlite/tables/schema.h"
 
 enum verify_statement {
 	CHECK_PAGES,
 	GET_RECORDS,
 	GET_MESSAGES,
 	GET_ENTRIES,
+	GET_PAGES,
 	STATEMENT_COUNT,
 };
 
@@ -21,12 +23,14 @@ static const char *const sql[] = {
 			  " coalesce(kept, 1), coalesce(lent, 0)"
 			  " FROM messages LEFT JOIN claims ON message_id = id ORDER BY id"),
 	[GET_ENTRIES] = "SELECT id, checksum, fields FROM entries",
+	[GET_PAGES] = "SELECT id, checksum, bytes, stream FROM pages",
 };
 
-/* The commit log's last change to an entry or a RECORD_OUTBOX, which supersedes its row. */
+/* The commit log's last change to an entry, a RECORD_OUTBOX or a page, which supersedes its row. */
 struct override {
 	enum change_kind kind;
 	uint64_t id;
+	uint64_t stream; /* 0 unless it is a page */
 	struct blob *bytes;
 };
 
@@ -34,8 +38,15 @@ struct store_verifier {
 	struct store_report *report;
 	struct ref_check ref_check;
 	ARRAY_OF(struct override *) overrides;
-	struct id_map overrides_by_id; /* entries and outbox records never share an id */
+	struct id_map overrides_by_id; /* see override_key() */
 };
+
+/* Entries and outbox records never share an id. A page goes by a hash of its stream and id. */
+static uint64_t override_key(uint64_t stream, uint64_t id)
+{
+	return stream ? (uint64_t)codec_checksum(stream, (struct slice){(char *)&id, sizeof(id)})
+		      : id;
+}
 
 static uint64_t id_of(sqlite3_stmt *row)
 {
@@ -65,6 +76,21 @@ static void verify_record(struct store_verifier *verifier, sqlite3_stmt *row)
 		verifier->report->taken_ms = (int64_t)key.id;
 	else if (key.kind == RECORD_OUTBOX && !id_map_get(&verifier->overrides_by_id, key.id))
 		ref_check_add_outbox(&verifier->ref_check, key.id, bytes, verifier->report);
+}
+
+static void verify_page(struct store_verifier *verifier, sqlite3_stmt *row)
+{
+	struct stored_row page = {.type = ROW_PAGE,
+				  .id = id_of(row),
+				  .number = sqlite3_column_int64(row, 3),
+				  .checksum = sqlite3_column_int64(row, 1),
+				  .bytes = database_column(row, 2)};
+
+	if (!row_is_sound(&page))
+		note_bad_checksum(verifier, "History page", page.id);
+	else if (!id_map_get(&verifier->overrides_by_id,
+			     override_key((uint64_t)page.number, page.id)))
+		ref_check_add_page(&verifier->ref_check, &page, verifier->report);
 }
 
 static void verify_message(struct store_verifier *verifier, sqlite3_stmt *row)
@@ -116,16 +142,19 @@ static void change_refs(struct ref_check *ref_check, const struct stored_change 
 
 static void note_override(struct store_verifier *verifier, const struct stored_change *change)
 {
-	struct override *override = id_map_get(&verifier->overrides_by_id, change->id);
+	uint64_t key = override_key(change->stream, change->id);
+	struct override *override = id_map_get(&verifier->overrides_by_id, key);
 
 	if (!override) {
 		override = NEW(struct override);
 		array_push(&verifier->overrides, override);
-		id_map_put(&verifier->overrides_by_id, change->id, override);
+		id_map_put(&verifier->overrides_by_id, key, override);
 	}
 	blob_release(override->bytes);
-	*override = (struct override){
-		.kind = change->kind, .id = change->id, .bytes = blob_create(change->bytes)};
+	*override = (struct override){.kind = change->kind,
+				      .id = change->id,
+				      .stream = change->stream,
+				      .bytes = blob_create(change->bytes)};
 }
 
 static void verify_change(void *context, const struct stored_change *change)
@@ -137,11 +166,12 @@ static void verify_change(void *context, const struct stored_change *change)
 		note_bad_checksum(verifier, "Message", change->id);
 	if (change->kind <= CHANGE_DROP_REFS)
 		change_refs(&verifier->ref_check, change);
-	else if (change->kind <= CHANGE_DELETE_ENTRY || change->record_kind == RECORD_OUTBOX)
+	else if (change->kind <= CHANGE_DELETE_ENTRY || change->record_kind == RECORD_OUTBOX ||
+		 change->stream >= STREAM_FIRST_ARCHIVE)
 		note_override(verifier, change);
 }
 
-/* Verifies the entries and outbox records that the commit log holds, and frees the overrides. */
+/* Verifies what the commit log holds, and frees the overrides. */
 static void finish_overrides(struct store_verifier *verifier)
 {
 	array_each(each, &verifier->overrides) {
@@ -149,7 +179,14 @@ static void finish_overrides(struct store_verifier *verifier)
 
 		if (override->kind == CHANGE_PUT_ENTRY)
 			verify_entry(verifier, override->id, blob_slice(override->bytes), true);
-		if (override->kind == CHANGE_PUT_RECORD)
+		if (override->kind == CHANGE_PUT_RECORD && override->stream)
+			ref_check_add_page(
+				&verifier->ref_check,
+				&(struct stored_row){.id = override->id,
+						     .number = (int64_t) override->stream,
+						     .bytes = blob_slice(override->bytes)},
+				verifier->report);
+		else if (override->kind == CHANGE_PUT_RECORD)
 			ref_check_add_outbox(&verifier->ref_check, override->id,
 					     blob_slice(override->bytes), verifier->report);
 		blob_release(override->bytes);
@@ -165,6 +202,7 @@ void verify_database(struct database *database, const struct replay *replay,
 	struct store_verifier verifier = {.report = report};
 	sqlite3_stmt *rows[STATEMENT_COUNT] = {0};
 
+	schema_read_as_current(database);
 	database_prepare(database, sql, rows, STATEMENT_COUNT);
 	while (database_step(database, rows[CHECK_PAGES])) {
 		struct slice finding = database_column(rows[CHECK_PAGES], 0);
@@ -182,6 +220,8 @@ void verify_database(struct database *database, const struct replay *replay,
 		if (!id_map_get(&verifier.overrides_by_id, id_of(row)))
 			verify_entry(&verifier, id_of(row), database_column(row, 2),
 				     is_sound(row, 1));
+	while (database_step(database, rows[GET_PAGES]))
+		verify_page(&verifier, rows[GET_PAGES]);
 	finish_overrides(&verifier);
 	if (!database_failed(database))
 		ref_check_compare(&verifier.ref_check, report);

@@ -43,6 +43,9 @@ enum record_kind {
 	RECORD_CHART,        /* has the id of its queue or topic */
 	RECORD_BROKER_CHART, /* its id is the node index */
 	RECORD_COMMIT,       /* a transaction that has committed, and is not wholly applied */
+	RECORD_ARCHIVE,      /* see archive/archive.h */
+	RECORD_TRACE_WRITER, /* its id is the node index */
+	RECORD_PAGE,         /* a part of a stream, which only READ_PAGES reads */
 	/* The broker stores the rest for other modules, and does not parse them. */
 	RECORD_USER = 100,
 	RECORD_FACTORY,
@@ -90,6 +93,15 @@ struct record {
 	enum record_kind kind;
 	uint64_t id;
 	struct blob *bytes;
+	uint64_t stream; /* only of a RECORD_PAGE, whose id is unique within it */
+};
+
+/* Stored: never renumber. Each archive has a stream too, which is its id. */
+enum page_stream {
+	STREAM_TRACE_EVENTS = 1,
+	STREAM_TRACE_SUMMARIES,
+	STREAM_TRACE_FILTERS,
+	STREAM_FIRST_ARCHIVE = 64,
 };
 
 /*
@@ -155,6 +167,7 @@ enum read_kind {
 	READ_ENTRIES,
 	READ_MESSAGES,
 	READ_AUDIT,
+	READ_PAGES,
 };
 
 enum {
@@ -175,7 +188,7 @@ struct store_read {
 	enum read_kind kind;
 	void (*done)(struct store_read *read);
 
-	/* READ_RECORDS: all records but the audit trail, sorted by kind and id. */
+	/* READ_RECORDS: all records but pages and the audit trail, sorted by kind and id. */
 	ARRAY_OF(struct record) records;
 	bool unshared_only;        /* for a node that has the shared records already */
 	uint64_t changelog_number; /* result: the last change that the records reflect */
@@ -196,6 +209,14 @@ struct store_read {
 	bool descending;
 	bool is_later_page; /* of a scan, so it may miss batches done since the first page */
 	bool truncated;     /* result: damage to the store hides the rest */
+
+	/*
+	 * READ_PAGES: as READ_AUDIT, for at most `max_pages` of a stream, up to and including
+	 * `last_id`. With `is_later_page`, a read that finds any page may miss later ones.
+	 */
+	uint64_t stream;
+	uint64_t last_id;
+	size_t max_pages;
 
 	/* READ_MESSAGES */
 	struct wanted_message *wanted;

@@ -108,14 +108,31 @@ void journal_delete_entry(struct journal *journal, const struct entry *entry)
 void journal_put_record(struct journal *journal, enum record_kind kind, uint64_t id,
 			struct slice bytes)
 {
-	add(journal,
-	    &(struct change){.kind = CHANGE_PUT_RECORD, .record = {kind, id, blob_create(bytes)}},
-	    bytes.length);
+	struct record record = {.kind = kind, .id = id, .bytes = blob_create(bytes)};
+
+	add(journal, &(struct change){.kind = CHANGE_PUT_RECORD, .record = record}, bytes.length);
 }
 
 void journal_delete_record(struct journal *journal, enum record_kind kind, uint64_t id)
 {
-	add(journal, &(struct change){.kind = CHANGE_DELETE_RECORD, .record = {kind, id, NULL}}, 0);
+	struct record key = {.kind = kind, .id = id};
+
+	add(journal, &(struct change){.kind = CHANGE_DELETE_RECORD, .record = key}, 0);
+}
+
+void journal_put_page(struct journal *journal, uint64_t stream, uint64_t id, struct slice bytes)
+{
+	struct record page = {
+		.kind = RECORD_PAGE, .id = id, .bytes = blob_create(bytes), .stream = stream};
+
+	add(journal, &(struct change){.kind = CHANGE_PUT_RECORD, .record = page}, bytes.length);
+}
+
+void journal_delete_page(struct journal *journal, uint64_t stream, uint64_t id)
+{
+	struct record key = {.kind = RECORD_PAGE, .id = id, .stream = stream};
+
+	add(journal, &(struct change){.kind = CHANGE_DELETE_RECORD, .record = key}, 0);
 }
 
 uint64_t journal_open_batch(const struct journal *journal)

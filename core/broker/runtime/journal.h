@@ -44,6 +44,8 @@ void journal_delete_entry(struct journal *journal, const struct entry *entry);
 void journal_put_record(struct journal *journal, enum record_kind kind, uint64_t id,
 			struct slice bytes);
 void journal_delete_record(struct journal *journal, enum record_kind kind, uint64_t id);
+void journal_put_page(struct journal *journal, uint64_t stream, uint64_t id, struct slice bytes);
+void journal_delete_page(struct journal *journal, uint64_t stream, uint64_t id);
 
 /* Releases what the batch's changes refer to, and frees its arrays. */
 void batch_clear(struct batch *batch);

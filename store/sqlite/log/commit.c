@@ -65,6 +65,8 @@ static void add_change(struct buffer *out, const struct change *change)
 	case CHANGE_DELETE_RECORD:
 		fields_add_varint(out, change->record.id);
 		fields_add_varint(out, change->record.kind);
+		if (change->record.kind == RECORD_PAGE)
+			fields_add_varint(out, change->record.stream);
 		fields_add_sized(out, blob_slice(change->record.bytes));
 		break;
 	}
@@ -218,6 +220,8 @@ bool commit_cursor_next_change(struct commit_cursor *cursor, struct stored_chang
 		change->bytes = reader_bytes(in, reader_big_endian(in, sizeof(uint32_t)));
 	} else if (change->kind == CHANGE_PUT_RECORD || change->kind == CHANGE_DELETE_RECORD) {
 		change->record_kind = (enum record_kind)reader_varint(in);
+		if (change->record_kind == RECORD_PAGE)
+			change->stream = reader_varint(in);
 		change->bytes = reader_sized(in);
 	}
 	return (!in->failed && change->kind <= CHANGE_DELETE_RECORD &&

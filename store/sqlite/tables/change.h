@@ -17,6 +17,7 @@ struct stored_change {
 	enum change_kind kind;
 	uint64_t id; /* of the message, entry or record */
 	enum record_kind record_kind;
+	uint64_t stream;  /* of a page */
 	uint32_t durable; /* with the next two, as in `struct message_refs` */
 	uint32_t transient;
 	bool sole;
@@ -25,3 +26,9 @@ struct stored_change {
 	uint64_t body_offset; /* in the segment */
 	struct slice body;    /* only the length is set until the body is read */
 };
+
+static inline struct record stored_change_key(const struct stored_change *change)
+{
+	return (struct record){
+		.kind = change->record_kind, .id = change->id, .stream = change->stream};
+}

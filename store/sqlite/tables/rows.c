@@ -10,6 +10,7 @@ static const char *const queries[] = {
 		("SELECT id, coalesce(kept, 1) AS n, head_checksum, head, body_checksum, body"
 		 " FROM messages LEFT JOIN claims ON message_id = id WHERE n > 0 ORDER BY id"),
 	[ROW_ENTRY] = "SELECT id, 0, checksum, fields, 0, x'' FROM entries ORDER BY id",
+	[ROW_PAGE] = "SELECT id, stream, checksum, bytes, 0, x'' FROM pages ORDER BY stream, id",
 };
 
 static bool read_rows(struct row_source *source, struct row_sink *sink, struct status *status)
@@ -21,6 +22,7 @@ static bool read_rows(struct row_source *source, struct row_sink *sink, struct s
 
 	database_open(&database, path, SQLITE_OPEN_READONLY);
 	schema_check(&database);
+	schema_read_as_current(&database);
 	database_prepare(&database, queries, statements, ROW_TYPE_COUNT);
 	for (enum row_type type = 0; type < ROW_TYPE_COUNT; type++) {
 		sqlite3_stmt *at = statements[type];
@@ -57,6 +59,7 @@ static const char *const inserts[] = {
 	[ROW_RECORD] = "INSERT INTO records VALUES (?, ?, ?, ?)",
 	[ROW_MESSAGE] = "INSERT INTO messages VALUES (?, ?, ?, ?, ?)",
 	[ROW_ENTRY] = "INSERT INTO entries VALUES (?, ?, ?)",
+	[ROW_PAGE] = "INSERT INTO pages VALUES (?, ?, ?, ?)",
 	[PUT_CLAIMS] = "INSERT INTO claims VALUES (?, ?, 0)",
 };
 
@@ -80,7 +83,7 @@ static bool put_row(struct row_sink *sink, const struct stored_row *row, struct 
 	sqlite3_stmt *insert = loader->statements[row->type];
 	int64_t id = (int64_t)row->id;
 
-	if (row->type == ROW_RECORD)
+	if (row->type == ROW_RECORD || row->type == ROW_PAGE)
 		database_bind(insert, NUMBERS(row->number, id, row->checksum), BLOBS(row->bytes));
 	else if (row->type == ROW_ENTRY)
 		database_bind(insert, NUMBERS(id, row->checksum), BLOBS(row->bytes));

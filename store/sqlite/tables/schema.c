@@ -9,7 +9,7 @@
 
 #define APPLICATION_ID 0x50737463 /* "Pstc" */
 
-/* Formats 3 and 4 have the same tables; 4 adds kinds of record that 3 would take for damage. */
+/* Format 4 adds the table `pages`, and kinds of record that 3 would take for damage. */
 #define FORMAT_VERSION 4
 #define OLDEST_FORMAT_VERSION 3
 
@@ -19,6 +19,11 @@
 /* Must be set before the first table is created; later it would take a full VACUUM. */
 #define AUTO_VACUUM PRAGMA("auto_vacuum", INCREMENTAL)
 #define STAMP PRAGMA("application_id", APPLICATION_ID) PRAGMA("user_version", FORMAT_VERSION)
+
+/* Pages are large, and a table without a rowid would read each one that a search passes. */
+#define PAGES_TABLE                                                                       \
+	"pages (stream INTEGER NOT NULL, id INTEGER NOT NULL, checksum INTEGER NOT NULL," \
+	" bytes BLOB NOT NULL, UNIQUE (stream, id));"
 
 /*
  * Updating any column rewrites the row, so entries are stored apart from messages: a move, a
@@ -42,6 +47,7 @@ static const char tables[] =
 	" fields BLOB NOT NULL);"
 	"CREATE TABLE records (kind INTEGER NOT NULL, id INTEGER NOT NULL,"
 	" checksum INTEGER NOT NULL, bytes BLOB NOT NULL, PRIMARY KEY (kind, id)) WITHOUT ROWID;"
+	"CREATE TABLE " PAGES_TABLE
 	"CREATE TABLE commits (count INTEGER NOT NULL, rows INTEGER NOT NULL,"
 	" salt INTEGER NOT NULL);"
 	"INSERT INTO commits VALUES (0, 0, 0);" STAMP "COMMIT;";
@@ -130,7 +136,14 @@ static void upgrade(struct database *database, const char *directory)
 	if (!page_copy_to_file(database, path_in(directory, name).text, &database->failure))
 		status_prefix(&database->failure,
 			      "its format has to be upgraded, and that needs a backup first. ");
-	database_execute(database, "BEGIN;" STAMP "COMMIT");
+	database_execute(database, "BEGIN; CREATE TABLE " PAGES_TABLE STAMP "COMMIT");
+}
+
+void schema_read_as_current(struct database *database)
+{
+	if (database_query_number(database, "PRAGMA user_version") < FORMAT_VERSION)
+		database_execute(database,
+				 "PRAGMA temp_store = MEMORY; CREATE TEMP TABLE " PAGES_TABLE);
 }
 
 void schema_create(struct database *database)

@@ -20,6 +20,9 @@ void schema_check_format(struct database *database);
 struct commit_key schema_check(struct database *database);
 struct commit_key schema_last_commit(struct database *database);
 
+/* For a connection that only reads: makes the tables that an older format lacks appear empty. */
+void schema_read_as_current(struct database *database);
+
 /* Creates the tables without setting the pragmas, in an empty file that is to be bulk-loaded. */
 void schema_create(struct database *database);
 

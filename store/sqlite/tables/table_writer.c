@@ -20,6 +20,8 @@ enum write_statement {
 	DELETE_ENTRIES,
 	ADD_RECORD,
 	DELETE_RECORD,
+	PUT_PAGE,
+	DELETE_PAGE,
 	COUNT_PAGES,
 	COUNT_FREE_PAGES,
 	STATEMENT_COUNT,
@@ -45,6 +47,8 @@ static const char *const sql[] = {
 	[DELETE_ENTRIES] = "DELETE FROM entries WHERE id BETWEEN ? AND ?",
 	[ADD_RECORD] = "INSERT INTO records VALUES (?, ?, ?, ?)",
 	[DELETE_RECORD] = "DELETE FROM records WHERE kind = ? AND id = ?",
+	[PUT_PAGE] = "REPLACE INTO pages VALUES (?, ?, ?, ?)",
+	[DELETE_PAGE] = "DELETE FROM pages WHERE stream = ? AND id = ?",
 	[COUNT_PAGES] = "PRAGMA page_count",
 	[COUNT_FREE_PAGES] = "PRAGMA freelist_count",
 };
@@ -215,13 +219,26 @@ static void delete_record(struct table_writer *writer, const struct stored_chang
 
 static void put_record(struct table_writer *writer, const struct stored_change *change)
 {
-	struct record key = {.kind = change->record_kind, .id = change->id};
+	struct record key = stored_change_key(change);
 
 	delete_record(writer, change);
 	writer->row_growth++;
 	run(writer, ADD_RECORD,
 	    NUMBERS(key.kind, (int64_t)key.id, codec_record_checksum(&key, change->bytes)),
 	    BLOBS(change->bytes));
+}
+
+static void change_page(struct table_writer *writer, const struct stored_change *change)
+{
+	struct record key = stored_change_key(change);
+
+	if (change->kind == CHANGE_DELETE_RECORD)
+		run(writer, DELETE_PAGE, NUMBERS((int64_t)key.stream, (int64_t)key.id), NO_BLOBS);
+	else
+		run(writer, PUT_PAGE,
+		    NUMBERS((int64_t)key.stream, (int64_t)key.id,
+			    codec_record_checksum(&key, change->bytes)),
+		    BLOBS(change->bytes));
 }
 
 struct highest_ids table_writer_begin(struct table_writer *writer)
@@ -243,6 +260,10 @@ void table_writer_apply(struct table_writer *writer, const struct stored_change 
 {
 	int64_t id = (int64_t)change->id;
 
+	if (change->record_kind == RECORD_PAGE) {
+		change_page(writer, change);
+		return;
+	}
 	if (change->kind <= CHANGE_DROP_REFS && range_has(writer->deleted_messages, id))
 		flush_messages(writer);
 	if (change->kind == CHANGE_PUT_ENTRY && range_has(writer->deleted_entries, id))
