@@ -214,6 +214,8 @@ type Attributes = {
 	history_messages?: number;
 	history_bytes?: number;
 	history_ms?: number | null;
+	trace?: "persistent" | "all" | "off";
+	retain_ms?: number | null;
 	ack_timeout_ms?: number | null;
 	max_redeliveries?: number | null;
 	redelivery_delay_ms?: number;
@@ -249,6 +251,8 @@ type AttributeChange = {
 	history_messages?: number;
 	history_bytes?: number;
 	history_ms?: number | null;
+	trace?: "persistent" | "all" | "off";
+	retain_ms?: number | null;
 	ack_timeout_ms?: number | null;
 	max_redeliveries?: number | null;
 	redelivery_delay_ms?: number;
@@ -314,6 +318,8 @@ type PolicyChange = {
 	history_messages?: number;
 	history_bytes?: number;
 	history_ms?: number | null;
+	trace?: "persistent" | "all" | "off";
+	retain_ms?: number | null;
 	ack_timeout_ms?: number | null;
 	max_redeliveries?: number | null;
 	redelivery_delay_ms?: number;
@@ -336,7 +342,7 @@ type MessageKind = "normal" | "undeliverable" | "expired" | "evicted";
 
 type BodyType = "bytes" | "text" | "map" | "stream" | "object" | "none";
 
-type HopKind = "moved" | "dead_lettered" | "retried" | "copied";
+type HopKind = "moved" | "dead_lettered" | "retried" | "copied" | "replayed";
 
 type Address = {
 	type: DestinationType;
@@ -427,6 +433,10 @@ type Filter = {
 	before?: string;
 	after?: string;
 	limit?: number;
+	left_after?: string;
+	left_before?: string;
+	left_by?: LeftBy[];
+	consumer?: string;
 };
 
 type SearchHit = {
@@ -483,6 +493,112 @@ type DeadLetters = {
 	mark: string;
 };
 
+type TraceEventKind = "sent" | "delivered" | "failed" | "acknowledged" | "expired" | "evicted" | "dead_lettered" | "moved" | "copied" | "edited" | "reprioritized" | "deleted" | "restored" | "replayed";
+
+type TraceEvent = {
+	event: TraceEventKind;
+	at: string;
+	id: string;
+	message_id?: string;
+	correlation_id?: string;
+	destination?: DestinationRef;
+	to?: DestinationRef;
+	source_id?: string;
+	user?: string;
+	client_id?: string;
+	address?: string;
+	protocol?: string;
+	bridge?: string;
+	job?: string;
+	cause?: string;
+	attempt?: number;
+	priority?: number;
+	previous_priority?: number;
+};
+
+type TraceReach = {
+	enabled: boolean;
+	since: string | null;
+	truncated: boolean;
+	damaged?: boolean;
+};
+
+type LeftBy = "acknowledged" | "expired" | "evicted" | "failed" | "deleted";
+
+type Order = "oldest" | "newest";
+
+type TrashKind = "purge" | "deletion";
+
+type Actor = {
+	user?: string;
+	client_id?: string;
+	address?: string;
+	protocol?: string;
+	bridge?: string;
+};
+
+type KeptMessage = {
+	id: string;
+	state: MessageState;
+	kind: MessageKind;
+	priority: number;
+	delivery_count: number;
+	redelivered: boolean;
+	body_bytes: number;
+	arrived_at: string;
+	deliver_at: string | null;
+	expires_at: string | null;
+	history: Hop[];
+	topic?: string;
+	sent_to?: DestinationRef;
+	origin?: DestinationRef;
+	cause?: string;
+	dead_lettered_at?: string | null;
+	damaged?: boolean;
+	message_id?: string | null;
+	persistent?: boolean;
+	sent_at?: string | null;
+	correlation_id?: string | null;
+	type?: string | null;
+	content_type?: string | null;
+	reply_to?: Address | null;
+	properties?: Record<string, any>;
+	property_types?: Record<string, string>;
+	edited?: Edit;
+	body_type?: BodyType;
+	body?: string;
+	body_base64?: string;
+	body_truncated?: boolean;
+	charset?: string;
+	body_text?: string;
+	left_at: string;
+	left_by: LeftBy;
+	consumer?: Actor;
+};
+
+type Retention = {
+	retain_ms: number | null;
+	messages: number;
+	bytes: number;
+	dropped: number;
+	gave_way_at: string | null;
+	since: string | null;
+};
+
+type TrashItem = {
+	id: string;
+	kind: TrashKind;
+	from: DestinationRef;
+	messages: number;
+	bytes: number;
+	dropped: number;
+	gave_way_at: string | null;
+	by: string;
+	deleted_at: string;
+	expires_at: string;
+	job?: string;
+};
+
 type BadLine = {
 	line: number;
 	detail: string;
@@ -513,7 +629,7 @@ type Lease = {
 	items: Message[];
 };
 
-type JobAction = "move" | "reprioritize" | "purge" | "retry" | "copy" | "deliver";
+type JobAction = "move" | "reprioritize" | "purge" | "retry" | "copy" | "deliver" | "restore" | "restore_priorities" | "replay";
 
 type JobState = "running" | "done" | "cancelled" | "failed";
 
@@ -532,6 +648,8 @@ type Job = {
 	mark?: string;
 	counting?: boolean;
 	filter: Filter;
+	permanent?: boolean;
+	trash?: string;
 	by: string;
 	reason: string | null;
 	started_at: string;
@@ -825,7 +943,7 @@ type Differences = {
 	digest?: string;
 };
 
-type AuditAction = "create" | "configure" | "delete" | "pause" | "resume" | "move" | "copy" | "retry" | "reprioritize" | "deliver" | "purge" | "finish" | "cancel" | "send" | "edit" | "export" | "import" | "apply" | "close" | "commit" | "rollback" | "drain" | "forget" | "reload" | "backup" | "restore" | "stop" | "login" | "login_failed" | "damaged";
+type AuditAction = "create" | "configure" | "delete" | "pause" | "resume" | "move" | "copy" | "retry" | "reprioritize" | "deliver" | "purge" | "finish" | "cancel" | "send" | "edit" | "export" | "import" | "apply" | "close" | "commit" | "rollback" | "drain" | "forget" | "reload" | "backup" | "restore" | "stop" | "login" | "login_failed" | "damaged" | "restore_priorities" | "replay" | "empty";
 
 type AuditEntry = {
 	id: string;

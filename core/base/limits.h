@@ -80,6 +80,10 @@
 	X(KEPT_MARKS, 1000, "Marks of scattered messages that a node remembers, within 16 MiB")    \
 	X(NAMED_SUBSCRIPTIONS, 20,                                                                 \
 	  "Subscriptions that the dry run of a deletion names; it counts all")                     \
+	X(TRACE_MESSAGES, 1000,                                                                    \
+	  "Messages that one look-up in the trace follows; it takes the newest")                   \
+	X(TRACE_EVENTS, 10000, "Events that one look-up in the trace returns")                     \
+	X(TRASH_ITEMS, 10000, "Purges, deletions and priority changes that can be undone")         \
 	X(ENDED_JOBS, 1000, "Ended jobs kept; older ones are forgotten")
 
 #define LIMIT_CONSTANT(name, value, meaning) LIMIT_##name = (value),

@@ -1,6 +1,7 @@
 #include "bridge/bridge.h"
 
 #include "broker/ports/slots.h"
+#include "broker/runtime/actor.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -252,6 +253,7 @@ struct bridge *bridge_create(struct broker *broker, struct connector *connector,
 
 	bridge->id = id;
 	slice_copy(bridge->name, name);
+	bridge->actor = actor_encode((struct actor){.bridge = name});
 	schema_init(&bridge_schema, &bridge->attributes);
 	bridge->broker = broker;
 	bridge->connector = connector;
@@ -267,5 +269,6 @@ void bridge_free(struct bridge *bridge)
 	scheduler_cancel(local_broker_scheduler(bridge->broker), &bridge->supervise);
 	id_cache_free(&bridge->pull.id_cache);
 	blob_release(bridge->encrypted_password);
+	blob_release(bridge->actor);
 	free(bridge);
 }

@@ -52,6 +52,7 @@ struct push_state {
 struct bridge {
 	uint64_t id;
 	char name[LIMIT_NAME_BYTES + 1];
+	struct blob *actor; /* the sender of what it pulls, for the trace */
 	struct bridge_attributes attributes;
 	struct blob *encrypted_password; /* as stored, or NULL */
 	bool password_needs_encrypting;  /* it is stored in clear, or under an old key */

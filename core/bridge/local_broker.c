@@ -50,7 +50,7 @@ void local_broker_delete_record(struct broker *broker, enum record_kind kind, ui
 }
 
 enum pull_result local_broker_store(struct broker *broker, struct address address,
-				    struct message *message, const char *fault,
+				    struct message *message, struct blob *actor, const char *fault,
 				    struct status *status)
 {
 	struct destination *destination = destination_obtain(broker, address, status);
@@ -64,12 +64,13 @@ enum pull_result local_broker_store(struct broker *broker, struct address addres
 				       &(struct send_batch){.address = address,
 							    .messages = &message,
 							    .count = 1,
+							    .actor = actor,
 							    .ids = &id},
 				       status))
 		return *unrouted == unrouted_before ? PULL_ENQUEUED : PULL_UNROUTED;
 	if (!fault && status->code != STATUS_TOO_LARGE)
 		return PULL_REFUSED;
-	enqueue_dead_letter(destination, message, fault ? fault : status->detail);
+	enqueue_dead_letter(destination, message, actor, fault ? fault : status->detail);
 	return PULL_DEAD_LETTERED;
 }
 
@@ -96,6 +97,7 @@ void local_broker_count_echo(struct broker *broker, struct address address)
 void local_broker_label_session(struct session *session, const char *bridge_name)
 {
 	session->client.bridge = bridge_name;
+	session_describe_actor(session);
 }
 
 struct queue *local_broker_find_queue(const struct broker *broker, struct queue_ref ref)

@@ -39,7 +39,7 @@ enum pull_result {
 
 /* Stores a message in this turn. It is dead-lettered if it is too large, or if `fault` is set. */
 enum pull_result local_broker_store(struct broker *broker, struct address address,
-				    struct message *message, const char *fault,
+				    struct message *message, struct blob *actor, const char *fault,
 				    struct status *status);
 
 /* True if the store is behind. `task` is then woken at the next commit. */

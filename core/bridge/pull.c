@@ -81,7 +81,7 @@ static bool try_store(struct bridge *bridge, struct message *message, const char
 {
 	struct address address = bridge_local_address(&bridge->client->attributes);
 	enum pull_result result =
-		local_broker_store(bridge->broker, address, message, fault, status);
+		local_broker_store(bridge->broker, address, message, bridge->actor, fault, status);
 
 	if (result == PULL_REFUSED)
 		return false;

@@ -8,6 +8,7 @@
 #include "broker/partition/outbox.h"
 #include "broker/partition/partition.h"
 #include "broker/ports/lease_port.h"
+#include "broker/queue/departures/pruning.h"
 #include "broker/queue/destination.h"
 #include "broker/queue/redelivery.h"
 #include "broker/recovery.h"
@@ -17,6 +18,7 @@
 #include "broker/session/branch.h"
 #include "broker/session/flow_control.h"
 #include "broker/session/observer.h"
+#include "broker/trace/trace.h"
 
 /* The two clocks are read one after the other, so a smaller change in their difference is noise. */
 enum {
@@ -69,7 +71,10 @@ struct broker *broker_create(const struct broker_options *options, struct store_
 	broker->memory.limit_bytes = options->memory_bytes;
 	cache_init(&broker->cache, &broker->journal,
 		   memory_budget_cache_bytes(&broker->memory, options->cache_bytes));
+	trace_init(broker);
+	archives_init(broker);
 	queues_init(broker, &session_observer);
+	pruning_init(broker);
 	broker->route = NEW(struct route);
 	dedup_init(broker);
 	sessions_init(broker);
@@ -113,6 +118,8 @@ void broker_close_batch(struct broker *broker)
 {
 	outbox_save(broker);
 	dedup_save(broker);
+	archives_save(broker);
+	trace_save(broker);
 	journal_flush(&broker->journal);
 }
 
@@ -157,6 +164,7 @@ void broker_stop(struct broker *broker)
 		session_terminate(session, &reason);
 	jobs_suspend(broker, &reason);
 	chart_store_stop(broker);
+	trace_seal(broker);
 	journal_close_ids(&broker->journal);
 }
 
@@ -175,7 +183,10 @@ void broker_free(struct broker *broker)
 	dedup_free(broker);
 	route_free(broker->route);
 	free(broker->route);
+	pruning_free(broker);
 	queues_free(broker);
+	archives_free(broker);
+	trace_free(broker);
 	partition_free(broker);
 	array_free(&broker->ownership.stuck_session_ids);
 	cache_free(&broker->cache);

@@ -7,6 +7,8 @@
 #include "broker/partition/partition.h"
 #include "broker/partition/two_phase_commit.h"
 #include "broker/queue/catalog.h"
+#include "broker/queue/departures/deleted_queue.h"
+#include "broker/queue/departures/pruning.h"
 #include "broker/queue/dispatch.h"
 #include "broker/queue/policy.h"
 #include "broker/queue/resources.h"
@@ -14,6 +16,7 @@
 #include "broker/salvage.h"
 #include "broker/session/branch.h"
 #include "broker/session/pending_commit.h"
+#include "broker/trace/trace.h"
 
 struct recovery {
 	struct store_read read;
@@ -71,17 +74,31 @@ static void start_read(struct recovery *recovery, enum read_kind kind,
 
 static void note_deleted_queue(struct recovery *recovery, const struct record *record)
 {
-	unsigned slot = catalog_slot_of_deleted(record);
+	struct queue *queue = deleted_queue_restore(recovery->broker, record, recovery->slots);
 
-	if (!(recovery->slots & slot_bit(slot)))
+	if (!queue)
 		return;
-
-	struct queue *queue = queue_create(recovery->broker, NULL, record->id, true);
-
-	queue->slot = slot;
 	id_set_add(&recovery->queue_ids, record->id);
 	id_set_add(&recovery->deleted_ids, record->id);
 	id_map_put(&recovery->deleted_queues, record->id, queue);
+}
+
+/* New entries must not get the positions of kept ones, which may return to them. */
+static bool restore_archive(struct recovery *recovery, const struct record *record)
+{
+	if (!(recovery->slots & slot_bit(archive_slot(record->id))))
+		return true;
+
+	const struct archive *archive = archive_restore(recovery->broker, record);
+	struct queue *queue =
+		archive ? registry_queue(recovery->broker->registry, archive->state.queue_id)
+			: NULL;
+
+	if (queue)
+		queue->last_position =
+			MAX(queue->last_position,
+			    archive->state.highest_position - archive->state.position_base);
+	return archive;
 }
 
 static bool restore_before_entries(struct recovery *recovery, const struct record *record)
@@ -101,6 +118,10 @@ static bool restore_before_entries(struct recovery *recovery, const struct recor
 	case RECORD_DELETED_QUEUE:
 		note_deleted_queue(recovery, record);
 		return true;
+	case RECORD_ARCHIVE:
+		return restore_archive(recovery, record);
+	case RECORD_TRACE_WRITER:
+		return recovery->request || trace_restore(broker, record);
 	case RECORD_DEDUP:
 		return dedup_restore(broker, record, recovery->slots);
 	case RECORD_OUTBOX:
@@ -188,6 +209,7 @@ static void on_durable(struct request *request, const struct status *refusal)
 	if (!recovery->request) {
 		destinations_watch_idle(recovery->broker);
 		resources_watch(recovery->broker);
+		pruning_wake(recovery->broker);
 		chart_store_start(recovery->broker);
 	}
 	finish(recovery, NULL);
@@ -201,7 +223,7 @@ static void on_all_entries(struct recovery *recovery)
 		journal_resume_ids(&broker->journal);
 	partition_serve(broker, recovery->slots);
 	array_each(id, &recovery->deleted_ids)
-		queue_start_removing(id_map_get(&recovery->deleted_queues, *id));
+		deleted_queue_start_removing(id_map_get(&recovery->deleted_queues, *id));
 
 	bool intact = jobs_take_over(broker);
 

@@ -112,6 +112,11 @@ struct settings {
 	int64_t log_level;
 	int64_t log_format;
 	int64_t attention_after_ms;
+	int64_t trace_max_age_ms;
+	int64_t trace_max_bytes;
+	int64_t trash_max_age_ms;
+	int64_t trash_max_bytes;
+	int64_t retention_max_bytes;
 	int64_t audit_max_bytes;
 	int64_t audit_max_entries;
 	int64_t audit_max_age_ms;

@@ -225,6 +225,25 @@ const struct setting setting_table[] = {
 	{"attention.after_ms", AT(attention_after_ms), "30000",
 	 "Messages that have been stuck for this long need attention.", 1, YEAR_MS, .live = true,
 	 .type = SETTING_INTEGER},
+	{"trace.max_age_ms", AT(trace_max_age_ms), "86400000",
+	 "How long the trace keeps an event. The default is 24 hours, and 0 turns the trace off.",
+	 0, YEAR_MS, .live = true, .type = SETTING_INTEGER},
+	{"trace.max_bytes", AT(trace_max_bytes), "1 GiB",
+	 "Size of the trace in the store. Past this, the oldest events are forgotten. 0 turns the "
+	 "trace off.",
+	 0, 1024 * GIB, .live = true, .type = SETTING_BYTES},
+	{"trash.max_age_ms", AT(trash_max_age_ms), "86400000",
+	 "How long what an operator has deleted can be restored. The default is 24 hours, and 0 "
+	 "turns the trash off.",
+	 0, YEAR_MS, .live = true, .type = SETTING_INTEGER},
+	{"trash.max_bytes", AT(trash_max_bytes), "10 GiB",
+	 "Size of each node's trash. Past this, the oldest messages are deleted for good. 0 turns "
+	 "the trash off.",
+	 0, 1024 * 1024 * GIB, .live = true, .type = SETTING_BYTES},
+	{"retention.max_bytes", AT(retention_max_bytes), "10 GiB",
+	 "Size of all that `retain_ms` keeps on each node. Past this, the oldest messages are "
+	 "deleted. 0 turns retention off.",
+	 0, 1024 * 1024 * GIB, .live = true, .type = SETTING_BYTES},
 	{"audit.max_bytes", AT(audit_max_bytes), "512 MiB",
 	 "Size of the audit trail in the store, at about 170 bytes an entry. Past this, the oldest "
 	 "entries are forgotten.",

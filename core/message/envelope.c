@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "message/message_id.h"
 #include "message/schedule.h"
 
 static const struct value absent = {.type = VALUE_NULL};
@@ -33,8 +34,7 @@ struct slice envelope_message_id(const struct envelope *envelope, const char *br
 		return headers->message_id;
 	if (headers->assigned_id.length)
 		return headers->assigned_id;
-	buffer_printf(scratch, "ID:penstock-%s:%" PRIu64, broker_identity,
-		      envelope->entry->message_id);
+	message_id_add_assigned(scratch, broker_identity, envelope->entry->message_id);
 	return buffer_slice(scratch);
 }
 
@@ -89,7 +89,15 @@ static struct value original_expiration(const struct envelope *envelope)
 		       : absent;
 }
 
-/* The properties that the broker adds to a message that was moved or dead-lettered. */
+static struct value was_replayed(const struct envelope *envelope)
+{
+	for (size_t i = 0; i < envelope->provenance.hop_count; i++)
+		if (envelope->provenance.hops[i].kind == HOP_REPLAYED)
+			return value_boolean(true);
+	return absent;
+}
+
+/* The properties that the broker adds to a message that was moved, dead-lettered or replayed. */
 static const struct {
 	const char *name;
 	struct value (*value)(const struct envelope *envelope);
@@ -101,6 +109,7 @@ static const struct {
 	{"PenstockDeadLetterCause", dead_letter_cause},
 	{"dlqDeliveryFailureCause", dead_letter_cause},
 	{"originalExpiration", original_expiration},
+	{"PenstockReplayed", was_replayed},
 };
 
 static struct value added_value(const struct envelope *envelope, struct slice name)

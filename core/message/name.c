@@ -1,5 +1,6 @@
 #include "message/name.h"
 
+#include "base/fields.h"
 #include "base/limits.h"
 #include "base/text.h"
 
@@ -173,4 +174,27 @@ bool name_check_pattern(struct slice pattern, struct status *status)
 					   "use * for one part.");
 	}
 	return true;
+}
+
+void queue_ref_add(struct buffer *out, struct queue_ref ref)
+{
+	fields_add_varint(out, ref.type);
+	fields_add_sized(out, ref.name);
+	fields_add_sized(out, ref.subscription);
+}
+
+struct queue_ref queue_ref_read(struct reader *reader)
+{
+	struct queue_ref ref = {.type = reader_varint(reader) ? DESTINATION_TOPIC
+							      : DESTINATION_QUEUE};
+
+	ref.name = reader_sized(reader);
+	ref.subscription = reader_sized(reader);
+	return ref;
+}
+
+bool queue_ref_equal(struct queue_ref a, struct queue_ref b)
+{
+	return a.type == b.type && slice_equal(a.name, b.name) &&
+	       slice_equal(a.subscription, b.subscription);
 }

@@ -3,6 +3,8 @@
  */
 #pragma once
 
+#include "base/buffer.h"
+#include "base/reader.h"
 #include "base/slice.h"
 #include "base/status.h"
 
@@ -40,6 +42,11 @@ struct queue_ref {
 	struct slice name;
 	struct slice subscription;
 };
+
+/* A compact form of a reference, for keys and pages. Reading borrows from the reader. */
+void queue_ref_add(struct buffer *out, struct queue_ref ref);
+struct queue_ref queue_ref_read(struct reader *reader);
+bool queue_ref_equal(struct queue_ref a, struct queue_ref b);
 
 /* Accepts 1 to 255 bytes of UTF-8 without control characters. `what` starts the refusal's text. */
 bool name_check(struct slice name, const char *what, struct status *status);

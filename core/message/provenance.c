@@ -6,7 +6,8 @@
 
 const char *const message_kind_names[] = {"normal", "undeliverable", "expired", "evicted", NULL};
 
-const char *const hop_kind_names[] = {"moved", "dead_lettered", "retried", "copied", NULL};
+const char *const hop_kind_names[] = {"moved",  "dead_lettered", "retried",
+				      "copied", "replayed",      NULL};
 
 enum provenance_tag {
 	TAG_VIA = 1,

@@ -264,6 +264,7 @@ static void delete_destination(struct exchange *exchange)
 	bool dry_run = input_bool(query, "dry_run", false);
 	struct deletion_options deletion = {
 		.force = input_bool(query, "force", false),
+		.permanent = input_bool(query, "permanent", false),
 		.expected_messages = read_expected(query, "expect_messages"),
 		.expected_subscriptions = read_expected(query, "expect_subscriptions"),
 	};
@@ -405,7 +406,7 @@ static const struct http_route routes[] = {
 	 .response = "P", .audited = true, .owner = &destination_owner},
 	{"DELETE", "D", delete_destination, ON(MANAGE),
 	 .summary = "Delete a destination. If it holds messages, this needs `force`.",
-	 .parameters = "force dry_run expect_messages expect_subscriptions", DELETES,
+	 .parameters = "force permanent dry_run expect_messages expect_subscriptions", DELETES,
 	 .owner = &destination_owner},
 	{"POST", "P/pause", pause_target, ON(MANAGE),
 	 .summary = "Pause a destination or a subscription. Whatever is paused already stays "
@@ -431,7 +432,8 @@ static const struct http_route routes[] = {
 	{"DELETE", SUBSCRIPTION, delete_destination, ON(MANAGE),
 	 .summary = "Delete a subscription with its messages. If it has a consumer, this needs "
 		    "`force`.",
-	 .parameters = "force dry_run expect_messages", DELETES, .owner = &destination_owner},
+	 .parameters = "force permanent dry_run expect_messages", DELETES,
+	 .owner = &destination_owner},
 };
 
 const struct http_resource destinations_resource = {

@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
+#include "admin/history/kept_messages.h"
 #include "admin/messages/messages.h"
+#include "http/api/kept_messages.h"
 #include "http/api/resources.h"
 #include "http/json/filter_json.h"
 #include "http/json/output.h"
@@ -48,6 +50,10 @@ json_t *job_json(const struct job_report *report)
 		output_set(job, "to", output_ref(spec->target));
 	if (spec->action == JOB_REPRIORITIZE)
 		output_set(job, "priority", json_integer(spec->priority));
+	if (spec->permanent)
+		output_set(job, "permanent", json_true());
+	if (report->archive_id && spec->action != JOB_REPLAY)
+		output_set(job, "trash", output_id(report->archive_id));
 	if (spec->release)
 		output_set(job, "connections", released_json(report));
 	output_set(job, "filter", filter_json(&spec->filter));
@@ -168,7 +174,8 @@ static void start_deliver(struct exchange *exchange)
 	start_job(exchange, (struct job_spec){.action = JOB_DELIVER});
 }
 
-static void undo_job(struct exchange *exchange)
+/* For a job that is worked out from the job or the item of the trash in the path. */
+static void start_derived_job(struct exchange *exchange, __typeof__(admin_undo_job) *start)
 {
 	struct job_spec options = {0};
 
@@ -177,8 +184,18 @@ static void undo_job(struct exchange *exchange)
 	struct job_waiter *waiter = prepare_waiter(exchange);
 
 	if (waiter)
-		admin_undo_job(&exchange->op, exchange->target.id, options,
-			       idempotency_key(exchange), waiter);
+		start(&exchange->op, exchange->target.id, options, idempotency_key(exchange),
+		      waiter);
+}
+
+static void undo_job(struct exchange *exchange)
+{
+	start_derived_job(exchange, admin_undo_job);
+}
+
+static void restore_trash(struct exchange *exchange)
+{
+	start_derived_job(exchange, admin_restore_trash);
 }
 
 static void start_reprioritize(struct exchange *exchange)
@@ -198,7 +215,15 @@ static void start_retry(struct exchange *exchange)
 
 static void start_purge(struct exchange *exchange)
 {
-	start_job(exchange, (struct job_spec){.action = JOB_PURGE});
+	start_job(exchange, (struct job_spec){.action = JOB_PURGE,
+					      .permanent = input_bool(&exchange->fields,
+								      "permanent", false)});
+}
+
+static void start_replay(struct exchange *exchange)
+{
+	start_job(exchange, (struct job_spec){.action = JOB_REPLAY,
+					      .target = input_ref(&exchange->fields, "to", "to.")});
 }
 
 static void show_job(struct exchange *exchange)
@@ -244,7 +269,7 @@ static int find_job_owner(const struct exchange *exchange)
 
 static const struct route_owner job_owner = {.find = find_job_owner};
 
-/* An undo takes messages from the target of the job that it undoes. */
+/* An undo takes messages from the target of the job that it undoes, if that has one. */
 static int find_undo_owner(const struct exchange *exchange)
 {
 	struct status unused;
@@ -253,7 +278,7 @@ static int find_undo_owner(const struct exchange *exchange)
 
 	return job && job->spec.target.name.length
 		       ? owner_of_destination(exchange, job->spec.target)
-		       : owner_this_node(exchange);
+		       : find_job_owner(exchange);
 }
 
 static const struct route_owner undo_owner = {.find = find_undo_owner};
@@ -269,6 +294,7 @@ static const struct shape shapes[] = {
 	 .fields = "id:id action:JobAction state:JobState matched:integer done:integer "
 		   "skipped:{}integer dry_run:boolean from:DestinationRef to~DestinationRef "
 		   "priority~priority connections~[]id mark~string counting~boolean filter:Filter "
+		   "permanent~boolean trash~id "
 		   "by:string reason:string? started_at:time ended_at:time? failure~string"},
 };
 
@@ -293,8 +319,16 @@ static const struct http_route routes[] = {
 		    "at once.",
 	 .fields = "filter dry_run mark rate reason", STARTS_JOB, .owner = &destination_owner},
 	{"POST", "S/purge", start_purge, ON(MANAGE),
-	 .summary = "Start a job that deletes messages.", .fields = JOB_FIELDS, STARTS_JOB,
-	 .owner = &destination_owner},
+	 .summary = "Start a job that deletes messages, and keeps them in the trash.",
+	 .fields = "permanent " JOB_FIELDS, STARTS_JOB, .owner = &destination_owner},
+	{"POST", "S/replay", start_replay, ON(MANAGE),
+	 .summary = "Start a job that sends retained messages again, here or to another "
+		    "destination.",
+	 .fields = "to filter dry_run mark rate reason", STARTS_JOB, .owner = &destination_owner},
+	{"POST", "trash/{id}/restore", restore_trash, SOMEWHERE(MANAGE),
+	 .summary = "Start a job that returns an item of the trash to its queue, which is made "
+		    "again if it was deleted.",
+	 .fields = "dry_run mark rate reason", STARTS_JOB, .owner = &trash_owner},
 	{"GET", "jobs", list_jobs, SOMEWHERE(OBSERVE), .summary = "List jobs, newest first.",
 	 .parameters = PAGED, .item = "Job"},
 	{"GET", "jobs/{id}", show_job, SOMEWHERE(OBSERVE), .summary = "Show a job.", RETURNS_JOB,
@@ -303,8 +337,8 @@ static const struct http_route routes[] = {
 	 .summary = "Cancel a job. What it has already done is not undone.", STARTS_JOB,
 	 .owner = &job_owner},
 	{"POST", "jobs/{id}/undo", undo_job, SOMEWHERE(MANAGE),
-	 .summary = "Start a job that undoes a move, by moving back the messages that still "
-		    "wait at its target.",
+	 .summary = "Start a job that undoes a purge, a reprioritize, or what still waits of a "
+		    "move.",
 	 .fields = "auto_pause dry_run mark release rate reason", STARTS_JOB, .owner = &undo_owner},
 };
 

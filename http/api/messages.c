@@ -1,4 +1,4 @@
-/* Sending, browsing and editing messages. Loop thread. */
+#include "http/api/messages.h"
 
 #include <inttypes.h>
 
@@ -254,9 +254,9 @@ static const struct envelope *found_envelope(const struct exchange *exchange)
 	return &state_of(exchange)->envelope;
 }
 
-static bool is_readable(struct exchange *exchange)
+static bool is_readable(struct exchange *exchange, const struct message *message)
 {
-	if (!found_envelope(exchange)->message)
+	if (!message)
 		status_set(&exchange->fault, STATUS_DAMAGED,
 			   "The message is damaged in the store; restore a backup, or purge it.");
 	return exchange_input_is_valid(exchange);
@@ -280,13 +280,17 @@ static void show_message(struct exchange *exchange)
  * The producer's content type is never used, since a browser would run HTML as one of the console's
  * pages.
  */
+void reply_message_body(struct exchange *exchange, const struct message *message)
+{
+	if (!is_readable(exchange, message))
+		return;
+	reply_bytes(exchange, MHD_HTTP_OK, "application/octet-stream", message->body);
+	reply_header(exchange, "Content-Disposition", "attachment");
+}
+
 static void reply_body(struct exchange *exchange)
 {
-	if (!is_readable(exchange))
-		return;
-	reply_bytes(exchange, MHD_HTTP_OK, "application/octet-stream",
-		    found_envelope(exchange)->message->body);
-	reply_header(exchange, "Content-Disposition", "attachment");
+	reply_message_body(exchange, found_envelope(exchange)->message);
 }
 
 static void show_message_body(struct exchange *exchange)
@@ -298,7 +302,7 @@ static void replace_found(struct exchange *exchange)
 {
 	const struct entry *entry = found_envelope(exchange)->entry;
 
-	if (!is_readable(exchange))
+	if (!is_readable(exchange, found_envelope(exchange)->message))
 		return;
 	struct message_edit edit = {.position = entry->position,
 				    .entry_id = entry->id,
@@ -344,7 +348,8 @@ static const struct shape shapes[] = {
 		   "body_base64~string body_truncated~boolean charset~string body_text~string"},
 	{"Filter",
 	 .fields = "ids~[]id selector~string text~string states~[]MessageState kinds~[]MessageKind "
-		   "origin~any cause~string job~id before~time after~time limit~integer"},
+		   "origin~any cause~string job~id before~time after~time limit~integer "
+		   "left_after~time left_before~time left_by~[]LeftBy consumer~string"},
 };
 
 static const struct http_route routes[] = {

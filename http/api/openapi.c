@@ -186,15 +186,19 @@ static json_t *request_json(const struct http_route *route)
 			 content_json("application/json", schema));
 }
 
-static json_t *page_json(const char *item)
+static json_t *page_json(const struct http_route *route)
 {
 	json_t *page = empty_object_json();
 
-	add_property(page, SLICE("items"),
-		     json_pack("{s:s, s:o}", "type", "array", "items", type_json(slice_of(item))),
-		     true);
+	add_property(
+		page, SLICE("items"),
+		json_pack("{s:s, s:o}", "type", "array", "items", type_json(slice_of(route->item))),
+		true);
 	add_property(page, SLICE("next"), type_json(SLICE("string?")), true);
 	add_property(page, SLICE("total"), type_json(SLICE("integer")), false);
+	if (route->page)
+		shape_each_field(api_find_shape, api_find_shape(slice_of(route->page)), add_field,
+				 page);
 
 	json_t *content = content_json("application/json", page);
 
@@ -208,7 +212,7 @@ static json_t *response_content_json(const struct http_route *route, const char 
 	const char *response = route->response;
 
 	if (route->item)
-		return page_json(route->item);
+		return page_json(route);
 	if (route->content_type)
 		return content_json(route->content_type, json_object());
 	if (response && strcmp(response, "P") == 0)

@@ -23,6 +23,8 @@ static const struct http_resource *const resources[] = {
 	&policies_resource,
 	&messages_resource,
 	&searches_resource,
+	&trace_resource,
+	&kept_messages_resource,
 	&import_resource,
 	&leases_resource,
 	&jobs_resource,

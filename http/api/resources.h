@@ -28,6 +28,7 @@ extern const struct http_resource health_resource;
 extern const struct http_resource import_resource;
 extern const struct http_resource jobs_resource;
 extern const struct http_resource jolokia_resource;
+extern const struct http_resource kept_messages_resource;
 extern const struct http_resource leases_resource;
 extern const struct http_resource login_sessions_resource;
 extern const struct http_resource messages_resource;
@@ -38,6 +39,7 @@ extern const struct http_resource policies_resource;
 extern const struct http_resource schedules_resource;
 extern const struct http_resource searches_resource;
 extern const struct http_resource settings_resource;
+extern const struct http_resource trace_resource;
 extern const struct http_resource transactions_resource;
 extern const struct http_resource xml_pages_resource;
 

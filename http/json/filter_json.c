@@ -26,6 +26,10 @@ static struct filter_spec read_parts(const struct input *input, bool limited)
 		.job_id = read_job(input),
 		.before_ms = input_time(input, "before"),
 		.after_ms = input_time(input, "after"),
+		.left_before_ms = input_time(input, "left_before"),
+		.left_after_ms = input_time(input, "left_after"),
+		.excluded_ways = input_excluded(input, "left_by", left_by_names),
+		.consumer = input_string(input, "consumer"),
 		.has_limit = limited && input_value(input, "limit"),
 		.limit = limited ? (uint64_t)input_integer(input, "limit", 0, INT64_MAX, 0) : 0,
 	};
@@ -80,7 +84,8 @@ struct filter_spec filter_from_object(const struct input *input, struct buffer *
 {
 	const json_t *list = json_object_get(input->object, "ids");
 
-	input_allow(input, "ids selector text states kinds origin cause job before after limit");
+	input_allow(input, "ids selector text states kinds origin cause job before after limit "
+			   "left_after left_before left_by consumer");
 
 	struct filter_spec spec = read_parts(input, true);
 
@@ -138,6 +143,14 @@ json_t *filter_json(const struct filter_spec *spec)
 		output_set(filter, "before", output_time(spec->before_ms));
 	if (spec->after_ms)
 		output_set(filter, "after", output_time(spec->after_ms));
+	if (spec->left_before_ms)
+		output_set(filter, "left_before", output_time(spec->left_before_ms));
+	if (spec->left_after_ms)
+		output_set(filter, "left_after", output_time(spec->left_after_ms));
+	if (spec->excluded_ways)
+		output_set(filter, "left_by", included_json(spec->excluded_ways, left_by_names));
+	if (spec->consumer.length)
+		output_set(filter, "consumer", output_text(spec->consumer));
 	if (spec->has_limit)
 		output_set(filter, "limit", output_count(spec->limit));
 	return filter;

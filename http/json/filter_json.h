@@ -9,6 +9,8 @@
 	"ids selector text states kinds origin origin_type origin_subscription cause job before " \
 	"after"
 
+#define KEPT_FILTER_PARAMETERS FILTER_PARAMETERS " left_after left_before left_by consumer"
+
 /* The spec borrows from the input, and from `ids`. A query's `limit` counts only if `limited`. */
 struct filter_spec filter_from_query(const struct input *input, bool limited, struct buffer *ids);
 struct filter_spec filter_from_object(const struct input *input, struct buffer *ids);

@@ -87,6 +87,12 @@ json_t *output_pause(const struct pause *pause)
 			 "reason", output_text_or_null(slice_of(pause->reason)));
 }
 
+void output_set_text(json_t *object, const char *name, struct slice text)
+{
+	if (text.length)
+		output_set(object, name, output_text(text));
+}
+
 void output_set_template(json_t *object, struct slice sentence, const struct argument_spans *spans)
 {
 	struct buffer template = {0};

@@ -44,6 +44,9 @@ json_t *output_pause(const struct pause *pause);
 /* Takes the value. */
 void output_set(json_t *object, const char *name, json_t *value);
 
+/* Leaves the field out if the text is empty. */
+void output_set_text(json_t *object, const char *name, struct slice text);
+
 /*
  * Sets `template` and `arguments`, with which a client can translate the sentence. If `spans` is
  * NULL, they are null and an empty list.

@@ -75,6 +75,7 @@ struct http_route {
 	const char *body;     /* of a request whose handler checks the fields itself */
 	const char *response; /* "P" is a Destination or a Subscription, as the path says */
 	const char *item;     /* of a paged list, which is also available as CSV */
+	const char *page;     /* the shape of what such a list has besides its items, or NULL */
 
 	const char *content_type; /* of a response that is not JSON */
 	const char *statuses;     /* of success, if not just 200 */

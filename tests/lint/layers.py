@@ -21,7 +21,11 @@ LAYERS = {
     "core/broker/attributes": "core/message/selector",
     "core/broker/runtime": "core/broker/ports",
     "core/broker/queue/matching": "core/broker/runtime core/message/selector",
-    "core/broker/queue": "core/broker/queue/matching core/broker/attributes",
+    "core/broker/trace": "core/broker/runtime",
+    "core/broker/archive": "core/broker/runtime",
+    "core/broker/queue": (
+        "core/broker/queue/matching core/broker/attributes core/broker/trace core/broker/archive"
+    ),
     "core/broker/ingress": "core/broker/queue",
     "core/broker/query": "core/broker/queue core/broker/api",
     "core/broker/session": "core/broker/ingress core/broker/query",
@@ -77,6 +81,7 @@ LAYERS = {
     "core/admin/convert": "core/admin/accounts",
     "core/admin/destinations": "core/admin/operation",
     "core/admin/messages": "core/admin/destinations",
+    "core/admin/history": "core/admin/messages",
     "core/admin/factories": "core/admin/operation",
     "core/admin/bridges": "core/admin/destinations",
     "core/admin/server": "core/admin/destinations",
@@ -86,7 +91,7 @@ LAYERS = {
     # The REST service.
     "http/json": (
         "core/admin core/admin/convert core/admin/messages core/admin/schedules "
-        "core/admin/monitoring"
+        "core/admin/monitoring core/admin/history"
     ),
     "http/server": "http/json",
     "http/cluster": "http/server",

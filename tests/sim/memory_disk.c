@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "broker/ports/archive_page.h"
 #include "broker/ports/outbox_record.h"
 #include "sim/disk.h"
 #include "sim/fail.h"
@@ -10,7 +11,7 @@ enum {
 };
 
 struct table_row {
-	int kind; /* only of a record */
+	int64_t kind; /* of a record, or the stream of a page */
 	uint64_t id;
 	struct blob *bytes;
 	struct blob *body;
@@ -27,9 +28,10 @@ struct memory_disk {
 	table messages;
 	table entries;
 	table records;
+	table pages;
 };
 
-static size_t index_of(const table *rows, int kind, uint64_t id)
+static size_t index_of(const table *rows, int64_t kind, uint64_t id)
 {
 	size_t low = 0;
 
@@ -45,7 +47,7 @@ static size_t index_of(const table *rows, int kind, uint64_t id)
 	return low;
 }
 
-static struct table_row *find(const table *rows, int kind, uint64_t id)
+static struct table_row *find(const table *rows, int64_t kind, uint64_t id)
 {
 	size_t index = index_of(rows, kind, id);
 
@@ -85,6 +87,19 @@ static void change_refs(table *messages, const struct message_refs *refs, int si
 		erase(messages, row);
 }
 
+static void change_record(struct memory_disk *disk, const struct change *change)
+{
+	const struct record *record = &change->record;
+	table *rows = record->kind == RECORD_PAGE ? &disk->pages : &disk->records;
+	int64_t kind = record->kind == RECORD_PAGE ? (int64_t)record->stream : record->kind;
+
+	if (change->kind == CHANGE_DELETE_RECORD)
+		erase(rows, find(rows, kind, record->id));
+	else
+		put(rows, (struct table_row){kind, record->id,
+					     .bytes = blob_create(blob_slice(record->bytes))});
+}
+
 static void apply(struct memory_disk *disk, const struct change *change)
 {
 	const struct message_refs *refs = &change->refs;
@@ -104,13 +119,8 @@ static void apply(struct memory_disk *disk, const struct change *change)
 				       .bytes = blob_create(buffer_slice(&fields))});
 	} else if (change->kind == CHANGE_DELETE_ENTRY) {
 		erase(&disk->entries, find(&disk->entries, 0, change->entry_id));
-	} else if (change->kind == CHANGE_PUT_RECORD) {
-		put(&disk->records,
-		    (struct table_row){(int)change->record.kind, change->record.id,
-				       .bytes = blob_create(blob_slice(change->record.bytes))});
-	} else if (change->kind == CHANGE_DELETE_RECORD) {
-		erase(&disk->records,
-		      find(&disk->records, (int)change->record.kind, change->record.id));
+	} else {
+		change_record(disk, change);
 	}
 	buffer_free(&fields);
 }
@@ -138,6 +148,17 @@ static void count_outbox_reference(void *messages, struct entry *entry, struct s
 	count_reference(messages, entry->id, entry->message_id);
 }
 
+static void count_kept_references(const table *messages, const struct table_row *page)
+{
+	struct archive_page_reader reader = archive_page_reader_of(blob_slice(page->bytes));
+
+	while (archive_page_next(&reader))
+		if (reader.kept.left_by != LEFT_BY_NOTHING)
+			count_reference(messages, reader.kept.entry.id,
+					reader.kept.entry.message_id);
+	expect(!reader.in.failed && reader.kept.number == page->id, "a page does not decode");
+}
+
 /* With too few references a body would be deleted early, and with too many it would leak. */
 static void check_references(struct memory_disk *disk)
 {
@@ -150,6 +171,9 @@ static void check_references(struct memory_disk *disk)
 			       outbox_record_each_entry(blob_slice(record->bytes),
 							count_outbox_reference, &disk->messages),
 		       "an outbox record does not decode");
+	array_each(page, &disk->pages)
+		if (page->kind >= STREAM_FIRST_ARCHIVE)
+			count_kept_references(&disk->messages, page);
 	array_each(message, &disk->messages)
 		expect(message->durable == message->entries,
 		       "message %" PRIu64 " has %" PRId64 " references, and %" PRId64 " entries",
@@ -182,19 +206,41 @@ static void read_entries(const struct memory_disk *disk, struct store_read *read
 	}
 }
 
+static void read_pages(const table *pages, struct store_read *read)
+{
+	int64_t stream = (int64_t)read->stream;
+	size_t step = read->descending ? SIZE_MAX : 1;
+	size_t index = read->descending ? index_of(pages, stream, read->beyond_id) - 1
+					: index_of(pages, stream, read->beyond_id + 1);
+
+	for (; index < pages->count && read->records.count < read->max_pages; index += step) {
+		const struct table_row *row = &pages->items[index];
+
+		if (row->kind != stream ||
+		    (read->descending ? row->id < read->last_id : row->id > read->last_id))
+			return;
+		array_push(&read->records,
+			   (struct record){RECORD_PAGE, row->id,
+					   blob_create(blob_slice(row->bytes)), read->stream});
+	}
+}
+
 static bool serve(struct disk *port, struct store_read *read)
 {
 	const struct memory_disk *disk = CONTAINER_OF(port, struct memory_disk, disk);
 
 	if (read->kind == READ_ENTRIES)
 		read_entries(disk, read);
+	if (read->kind == READ_PAGES)
+		read_pages(&disk->pages, read);
 	for (size_t i = 0; read->kind == READ_RECORDS && i < disk->records.count; i++) {
 		const struct table_row *row = &disk->records.items[i];
 
 		if (read->unshared_only && record_is_shared((enum record_kind)row->kind))
 			continue;
-		array_push(&read->records, (struct record){(enum record_kind)row->kind, row->id,
-							   blob_create(blob_slice(row->bytes))});
+		array_push(&read->records,
+			   (struct record){(enum record_kind)row->kind, row->id,
+					   .bytes = blob_create(blob_slice(row->bytes))});
 	}
 	for (size_t i = 0; read->kind == READ_MESSAGES && i < read->wanted_count; i++) {
 		const struct table_row *row = find(&disk->messages, 0, read->wanted[i].id);
@@ -237,6 +283,7 @@ static void free_disk(struct disk *port)
 	free_table(&disk->messages);
 	free_table(&disk->entries);
 	free_table(&disk->records);
+	free_table(&disk->pages);
 	free(disk);
 }
 

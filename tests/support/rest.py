@@ -192,6 +192,25 @@ class Rest:
     def purge(self, destination, **fields):
         return self.run_job(destination, "purge", **fields)
 
+    def undo(self, job, wait=PATIENCE_SECONDS, **fields):
+        return self.call("POST", f"jobs/{job.id}/undo", fields, wait=wait)
+
+    def restore(self, item, wait=PATIENCE_SECONDS, **fields):
+        return self.call("POST", f"trash/{item.id}/restore", fields, wait=wait)
+
+    def retained(self, destination, **query):
+        return self.items(path_of(destination) + "/retained", **query)
+
+    def trace(self, message_id):
+        return self.items("trace", id=message_id)
+
+    def consume(self, destination, limit=1000):
+        """Receives and acknowledges what waits, and returns those messages."""
+        lease = self.receive(destination, limit=limit)
+        if lease["items"]:
+            self.end_lease(destination, lease, outcome="ack")
+        return lease["items"]
+
     def job(self, job, wait=0):
         return self.call("GET", f"jobs/{job.id}", wait=wait)
 

@@ -8,12 +8,40 @@
 #include "broker/queue/destination.h"
 #include "format/keywords.h"
 
-const char *const audit_action_names[] = {
-	"create",       "configure",    "delete",  "pause",  "resume",  "move",   "copy",
-	"retry",        "reprioritize", "deliver", "purge",  "finish",  "cancel", "send",
-	"edit",         "export",       "import",  "apply",  "close",   "commit", "rollback",
-	"drain",        "forget",       "reload",  "backup", "restore", "stop",   "login",
-	"login_failed", "damaged",      NULL};
+const char *const audit_action_names[] = {"create",
+					  "configure",
+					  "delete",
+					  "pause",
+					  "resume",
+					  "move",
+					  "copy",
+					  "retry",
+					  "reprioritize",
+					  "deliver",
+					  "purge",
+					  "finish",
+					  "cancel",
+					  "send",
+					  "edit",
+					  "export",
+					  "import",
+					  "apply",
+					  "close",
+					  "commit",
+					  "rollback",
+					  "drain",
+					  "forget",
+					  "reload",
+					  "backup",
+					  "restore",
+					  "stop",
+					  "login",
+					  "login_failed",
+					  "damaged",
+					  "restore_priorities",
+					  "replay",
+					  "empty",
+					  NULL};
 
 enum audit_entry_tag {
 	TAG_AT = 1,
@@ -202,6 +230,8 @@ static void describe_job_queues(struct buffer *out, const struct job_spec *spec)
 	else if (spec->action == JOB_REPRIORITIZE)
 		buffer_printf(out, "on %s to priority %u",
 			      describe_queue_ref(&source, spec->source), spec->priority);
+	else if (spec->permanent)
+		buffer_printf(out, "on %s for good", describe_queue_ref(&source, spec->source));
 	else
 		buffer_printf(out, "on %s", describe_queue_ref(&source, spec->source));
 	buffer_free(&source);

@@ -5,6 +5,7 @@
 
 #include "admin/bridges/bridge_change.h"
 #include "admin/bridges/bridge_list.h"
+#include "admin/destinations/deletion.h"
 #include "broker/queue/subscription.h"
 #include "broker/session/delete_checks.h"
 
@@ -103,8 +104,10 @@ void admin_delete_bridge(struct admin_op *op, struct slice name, bool force,
 	audit_deletion(op, bridge, subscription);
 	journal_delete_record(&admin->broker->journal, RECORD_BRIDGE, bridge->id);
 	bridges_discard(admin, bridge);
-	if (subscription && list_empty(&subscription->dispatch.cursors))
+	if (subscription && list_empty(&subscription->dispatch.cursors)) {
+		admin_announce_deletion(op, subscription, false);
 		queue_delete(subscription);
+	}
 	admin_op_finish(op, true, NULL);
 }
 

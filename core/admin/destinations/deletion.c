@@ -2,6 +2,9 @@
 
 #include <inttypes.h>
 
+#include "broker/queue/departures/deleted_queue.h"
+#include "broker/queue/departures/retention.h"
+#include "broker/queue/departures/trash.h"
 #include "broker/queue/subscription.h"
 #include "broker/session/consumer.h"
 #include "broker/session/delete_checks.h"
@@ -66,7 +69,18 @@ bool admin_preview_deletion(const struct admin_op *op, struct queue_ref ref,
 	       destination_may_delete(destination, options->force, status);
 }
 
-static void delete_subscription(const struct admin_op *op, struct queue *queue)
+void admin_announce_deletion(const struct admin_op *op, struct queue *queue, bool permanent)
+{
+	struct blob *actor = admin_op_actor(op);
+	struct archive *retained = retention_find(queue);
+
+	deleted_queue_announce(queue, actor, permanent);
+	if (permanent && retained)
+		trash_empty(queue->broker, retained);
+	blob_release(actor);
+}
+
+static void delete_subscription(const struct admin_op *op, struct queue *queue, bool permanent)
 {
 	struct status reason;
 
@@ -75,15 +89,18 @@ static void delete_subscription(const struct admin_op *op, struct queue *queue)
 	admin_op_audit(op, "delete", audit_subject_of(queue_ref_of(queue)),
 		       "%s was deleted with %" PRIu64 " messages", queue_label(queue).text,
 		       queue->load.messages);
+	admin_announce_deletion(op, queue, permanent);
 	queue_delete(queue);
 }
 
 static void delete_destination(const struct admin_op *op, struct queue_ref ref,
-			       struct destination *destination)
+			       struct destination *destination, bool permanent)
 {
 	admin_op_audit(op, "delete", audit_subject_of(ref),
 		       "%s was deleted with %" PRIu64 " messages",
 		       destination_label(destination).text, destination_depth(destination));
+	list_each(queue, &destination->queues, struct queue, link)
+		admin_announce_deletion(op, queue, permanent);
 	destination_delete(destination);
 }
 
@@ -96,9 +113,10 @@ void admin_delete_destination(struct admin_op *op, struct queue_ref ref,
 	bool allowed = admin_preview_deletion(op, ref, options, &preview, &status);
 
 	if (allowed && ref.subscription.data)
-		delete_subscription(op, registry_require_queue(registry, ref, &status));
+		delete_subscription(op, registry_require_queue(registry, ref, &status),
+				    options->permanent);
 	else if (allowed)
-		delete_destination(op, ref,
-				   registry_require(registry, ref.type, ref.name, &status));
+		delete_destination(op, ref, registry_require(registry, ref.type, ref.name, &status),
+				   options->permanent);
 	admin_op_finish(op, allowed, &status);
 }

@@ -10,6 +10,7 @@ struct deletion_options {
 	 * Needed for a destination that holds messages, and for a subscription that has consumers.
 	 */
 	bool force;
+	bool permanent; /* keep nothing in the trash */
 	/* The deletion is refused if it would destroy more than these counts. */
 	uint64_t expected_messages;
 	uint64_t expected_subscriptions;
@@ -31,3 +32,6 @@ bool admin_preview_deletion(const struct admin_op *op, struct queue_ref ref,
 /* Deletes the destination or subscription that `ref` names, and cancels its consumers. */
 void admin_delete_destination(struct admin_op *op, struct queue_ref ref,
 			      const struct deletion_options *options);
+
+/* Call just before an operator's deletion of the queue; see deleted_queue_announce(). */
+void admin_announce_deletion(const struct admin_op *op, struct queue *queue, bool permanent);

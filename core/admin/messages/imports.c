@@ -164,6 +164,7 @@ static bool send_and_count(struct import *import, struct status *status)
 	struct send_batch batch = {.address = address_of(import),
 				   .messages = import->messages.items,
 				   .count = import->messages.count,
+				   .actor = admin_op_actor(import->op),
 				   .import_states = import->import_states.items,
 				   .ids = memory_zeroed(import->messages.count, sizeof(uint64_t)),
 				   .eviction_observer = &import->eviction_observer};
@@ -175,6 +176,7 @@ static bool send_and_count(struct import *import, struct status *status)
 
 	bool sent = send_batch_apply(broker, &batch, status);
 
+	blob_release(batch.actor);
 	if (sent && batch.count) {
 		progress->message_ids.items[progress->message_ids.count - 1].last =
 			batch.ids[batch.count - 1];

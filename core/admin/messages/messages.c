@@ -18,6 +18,7 @@ void admin_send(struct admin_op *op, struct send_batch batch, struct slice idemp
 	struct buffer name = {0};
 	struct status status;
 
+	batch.actor = admin_op_actor(op);
 	if (idempotency_key.length)
 		batch.send_id =
 			send_id_in_slot(op->admin->broker, &name,
@@ -40,6 +41,7 @@ void admin_send(struct admin_op *op, struct send_batch batch, struct slice idemp
 			       destination_type_names[batch.address.type],
 			       SLICE_ARGS(batch.address.name));
 	admin_op_finish(op, sent, &status);
+	blob_release(batch.actor);
 	buffer_free(&key);
 	buffer_free(&name);
 }
@@ -91,15 +93,17 @@ void admin_edit_message(struct admin_op *op, struct queue_ref ref,
 {
 	struct status status;
 	struct queue *queue = registry_require_queue(op->admin->broker->registry, ref, &status);
+	struct blob *actor = admin_op_actor(op);
 	bool replaced =
 		queue &&
 		(!replacement->retry || may_return(op, queue, replacement->position, &status)) &&
-		queue_edit_message(queue, replacement, &status);
+		queue_edit_message(queue, replacement, actor, &status);
 
 	if (replaced)
 		admin_op_audit(op, "edit", audit_subject_of(ref),
 			       "%s had message %" PRIu64 " edited%s", queue_label(queue).text,
 			       replacement->entry_id, replacement->retry ? " and retried" : "");
+	blob_release(actor);
 	admin_op_finish(op, replaced, &status);
 }
 

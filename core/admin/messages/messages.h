@@ -24,7 +24,7 @@ void admin_start_job(const struct admin_op *op, const struct job_spec *spec,
 void admin_await_job(const struct admin_op *op, uint64_t id, struct job_waiter *waiter);
 void admin_cancel_job(const struct admin_op *op, uint64_t id, struct job_waiter *waiter);
 
-/* Starts a move that reverses the move `id`. Only the options in `options` are used. */
+/* Starts the job that undoes the job `id`. Only the options in `options` are used. */
 void admin_undo_job(const struct admin_op *op, uint64_t id, struct job_spec options,
 		    struct slice idempotency_key, struct job_waiter *waiter);
 

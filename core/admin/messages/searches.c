@@ -3,6 +3,7 @@
 #include "base/fields.h"
 #include "broker/queue/dead_letter.h"
 #include "broker/repair/job/job.h"
+#include "message/message_id.h"
 
 /* About a third of a second's work, if all the messages are on disk. */
 enum {
@@ -30,24 +31,13 @@ bool admin_export(const struct admin_op *op, struct queue_ref ref, const struct 
 	return true;
 }
 
-/* An AMQP id that is not a string is stored with a prefix, which its producer does not know of. */
-static bool is_same_id(struct slice stored, struct slice wanted)
-{
-	if (slice_equal(stored, wanted))
-		return true;
-	return slice_take_prefix(&stored, "ID:AMQP_") &&
-	       (slice_take_prefix(&stored, "UUID:") || slice_take_prefix(&stored, "ULONG:") ||
-		slice_take_prefix(&stored, "BINARY:")) &&
-	       slice_equal_any_case(stored, wanted);
-}
-
 static bool has_id(const struct message_search *search, const struct envelope *envelope)
 {
 	const struct message *message = envelope->message;
 
 	return envelope->entry->id == search->entry_id ||
-	       (message && (is_same_id(message->headers.message_id, search->id) ||
-			    is_same_id(message->headers.correlation_id, search->id)));
+	       (message && (message_id_matches(message->headers.message_id, search->id) ||
+			    message_id_matches(message->headers.correlation_id, search->id)));
 }
 
 static bool examine(struct multi_scan *multi_scan, const struct queue *queue,
@@ -83,22 +73,6 @@ void admin_search(const struct admin_op *op, struct message_search *search)
 		       &(struct filter_spec){0}, &unused);
 }
 
-static void add_queue_ref(struct buffer *key, struct queue_ref ref)
-{
-	fields_add_varint(key, ref.type);
-	fields_add_sized(key, ref.name);
-	fields_add_sized(key, ref.subscription);
-}
-
-static struct queue_ref read_queue_ref(struct reader *key)
-{
-	struct queue_ref ref = {.type = (enum destination_type)reader_varint(key)};
-
-	ref.name = reader_sized(key);
-	ref.subscription = reader_sized(key);
-	return ref;
-}
-
 /* The group's slices point into its own copy of the key, so they outlive the messages. */
 static struct dead_letter_group *add_group(struct dead_letters *dead_letters)
 {
@@ -110,8 +84,8 @@ static struct dead_letter_group *add_group(struct dead_letters *dead_letters)
 
 	struct reader key = reader_of(group->named.name);
 
-	group->ref = read_queue_ref(&key);
-	group->origin = read_queue_ref(&key);
+	group->ref = queue_ref_read(&key);
+	group->origin = queue_ref_read(&key);
 	group->kind = (enum message_kind)reader_varint(&key);
 	group->cause = key.rest;
 	group->first_ms = INT64_MAX;
@@ -131,8 +105,8 @@ static bool sort_into_group(struct multi_scan *multi_scan, const struct queue *q
 	if (provenance->kind == MESSAGE_KIND_NORMAL)
 		return true;
 	key->length = 0;
-	add_queue_ref(key, queue_ref_of(queue));
-	add_queue_ref(key, provenance->origin.from);
+	queue_ref_add(key, queue_ref_of(queue));
+	queue_ref_add(key, provenance->origin.from);
 	fields_add_varint(key, provenance->kind);
 	buffer_add(key, provenance->cause);
 

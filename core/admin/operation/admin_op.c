@@ -3,6 +3,7 @@
 #include <stdarg.h>
 
 #include "broker/ingress/access.h"
+#include "broker/runtime/actor.h"
 
 const struct api_token *admin_op_token(const struct admin_op *op)
 {
@@ -100,4 +101,11 @@ bool admin_op_require(const struct admin_op *op, enum right right, struct queue_
 		return principal_require(op->principal, right, ref, status);
 	return access_require_each(op->principal, right, op->admin->broker,
 				   (struct address){.type = ref.type, .name = ref.name}, status);
+}
+
+struct blob *admin_op_actor(const struct admin_op *op)
+{
+	return actor_encode((struct actor){.user = slice_of(op->principal->name),
+					   .address = slice_of(op->peer),
+					   .protocol = SLICE("http")});
 }

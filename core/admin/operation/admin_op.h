@@ -40,6 +40,9 @@ const struct api_token *admin_op_token(const struct admin_op *op);
 /* The name of the API token that the requester is using, or an empty slice. */
 struct slice admin_op_token_name(const struct admin_op *op);
 
+/* The requester, for the trace. The caller releases the result. */
+NEVER_NULL struct blob *admin_op_actor(const struct admin_op *op);
+
 /* Adds an audit entry for the requester. Call it in the same turn as the change. */
 PRINTF_LIKE(4)
 void admin_op_audit(const struct admin_op *op, const char *action, struct audit_subject subject,

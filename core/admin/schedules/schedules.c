@@ -71,7 +71,11 @@ static bool cancel_one(struct scan *scan, struct queue *queue, struct entry *ent
 		       destination_type_names[destination.type], SLICE_ARGS(destination.name));
 	queue->destination->totals.discarded++;
 	discards_add(queue->broker, DISCARD_CANCELLED, queue_ref_of(queue), 1);
-	queue_remove(queue, entry, DEPARTURE_DISCARDED);
+
+	struct blob *actor = admin_op_actor(cancel->op);
+
+	queue_discard(queue, entry, actor, "The schedule was cancelled.");
+	blob_release(actor);
 	cancel->refusal.code = STATUS_OK;
 	return false;
 }

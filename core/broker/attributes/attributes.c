@@ -13,6 +13,7 @@ static const char *const limit_behaviors[] = {"flow_control", "reject_newest", "
 static const char *const non_durable_limit_behaviors[] = {
 	"flow_control", "reject_newest", "remove_oldest", "remove_low_priority", "same", NULL};
 static const char *const paused_sends[] = {"wait", "reject", NULL};
+static const char *const traced[] = {"persistent", "all", "off", NULL};
 
 #define FIELD(field) .name = #field, .offset = offsetof(struct attributes, field)
 
@@ -76,6 +77,12 @@ static const struct attribute table[] = {
 	{FIELD(history_ms), ATTRIBUTE_INTEGER, .nullable = true, .lowest = 1, .highest = YEAR_MS,
 	 .default_text = "null",
 	 .help = "For a topic: how long it keeps a message for retroactive consumers."},
+	{FIELD(trace), ATTRIBUTE_CHOICE, .choices = traced, .default_text = "persistent",
+	 .help = "Which messages the trace follows here."},
+	{FIELD(retain_ms), ATTRIBUTE_INTEGER, .nullable = true, .lowest = 1, .highest = YEAR_MS,
+	 .default_text = "null",
+	 .help = "How long a consumed, expired or evicted message is kept, so that it can be "
+		 "browsed and replayed."},
 	{FIELD(ack_timeout_ms), ATTRIBUTE_INTEGER, .nullable = true, .lowest = 1,
 	 .highest = YEAR_MS, .default_text = "null",
 	 .help = "Longest time that a consumer may hold a message, in its prefetch too, before "

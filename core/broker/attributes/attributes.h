@@ -24,6 +24,12 @@ enum paused_send {
 	PAUSED_SEND_REJECT,
 };
 
+enum traced_messages {
+	TRACED_PERSISTENT,
+	TRACED_ALL,
+	TRACED_NONE,
+};
+
 /* The table in attributes.c describes each member. NO_LIMIT stands for null. */
 struct attributes {
 	/* A bit for each attribute that was set explicitly; see struct schema. */
@@ -48,6 +54,8 @@ struct attributes {
 	int64_t history_messages;
 	int64_t history_bytes;
 	int64_t history_ms;
+	int64_t trace;
+	int64_t retain_ms;
 	int64_t ack_timeout_ms;
 	int64_t max_redeliveries;
 	int64_t redelivery_delay_ms;

@@ -5,6 +5,7 @@
 #include "broker/ingress/queue_limits.h"
 #include "broker/ingress/schedules.h"
 #include "broker/queue/dead_letter.h"
+#include "broker/queue/departures/tracing.h"
 #include "broker/queue/resources.h"
 
 #include <inttypes.h>
@@ -263,6 +264,7 @@ void enqueue_free(struct enqueue *enqueue)
 	array_free(&enqueue->destination_ids);
 	message_release(enqueue->message);
 	blob_release(enqueue->producer);
+	blob_release(enqueue->actor);
 }
 
 static bool is_durable_in(const struct queue *queue, const struct message *message)
@@ -304,11 +306,39 @@ static void count_references(const struct enqueue *enqueue, struct broker *broke
 		cache_admit(&broker->cache, message_id, enqueue->message, durable, others);
 }
 
+static uint8_t persistence_flag(const struct message *message)
+{
+	return message->headers.persistent ? ENTRY_PERSISTENT : 0;
+}
+
+static struct event sent_event(const struct enqueue *enqueue)
+{
+	return (struct event){TRACE_SENT, .actor = enqueue->actor, .message = enqueue->message};
+}
+
+/* Traces a send that reaches no queue of this node, at the destination that it named. */
+static void trace_without_queue(const struct enqueue *enqueue, const struct route *route,
+				struct entry prototype)
+{
+	const struct destination *destination = route->stops.items[0].destination;
+
+	prototype.id = prototype.message_id;
+	prototype.flags |= persistence_flag(enqueue->message);
+	tracing_note_at(destination, &prototype, sent_event(enqueue));
+	if (!route->remote_topics.count)
+		tracing_note_at(destination, &prototype,
+				(struct event){TRACE_DELETED,
+					       .cause = "No subscription or queue wanted it."});
+}
+
 static void add_entry(const struct enqueue *enqueue, const struct route_target *target,
 		      struct entry *entry)
 {
 	if (is_durable_in(target->queue, enqueue->message))
 		entry->flags |= ENTRY_DURABLE;
+	else
+		entry->flags |= persistence_flag(enqueue->message);
+	tracing_note(target->queue, entry, sent_event(enqueue));
 	backlog_note_arrival(target->queue);
 	if (!enqueue->imported)
 		last_value_set_key(target->queue, entry, enqueue->message);
@@ -338,6 +368,7 @@ static void count_arrival(const struct enqueue *enqueue, const struct route_stop
 static void publish_on_owners(const struct enqueue *enqueue, struct broker *broker,
 			      struct entry prototype)
 {
+	prototype.flags |= persistence_flag(enqueue->message);
 	array_each(remote, &broker->route->remote_topics) {
 		prototype.provenance = remote->sent_to;
 		prototype.id = journal_take_id(&broker->journal);
@@ -367,6 +398,8 @@ static uint64_t add_entries(const struct enqueue *enqueue, struct broker *broker
 		prototype.expires_ms = prototype.due_ms = 0;
 	array_each(stop, &route->stops)
 		count_arrival(enqueue, stop);
+	if (!route->targets.count && route->stops.count)
+		trace_without_queue(enqueue, route, prototype);
 	if (!route->targets.count && !route->remote_topics.count) {
 		if (enqueue->destination_ids.count)
 			discards_add_send(broker, DISCARD_UNROUTED, &enqueue->destination_ids);
@@ -446,7 +479,7 @@ void enqueue_drop_deleted(struct enqueue *enqueue, struct broker *broker)
 }
 
 void enqueue_dead_letter(struct destination *destination, struct message *message,
-			 const char *cause)
+			 struct blob *actor, const char *cause)
 {
 	struct destination *target = dead_letter_queue_of(destination);
 	struct broker *broker = destination->broker;
@@ -462,7 +495,9 @@ void enqueue_dead_letter(struct destination *destination, struct message *messag
 		.provenance = dead_letter_provenance(NULL, destination, ref,
 						     MESSAGE_KIND_UNDELIVERABLE, cause),
 		.timeless = true};
-	struct enqueue enqueue = {.message = message_retain(message), .imported = &imported};
+	struct enqueue enqueue = {.message = message_retain(message),
+				  .actor = blob_retain(actor),
+				  .imported = &imported};
 
 	destination->totals.dead_lettered++;
 	id_set_add(&enqueue.destination_ids, target->id);

@@ -25,6 +25,7 @@ struct enqueue {
 	struct eviction_observer *eviction_observer; /* may be NULL */
 	id_set destination_ids;
 	struct sender sender;
+	struct blob *actor;    /* who sends, for the trace; may be NULL */
 	struct blob *producer; /* with `number`, the send id; NULL if the send has none */
 	uint64_t number;
 
@@ -118,4 +119,4 @@ void enqueue_offer(struct queue *subscription, struct message *message, struct b
  * dead-letter queue.
  */
 void enqueue_dead_letter(struct destination *destination, struct message *message,
-			 const char *cause);
+			 struct blob *actor, const char *cause);

@@ -3,6 +3,8 @@
 #include "broker/ingress/backlog.h"
 #include "broker/ingress/queue_limits.h"
 #include "broker/queue/dead_letter.h"
+#include "broker/queue/departures/retention.h"
+#include "broker/queue/departures/tracing.h"
 
 /* A queue that is its own dead-letter queue gains no room by dead-lettering what it evicts. */
 static bool eviction_applies(const struct queue *queue)
@@ -97,7 +99,8 @@ void eviction_discard_one(struct queue *queue)
 		return;
 	queue->destination->totals.discarded++;
 	discards_add(queue->broker, DISCARD_EVICTED, queue_ref_of(queue), 1);
-	queue_remove(queue, victim, DEPARTURE_EVICTED);
+	tracing_note(queue, victim, (struct event){.kind = TRACE_EVICTED});
+	retention_remove(queue, victim, DEPARTURE_EVICTED, NULL);
 }
 
 void eviction_fill_range(struct queue *queue, struct reserved_range *range, struct entry *entry)

@@ -7,6 +7,7 @@
 #include "broker/queue/dead_letter.h"
 #include "broker/queue/dispatch.h"
 #include "broker/queue/fetch.h"
+#include "broker/runtime/actor.h"
 #include "message/schedule.h"
 
 enum {
@@ -219,6 +220,8 @@ static bool send_firing(const struct firing *firing, struct status *status)
 	bool admitted = enqueue_init(&enqueue, broker, firing->destination, message, status) &&
 			enqueue_admit(&enqueue, broker, &(struct admission){0}, status);
 
+	enqueue.actor = actor_encode((struct actor){.user = firing->message->headers.sender,
+						    .protocol = SLICE("scheduler")});
 	if (admitted)
 		enqueue_apply(&enqueue, broker);
 	enqueue_free(&enqueue);
@@ -246,7 +249,8 @@ static void advance(struct firing *firing)
 	struct status refusal;
 
 	if (!schedule_recurs(schedule)) {
-		queue_remove(firing->queue, firing->entry, DEPARTURE_DISCARDED);
+		queue_discard(firing->queue, firing->entry, NULL,
+			      "The schedule has sent its last message.");
 		return;
 	}
 
@@ -309,7 +313,7 @@ static void fire(struct queue *queue, struct entry *entry, const struct message 
 			    ENTRY_RETRYING);
 	} else if (refusal.code == STATUS_GONE) {
 		discards_add(queue->broker, DISCARD_ABANDONED, queue_ref_of(queue), 1);
-		queue_remove(queue, entry, DEPARTURE_DISCARDED);
+		queue_discard(queue, entry, NULL, "The schedule's temporary destination has gone.");
 	} else {
 		dead_letter_send(queue, entry, MESSAGE_KIND_UNDELIVERABLE, refusal.detail);
 	}

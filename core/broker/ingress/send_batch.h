@@ -11,6 +11,7 @@ struct send_batch {
 	struct address address;
 	struct message *const *messages;
 	size_t count;
+	struct blob *actor;                       /* who sends, for the trace */
 	const struct import_state *import_states; /* one for each message, or NULL */
 	struct send_id send_id; /* a batch that repeats an earlier one's gets that batch's ids */
 	uint64_t *ids;          /* output: the id of each message */

@@ -20,6 +20,7 @@ enum send_tag {
 	SEND_PARTICIPANT_ID, /* this and the next are a participant's */
 	SEND_PARTICIPANT_SLOT,
 	SEND_COMMIT_SLOT_BIT, /* a pending commit's */
+	SEND_ACTOR,
 	SEND_TAG_COUNT,
 };
 

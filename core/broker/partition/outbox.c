@@ -6,6 +6,7 @@
 #include "broker/partition/partition.h"
 #include "broker/ports/outbox_record.h"
 #include "broker/queue/catalog.h"
+#include "broker/queue/departures/tracing.h"
 
 /* The entries that the open batch sends to one queue, or to one topic. */
 struct outbox_batch {
@@ -187,6 +188,18 @@ static void publish(struct outbox_arrival *arrival, const struct entry *entry)
 	message_release(head);
 }
 
+static void discard(const struct outbox_arrival *arrival, const struct entry *entry)
+{
+	const struct destination *topic = registry_find_permanent(
+		arrival->broker->registry, DESTINATION_TOPIC, arrival->ref.name);
+
+	discards_add(arrival->broker, DISCARD_DELETED, arrival->ref, 1);
+	if (topic)
+		tracing_note_at(topic, entry,
+				(struct event){TRACE_DELETED,
+					       .cause = "Its queue or subscription was deleted."});
+}
+
 static void receive_entry(void *context, struct entry *entry, struct slice provenance)
 {
 	struct outbox_arrival *arrival = context;
@@ -202,7 +215,7 @@ static void receive_entry(void *context, struct entry *entry, struct slice prove
 		return;
 	}
 	if (arrival->ref.subscription.length)
-		discards_add(arrival->broker, DISCARD_DELETED, arrival->ref, 1);
+		discard(arrival, entry);
 	else
 		publish(arrival, entry);
 	cache_release(&arrival->broker->cache, entry);

@@ -1,5 +1,6 @@
 #include "broker/partition/partition.h"
 
+#include "broker/archive/archive.h"
 #include "broker/ingress/duplicate_detection.h"
 #include "broker/partition/outbox.h"
 #include "broker/partition/two_phase_commit.h"
@@ -9,6 +10,7 @@
 #include "broker/session/branch.h"
 #include "broker/session/flow_control.h"
 #include "broker/session/pending_commit.h"
+#include "broker/trace/trace.h"
 
 void partition_init(struct broker *broker)
 {
@@ -161,6 +163,8 @@ void partition_release(struct broker *broker, slot_set slots)
 	jobs_release(broker, slots);
 	branches_release(broker, slots);
 	dedup_release(broker, slots);
+	archives_release(broker, slots);
+	trace_flush(broker);
 	array_each(item, &broker->registry->all) {
 		struct destination *destination = *item;
 

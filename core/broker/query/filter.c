@@ -1,6 +1,7 @@
 #include "broker/query/filter.h"
 
 #include "base/fields.h"
+#include "broker/runtime/actor.h"
 
 enum filter_tag {
 	TAG_HAS_IDS = 1,
@@ -19,6 +20,10 @@ enum filter_tag {
 	TAG_LIMIT,
 	TAG_CAUSE,
 	TAG_JOB_ID,
+	TAG_LEFT_BEFORE,
+	TAG_LEFT_AFTER,
+	TAG_EXCLUDED_WAYS,
+	TAG_CONSUMER,
 	TAG_COUNT,
 };
 
@@ -40,6 +45,10 @@ void filter_spec_encode(const struct filter_spec *spec, struct buffer *out)
 	fields_put_number(out, TAG_LIMIT, spec->limit);
 	fields_put_bytes(out, TAG_CAUSE, spec->cause);
 	fields_put_number(out, TAG_JOB_ID, spec->job_id);
+	fields_put_number(out, TAG_LEFT_BEFORE, (uint64_t)spec->left_before_ms);
+	fields_put_number(out, TAG_LEFT_AFTER, (uint64_t)spec->left_after_ms);
+	fields_put_number(out, TAG_EXCLUDED_WAYS, spec->excluded_ways);
+	fields_put_bytes(out, TAG_CONSUMER, spec->consumer);
 }
 
 bool filter_spec_decode(struct slice bytes, struct filter_spec *spec)
@@ -66,6 +75,10 @@ bool filter_spec_decode(struct slice bytes, struct filter_spec *spec)
 		.limit = field[TAG_LIMIT].number,
 		.cause = field[TAG_CAUSE].bytes,
 		.job_id = field[TAG_JOB_ID].number,
+		.left_before_ms = (int64_t)field[TAG_LEFT_BEFORE].number,
+		.left_after_ms = (int64_t)field[TAG_LEFT_AFTER].number,
+		.excluded_ways = (unsigned)field[TAG_EXCLUDED_WAYS].number,
+		.consumer = field[TAG_CONSUMER].bytes,
 	};
 	return true;
 }
@@ -90,7 +103,7 @@ static bool compile(struct filter *filter, struct status *status)
 	return selector_parse(filter->spec.selector, &filter->selector, status);
 }
 
-struct filter *filter_create(const struct filter_spec *spec, struct status *status)
+struct filter *filter_create_for_archive(const struct filter_spec *spec, struct status *status)
 {
 	struct filter *filter = NEW(struct filter);
 	struct buffer encoded = {0};
@@ -102,6 +115,17 @@ struct filter *filter_create(const struct filter_spec *spec, struct status *stat
 	if (compile(filter, status))
 		return filter;
 	filter_free(filter);
+	return NULL;
+}
+
+struct filter *filter_create(const struct filter_spec *spec, struct status *status)
+{
+	if (!spec->left_before_ms && !spec->left_after_ms && !spec->excluded_ways &&
+	    !spec->consumer.length)
+		return filter_create_for_archive(spec, status);
+	status_set(status, STATUS_INVALID,
+		   "left_after, left_before, left_by and consumer select among retained messages, "
+		   "and these still wait; leave them out, or replay.");
 	return NULL;
 }
 
@@ -154,6 +178,24 @@ bool filter_matches_entry(const struct filter *filter, const struct entry *entry
 	       (!spec->cause.length || slice_equal(provenance.cause, spec->cause)) &&
 	       (!spec->job_id ||
 		(provenance.hop_count && provenance.hops[0].job_id == spec->job_id));
+}
+
+bool filter_matches_kept(const struct filter *filter, const struct kept_entry *kept)
+{
+	const struct filter_spec *spec = &filter->spec;
+
+	if ((spec->left_before_ms && kept->left_ms >= spec->left_before_ms) ||
+	    (spec->left_after_ms && kept->left_ms <= spec->left_after_ms) ||
+	    spec->excluded_ways & 1U << kept->left_by ||
+	    !filter_matches_entry(filter, &kept->entry))
+		return false;
+	if (!spec->consumer.length)
+		return true;
+
+	struct actor consumer = actor_decode(kept->consumer);
+
+	return slice_equal(consumer.user, spec->consumer) ||
+	       slice_equal(consumer.client_id, spec->consumer);
 }
 
 bool filter_matches_message(const struct filter *filter, const struct envelope *envelope)

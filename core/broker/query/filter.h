@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/id_set.h"
+#include "broker/ports/archive_page.h"
 #include "broker/runtime/cache.h"
 #include "message/selector/selector.h"
 
@@ -30,6 +31,12 @@ struct filter_spec {
 	int64_t before_ms;
 	int64_t after_ms;
 
+	/* Only for messages that have left, and are kept in an archive. */
+	int64_t left_before_ms;
+	int64_t left_after_ms;
+	unsigned excluded_ways; /* a bit for each enum left_by */
+	struct slice consumer;  /* the user or the client id that acknowledged it */
+
 	/* Take only the first `limit` matches in delivery order. The caller applies this part. */
 	bool has_limit;
 	uint64_t limit;
@@ -47,6 +54,9 @@ struct filter {
 
 /* Copies and compiles the spec. NULL if it is refused. */
 struct filter *filter_create(const struct filter_spec *spec, struct status *status);
+
+/* As filter_create(), but also takes the parts that concern how a message left. */
+struct filter *filter_create_for_archive(const struct filter_spec *spec, struct status *status);
 void filter_free(struct filter *filter);
 
 /* How much of a message the filter must read. */
@@ -54,6 +64,7 @@ enum need filter_need(const struct filter *filter);
 
 /* Checks the parts of the filter that need no message. */
 bool filter_matches_entry(const struct filter *filter, const struct entry *entry);
+bool filter_matches_kept(const struct filter *filter, const struct kept_entry *kept);
 
 /*
  * Checks the selector and the text. The envelope must have as much of the message as filter_need()

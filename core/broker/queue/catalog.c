@@ -17,8 +17,7 @@ enum catalog_tag {
 	TAG_CLIENT_ID,
 	TAG_SELECTOR,
 	TAG_NO_LOCAL,
-	TAG_SLOT,
-	TAG_KNOWN_SELECTORS,
+	TAG_KNOWN_SELECTORS = 13,
 	TAG_COUNT,
 };
 
@@ -163,7 +162,6 @@ bool catalog_restore_subscription(struct broker *broker, const struct record *re
 void catalog_delete_queue(const struct queue *queue)
 {
 	struct journal *journal = &queue->broker->journal;
-	struct buffer record = {0};
 
 	if (!queue->durable || queue->destination->remote)
 		return;
@@ -174,16 +172,6 @@ void catalog_delete_queue(const struct queue *queue)
 	if (queue->strict_order.stored)
 		journal_delete_record(journal, RECORD_STRICT_ORDER, queue->id);
 	chart_store_delete(queue->broker, &queue->meter, queue->id);
-	fields_put_number(&record, TAG_SLOT, queue->slot);
-	put(queue->broker, RECORD_DELETED_QUEUE, queue->id, &record);
-}
-
-unsigned catalog_slot_of_deleted(const struct record *record)
-{
-	struct field field[TAG_COUNT];
-
-	fields_read(blob_slice(record->bytes), field, TAG_COUNT);
-	return (unsigned)(field[TAG_SLOT].number % SLOT_COUNT);
 }
 
 static bool apply_remote_broker(struct broker *broker, const struct record *record)

@@ -13,16 +13,13 @@ void catalog_save_subscription(const struct queue *queue);
 
 void catalog_delete_destination(const struct destination *destination);
 
-/* Deletes the queue's records, and stores one from which recovery finishes removing its entries. */
+/* Deletes the queue's records. */
 void catalog_delete_queue(const struct queue *queue);
 
 /* Each loads one record, and returns false if it is damaged. */
 bool catalog_restore_broker(struct broker *broker, const struct record *record);
 bool catalog_restore_destination(struct broker *broker, const struct record *record);
 bool catalog_restore_subscription(struct broker *broker, const struct record *record);
-
-/* The slot of a RECORD_DELETED_QUEUE. */
-unsigned catalog_slot_of_deleted(const struct record *record);
 
 /*
  * Applies another node's change to a broker, destination or subscription record. False if damaged.

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "broker/queue/catalog.h"
+#include "broker/queue/departures/retention.h"
+#include "broker/queue/departures/tracing.h"
 
 #define NAME_VARIABLE "${name}"
 
@@ -111,12 +113,27 @@ static void stamp_dead_letter(const struct queue *origin, struct entry *entry,
 static bool is_kept(const struct attributes *attributes, const struct entry *entry,
 		    enum message_kind kind)
 {
-	bool is_persistent = entry->flags & ENTRY_DURABLE && !(entry->flags & ENTRY_EXPORTED);
-
 	if (kind == MESSAGE_KIND_EXPIRED)
-		return attributes->dead_letter_expired &&
-		       (is_persistent || attributes->dead_letter_non_persistent);
+		return attributes->dead_letter_expired && (entry_is_kept_as_persistent(entry) ||
+							   attributes->dead_letter_non_persistent);
 	return kind != MESSAGE_KIND_EVICTED || attributes->dead_letter_evicted;
+}
+
+static void trace_departure(const struct queue *queue, const struct entry *entry,
+			    enum message_kind kind, const char *cause,
+			    const struct destination *target)
+{
+	if (kind != MESSAGE_KIND_UNDELIVERABLE)
+		tracing_note(
+			queue, entry,
+			(struct event){kind == MESSAGE_KIND_EXPIRED ? TRACE_EXPIRED : TRACE_EVICTED,
+				       .is_followed = target});
+	if (target)
+		tracing_note(queue, entry,
+			     (struct event){TRACE_DEAD_LETTERED, .cause = cause,
+					    .to = destination_own_queue(target)});
+	else if (kind == MESSAGE_KIND_UNDELIVERABLE)
+		tracing_note(queue, entry, (struct event){TRACE_DELETED, .cause = cause});
 }
 
 void dead_letter_send(struct queue *queue, struct entry *entry, enum message_kind kind,
@@ -138,12 +155,15 @@ void dead_letter_send(struct queue *queue, struct entry *entry, enum message_kin
 		is_kept(&origin->attributes, entry, kind) ? dead_letter_queue_of(origin) : NULL;
 
 	queue->broker->queues->observer->undelivered(queue, entry, kind, target != NULL);
+	trace_departure(queue, entry, kind, cause, target);
 	if (!target) {
 		origin->totals.discarded++;
 		discards_add(queue->broker, reasons[kind], queue_ref_of(queue), 1);
-		queue_remove(queue, entry, departure);
+		retention_remove(queue, entry, departure, NULL);
 		return;
 	}
+	if (kind != MESSAGE_KIND_UNDELIVERABLE)
+		retention_keep_copy(queue, entry, departure);
 	origin->totals.dead_lettered++;
 	target->totals.received++;
 	queue_extract(queue, entry, departure);

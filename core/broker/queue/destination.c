@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "broker/queue/catalog.h"
+#include "broker/queue/departures/retention.h"
 #include "broker/queue/dispatch.h"
 #include "broker/queue/policy.h"
 #include "broker/queue/resources.h"
@@ -376,6 +377,7 @@ static bool is_in_use(const struct destination *destination)
 	       destination->history.retained ||
 	       (destination->type == DESTINATION_QUEUE &&
 		(virtual_topic_feeding(destination->broker, destination->name).length ||
+		 retention_find(destination_own_queue(destination)) ||
 		 is_consumed_by_name(destination_own_queue(destination))));
 }
 

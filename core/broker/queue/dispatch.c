@@ -511,6 +511,16 @@ void dispatch_rewind(struct queue *queue)
 	dispatch_wake(queue);
 }
 
+void dispatch_unindex_from(struct queue *queue, uint64_t position)
+{
+	for (enum id_header header = 0; header < ID_HEADER_COUNT; header++) {
+		struct id_index *index = queue->dispatch.id_indexes[header];
+
+		if (index && position < index->end_position)
+			id_index_free(index);
+	}
+}
+
 void dispatch_rewind_to(struct queue *queue, uint64_t position)
 {
 	list_each(cursor, &queue->dispatch.skipping, struct queue_cursor, in_skipping)

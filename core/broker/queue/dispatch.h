@@ -42,3 +42,6 @@ void dispatch_drop_watermarks(struct queue *queue);
 
 /* Whether a pause or a change of owner keeps the queue from delivering. */
 bool dispatch_is_held(const struct queue *queue);
+
+/* Drops the indexes by id that cover the position. Call before an entry returns there. */
+void dispatch_unindex_from(struct queue *queue, uint64_t position);

@@ -3,6 +3,9 @@
 #include <stdio.h>
 
 #include "broker/queue/catalog.h"
+#include "broker/queue/departures/deleted_queue.h"
+#include "broker/queue/departures/tracing.h"
+#include "broker/queue/departures/trash.h"
 #include "broker/queue/dispatch.h"
 #include "broker/queue/redelivery.h"
 #include "broker/queue/subscription.h"
@@ -88,47 +91,6 @@ static void count_flow(struct queue *queue, struct flow flow)
 	destination_touch(queue->destination);
 }
 
-static void end_entry(struct queue *queue, struct entry *entry)
-{
-	if (entry->flags & ENTRY_DURABLE)
-		journal_delete_entry(&queue->broker->journal, entry);
-	cache_release(&queue->broker->cache, entry);
-	entry_free(entry);
-}
-
-static size_t remove_entries(struct task *task)
-{
-	struct queue *queue = CONTAINER_OF(task, struct queue, remove_entries);
-	struct broker *broker = queue->broker;
-	size_t used = 0;
-
-	if (broker->phase == BROKER_STOPPING && queue->durable)
-		return 0;
-	for (struct entry *entry; (entry = entry_index_next(&queue->index, INDEX_PRESENT, 0));) {
-		if (++used > SLICE_UNITS) {
-			if (journal_is_durable(&broker->journal))
-				scheduler_wake(&broker->scheduler, task);
-			else
-				journal_wake_at_commit(&broker->journal, task);
-			return used;
-		}
-		count_dead_letter(queue, entry, false);
-		entry_index_remove(&queue->index, entry);
-		broker->queues->entry_count--;
-		end_entry(queue, entry);
-	}
-	if (queue->durable)
-		journal_delete_record(&broker->journal, RECORD_DELETED_QUEUE, queue->id);
-	queue_free(queue);
-	return used;
-}
-
-void queue_start_removing(struct queue *queue)
-{
-	list_move_last(&queue->broker->queues->deleted, &queue->link);
-	scheduler_wake(&queue->broker->scheduler, &queue->remove_entries);
-}
-
 struct queue *queue_create(struct broker *broker, struct destination *destination, uint64_t id,
 			   bool durable)
 {
@@ -140,7 +102,6 @@ struct queue *queue_create(struct broker *broker, struct destination *destinatio
 	queue->id = id;
 	queue->durable = durable;
 	queue->deadline_task.run = redelivery_run_deadlines;
-	queue->remove_entries.run = remove_entries;
 	entry_index_init(&queue->index, &broker->queues->entry_pool);
 	list_init(&queue->pending.ranges);
 	list_init(&queue->pending.waiters);
@@ -174,6 +135,7 @@ void queue_delete(struct queue *queue)
 	discards_add(queue->broker, queue->durable ? DISCARD_DELETED : DISCARD_ABANDONED,
 		     queue_ref_of(queue), queue->load.messages);
 	catalog_delete_queue(queue);
+	deleted_queue_record(queue);
 	if (queue->subscription.id)
 		subscription_unregister(queue);
 	/* For a remote queue, the owner removes the entries from the store. */
@@ -183,7 +145,7 @@ void queue_delete(struct queue *queue)
 	destination_wake_producers(queue->destination);
 	queue->destination = NULL;
 	stop_serving(queue);
-	queue_start_removing(queue);
+	deleted_queue_start_removing(queue);
 }
 
 void queue_set_selector(struct queue *queue, struct selector *selector)
@@ -205,6 +167,7 @@ void queue_free(struct queue *queue)
 	entry_index_free(&queue->index);
 	pause_clear(&queue->pause);
 	meter_free(&queue->meter);
+	buffer_free(&queue->deletion);
 	array_free(&queue->prepared_ids);
 	array_free(&queue->unstored);
 	free(queue->subscription.id);
@@ -370,6 +333,19 @@ void queue_append(struct queue *queue, struct entry *entry)
 		note_arrival(queue, entry->position);
 }
 
+void queue_put_back(struct queue *queue, struct entry *entry)
+{
+	if (entry->position > queue->last_position ||
+	    entry_index_at(&queue->index, entry->position)) {
+		queue_append(queue, entry);
+		return;
+	}
+	dispatch_unindex_from(queue, entry->position);
+	insert(queue, entry, entry->position);
+	if (entry->flags & ENTRY_DURABLE)
+		note_arrival(queue, entry->position);
+}
+
 void queue_reserve_range(struct queue *queue, struct reserved_range *range, uint64_t first_position,
 			 uint64_t count)
 {
@@ -464,7 +440,20 @@ void queue_extract(struct queue *queue, struct entry *entry, enum departure depa
 void queue_remove(struct queue *queue, struct entry *entry, enum departure departure)
 {
 	queue_extract(queue, entry, departure);
-	end_entry(queue, entry);
+	trash_end_entry(queue->broker, NULL, entry);
+}
+
+void queue_discard(struct queue *queue, struct entry *entry, struct blob *actor, const char *cause)
+{
+	tracing_note(queue, entry, (struct event){TRACE_DELETED, .actor = actor, .cause = cause});
+	queue_remove(queue, entry, DEPARTURE_DISCARDED);
+}
+
+void queue_extract_deleted(struct queue *queue, struct entry *entry)
+{
+	count_dead_letter(queue, entry, false);
+	entry_index_remove(&queue->index, entry);
+	queue->broker->queues->entry_count--;
 }
 
 void queue_set_state(struct queue *queue, struct entry *entry, enum entry_state state)

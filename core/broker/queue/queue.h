@@ -113,6 +113,8 @@ struct queue {
 	uint64_t last_position;
 	ARRAY_OF(struct arrival) unstored; /* oldest first; the first few may be durable by now */
 	struct task remove_entries;        /* runs once the queue is deleted */
+	struct buffer deletion;            /* see departures/deleted_queue.h */
+	uint64_t retention_id;             /* of the archive that it last added to, or 0 */
 
 	/* Sums over the entries. */
 	struct load load;
@@ -152,10 +154,7 @@ enum departure {
 struct queue *queue_create(struct broker *broker, struct destination *destination, uint64_t id,
 			   bool durable);
 
-/* Starts removing the entries of a deleted queue. After a restart, call once they are loaded. */
-void queue_start_removing(struct queue *queue);
-
-/* The queue must have no consumer. Its entries are removed in time slices, even across a crash. */
+/* The queue must have no consumer. Its entries go later; see departures/deleted_queue.h. */
 void queue_delete(struct queue *queue);
 
 /* Takes ownership of a subscription's selector, in place of the one it had. */
@@ -180,6 +179,9 @@ void queue_envelope(const struct queue *queue, const struct entry *entry, struct
 
 /* Takes ownership of an entry that is in no queue, and appends it, or forwards it to the owner. */
 void queue_append(struct queue *queue, struct entry *entry);
+
+/* As queue_append() on the queue's owner, but at the entry's old position if that is free. */
+void queue_put_back(struct queue *queue, struct entry *entry);
 
 /* Reserves that many positions from `first_position`, which lies beyond every earlier range. */
 void queue_reserve_range(struct queue *queue, struct reserved_range *range, uint64_t first_position,
@@ -213,11 +215,17 @@ uint64_t queue_first_unstored(struct queue *queue);
 /* Takes ownership of an entry that was loaded from the store, and keeps its position. */
 void queue_restore(struct queue *queue, struct entry *entry);
 
-/* Takes the entry out. The caller must append it to a queue in the same turn of the loop. */
+/* Takes the entry out. The caller must append it to a queue, or end it, in the same turn. */
 void queue_extract(struct queue *queue, struct entry *entry, enum departure departure);
 
 /* Takes the entry out, deletes it from the store, and frees it. */
 void queue_remove(struct queue *queue, struct entry *entry, enum departure departure);
+
+/* As queue_remove() with DEPARTURE_DISCARDED, and traces why. `actor` may be NULL. */
+void queue_discard(struct queue *queue, struct entry *entry, struct blob *actor, const char *cause);
+
+/* Takes the entry out of a queue that has been deleted. The caller must end it. */
+void queue_extract_deleted(struct queue *queue, struct entry *entry);
 
 void queue_set_state(struct queue *queue, struct entry *entry, enum entry_state state);
 void queue_set_priority(struct queue *queue, struct entry *entry, unsigned priority);

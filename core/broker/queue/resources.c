@@ -1,7 +1,10 @@
 #include "broker/queue/resources.h"
 
+#include "broker/queue/departures/pruning.h"
+
 enum {
 	BACKLOG_MESSAGES = 100,
+	DISK_MARGIN_BYTES = 512 * MIB,
 
 	RECLAIM_EVERY_MS = 1000,
 	RETRY_DELIVERY_MS = 5,
@@ -36,17 +39,46 @@ bool resources_admit_object(const struct broker *broker, struct status *status)
 			   "delete or close some, or raise the limit.");
 }
 
+static uint64_t coming_bytes(const struct broker *broker)
+{
+	return broker->journal.uncommitted_bytes + broker->transaction_bytes;
+}
+
+static uint64_t excess_of(uint64_t amount, uint64_t bound)
+{
+	return amount > bound ? amount - bound : 0;
+}
+
+/* Each byte is written twice: to the store's log, and from there to its tables. */
 bool resources_disk_is_full(const struct broker *broker, uint64_t more_bytes)
 {
 	const struct broker_options *limits = &broker->options;
 	const struct store_space *space = &broker->journal.store->space;
-	uint64_t coming_bytes =
-		broker->journal.uncommitted_bytes + broker->transaction_bytes + more_bytes;
+	uint64_t wanted_bytes = coming_bytes(broker) + more_bytes;
+	uint64_t reclaimable_bytes = pruning_reclaimable_bytes(broker);
+	/* Pruning takes time, so half of the room that must stay free does so in any case. */
+	uint64_t least_free_bytes =
+		limits->disk_free_bytes - MIN(reclaimable_bytes, limits->disk_free_bytes / 2);
 
-	/* Each byte is written twice: to the store's log, and from there to its tables. */
-	return (limits->disk_bytes && space->used_bytes + coming_bytes > limits->disk_bytes) ||
-	       (limits->disk_free_bytes &&
-		space->free_bytes < limits->disk_free_bytes + 2 * coming_bytes);
+	return (limits->disk_bytes &&
+		excess_of(space->used_bytes, reclaimable_bytes) + wanted_bytes >
+			limits->disk_bytes) ||
+	       (limits->disk_free_bytes && space->free_bytes < least_free_bytes + 2 * wanted_bytes);
+}
+
+uint64_t resources_disk_need_bytes(const struct broker *broker)
+{
+	const struct broker_options *limits = &broker->options;
+	const struct store_space *space = &broker->journal.store->space;
+	uint64_t most_used_bytes =
+		limits->disk_bytes - MIN(limits->disk_bytes / 8, (uint64_t)DISK_MARGIN_BYTES);
+	uint64_t least_free_bytes =
+		limits->disk_free_bytes + MIN(limits->disk_free_bytes, (uint64_t)DISK_MARGIN_BYTES);
+	uint64_t for_size = excess_of(space->used_bytes + coming_bytes(broker), most_used_bytes);
+	uint64_t for_free =
+		excess_of(least_free_bytes + 2 * coming_bytes(broker), space->free_bytes);
+
+	return MAX(limits->disk_bytes ? for_size : 0, limits->disk_free_bytes ? for_free : 0);
 }
 
 uint64_t resources_total_memory_bytes(const struct broker *broker)

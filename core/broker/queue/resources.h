@@ -23,7 +23,11 @@ bool resources_may_deliver(struct queue *queue, const struct entry *entry);
 /* Whether that many more entries would fit within the memory limit. */
 bool resources_have_room(const struct broker *broker, uint64_t entries);
 
+/* Leaves out what can give way; see departures/pruning.h. */
 bool resources_disk_is_full(const struct broker *broker, uint64_t more_bytes);
+
+/* The room that has to be freed for the store to stay a margin away from the disk's limits. */
+uint64_t resources_disk_need_bytes(const struct broker *broker);
 
 /* Whether the memory limit blocks sends to the queue. */
 bool resources_memory_is_full(const struct queue *queue);

@@ -2,6 +2,7 @@
 
 #include "broker/ingress/queue_limits.h"
 #include "broker/queue/dead_letter.h"
+#include "broker/queue/departures/tracing.h"
 #include "broker/runtime/broker_state.h"
 
 #include <inttypes.h>
@@ -92,7 +93,8 @@ static void return_to_origin(struct queue *queue, struct entry *entry, struct qu
 	queue_append(origin, entry);
 }
 
-bool queue_edit_message(struct queue *queue, const struct message_edit *edit, struct status *status)
+bool queue_edit_message(struct queue *queue, const struct message_edit *edit, struct blob *actor,
+			struct status *status)
 {
 	struct entry *entry = find_entry(queue, edit, status);
 
@@ -111,7 +113,13 @@ bool queue_edit_message(struct queue *queue, const struct message_edit *edit, st
 		queue_make_due(queue, entry);
 	entry->failures = 0;
 	queue_replace_message(queue, entry, edit->message);
-	if (origin)
+	tracing_note(queue, entry,
+		     (struct event){TRACE_EDITED, .actor = actor, .message = edit->message,
+				    .source_id = edit->message_id});
+	if (origin) {
+		tracing_note(queue, entry,
+			     (struct event){TRACE_MOVED, .actor = actor, .to = origin});
 		return_to_origin(queue, entry, origin);
+	}
 	return true;
 }

@@ -17,5 +17,5 @@ struct message_edit {
 };
 
 /* The entry keeps its id and, unless it is retried, its position. Its failures are reset. */
-bool queue_edit_message(struct queue *queue, const struct message_edit *edit,
+bool queue_edit_message(struct queue *queue, const struct message_edit *edit, struct blob *actor,
 			struct status *status);

@@ -20,6 +20,15 @@ struct instant {
 	int64_t steady_ms; /* since an arbitrary origin */
 };
 
+/* The bounds on what is kept of messages that have left. A bound of 0 turns its part off. */
+struct history_limits {
+	int64_t trace_ms;
+	uint64_t trace_bytes;
+	int64_t trash_ms;
+	uint64_t trash_bytes;
+	uint64_t retention_bytes;
+};
+
 struct broker_options {
 	bool auto_create;
 	int64_t idle_destination_ms;
@@ -36,6 +45,7 @@ struct broker_options {
 	size_t turn_send_units; /* see send_budget.h; with 0, a turn takes any number of sends */
 	int64_t resend_window_ms;
 	size_t resend_bytes;
+	struct history_limits history;
 	int64_t chart_save_ms;         /* with 0, charts are not stored */
 	const char *shared_client_ids; /* comma-separated patterns, or NULL */
 	const char *fresh_identity;    /* random; used if the store has no identity yet */
@@ -99,6 +109,9 @@ struct broker {
 
 	/* The state of the layers above this one, each defined in its own folder. */
 	struct registry *registry;
+	struct trace *trace;
+	struct archives *archives;
+	struct pruning *pruning;
 	struct queues *queues;
 	struct route *route; /* of the message that is being routed */
 	struct dedup *dedup;

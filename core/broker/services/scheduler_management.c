@@ -106,7 +106,7 @@ static bool remove_job(struct scan *scan, struct queue *queue, struct entry *ent
 		call->removed++;
 		queue->destination->totals.discarded++;
 		discards_add(call->broker, DISCARD_CANCELLED, queue_ref_of(queue), 1);
-		queue_remove(queue, entry, DEPARTURE_DISCARDED);
+		queue_discard(queue, entry, NULL, "A client removed it from the scheduler.");
 	} else if (call->filter && !call->refusal) {
 		call->refusal = NEW(struct status);
 		status_set(call->refusal, STATUS_FORBIDDEN,

@@ -310,7 +310,7 @@ static void return_all(struct consumer *consumer, enum closing closing)
 			     !delivery->has_pending_failure && !delivery->failure_counted;
 
 		if (fails)
-			delivery_count_failure(broker, delivery, 0);
+			delivery_count_failure(broker, delivery, 0, causes[closing]);
 		if (!delivery->seen && delivery->tag > consumer->unseen_after)
 			delivery_return_unseen(broker, delivery);
 		else

@@ -2,11 +2,48 @@
 
 #include "broker/ingress/backlog.h"
 #include "broker/queue/dead_letter.h"
+#include "broker/queue/departures/retention.h"
+#include "broker/queue/departures/tracing.h"
 #include "broker/session/consumer.h"
 
 enum {
-	DELIVERY_BYTES = sizeof(struct delivery) + DELIVERY_OVERHEAD_BYTES
+	DELIVERY_BYTES = sizeof(struct delivery) + DELIVERY_OVERHEAD_BYTES,
+	/* The trace may forget the send of a message that has waited this long before its delivery.
+	 */
+	LONG_WAIT_MS = 60 * 1000,
 };
+
+static const char *cause_or_general(const char *cause)
+{
+	return cause ? cause : "The consumer rolled it back or recovered it.";
+}
+
+static void acknowledge(struct queue *queue, struct entry *entry, struct blob *consumer)
+{
+	tracing_note(queue, entry, (struct event){TRACE_ACKNOWLEDGED, .actor = consumer});
+	retention_remove(queue, entry, DEPARTURE_ACKNOWLEDGED, consumer);
+}
+
+static void count_failure(struct queue *queue, struct entry *entry, const struct delivery *delivery,
+			  uint32_t at_least, const char *cause)
+{
+	redelivery_count_failure(queue, entry, at_least);
+	tracing_note(queue, entry,
+		     (struct event){TRACE_FAILED, .actor = delivery->actor,
+				    .cause = cause_or_general(cause)});
+}
+
+/* Repeats the message's ids if the event that has them may be missing. */
+static void trace_delivery(const struct queue *queue, const struct entry *entry,
+			   const struct message *message, const struct session *session)
+{
+	bool repeats_ids = entry->provenance ||
+			   broker_now_ms(queue->broker) - entry->arrived_ms >= LONG_WAIT_MS;
+
+	tracing_note(queue, entry,
+		     (struct event){TRACE_DELIVERED, .actor = session->actor,
+				    .message = repeats_ids ? message : NULL});
+}
 
 static void give_to(struct consumer *consumer, struct delivery *delivery, struct link *before)
 {
@@ -40,6 +77,7 @@ static void track(struct consumer *consumer, const struct queue *queue, const st
 	*delivery = (struct delivery){
 		.consumer = consumer,
 		.tag = info.tag,
+		.actor = blob_retain(consumer->session->actor),
 		.entry_id = entry->id,
 		.entry = {.queue_id = info.settled ? 0 : queue->id, .position = entry->position},
 		.redelivery_delay_ms = consumer->redelivery_delay_ms,
@@ -74,6 +112,7 @@ void delivery_start(struct queue_cursor *cursor, struct queue *queue, struct ent
 	consumer_end_pull(consumer);
 	if (consumer->credit)
 		consumer->credit--;
+	trace_delivery(queue, entry, message, session);
 	queue_envelope(queue, entry, message, &envelope);
 	session->events->deliver(consumer->context, &envelope, info);
 
@@ -85,7 +124,7 @@ void delivery_start(struct queue_cursor *cursor, struct queue *queue, struct ent
 		track(consumer, queue, entry, info);
 	consumer->acknowledged += info.settled;
 	if (info.settled)
-		queue_remove(queue, entry, DEPARTURE_ACKNOWLEDGED);
+		acknowledge(queue, entry, session->actor);
 	else
 		queue_set_state(queue, entry, ENTRY_IN_FLIGHT);
 }
@@ -163,15 +202,16 @@ void delivery_resume(struct delivery *delivery)
 		consumer_expect_ack(consumer, queue);
 }
 
-void delivery_count_failure(struct broker *broker, struct delivery *delivery, uint32_t number)
+void delivery_count_failure(struct broker *broker, struct delivery *delivery, uint32_t number,
+			    const char *cause)
 {
 	struct queue *queue;
 	struct entry *entry = delivery_entry(broker, delivery, &queue);
 
 	delivery->has_pending_failure = true;
 	if (entry)
-		redelivery_count_failure(queue, entry,
-					 number ? number - delivery->flagged_without_failure : 0);
+		count_failure(queue, entry, delivery,
+			      number ? number - delivery->flagged_without_failure : 0, cause);
 }
 
 void delivery_free(struct delivery *delivery)
@@ -182,6 +222,7 @@ void delivery_free(struct delivery *delivery)
 	if (consumer && consumer->session->events->released)
 		consumer->session->events->released(consumer->context, delivery->tag);
 	take_from_consumer(delivery);
+	blob_release(delivery->actor);
 	free(delivery);
 }
 
@@ -192,7 +233,7 @@ void delivery_acknowledge(struct broker *broker, struct delivery *delivery)
 
 	if (entry) {
 		backlog_note_progress(queue);
-		queue_remove(queue, entry, DEPARTURE_ACKNOWLEDGED);
+		acknowledge(queue, entry, delivery->actor);
 	}
 	if (entry && delivery->consumer)
 		delivery->consumer->acknowledged++;
@@ -215,8 +256,7 @@ void delivery_expire(struct broker *broker, struct delivery *delivery)
 static void give_back(struct broker *broker, struct delivery *delivery, const char *cause,
 		      bool is_exhausted)
 {
-	struct failure failure = {.cause = cause ? cause
-						 : "The consumer rolled it back or recovered it.",
+	struct failure failure = {.cause = cause_or_general(cause),
 				  .delay_ms = delivery->redelivery_delay_ms};
 	struct queue *queue;
 	struct entry *entry = delivery_entry(broker, delivery, &queue);
@@ -248,7 +288,7 @@ void delivery_reject(struct broker *broker, struct delivery *delivery, const cha
 	if (entry && entry_has_expired(entry, broker_now_ms(broker))) {
 		dead_letter_expire(queue, entry);
 	} else if (entry) {
-		redelivery_count_failure(queue, entry, 0);
+		count_failure(queue, entry, delivery, 0, cause);
 		redelivery_retry_or_dead_letter(
 			queue, entry,
 			(struct failure){.cause = cause,

@@ -18,6 +18,7 @@ struct delivery {
 	struct link link;          /* in its consumer's `deliveries`, sorted by tag, or `held` */
 	struct consumer *consumer; /* NULL if a transaction holds it and the consumer has closed */
 	uint64_t tag;
+	struct blob *actor; /* the consumer's session; NULL after a restart */
 	uint64_t entry_id;
 	struct entry_reference entry;
 	int64_t redelivery_delay_ms;
@@ -67,9 +68,10 @@ void delivery_resume(struct delivery *delivery);
 
 /*
  * Counts a failure, and leaves the delivery where it is. `number` is the client's count of
- * attempts, or 0.
+ * attempts, or 0. `cause` may be NULL for a general one.
  */
-void delivery_count_failure(struct broker *broker, struct delivery *delivery, uint32_t number);
+void delivery_count_failure(struct broker *broker, struct delivery *delivery, uint32_t number,
+			    const char *cause);
 
 /* Every function from here on frees the delivery. */
 

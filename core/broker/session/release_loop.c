@@ -46,8 +46,11 @@ void release_loop_settle(struct broker *broker, struct delivery *delivery)
 		delivery->redelivery_delay_ms =
 			MIN(FIRST_DELAY_MS << MIN(entry->failures, MAX_DOUBLINGS),
 			    queue->destination->attributes.redelivery_max_delay_ms);
-	delivery_count_failure(broker, delivery, 0);
-	delivery_return(broker, delivery, "The consumer released it again and again.");
+
+	const char *cause = "The consumer released it again and again.";
+
+	delivery_count_failure(broker, delivery, 0, cause);
+	delivery_return(broker, delivery, cause);
 }
 
 /*

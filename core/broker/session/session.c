@@ -7,6 +7,7 @@
 #include <inttypes.h>
 
 #include "base/fields.h"
+#include "broker/runtime/actor.h"
 #include "broker/session/advisories/events.h"
 #include "broker/session/advisories/producers.h"
 #include "broker/session/branch.h"
@@ -183,6 +184,18 @@ static bool may_use_messaging(const struct principal *principal)
 	return principal_has(principal, RIGHT_SEND) || principal_has(principal, RIGHT_CONSUME);
 }
 
+void session_describe_actor(struct session *session)
+{
+	const struct session_client *client = &session->client;
+
+	blob_release(session->actor);
+	session->actor = actor_encode((struct actor){.user = slice_of(session->principal->name),
+						     .client_id = slice_of(client->id),
+						     .address = slice_of(client->peer),
+						     .protocol = slice_of(client->protocol),
+						     .bridge = slice_of(client->bridge)});
+}
+
 struct session *session_open(struct broker *broker, const struct session_spec *spec,
 			     struct status *status)
 {
@@ -218,6 +231,7 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 	session->sender = (struct sender){
 		.session_id = session->id,
 		.client_hash = spec->client_id.length ? slice_hash(spec->client_id) : 0};
+	session_describe_actor(session);
 	add_identity(&session->failover.identity, spec);
 	register_name(&broker->sessions->by_identity, &session->failover.by_identity,
 		      buffer_slice(&session->failover.identity));
@@ -315,6 +329,7 @@ void session_free(struct session *session)
 	id_map_free(&session->consumers.deliveries);
 	array_free(&session->producer.destination_ids);
 	array_free(&session->temporaries.ids);
+	blob_release(session->actor);
 	free(session->client.peer);
 	principal_release(session->principal);
 	free(session->client.id);

@@ -126,6 +126,7 @@ struct session {
 	void *context;
 	struct principal *principal;
 	struct sender sender;
+	struct blob *actor;    /* the client, as the trace records it */
 	bool orphaned;         /* has no client, and frees itself; see orphaned_sends.h */
 	uint64_t latest_batch; /* the last journal batch that its answers must wait for */
 
@@ -180,6 +181,9 @@ bool session_produce_to(struct session *session, const id_set *destination_ids,
 
 /* The client's own id for its connection, or else one that is built in `scratch`. */
 struct slice session_connection_id(const struct session *session, struct buffer *scratch);
+
+/* Sets `actor`. Call again after changing what the session knows of its client. */
+void session_describe_actor(struct session *session);
 
 /* Lets another session use the client id. */
 void session_release_client_id(struct session *session);

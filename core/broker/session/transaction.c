@@ -258,7 +258,7 @@ void transaction_rollback(struct transaction *transaction, const char *cause,
 		const struct consumer *consumer = delivery->consumer;
 
 		if (cause)
-			delivery_count_failure(transaction->broker, delivery, 0);
+			delivery_count_failure(transaction->broker, delivery, 0, cause);
 		if (return_to == RETURN_TO_CLIENT && consumer && consumer->ack_mode == ACK_RANGES &&
 		    i >= transaction->replayed_from)
 			id_set_add(&replaying, (uintptr_t)consumer);
@@ -293,8 +293,11 @@ void transaction_apply_held(struct transaction *transaction, struct delivery *de
 		delivery_acknowledge(transaction->broker, delivery);
 		return;
 	}
-	delivery_count_failure(transaction->broker, delivery, 0);
-	delivery_return(transaction->broker, delivery, "The consumer refused it.");
+
+	const char *cause = "The consumer refused it.";
+
+	delivery_count_failure(transaction->broker, delivery, 0, cause);
+	delivery_return(transaction->broker, delivery, cause);
 }
 
 bool transaction_route_send(struct transaction *transaction, struct enqueue *enqueue)

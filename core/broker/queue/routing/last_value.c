@@ -84,7 +84,7 @@ static void discard(struct queue *queue, struct entry *entry)
 {
 	queue->destination->totals.discarded++;
 	discards_add(queue->broker, DISCARD_REPLACED, queue_ref_of(queue), 1);
-	queue_remove(queue, entry, DEPARTURE_DISCARDED);
+	queue_discard(queue, entry, NULL, "A newer message had the same last_value_key.");
 }
 
 void last_value_make_way(struct queue *queue, const struct entry *arriving,

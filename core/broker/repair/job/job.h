@@ -19,6 +19,9 @@ enum job_action {
 	JOB_RETRY,
 	JOB_COPY,
 	JOB_DELIVER,
+	JOB_RESTORE,
+	JOB_RESTORE_PRIORITIES,
+	JOB_REPLAY,
 	JOB_ACTION_COUNT,
 };
 
@@ -40,6 +43,8 @@ enum job_skip {
 	SKIP_DAMAGED,
 	SKIP_NO_ORIGIN,
 	SKIP_READY,
+	SKIP_CHANGED,
+	SKIP_DROPPED,
 	SKIP_COUNT,
 };
 
@@ -57,9 +62,11 @@ struct job_spec {
 	bool release;
 	uint32_t rate; /* at most this many messages a second; 0 for no limit */
 
-	struct queue_ref target; /* for a move or a copy */
+	struct queue_ref target; /* for a move, a copy or a replay */
 	bool auto_pause;
-	unsigned priority; /* for a reprioritize */
+	unsigned priority; /* that a reprioritize gives, or that the one to be undone gave */
+	bool permanent;    /* for a purge: keep nothing in the trash */
+	uint64_t trash_id; /* for either restore */
 };
 
 /* Who requests a job, and why. Borrows its slices. */
@@ -87,6 +94,7 @@ struct job_report {
 	uint64_t matched;
 	uint64_t done;
 	uint64_t skipped[SKIP_COUNT];
+	uint64_t archive_id; /* that the job fills or takes from, or 0 */
 
 	/* The sessions that `release` closed or, in a dry run, would close. */
 	id_set released_session_ids;
@@ -121,11 +129,15 @@ const struct job_report *job_require(const struct broker *broker, uint64_t id,
 				     struct status *status);
 
 /*
- * Turns `spec` into the move that takes back the messages which an ended move brought to its
- * target. The spec borrows from `report`.
+ * Turns `spec` into the job that undoes an ended move, purge or change of priority. The spec
+ * borrows from `report`.
  */
 bool job_spec_to_undo(const struct job_report *report, struct job_spec *spec,
 		      struct status *status);
+
+/* Turns `spec` into the job that restores an item of this node's trash. It borrows its source. */
+bool job_spec_to_restore(const struct broker *broker, uint64_t trash_id, struct job_spec *spec,
+			 struct status *status);
 
 /* Waits for an existing job. The waiter gets a refusal if there is none. */
 void job_await(struct broker *broker, uint64_t id, struct job_waiter *waiter);

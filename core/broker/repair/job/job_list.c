@@ -5,19 +5,23 @@
 
 #include <inttypes.h>
 
+#include "broker/repair/job/archive_job.h"
 #include "broker/repair/job/job_targets.h"
 
-const char *const job_action_names[] = {"move", "reprioritize", "purge", "retry",
-					"copy", "deliver",      NULL};
+const char *const job_action_names[] = {
+	"move",    "reprioritize",       "purge",  "retry", "copy", "deliver",
+	"restore", "restore_priorities", "replay", NULL};
 const char *const job_state_names[] = {"running", "done", "cancelled", "failed", NULL};
 const char *const job_skip_names[] = {
 	"",        "in_flight", "held",  "retrying", "expired", "consumed", "no_subscriber",
-	"damaged", "no_origin", "ready", NULL};
+	"damaged", "no_origin", "ready", "changed",  "dropped", NULL};
 
 static const struct job_action_ops *const actions[] = {
-	[JOB_MOVE] = &move_action,   [JOB_REPRIORITIZE] = &reprioritize_action,
-	[JOB_PURGE] = &purge_action, [JOB_RETRY] = &retry_action,
-	[JOB_COPY] = &copy_action,   [JOB_DELIVER] = &deliver_action,
+	[JOB_MOVE] = &move_action,       [JOB_REPRIORITIZE] = &reprioritize_action,
+	[JOB_PURGE] = &purge_action,     [JOB_RETRY] = &retry_action,
+	[JOB_COPY] = &copy_action,       [JOB_DELIVER] = &deliver_action,
+	[JOB_RESTORE] = &restore_action, [JOB_RESTORE_PRIORITIES] = &restore_priorities_action,
+	[JOB_REPLAY] = &replay_action,
 };
 
 static struct job *job_create(struct broker *broker, uint64_t id)
@@ -136,24 +140,38 @@ static bool restrict_to_mark(struct job *job, const struct queue *source, struct
 	return true;
 }
 
+static struct filter *create_filter(const struct job *job, struct status *status)
+{
+	const struct filter_spec *spec = &job->report.spec.filter;
+
+	return job->action->run_slice ? filter_create_for_archive(spec, status)
+				      : filter_create(spec, status);
+}
+
 static bool prepare(struct job *job, struct status *status)
 {
 	const struct job_spec *spec = &job->report.spec;
-	struct queue *source = registry_require_queue(job->broker->registry, spec->source, status);
+	struct queue *source =
+		job->action->find_source
+			? job->action->find_source(job, status)
+			: registry_require_queue(job->broker->registry, spec->source, status);
 
 	if (!source)
 		return false;
-	job->filter = filter_create(&spec->filter, status);
+	job->filter = create_filter(job, status);
 	if (!job->filter)
 		return false;
 	if (source->destination->job_id)
 		return destination_refuse_busy(source->destination, status);
-	job->last_position = source->last_position;
-	if (spec->mark.length && !restrict_to_mark(job, source, status))
-		return false;
+	if (!job->action->run_slice) {
+		job->last_position = source->last_position;
+		job->counted.queue_id = source->id;
+		if (spec->mark.length && !restrict_to_mark(job, source, status))
+			return false;
+	}
 	if (job->action->prepare && !job->action->prepare(job, source, status))
 		return false;
-	job->source_queue_id = job->counted.queue_id = source->id;
+	job->source_queue_id = source->id;
 	job->report.counting = true;
 	job_run_from_cursor(job, source);
 	return true;
@@ -225,7 +243,7 @@ void job_start(struct broker *broker, const struct job_spec *spec,
 	job_spec_encode(spec, &encoded);
 	if (first)
 		await_original(first, buffer_slice(&encoded), waiter);
-	else
+	else if (!job_preview_restore(broker, spec, requester, waiter))
 		start_new(broker, buffer_slice(&encoded), requester, waiter);
 	buffer_free(&encoded);
 }
@@ -343,7 +361,7 @@ bool job_restore(struct broker *broker, const struct record *record)
 		}
 		return true;
 	}
-	job->filter = filter_create(&job->report.spec.filter, &unused);
+	job->filter = create_filter(job, &unused);
 	/*
 	 * In a cluster the target may have been deleted. That is no damage: the job fails when it
 	 * runs.
@@ -373,6 +391,7 @@ void jobs_suspend(struct broker *broker, const struct status *reason)
 	list_each(job, &broker->jobs->all, struct job, link) {
 		scheduler_cancel(&broker->scheduler, &job->task);
 		scan_stop(&job->scan);
+		archive_job_free(job);
 		list_each(waiter, &job->waiters, struct job_waiter, link)
 			answer(waiter, job->accepted ? NULL : reason);
 	}

@@ -4,6 +4,8 @@
 
 #include "base/fields.h"
 #include "broker/ingress/queue_limits.h"
+#include "broker/queue/departures/tracing.h"
+#include "broker/queue/departures/trash.h"
 
 struct route_target *job_targets_primary(const struct route *route)
 {
@@ -13,21 +15,33 @@ struct route_target *job_targets_primary(const struct route *route)
 	return NULL;
 }
 
+static struct target_reservation *reservation_for(struct job_targets *targets,
+						  const struct queue *queue)
+{
+	struct target_reservation *reservation =
+		id_map_get(&targets->reservations_by_queue, queue->id);
+
+	if (!reservation) {
+		reservation = NEW(struct target_reservation);
+		reservation->queue_id = queue->id;
+		id_map_put(&targets->reservations_by_queue, queue->id, reservation);
+		array_push(&targets->reservations, reservation);
+	}
+	return reservation;
+}
+
+void job_targets_plan_load(struct job *job, const struct queue *target, struct load load)
+{
+	load_add(&reservation_for(job->targets, target)->load, load);
+}
+
 void job_targets_plan(struct job *job, const struct entry *entry)
 {
 	struct job_targets *targets = job->targets;
 
 	array_each(target, &targets->route.targets) {
-		struct target_reservation *reservation =
-			id_map_get(&targets->reservations_by_queue, target->queue->id);
+		struct target_reservation *reservation = reservation_for(targets, target->queue);
 
-		if (!reservation) {
-			reservation = NEW(struct target_reservation);
-			reservation->queue_id = target->queue->id;
-			id_map_put(&targets->reservations_by_queue, reservation->queue_id,
-				   reservation);
-			array_push(&targets->reservations, reservation);
-		}
 		load_add(&reservation->load, load_of(entry));
 		reservation->largest_bytes = MAX(reservation->largest_bytes, entry->body_bytes);
 	}
@@ -134,8 +148,10 @@ bool job_targets_reserve(struct job *job, struct status *status)
 static struct blob *extended_provenance(struct job *job, const struct queue *source,
 					struct blob *before, struct blob *via)
 {
-	static const enum hop_kind hop_kinds[JOB_ACTION_COUNT] = {
-		[JOB_MOVE] = HOP_MOVED, [JOB_RETRY] = HOP_RETRIED, [JOB_COPY] = HOP_COPIED};
+	static const enum hop_kind hop_kinds[JOB_ACTION_COUNT] = {[JOB_MOVE] = HOP_MOVED,
+								  [JOB_RETRY] = HOP_RETRIED,
+								  [JOB_COPY] = HOP_COPIED,
+								  [JOB_REPLAY] = HOP_REPLAYED};
 	enum job_action action = job->report.spec.action;
 	struct provenance_cache *cache = &job->targets->provenance_caches[via != NULL];
 	struct provenance wildcard;
@@ -164,25 +180,48 @@ static struct blob *extended_provenance(struct job *job, const struct queue *sou
 	return cache->after;
 }
 
-static void append_to_target(struct job *job, const struct queue *source, struct entry *entry,
-			     const struct route_target *target)
+void job_targets_use_room(struct job *job, struct queue *target, const struct entry *entry)
 {
 	struct target_reservation *reservation =
-		id_map_get(&job->targets->reservations_by_queue, target->queue->id);
-	struct blob *provenance =
-		blob_retain(extended_provenance(job, source, entry->provenance, target->via));
+		id_map_get(&job->targets->reservations_by_queue, target->id);
 
 	/* A subscription that was created after the selection has no reservation. */
 	if (reservation && reservation->load.messages &&
 	    reservation->load.bytes >= entry->body_bytes) {
 		load_subtract(&reservation->load, load_of(entry));
-		queue_unreserve(target->queue, load_of(entry));
+		queue_unreserve(target, load_of(entry));
 	}
+	target->destination->totals.received++;
+}
+
+/* `source_id` is that of the entry which this one is a copy of, or 0 if this one moves. */
+static void append_to_target(struct job *job, const struct queue *source, struct entry *entry,
+			     const struct route_target *target, uint64_t source_id)
+{
+	struct blob *provenance =
+		blob_retain(extended_provenance(job, source, entry->provenance, target->via));
+	struct event event = {.kind = source_id ? TRACE_COPIED : TRACE_MOVED,
+			      .actor = job_actor(job),
+			      .to = target->queue,
+			      .source_id = source_id};
+
+	if (job->report.spec.action == JOB_REPLAY)
+		event.kind = TRACE_REPLAYED;
+	tracing_note(source, entry, event);
+	job_targets_use_room(job, target->queue, entry);
 	blob_release(entry->provenance);
 	entry->provenance = provenance;
 	entry_reset_failures(entry);
-	target->queue->destination->totals.received++;
 	queue_append(target->queue, entry);
+}
+
+/* For a copy in a queue that is not durable, or of a message that was stored only to be kept. */
+static void make_transient(struct entry *copy)
+{
+	if (entry_is_kept_as_persistent(copy))
+		copy->flags |= ENTRY_PERSISTENT;
+	entry_clear_flag(copy, ENTRY_DURABLE);
+	entry_clear_flag(copy, ENTRY_EXPORTED);
 }
 
 /* Appends a copy to each target except `primary`, which may be NULL. */
@@ -201,10 +240,11 @@ static void append_copies(struct job *job, const struct queue *source, struct en
 		struct entry *copy = entry_copy(entry);
 
 		copy->id = journal_take_id(&job->broker->journal);
-		if (!target->queue->durable)
-			entry_clear_flag(copy, ENTRY_DURABLE);
+		if (!target->queue->durable ||
+		    (job->report.spec.action == JOB_REPLAY && copy->flags & ENTRY_EXPORTED))
+			make_transient(copy);
 		durable += (copy->flags & ENTRY_DURABLE) != 0;
-		append_to_target(job, source, copy, target);
+		append_to_target(job, source, copy, target, entry->id);
 	}
 	cache_share(&job->broker->cache, entry->message_id, durable, copies - durable);
 }
@@ -242,13 +282,18 @@ void job_targets_move(struct job *job, struct queue *source, struct entry *entry
 
 	if (job->targets->route.targets.count > 1)
 		append_copies(job, source, entry, primary);
-	append_to_target(job, source, entry, primary);
+	append_to_target(job, source, entry, primary, 0);
+}
+
+void job_targets_send_copies(struct job *job, const struct queue *source, struct entry *entry)
+{
+	publish_on_owner(job, source, entry);
+	append_copies(job, source, entry, NULL);
 }
 
 void job_targets_copy(struct job *job, struct queue *source, struct entry *entry)
 {
-	publish_on_owner(job, source, entry);
-	append_copies(job, source, entry, NULL);
+	job_targets_send_copies(job, source, entry);
 	queue_save(source, entry);
 }
 

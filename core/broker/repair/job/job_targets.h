@@ -51,6 +51,13 @@ bool job_targets_reserve(struct job *job, struct status *status);
 void job_targets_move(struct job *job, struct queue *source, struct entry *entry);
 void job_targets_copy(struct job *job, struct queue *source, struct entry *entry);
 
+/* As job_targets_copy(), for an entry that is in no queue. */
+void job_targets_send_copies(struct job *job, const struct queue *source, struct entry *entry);
+
+/* For a job that appends entries itself: plans for them all at once, and counts one as arrived. */
+void job_targets_plan_load(struct job *job, const struct queue *target, struct load load);
+void job_targets_use_room(struct job *job, struct queue *target, const struct entry *entry);
+
 /*
  * The stored form of the remaining reservations in queues that have a limit. Restoring returns
  * false if the bytes are damaged.

@@ -35,8 +35,8 @@ static void include(struct match_set *match_set, struct match_range *range,
 }
 
 /*
- * A range may span the positions of entries that have left, since no entry returns to an old
- * position.
+ * A range may span the positions of entries that have left, since one that is restored to its old
+ * position arrives anew.
  */
 void match_set_add(struct match_set *match_set, const struct queue *queue,
 		   const struct entry *entry, unsigned outcome)
@@ -71,6 +71,22 @@ const struct match_range *match_set_find(const struct match_set *match_set,
 		return NULL;
 	return bsearch(&entry->position, match_set->ranges.items, match_set->ranges.count,
 		       sizeof(*match_set->ranges.items), locate_position);
+}
+
+void match_set_add_numbers(struct match_set *match_set, uint64_t first, uint64_t last)
+{
+	struct match_range *range = last_range(match_set);
+
+	if (range && range->last_position + 1 == first)
+		range->last_position = last;
+	else
+		array_push(&match_set->ranges,
+			   (struct match_range){.first_position = first, .last_position = last});
+}
+
+bool match_set_has_number(const struct match_set *match_set, uint64_t number)
+{
+	return match_set_find(match_set, &(struct entry){.position = number});
 }
 
 uint64_t match_set_last_position(const struct match_set *match_set)

@@ -29,7 +29,7 @@ struct match_range {
 
 /* A zeroed match set is empty. */
 struct match_set {
-	uint64_t queue_id;
+	uint64_t queue_id; /* or the id of an archive */
 	uint64_t highest_id;
 	int64_t latest_arrival_ms;
 	ARRAY_OF(struct match_range) ranges;
@@ -53,6 +53,10 @@ void match_set_add(struct match_set *match_set, const struct queue *queue,
 /* Extends the last range up to `entry`, which must lie after it. */
 void match_set_extend(struct match_set *match_set, const struct queue *queue,
 		      const struct entry *entry);
+
+/* For the entries of an archive, which go by their numbers. Add them in rising order. */
+void match_set_add_numbers(struct match_set *match_set, uint64_t first, uint64_t last);
+bool match_set_has_number(const struct match_set *match_set, uint64_t number);
 
 /* The caller frees the result. */
 NEVER_NULL char *match_set_to_mark(struct match_set *match_set, struct broker *broker);

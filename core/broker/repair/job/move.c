@@ -1,6 +1,6 @@
 /*
  * The move and copy actions: check and lock both ends, and route each entry. Loop thread. A move
- * keeps both ends paused for as long as it runs.
+ * keeps both ends paused for as long as it runs. Restores and replays share these steps.
  */
 #include <inttypes.h>
 
@@ -38,6 +38,12 @@ static struct label label_of(struct move_end end)
 static bool needs_pause(const struct job *job)
 {
 	return job->report.spec.action == JOB_MOVE;
+}
+
+/* If not, the job's entries come from an archive, and may well go to the source. */
+static bool takes_from_source(const struct job *job)
+{
+	return !job->action->run_slice;
 }
 
 static void set_hold(const struct job *job, struct move_end end, bool held)
@@ -103,7 +109,7 @@ static bool find_target(const struct job *job, struct move_end *target, struct s
  * A move holds both ends even if they are already paused, since a pause of the whole broker could
  * be lifted. False if an end is gone.
  */
-static bool lock_ends(struct job *job, struct queue *source)
+bool job_lock_target(struct job *job, struct queue *source)
 {
 	struct move_end target = target_of(job);
 
@@ -121,14 +127,14 @@ static bool lock_ends(struct job *job, struct queue *source)
 	return true;
 }
 
-static bool prepare(struct job *job, struct queue *source, struct status *status)
+bool job_prepare_target(struct job *job, struct queue *source, struct status *status)
 {
 	struct move_end from = {.destination = source->destination, .queue = source};
-	struct move_end target;
+	struct move_end target = from;
 
-	if (!find_target(job, &target, status))
+	if (job->report.spec.target.name.length && !find_target(job, &target, status))
 		return false;
-	if (leads_back(target, source))
+	if (takes_from_source(job) && leads_back(target, source))
 		return status_fail(status, STATUS_INVALID,
 				   "%s would get its own messages back; choose another target.",
 				   label_of(from).text);
@@ -141,10 +147,10 @@ static bool prepare(struct job *job, struct queue *source, struct status *status
 		return false;
 	job->target_destination_id = target.destination->id;
 	job->target_queue_id = target.queue ? target.queue->id : 0;
-	return lock_ends(job, source);
+	return job_lock_target(job, source);
 }
 
-static void finish(struct job *job, struct queue *source)
+void job_unlock_target(struct job *job, struct queue *source)
 {
 	struct move_end target = target_of(job);
 
@@ -161,7 +167,7 @@ static void finish(struct job *job, struct queue *source)
 }
 
 /* Routing to a topic needs the message's head, for the selectors of its subscriptions. */
-static enum need need(const struct job *job)
+enum need job_need_to_route(const struct job *job)
 {
 	return job->target_queue_id ? NEED_NOTHING : NEED_HEAD;
 }
@@ -173,12 +179,12 @@ static void route_to_topic(struct job *job, struct destination *topic, const str
 	struct route *route = &job->targets->route;
 
 	route_add_send(route, topic, entry, message);
-	for (size_t i = route->targets.count; i-- > 0;)
+	for (size_t i = route->targets.count; takes_from_source(job) && i-- > 0;)
 		if (route->targets.items[i].queue->id == job->source_queue_id)
 			array_remove(&route->targets, i);
 }
 
-static enum job_skip assess(struct job *job, const struct entry *entry, struct message *message)
+enum job_skip job_route(struct job *job, const struct entry *entry, struct message *message)
 {
 	struct route *route = &job->targets->route;
 	struct move_end target = target_of(job);
@@ -196,63 +202,43 @@ static enum job_skip assess(struct job *job, const struct entry *entry, struct m
 }
 
 const struct job_action_ops move_action = {
-	.prepare = prepare,
-	.resume = lock_ends,
-	.finish = finish,
-	.need = need,
-	.assess = assess,
+	.prepare = job_prepare_target,
+	.resume = job_lock_target,
+	.finish = job_unlock_target,
+	.need = job_need_to_route,
+	.assess = job_route,
 	.plan = job_targets_plan,
 	.reserve = job_targets_reserve,
 	.apply = job_targets_move,
 };
 
-static bool reserve_copies(struct job *job, struct status *status)
+bool job_refuse_for_memory(uint64_t entries, struct status *status)
+{
+	return status_fail(status, STATUS_FULL,
+			   "%" PRIu64
+			   " more messages would pass limits.memory_bytes, so nothing was "
+			   "changed; select fewer, or raise the limit.",
+			   entries);
+}
+
+bool job_reserve_new_entries(struct job *job, struct status *status)
 {
 	uint64_t copies = 0;
 
 	array_each(reservation, &job->targets->reservations)
 		copies += (*reservation)->load.messages;
 	if (copies && !job->accepted && !resources_have_room(job->broker, copies))
-		return status_fail(status, STATUS_FULL,
-				   "The copies would pass limits.memory_bytes, so nothing was "
-				   "changed; select fewer than %" PRIu64 ", or raise the limit.",
-				   copies);
+		return job_refuse_for_memory(copies, status);
 	return job_targets_reserve(job, status);
 }
 
 const struct job_action_ops copy_action = {
-	.prepare = prepare,
-	.resume = lock_ends,
-	.finish = finish,
-	.need = need,
-	.assess = assess,
+	.prepare = job_prepare_target,
+	.resume = job_lock_target,
+	.finish = job_unlock_target,
+	.need = job_need_to_route,
+	.assess = job_route,
 	.plan = job_targets_plan,
-	.reserve = reserve_copies,
+	.reserve = job_reserve_new_entries,
 	.apply = job_targets_copy,
 };
-
-bool job_spec_to_undo(const struct job_report *report, struct job_spec *spec, struct status *status)
-{
-	const struct job_spec *move = &report->spec;
-
-	if (move->action != JOB_MOVE)
-		return status_fail(status, STATUS_INVALID,
-				   "Job %" PRIu64 " is a %s, and only a move can be undone.",
-				   report->id, job_action_names[move->action]);
-	if (report->state == JOB_RUNNING)
-		return status_fail(status, STATUS_BUSY,
-				   "Job %" PRIu64 " is still running; cancel it first.",
-				   report->id);
-	if (move->target.type == DESTINATION_TOPIC && !move->target.subscription.length)
-		return status_fail(
-			status, STATUS_INVALID,
-			"Job %" PRIu64
-			" gave each subscription of a topic a copy, so undoing it would double "
-			"messages; move them back from one subscription, with the filter `job`.",
-			report->id);
-	spec->action = JOB_MOVE;
-	spec->source = move->target;
-	spec->target = move->source;
-	spec->filter = (struct filter_spec){.job_id = report->id};
-	return true;
-}

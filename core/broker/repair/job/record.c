@@ -17,6 +17,8 @@ enum spec_tag {
 	SPEC_SOURCE,                   /* uses three tags */
 	SPEC_TARGET = SPEC_SOURCE + 3, /* uses three tags */
 	SPEC_MARK = SPEC_TARGET + 3,
+	SPEC_PERMANENT,
+	SPEC_TRASH_ID,
 	SPEC_TAG_COUNT,
 };
 
@@ -39,6 +41,7 @@ enum job_tag {
 	TAG_REASON,
 	TAG_RESERVATIONS,
 	TAG_TOKEN,
+	TAG_ARCHIVE_ID,
 	TAG_SKIPPED = 32, /* plus an enum job_skip */
 	TAG_COUNT = TAG_SKIPPED + SKIP_COUNT,
 };
@@ -80,6 +83,8 @@ void job_spec_encode(const struct job_spec *spec, struct buffer *out)
 	put_queue_ref(out, SPEC_SOURCE, spec->source);
 	put_queue_ref(out, SPEC_TARGET, spec->target);
 	fields_put_bytes(out, SPEC_MARK, spec->mark);
+	fields_put_number(out, SPEC_PERMANENT, spec->permanent);
+	fields_put_number(out, SPEC_TRASH_ID, spec->trash_id);
 	buffer_free(&filter);
 }
 
@@ -101,6 +106,8 @@ bool job_spec_decode(struct slice bytes, struct job_spec *spec)
 		.target = read_queue_ref(&field[SPEC_TARGET]),
 		.auto_pause = field[SPEC_AUTO_PAUSE].number,
 		.priority = (unsigned)field[SPEC_PRIORITY].number,
+		.permanent = field[SPEC_PERMANENT].number,
+		.trash_id = field[SPEC_TRASH_ID].number,
 	};
 	return filter_spec_decode(field[SPEC_FILTER].bytes, &spec->filter);
 }
@@ -125,6 +132,7 @@ void job_encode(const struct job *job, struct buffer *out)
 	fields_put_number(out, TAG_ENDED, (uint64_t)report->ended_ms);
 	fields_put_number(out, TAG_MATCHED, report->matched);
 	fields_put_number(out, TAG_DONE, report->done);
+	fields_put_number(out, TAG_ARCHIVE_ID, report->archive_id);
 	fields_put_number(out, TAG_SOURCE_QUEUE_ID, job->source_queue_id);
 	fields_put_number(out, TAG_TARGET_DESTINATION_ID, job->target_destination_id);
 	fields_put_number(out, TAG_TARGET_QUEUE_ID, job->target_queue_id);
@@ -165,6 +173,7 @@ bool job_decode(struct job *job, struct slice record, struct slice *reservations
 	report->ended_ms = (int64_t)field[TAG_ENDED].number;
 	report->matched = field[TAG_MATCHED].number;
 	report->done = field[TAG_DONE].number;
+	report->archive_id = field[TAG_ARCHIVE_ID].number;
 	job->source_queue_id = field[TAG_SOURCE_QUEUE_ID].number;
 	job->target_destination_id = field[TAG_TARGET_DESTINATION_ID].number;
 	job->target_queue_id = field[TAG_TARGET_QUEUE_ID].number;

@@ -12,8 +12,11 @@
 
 #include <inttypes.h>
 
+#include "broker/archive/archive.h"
 #include "broker/queue/queue_cursor.h"
+#include "broker/repair/job/archive_job.h"
 #include "broker/repair/job/state.h"
+#include "broker/runtime/actor.h"
 #include "broker/session/consumer.h"
 
 enum {
@@ -25,9 +28,26 @@ static struct queue *source_of(const struct job *job)
 	return registry_queue(job->broker->registry, job->source_queue_id);
 }
 
-static void wake(struct job *job)
+void job_wake(struct job *job)
 {
 	scheduler_wake(&job->broker->scheduler, &job->task);
+}
+
+struct blob *job_actor(struct job *job)
+{
+	if (!job->actor)
+		job->actor = actor_encode((struct actor){.user = slice_of(job->report.user),
+							 .address = slice_of(job->report.peer),
+							 .job_id = job->report.id});
+	return job->actor;
+}
+
+void job_hold_archive(const struct job *job, bool held)
+{
+	struct archive *archive = archive_find(job->broker, job->report.archive_id);
+
+	if (archive && !job->report.spec.dry_run)
+		archive->running_job_id = held ? job->report.id : 0;
 }
 
 static enum job_skip assess(struct job *job, const struct entry *entry, struct message *message)
@@ -43,7 +63,7 @@ static enum job_skip assess(struct job *job, const struct entry *entry, struct m
 	return job->action->assess ? job->action->assess(job, entry, message) : SKIP_NONE;
 }
 
-static void count(struct job *job, enum job_skip skip)
+void job_count(struct job *job, enum job_skip skip)
 {
 	if (skip == SKIP_NONE)
 		job->report.done++;
@@ -110,7 +130,7 @@ static bool select_entry(struct scan *scan, struct queue *source, struct entry *
 		choose(job, source, entry);
 	if (spec->dry_run) {
 		match_set_add(&job->counted, source, entry, skip);
-		count(job, skip);
+		job_count(job, skip);
 		return true;
 	}
 	entry_index_set_bit(&source->index, entry, INDEX_MATCHED, true);
@@ -129,7 +149,7 @@ static bool act_on_entry(struct scan *scan, struct queue *source, struct entry *
 		skip = why_not_chosen(job, entry);
 	entry_index_set_bit(&source->index, entry, INDEX_MATCHED, false);
 	job->cursor = entry->position;
-	count(job, skip);
+	job_count(job, skip);
 	if (skip == SKIP_NONE)
 		job->action->apply(job, source, entry);
 	return true;
@@ -153,7 +173,7 @@ static void start_scan(struct job *job, enum job_phase phase)
 		.visit = selecting ? select_entry : act_on_entry,
 		.next.priority = PRIORITY_COUNT - 1,
 	};
-	wake(job);
+	job_wake(job);
 }
 
 static void find_holders(struct job *job, const struct queue *source)
@@ -197,7 +217,7 @@ static void save_and_report(struct job *job)
 	job_save(job);
 }
 
-static void on_selected(struct job *job, const struct queue *source)
+void job_end_selection(struct job *job, const struct queue *source)
 {
 	struct status refusal;
 
@@ -227,9 +247,9 @@ static void select_slice(struct job *job, const struct queue *source)
 	enum scan_result result = scan_step(&job->scan, SLICE_UNITS);
 
 	if (result == SCAN_GOING)
-		wake(job);
+		job_wake(job);
 	else if (result == SCAN_ENDED)
-		on_selected(job, source);
+		job_end_selection(job, source);
 }
 
 /* Counts the matches that expired or were consumed before the job reached them. */
@@ -240,37 +260,36 @@ static void count_departed(struct job *job, struct queue *source)
 	source->selection.expired = source->selection.consumed = 0;
 }
 
-static size_t paced_units(const struct job *job)
+size_t job_take_pace(struct job *job)
 {
-	int64_t elapsed_ms = broker_steady_ms(job->broker) - job->paced_from_ms;
+	struct scheduler *scheduler = &job->broker->scheduler;
+	int64_t elapsed_ms = scheduler->now_ms - job->paced_from_ms;
 	uint64_t done = job->report.done - job->paced_from_done;
 
 	if (!job->report.spec.rate)
 		return SLICE_UNITS;
 	uint64_t due = 1 + (uint64_t)elapsed_ms * job->report.spec.rate / 1000;
 
-	return due > done ? MIN(due - done, SLICE_UNITS) : 0;
+	if (due > done)
+		return MIN(due - done, SLICE_UNITS);
+	scheduler_wake_at(scheduler, &job->task, scheduler->now_ms + PACE_STEP_MS);
+	return 0;
 }
 
 static void act_slice(struct job *job, struct queue *source)
 {
-	struct scheduler *scheduler = &job->broker->scheduler;
-	bool finished = !entry_index_any(&source->index, INDEX_MATCHED);
-	size_t units = paced_units(job);
-
-	if (finished) {
+	if (!entry_index_any(&source->index, INDEX_MATCHED)) {
 		job_stop(job, JOB_DONE);
 		return;
 	}
-	if (!units) {
-		scheduler_wake_at(scheduler, &job->task, scheduler->now_ms + PACE_STEP_MS);
-		return;
-	}
-	if (scan_step(&job->scan, units) == SCAN_WAITING)
+
+	size_t units = job_take_pace(job);
+
+	if (!units || scan_step(&job->scan, units) == SCAN_WAITING)
 		return;
 	count_departed(job, source);
 	job_save(job);
-	wake(job);
+	job_wake(job);
 }
 
 /* Clears a slice of the job's index bits from the source. Returns true once none is left. */
@@ -296,6 +315,7 @@ void job_stop(struct job *job, enum job_state outcome)
 	struct queue *source = source_of(job);
 
 	scan_stop(&job->scan);
+	archive_job_free(job);
 	job->outcome = outcome;
 	job->phase = PHASE_ENDING;
 	job->report.counting = false;
@@ -304,7 +324,7 @@ void job_stop(struct job *job, enum job_state outcome)
 		count_departed(job, source);
 	if (!job->report.spec.dry_run && !job->refusal)
 		save_and_report(job);
-	wake(job);
+	job_wake(job);
 }
 
 void job_unlock(struct job *job)
@@ -316,6 +336,7 @@ void job_unlock(struct job *job)
 		locked->job_id = 0;
 	if (source && !job->report.spec.dry_run)
 		source->selection = (struct job_selection){0};
+	job_hold_archive(job, false);
 	if (job->action->finish)
 		job->action->finish(job, source);
 }
@@ -357,12 +378,14 @@ static size_t run(struct task *task)
 		if (!source || job->report.spec.dry_run || sweep_slice(source))
 			end(job);
 		else
-			wake(job);
+			job_wake(job);
 	} else if (!source || has_lost_target(job)) {
 		job->report.failure =
 			slice_to_string(slice_of(source ? "Its target was deleted."
 							: "Its source went with its connection."));
 		job_stop(job, JOB_FAILED);
+	} else if (job->action->run_slice) {
+		job->action->run_slice(job, source);
 	} else if (job->phase == PHASE_SELECTING) {
 		select_slice(job, source);
 	} else {
@@ -383,8 +406,10 @@ void job_run_from_cursor(struct job *job, struct queue *source)
 		source->destination->job_id = report->id;
 		source->selection.blocks_chosen = report->spec.release;
 		/* After a restart, new entries must not reuse the positions that the job covers. */
-		source->last_position = MAX(source->last_position, job->last_position);
+		if (!job->action->run_slice)
+			source->last_position = MAX(source->last_position, job->last_position);
 	}
+	job_hold_archive(job, true);
 	job->task.run = run;
 	start_scan(job, PHASE_SELECTING);
 }
@@ -393,6 +418,9 @@ void job_release_memory(struct job *job)
 {
 	scheduler_cancel(&job->broker->scheduler, &job->task);
 	scan_stop(&job->scan);
+	archive_job_free(job);
+	blob_release(job->actor);
+	job->actor = NULL;
 	filter_free(job->filter);
 	job->filter = NULL;
 	match_set_free(&job->allowed);

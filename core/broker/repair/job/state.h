@@ -64,10 +64,14 @@ struct job {
 	uint64_t paced_from_done;
 
 	struct job_targets *targets;
+	struct archive_job *from_archive; /* see archive_job.h; else NULL */
+	struct blob *actor;               /* see job_actor() */
 };
 
-/* The steps of one kind of job. Every step but `apply` may be NULL. */
+/* The steps of one kind of job. It has either `apply` or `run_slice`; the rest may be NULL. */
 struct job_action_ops {
+	/* Finds the source, if that takes more than its name. NULL if the job is refused. */
+	struct queue *(*find_source)(struct job *job, struct status *status);
 	/* Before selecting: checks the spec, and locks what the job needs. */
 	bool (*prepare)(struct job *job, struct queue *source, struct status *status);
 	/*
@@ -92,6 +96,9 @@ struct job_action_ops {
 
 	/* While acting, directly after `assess`: changes the entry. */
 	void (*apply)(struct job *job, struct queue *source, struct entry *entry);
+
+	/* For a job that goes through an archive and not its source: selects, or acts. */
+	void (*run_slice)(struct job *job, struct queue *source);
 };
 
 extern const struct job_action_ops move_action;
@@ -100,6 +107,32 @@ extern const struct job_action_ops retry_action;
 extern const struct job_action_ops reprioritize_action;
 extern const struct job_action_ops purge_action;
 extern const struct job_action_ops deliver_action;
+extern const struct job_action_ops restore_action;
+extern const struct job_action_ops restore_priorities_action;
+extern const struct job_action_ops replay_action;
+
+/* Defined in move.c, and shared by all actions that name a target. */
+
+/* Checks the spec's target, and locks it. Without a name, the target is the source. */
+bool job_prepare_target(struct job *job, struct queue *source, struct status *status);
+bool job_lock_target(struct job *job, struct queue *source);
+void job_unlock_target(struct job *job, struct queue *source);
+enum need job_need_to_route(const struct job *job);
+enum job_skip job_route(struct job *job, const struct entry *entry, struct message *message);
+
+/* As job_targets_reserve(), for a job that makes new entries and so needs memory too. */
+bool job_reserve_new_entries(struct job *job, struct status *status);
+bool job_refuse_for_memory(uint64_t entries, struct status *status);
+
+/* Defined in in_place.c. */
+
+bool job_check_not_ordered(struct job *job, struct queue *source, struct status *status);
+
+/* Defined in restore.c. */
+
+/* Answers the dry run of a restore whose queue would have to be made again. False for any other. */
+bool job_preview_restore(struct broker *broker, const struct job_spec *spec,
+			 const struct job_requester *requester, struct job_waiter *waiter);
 
 /* Defined in record.c. */
 
@@ -127,6 +160,23 @@ void job_save_skips(const struct job *job);
 
 /* Locks the source, and starts selecting after the job's cursor. `source` may be NULL. */
 void job_run_from_cursor(struct job *job, struct queue *source);
+
+/* Ends the selection. The job is then refused, or ends as a dry run, or is stored and acts. */
+void job_end_selection(struct job *job, const struct queue *source);
+
+/* How many entries the job's rate allows now. If none, the job is woken when it allows more. */
+size_t job_take_pace(struct job *job);
+
+void job_wake(struct job *job);
+
+/* Counts an entry as done, or as skipped. */
+void job_count(struct job *job, enum job_skip skip);
+
+/* The job and its operator, for the trace. Borrowed. */
+struct blob *job_actor(struct job *job);
+
+/* Marks the job's archive as in use, so that it does not expire, or clears that mark. */
+void job_hold_archive(const struct job *job, bool held);
 
 /* Stores the outcome, and enters PHASE_ENDING. */
 void job_stop(struct job *job, enum job_state outcome);

@@ -26,7 +26,8 @@ static void apply(struct delivery *delivery, const struct range_settlement *sett
 	if ((outcome == OUTCOME_FAILED || outcome == OUTCOME_REPLAYED ||
 	     outcome == OUTCOME_EXHAUSTED) &&
 	    !delivery->failure_counted)
-		delivery_count_failure(broker, delivery, settlement->delivery_number);
+		delivery_count_failure(broker, delivery, settlement->delivery_number,
+				       settlement->cause);
 	delivery->failure_counted = false;
 
 	if (outcome == OUTCOME_ACCEPTED)
