@@ -324,7 +324,7 @@ bench:
 	@packaging/dependencies install build test jms bench
 	@$(MAKE) build/penstock build/bare-sqlite build/bench/.prepared tests/node_modules/.installed
 	@cd tests && $(PYTHON) -m bench.compare && $(PYTHON) -m bench.scale && $(PYTHON) -m bench.cluster && \
-		node bench/console.js && $(PYTHON) -m bench.loads
+		$(PYTHON) -m bench.history && node bench/console.js && $(PYTHON) -m bench.loads
 
 generate: build/penstock
 	build/penstock config defaults >etc/penstock.conf

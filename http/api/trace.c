@@ -1,17 +1,25 @@
 /* The routes that look into the trace. Loop thread. */
 
-#include "broker/trace/trace.h"
+#include <inttypes.h>
+
 #include "admin/history/traces.h"
+#include "broker/trace/trace.h"
 #include "http/api/resources.h"
 #include "http/json/actor_json.h"
 #include "http/json/output.h"
 #include "message/message_id.h"
 
+enum {
+	/* More than leave one queue in one turn, and so bear the same time. */
+	MOST_DEPARTURES_AT_ONCE = 100 * 1000
+};
+
 struct trace_state {
 	struct trace_search search;
 	struct exchange *exchange;
 	size_t limit;
-	uint64_t skipped; /* events that earlier pages had */
+	uint64_t skipped;  /* events that earlier pages had; of departures, those at `until_ms` */
+	uint64_t until_ms; /* of departures */
 };
 
 static void set_ids(json_t *json, const struct trace_event *event, const struct broker *broker)
@@ -53,26 +61,36 @@ static json_t *event_json(const struct trace_event *event, const struct broker *
 	return json;
 }
 
-/* Returns whether there are more events than the page has room for. */
-static bool add_events(const struct trace_state *state, json_t *items, bool newest_first)
+/* Returns the first event that the page has no room for, or NULL. */
+static const struct trace_event *add_events(const struct trace_state *state, json_t *items,
+					    bool newest_first)
 {
 	const struct admin_op *op = &state->exchange->op;
 	size_t count = state->search.events.count;
 	uint64_t visible = 0;
 
 	for (size_t i = 0; i < count; i++) {
+		const struct trace_event *event =
+			state->search.events.items[newest_first ? count - 1 - i : i];
 		struct trace_event view;
 
-		if (!admin_view_event(op,
-				      state->search.events.items[newest_first ? count - 1 - i : i],
-				      &view) ||
-		    visible++ < state->skipped)
+		if (!admin_view_event(op, event, &view) || visible++ < state->skipped)
 			continue;
 		if (json_array_size(items) == state->limit)
-			return true;
+			return event;
 		json_array_append_new(items, event_json(&view, op->admin->broker));
 	}
-	return false;
+	return NULL;
+}
+
+/* Names a time, and how many of its departures have been listed. Newer ones then shift nothing. */
+static json_t *departure_cursor(const struct trace_search *search, const struct trace_event *next)
+{
+	size_t listed = 0;
+
+	for (size_t i = search->events.count; search->events.items[--i] != next;)
+		listed += search->events.items[i]->at_ms == next->at_ms;
+	return json_sprintf("%" PRId64 ".%zu", next->at_ms, listed);
 }
 
 static void reply_events(const struct trace_state *state, json_t *items, json_t *next)
@@ -102,9 +120,9 @@ static void reply_departures(struct trace_search *search)
 {
 	const struct trace_state *state = CONTAINER_OF(search, struct trace_state, search);
 	json_t *items = json_array();
+	const struct trace_event *next = add_events(state, items, true);
 
-	add_events(state, items, true);
-	reply_events(state, items, json_null());
+	reply_events(state, items, next ? departure_cursor(search, next) : json_null());
 }
 
 static void drop_state(void *state)
@@ -120,7 +138,7 @@ static struct trace_state *new_state(struct exchange *exchange,
 	*state = (struct trace_state){.search.done = done,
 				      .exchange = exchange,
 				      .limit = input_page_limit(&exchange->query),
-				      .skipped = input_id_cursor(&exchange->query, 0)};
+				      .until_ms = INT64_MAX};
 	return state;
 }
 
@@ -129,6 +147,7 @@ static void find_trace(struct exchange *exchange)
 	struct trace_state *state = new_state(exchange, reply_trace);
 	struct slice id = input_string(&exchange->query, "id");
 
+	state->skipped = input_id_cursor(&exchange->query, 0);
 	if (!id.length)
 		input_fail(&exchange->query,
 			   "id is missing; give a message id or a correlation id.");
@@ -140,9 +159,13 @@ static void list_departures(struct exchange *exchange)
 {
 	struct trace_state *state = new_state(exchange, reply_departures);
 
+	input_pair_cursor(&exchange->query, &state->until_ms, &state->skipped);
+	if (state->until_ms > INT64_MAX || state->skipped > MOST_DEPARTURES_AT_ONCE)
+		input_fail_cursor(&exchange->query);
 	if (exchange_input_is_valid(exchange))
 		trace_search_departures(&state->search, exchange->op.admin->broker,
-					exchange->target.ref, state->limit);
+					exchange->target.ref, (int64_t)state->until_ms,
+					state->skipped + state->limit + 1);
 }
 
 static const struct shape shapes[] = {
@@ -162,7 +185,7 @@ static const struct http_route routes[] = {
 	 .parameters = "id " PAGED, .required = "id", .item = "TraceEvent", .page = "TraceReach"},
 	{"GET", "S/departures", list_departures, ON(BROWSE),
 	 .summary = "List the last events by which a message left, newest first.",
-	 .parameters = "limit", .item = "TraceEvent", .page = "TraceReach",
+	 .parameters = PAGED, .item = "TraceEvent", .page = "TraceReach",
 	 .owner = &destination_owner},
 };
 

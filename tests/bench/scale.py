@@ -110,7 +110,7 @@ def backlog(count):
         )
 
         full = file_mib(broker)
-        run_job(broker, "deep", "purge")
+        run_job(broker, "deep", "purge", permanent=True)
         shrinking = seconds_of(lambda: until(lambda: file_mib(broker) < 16))
         show(
             f"after a purge, from {full:,.0f} MiB to {file_mib(broker):.0f} MiB",

@@ -30,6 +30,10 @@ def fill(broker, count):
     broker.move("orders", "moved", auto_pause=True, filter={"limit": 3})
     broker.end_lease("moved", broker.receive("moved"), outcome="nack", delay_ms=0)
     broker.pause("moved", reason="Under repair")
+    broker.create("retaining", retain_ms=3_600_000)
+    broker.send("retaining", "consumed", "purged", correlation_id="traced")
+    broker.consume("retaining", limit=1)
+    broker.purge("retaining")
     broker.open_wire().open().prepare_send("undecided")
 
 
@@ -39,7 +43,10 @@ def contents(broker):
         "pause": broker.show("moved").pause,
         "definitions": broker.call("GET", "definitions"),
         "audit": [entry for entry in broker.items("audit") if entry.action != "export"],
-        **{path: broker.items(path) for path in ["transactions", "jobs", "users"]},
+        **{path: broker.items(path) for path in ["transactions", "jobs", "users", "trash"]},
+        "trace": broker.trace("traced"),
+        "retained": broker.retained("retaining"),
+        "trashed": [broker.items(f"trash/{item.id}/messages") for item in broker.items("trash")],
     }
 
 

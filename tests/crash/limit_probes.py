@@ -11,7 +11,7 @@ from proton import Message
 from support import amqp
 from support import openwire as ow
 from support.events import Events
-from support.rest import PASSWORD, grant, subscription
+from support.rest import PASSWORD, grant, subscription, topic
 from support.waiting import until
 
 
@@ -490,6 +490,30 @@ def named_subscriptions(broker, n):
     for i in range(n):
         broker.create(subscription("t", str(i)))
     return len(broker.call("DELETE", "topics/t", force=True, dry_run=True).subscription_ids) == n
+
+
+def trace_messages(broker, n):
+    for first in range(0, n, 500):
+        broker.send("q", *[""] * min(500, n - first), correlation_id="c")
+    return not broker.call("GET", "trace", id="c").truncated
+
+
+def trace_events(broker, n):
+    broker.send("q", *[""] * 500, correlation_id="c")
+    for count, _ in enumerate(range(500, n, 500)):
+        broker.reprioritize("q", count % 2, filter={"limit": min(500, n - 500 * (count + 1))})
+    return not broker.call("GET", "trace", id="c").truncated
+
+
+def trash_items(broker, n):
+    """Deleting a topic leaves an item for each of its subscriptions."""
+    for first in range(0, n, 1000):
+        name = f"t{first}"
+        ids = [{"topic": name, "id": f"s{i}"} for i in range(min(1000, n - first))]
+        broker.call("POST", "definitions", {"subscriptions": ids})
+        broker.send(topic(name), "")
+        broker.delete(topic(name), force=True)
+    return len(broker.items("trash")) == n
 
 
 def ended_jobs(broker, n):

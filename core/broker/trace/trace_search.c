@@ -34,6 +34,7 @@ struct search_run {
 	struct blob *wanted; /* an id, or an encoded place */
 	struct wanted_hashes hashes;
 	size_t wanted_count; /* of departures */
+	int64_t until_ms;    /* likewise */
 	id_set numbers;      /* of messages or entries */
 	size_t numbers_at_start;
 
@@ -88,7 +89,7 @@ static bool is_current(struct search_run *run, const struct trace_summary *summa
 	int64_t *since_ms = &run->search->since_ms;
 	int64_t first_ms = MAX(summary->first_ms, run->horizon_ms);
 
-	if (summary->is_sealed && summary->last_ms < run->horizon_ms)
+	if (summary->last_ms < run->horizon_ms && (summary->is_sealed || !trace_is_on(run->broker)))
 		return false;
 	*since_ms = *since_ms ? MIN(*since_ms, first_ms) : first_ms;
 	return true;
@@ -191,6 +192,7 @@ static bool may_have_departures(struct search_run *run, struct slice index)
 	struct trace_summary summary = trace_summary_decode(index);
 
 	return is_current(run, &summary) && run->search->events.count < run->wanted_count &&
+	       summary.first_ms <= run->until_ms &&
 	       trace_summary_may_have_place(&summary, run->hashes.exact);
 }
 
@@ -198,6 +200,7 @@ static bool next_departure(const struct search_run *run, struct trace_page_reade
 {
 	while (trace_page_next(reader))
 		if (reader->event.facts.departs && reader->event.at_ms >= run->horizon_ms &&
+		    reader->event.at_ms <= run->until_ms &&
 		    slice_equal(reader->place, blob_slice(run->wanted)))
 			return true;
 	return false;
@@ -393,7 +396,7 @@ void trace_search_id(struct trace_search *search, struct broker *broker, struct 
 }
 
 void trace_search_departures(struct trace_search *search, struct broker *broker,
-			     struct queue_ref ref, size_t count)
+			     struct queue_ref ref, int64_t until_ms, size_t count)
 {
 	struct buffer place = {0};
 
@@ -403,6 +406,7 @@ void trace_search_departures(struct trace_search *search, struct broker *broker,
 
 	run->hashes.exact = trace_hash_place(buffer_slice(&place));
 	run->wanted_count = count;
+	run->until_ms = until_ms;
 	start_pass(run, &departing);
 	buffer_free(&place);
 }

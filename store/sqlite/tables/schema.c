@@ -136,7 +136,11 @@ static void upgrade(struct database *database, const char *directory)
 	if (!page_copy_to_file(database, path_in(directory, name).text, &database->failure))
 		status_prefix(&database->failure,
 			      "its format has to be upgraded, and that needs a backup first. ");
-	database_execute(database, "BEGIN; CREATE TABLE " PAGES_TABLE STAMP "COMMIT");
+	/* The new table takes over a page of another, and must not keep its bytes, secrets among
+	 * them. */
+	database_execute(database,
+			 "PRAGMA secure_delete = ON; BEGIN; CREATE TABLE " PAGES_TABLE STAMP
+			 "COMMIT; PRAGMA secure_delete = OFF");
 }
 
 void schema_read_as_current(struct database *database)

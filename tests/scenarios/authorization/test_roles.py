@@ -26,7 +26,8 @@ ROUTES = {
     "viewer operator admin": [
         "GET (/metrics|events|attention|destinations|broker|broker/history|certificates)",
         f"GET {P}(/history)?",
-        "GET (topics/x/subscriptions|schedules)",
+        "GET (topics/x/subscriptions|schedules|trash)",
+        f"GET {S}/retention",
         "(GET|POST) /api/jolokia",
         "GET /admin/xml/(queues|topics|subscribers).jsp",
         "GET (policies|bridges|nodes)(/x)?",
@@ -35,7 +36,8 @@ ROUTES = {
     "app operator admin": [
         f"POST {D}/messages",
         f"GET {S}/(messages|messages/1|messages/1/body|count|dead-letters|export)",
-        "GET (search|dead-letters)",
+        f"GET {S}/(departures|retained|retained/export|retained/1|retained/1/body)",
+        "GET (search|dead-letters|trace|trash/1/messages)",
     ],
     "app admin": [f"POST {S}/(receive|settle)"],
     "operator admin": [
@@ -44,7 +46,9 @@ ROUTES = {
         f"POST ({P}|broker|bridges/x)/(pause|resume)",
         f"PATCH {S}/messages/1",
         f"(GET|POST) {D}/import",
-        f"POST {S}/(move|copy|retry|reprioritize|deliver|purge)",
+        f"POST {S}/(move|copy|retry|reprioritize|deliver|purge|replay)",
+        f"DELETE ({S}/retained|trash|trash/1)",
+        "POST trash/1/restore",
         "POST jobs/1/(cancel|undo)",
         "DELETE (connections|transactions|schedules)/1",
         "POST transactions/1/(commit|rollback)",
@@ -112,6 +116,8 @@ def fill_with_objects_of_another(broker):
     """Creates another user's objects, named with "payroll". Returns their ids by path prefix."""
     boss = broker.add_user("payroll", "admin")
     boss.create(subscription("payroll", "payroll"))
+    boss.send("payroll", "payroll", correlation_id="c")
+    purge = boss.purge("payroll")
     boss.dead_letter("payroll", "payroll")
     (message_id,) = boss.send("payroll", "payroll", correlation_id="c")
     boss.call("PUT", "policies/payroll", {"max_messages": 9})
@@ -119,6 +125,7 @@ def fill_with_objects_of_another(broker):
     boss.send("payroll", "payroll", properties={"AMQ_SCHEDULED_CRON": "30 12 15 6 *"})
     return {
         "schedules": boss.items("schedules")[0].id,
+        "trash": purge.trash,
         "queues": message_id,
         "topics": message_id,
         "jobs": boss.reprioritize("payroll", 9).id,
@@ -142,7 +149,8 @@ def test_no_route_reaches_or_names_the_objects_of_another_user(start_broker, rol
         aimed = re.sub(r"/x\b", "/payroll", path)
         if has_id := re.search(r"/1\b", path):
             aimed = re.sub(r"/1\b", f"/{ids[path.split('/')[3]]}", aimed)
-        answer = user.request(method, aimed, **({"id": "c"} if path.endswith("search") else {}))
+        query = {"id": "c"} if path.endswith(("search", "trace")) else {}
+        answer = user.request(method, aimed, **query)
         is_let_in = (has_id or aimed != path) and answer.status not in (403, 404)
         if is_let_in or ("payroll" not in aimed and b"payroll" in answer.raw):
             wrong.append((method, aimed, answer.status))

@@ -43,7 +43,7 @@ def test_a_send_that_evicts_its_own_first_copy_leaves_no_body_behind(broker, end
     end(broker)
     assert "is sound. Waiting messages: 1." in broker.cli("store", "check")
     broker.start()
-    broker.purge(WILDCARD)
+    broker.purge(WILDCARD, permanent=True)
     broker.stop()
     assert stored_bodies(broker) == 0
 
@@ -53,7 +53,7 @@ def leaky(broker):
     """A stopped broker with one body that no entry needs, and one with a spare reference."""
     broker.create(topic("new"), forward_to=["orders", "copies"])
     broker.orphan, broker.spare, _ = broker.send(topic("new"), "orphan", "spare", "exact")
-    broker.purge("copies")
+    broker.purge("copies", permanent=True)
     broker.stop()
     set_references(broker, broker.orphan, 2)
     set_references(broker, broker.spare, 3)
@@ -82,7 +82,7 @@ def test_repair_deletes_the_orphan_and_lets_the_other_go_with_its_entry(leaky):
     assert stored_bodies(leaky) == 2
     leaky.start()
     assert leaky.bodies("orders") == ["spare", "exact"]
-    leaky.purge("orders")
+    leaky.purge("orders", permanent=True)
     leaky.stop()
     assert stored_bodies(leaky) == 0
 

@@ -71,7 +71,7 @@ def test_disk_space_returns_after_a_backlog_drains(broker):
     broker.restart()
     assert on_disk() > 96 * MEBIBYTE
 
-    broker.purge("q")
+    broker.purge("q", permanent=True)
 
     until(lambda: on_disk() < 48 * MEBIBYTE)
 

@@ -85,6 +85,16 @@ class Subject:
         job = self.broker.move(self.name, f"{self.name}.to", auto_pause=True)
         return f"jobs/{job.id}/undo?wait=20", {"auto_pause": True}
 
+    def retained(self, rest):
+        self.filled("")
+        self.broker.configure(self.destination, retain_ms=60_000)
+        self.broker.consume(self.resource)
+        return self.path + rest, None
+
+    def trashed(self):
+        self.broker.send(self.name, "a")
+        return f"trash/{self.broker.purge(self.name).trash}"
+
     def connection(self):
         self.client = self.broker.connect()
         newest = max(self.broker.items("connections"), key=lambda it: int(it.id))
@@ -137,6 +147,11 @@ REQUESTS = {
     f"POST {P}/receive": lambda it: it.filled("/receive"),
     f"POST {P}/settle": Subject.leased,
     f"POST {P}/({'|'.join(JOBS)})": lambda it: it.filled(f"/{it.verb}?wait=20", JOBS[it.verb]),
+    f"POST {P}/replay": lambda it: it.retained("/replay?wait=20"),
+    f"DELETE {P}/retained": lambda it: it.retained("/retained"),
+    "POST trash/x/restore": lambda it: (f"{it.trashed()}/restore?wait=20", None),
+    "DELETE trash/x": lambda it: (it.trashed(), None),
+    "DELETE trash": lambda it: (it.trashed().split("/")[0], None),
     "POST jobs/x/cancel": Subject.running_job,
     "POST jobs/x/undo": Subject.ended_job,
     "DELETE schedules/x": Subject.schedule,

@@ -106,7 +106,8 @@ def test_undo_is_refused_where_it_could_not_be_exact(broker):
     broker.cancel(running)
 
     assert "would double" in broker.try_call("POST", f"jobs/{running.id}/undo").detail
-    assert "only a move" in broker.try_call("POST", f"jobs/{broker.purge('orders').id}/undo").detail
+    delivery = broker.run_job("orders", "deliver")
+    assert "only a move" in broker.try_call("POST", f"jobs/{delivery.id}/undo").detail
 
 
 def test_edit_keeps_id_place_and_all_that_is_left_out(broker):

@@ -51,6 +51,8 @@ struct archive *trash_open(const struct queue *queue, enum archive_kind kind, st
 	archive->state.job_id = archive->running_job_id = actor_decode(blob_slice(actor)).job_id;
 	if (kind != ARCHIVE_PRIORITIES)
 		archive->definition = encode_definition(queue);
+	if (queue->broker->archives->trash_count > LIMIT_TRASH_ITEMS)
+		pruning_wake(queue->broker);
 	return archive;
 }
 
