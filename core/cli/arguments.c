@@ -26,6 +26,10 @@ static const struct command_help {
 } command_helps[] = {
 	{"message", "move", OPTION_TO, "the target: a queue unless said otherwise"},
 	{"message", "copy", OPTION_TO, "the target: a queue unless said otherwise"},
+	{"message", "replay", OPTION_TO, "the target, if not NAME: a queue unless said otherwise"},
+	{"queue", "delete", OPTION_FORCE, "even if it holds messages"},
+	{"topic", "delete", OPTION_FORCE, "even if it holds messages"},
+	{"subscription", "delete", OPTION_FORCE, "even if it has consumers"},
 	{"definitions", "apply", OPTION_DRY_RUN, "list what differs, and change nothing"},
 	{"store", "restore", OPTION_FORCE, "replace the present store"},
 	{"store", "migrate", OPTION_TO, "the new store: a postgresql:// URL, sqlite or sqlite:DIR"},

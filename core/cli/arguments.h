@@ -34,6 +34,7 @@ enum exit_status {
 	X(TRANSIENT, "non-persistent", NULL, "let a restart forget it")                        \
 	X(BODY, "body", NULL, "print only the body, as it is")                                 \
 	X(ORIGINAL, "original", NULL, "the message as it was before it was edited")            \
+	X(RETAINED, "retained", NULL, "of the messages that retain_ms has kept")               \
 	X(RETRY, "retry", NULL, "also return the dead letter to where it failed")              \
 	X(OUTPUT, "output", "PATH", "write to this file; - is standard output")                \
 	X(SKIP_BAD, "skip-bad", NULL, "leave out bad lines, and import the rest")              \
@@ -59,6 +60,11 @@ enum exit_status {
 	X(SUBJECT, "subject", "NAME", "only what was done to this")                            \
 	X(BEFORE, "before", "TIME", "only those from before then")                             \
 	X(AFTER, "after", "TIME", "only those from after then")                                \
+	X(LEFT_BEFORE, "left-before", "TIME", "only messages that left the queue before then") \
+	X(LEFT_AFTER, "left-after", "TIME", "only messages that left the queue after then")    \
+	X(LEFT_BY, "left-by", "LIST", "of acknowledged, expired, evicted, failed")             \
+	X(CONSUMER, "consumer", "NAME", "only what this user or client id acknowledged")       \
+	X(NEWEST, "newest", NULL, "list the newest first")                                     \
 	X(SEARCH, "search", "TEXT", "only those with this text in them")                       \
 	X(SORT, "sort", "FIELD", "such as name or depth; -depth for falling order")            \
 	X(LIMIT, "limit", "N", "at most this many")                                            \
@@ -77,6 +83,7 @@ enum exit_status {
 	  "drop the grants, so the role holds on every destination")                           \
 	X(NO_PASSWORD, "no-password", NULL, "it logs in by a certificate or a directory")      \
 	X(OWNER, "owner", "USER", "whose it is")                                               \
+	X(PERMANENT, "permanent", NULL, "delete for good, and keep nothing in the trash")      \
 	X(FORCE, "force", NULL, "even if that loses data or cancels consumers")                \
 	X(EXPECT_MESSAGES, "expect-messages", "N", "refuse if it holds more messages")         \
 	X(EXPECT_SUBSCRIPTIONS, "expect-subscriptions", "N",                                   \

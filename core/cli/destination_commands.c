@@ -132,15 +132,20 @@ static enum exit_status subscribe(const struct arguments *arguments)
 
 #define EXPECTING_OPTIONS OPTION_EXPECT_MESSAGES, OPTION_EXPECT_SUBSCRIPTIONS
 
-static void add_question(struct buffer *question, json_t *contents)
+static void add_question(struct buffer *question, json_t *contents, bool is_permanent)
 {
-	json_int_t messages = json_integer_value(json_object_get(contents, "messages"));
+	const json_t *messages = json_object_get(contents, "messages");
 	json_int_t subscriptions = json_integer_value(json_object_get(contents, "subscriptions"));
 	json_t *ids = json_object_get(contents, "subscription_ids");
 	json_int_t unnamed = subscriptions - (json_int_t)json_array_size(ids);
 
-	buffer_printf(question, "Delete it with %" JSON_INTEGER_FORMAT " message%s", messages,
-		      messages == 1 ? "" : "s");
+	if (is_permanent)
+		buffer_add_string(question,
+				  "Its waiting and retained messages are deleted for good.\n");
+	else if (json_integer_value(messages))
+		buffer_add_string(question, TRASH_NOTE);
+	buffer_add_string(question, "Delete it with ");
+	print_add_count(question, messages, "message");
 	if (subscriptions)
 		buffer_printf(question, " and %" JSON_INTEGER_FORMAT " durable subscription%s",
 			      subscriptions, subscriptions == 1 ? "" : "s");
@@ -176,13 +181,64 @@ static void confirm_deletion(struct rest *rest)
 
 	json_t *contents = rest_call(&preview, "DELETE");
 
-	add_question(&question, contents);
+	add_question(&question, contents, arguments_has(rest->arguments, OPTION_PERMANENT));
 	expect(rest, "expect_messages", json_object_get(contents, "messages"));
 	if (is_noun(rest->arguments, "topic"))
 		expect(rest, "expect_subscriptions", json_object_get(contents, "subscriptions"));
 	rest->status = rest_drop(&preview);
 	rest_confirm(rest, buffer_string(&question));
 	buffer_free(&question);
+}
+
+static bool is_deletion_of(json_t *item, const struct arguments *arguments)
+{
+	const json_t *from = json_object_get(item, "from");
+	struct slice subscription =
+		slice_of(json_string_value(json_object_get(from, "subscription")));
+
+	if (!slice_is(slice_of(json_string_value(json_object_get(item, "kind"))), "deletion"))
+		return false;
+	if (is_noun(arguments, "subscription"))
+		return slice_is(subscription, arguments->operands.items[1]);
+	return is_noun(arguments, "topic") == (subscription.length > 0);
+}
+
+/* A topic leaves an item in the trash for each subscription that held messages. */
+static void print_undo_advice(const struct arguments *arguments, const json_t *earlier_items)
+{
+	json_t *items = fetch_trash_items(arguments, arguments->operands.items[0]);
+	struct buffer text = {0};
+
+	for (size_t i = 0; i < json_array_size(items); i++) {
+		json_t *item = json_array_get(items, i);
+		json_t *id = json_object_get(item, "id");
+
+		if (!is_deletion_of(item, arguments) ||
+		    find_trash_item(earlier_items, json_string_value(id)))
+			continue;
+		print_add_field(&text, "To bring back ", item, "from");
+		buffer_add_string(&text, ": ");
+		add_follow_up(&text, arguments, "trash restore", id);
+		buffer_add_byte(&text, '\n');
+	}
+	fputs(buffer_string(&text), stdout);
+	buffer_free(&text);
+	json_decref(items);
+}
+
+/* The response does not name what went to the trash, so that is listed before and after. */
+static void send_deletion(struct rest *rest)
+{
+	const struct arguments *arguments = rest->arguments;
+	bool advises = !rest->status && !arguments_has(arguments, OPTION_PERMANENT) &&
+		       !arguments_has(arguments, OPTION_JSON);
+	json_t *earlier_items =
+		advises ? fetch_trash_items(arguments, arguments->operands.items[0]) : NULL;
+
+	rest_call(rest, "DELETE");
+	if (earlier_items && !rest->status)
+		print_undo_advice(arguments, earlier_items);
+	json_decref(earlier_items);
 }
 
 /* If more has arrived since the user confirmed, the user is asked again with the new counts. */
@@ -193,12 +249,12 @@ static enum exit_status delete_destination(const struct arguments *arguments)
 		bool asks = rest_would_ask(&rest);
 
 		rest.may_take_long = true;
-		rest_option_parameters(&rest, OPTIONS(OPTION_FORCE));
+		rest_option_parameters(&rest, OPTIONS(OPTION_FORCE, OPTION_PERMANENT));
 		if (asks)
 			confirm_deletion(&rest);
 		else
 			rest_option_parameters(&rest, OPTIONS(EXPECTING_OPTIONS));
-		rest_call(&rest, "DELETE");
+		send_deletion(&rest);
 		if (!asks || !rest_found_change(&rest))
 			return rest_finish(&rest, NULL);
 		rest_drop(&rest);
@@ -223,7 +279,7 @@ static enum exit_status change_pause(const struct arguments *arguments)
 }
 
 #define LIST_OPTIONS PAGE_OPTIONS, OPTION_SEARCH, OPTION_SORT
-#define DELETE_OPTIONS DESTRUCTIVE_OPTIONS, OPTION_FORCE, OPTION_EXPECT_MESSAGES
+#define DELETE_OPTIONS DESTRUCTIVE_OPTIONS, OPTION_FORCE, OPTION_PERMANENT, OPTION_EXPECT_MESSAGES
 
 /* clang-format off */
 #define DESTINATION_COMMANDS(noun, delete_options) \
@@ -236,7 +292,8 @@ static enum exit_status change_pause(const struct arguments *arguments)
 	 "Create a " noun ", or replace its attributes."}, \
 	{noun, "set", "NAME ATTRIBUTE=VALUE...", OPTIONS(CHANGE_OPTIONS), configure, \
 	 "Change some attributes of a " noun "."}, \
-	{noun, "delete", "NAME", delete_options, delete_destination, "Delete a " noun "."}, \
+	{noun, "delete", "NAME", delete_options, delete_destination, \
+	 "Delete a " noun ", and keep its messages in the trash."}, \
 	{noun, "pause", "NAME", OPTIONS(PAUSE_OPTIONS), change_pause, \
 	 "Stop producers, consumers or both."}, \
 	{noun, "resume", "NAME", OPTIONS(PAUSE_OPTIONS), change_pause, \
@@ -255,7 +312,7 @@ const struct command destination_commands[] = {
 	{"subscription", "create", "TOPIC ID", OPTIONS(CHANGE_OPTIONS, OPTION_SELECTOR), subscribe,
 	 "Create a durable subscription. Its id is CLIENT:NAME, or NAME."},
 	{"subscription", "delete", "TOPIC ID", OPTIONS(DELETE_OPTIONS), delete_destination,
-	 "Delete a subscription with its messages."},
+	 "Delete a subscription, and keep its messages in the trash."},
 	{"subscription", "pause", "TOPIC ID", OPTIONS(PAUSE_OPTIONS), change_pause,
 	 "Stop delivery from a subscription."},
 	{"subscription", "resume", "TOPIC ID", OPTIONS(PAUSE_OPTIONS), change_pause,

@@ -31,9 +31,19 @@ static enum exit_status export_messages(const struct arguments *arguments)
 	const char *path = arguments_text(arguments, OPTION_OUTPUT);
 	bool to_stdout = !path || strcmp(path, "-") == 0;
 	bool to_terminal = to_stdout && isatty(STDOUT_FILENO);
-	struct rest rest = start_on_source(arguments, "/export");
+	bool is_retained = arguments_has(arguments, OPTION_RETAINED);
 
-	if (progress_is_wanted() && !to_terminal) {
+	for (const enum option_id *option = OPTIONS(DEPARTURE_OPTIONS); *option != OPTION_COUNT;
+	     option++)
+		if (arguments_has(arguments, *option) && !is_retained)
+			return cli_misuse(arguments,
+					  "--%s is for messages that have left; add --retained.",
+					  option_name(*option));
+
+	struct rest rest = start_on_source(arguments, is_retained ? "/retained/export" : "/export");
+
+	/* No route counts retained messages, so their progress has no total. */
+	if (progress_is_wanted() && !to_terminal && !is_retained) {
 		struct rest count = start_on_source(arguments, "/count");
 
 		rest_option_parameters(&count, OPTIONS(FILTER_OPTIONS, OPTION_LIMIT));
@@ -43,7 +53,8 @@ static enum exit_status export_messages(const struct arguments *arguments)
 	}
 	rest.media_type = "application/x-ndjson";
 	rest.progress.label = "messages";
-	rest_option_parameters(&rest, OPTIONS(FILTER_OPTIONS, OPTION_LIMIT, OPTION_REASON));
+	rest_option_parameters(
+		&rest, OPTIONS(FILTER_OPTIONS, DEPARTURE_OPTIONS, OPTION_LIMIT, OPTION_REASON));
 	if (!to_stdout) {
 		output_download(&rest, path);
 	} else {
@@ -327,7 +338,8 @@ static enum exit_status apply_definitions(const struct arguments *arguments)
 
 const struct command file_commands[] = {
 	{"message", "export", "NAME",
-	 OPTIONS(SOURCE_OPTIONS, CHANGE_OPTIONS, FILTER_OPTIONS, OPTION_LIMIT, OPTION_OUTPUT),
+	 OPTIONS(SOURCE_OPTIONS, CHANGE_OPTIONS, FILTER_OPTIONS, OPTION_RETAINED, DEPARTURE_OPTIONS,
+		 OPTION_LIMIT, OPTION_OUTPUT),
 	 export_messages, "Print messages as JSON Lines that lose nothing."},
 	{"message", "import", "NAME [FILE]",
 	 OPTIONS(CHANGE_OPTIONS, OPTION_TOPIC, OPTION_FILE, OPTION_DRY_RUN, OPTION_SKIP_BAD,

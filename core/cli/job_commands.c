@@ -10,6 +10,11 @@ static bool has_state(json_t *job, const char *state)
 	return slice_is(slice_of(json_string_value(json_object_get(job, "state"))), state);
 }
 
+static bool is_verb(const struct arguments *arguments, const char *verb)
+{
+	return strcmp(arguments->command->verb, verb) == 0;
+}
+
 static void add_counts(struct buffer *line, json_t *job, const char *done_word)
 {
 	json_t *skipped = json_object_get(job, "skipped");
@@ -53,6 +58,7 @@ static void print_job(json_t *job)
 	struct buffer line = {0};
 
 	add_job(&line, job);
+	print_add_field(&line, " ", job, "failure");
 	if (json_is_true(json_object_get(job, "dry_run")) && json_object_get(job, "mark")) {
 		buffer_add_string(&line, "\nTo act on only these messages, add --mark ");
 		print_add_value(&line, json_object_get(job, "mark"));
@@ -74,6 +80,27 @@ static void show_progress(struct rest *rest)
 		      (uint64_t)json_integer_value(json_object_get(rest->answer, "matched")));
 }
 
+/* For a purge or a reprioritize that this command has started. */
+static void add_undo_advice(struct buffer *line, const struct arguments *arguments, json_t *job)
+{
+	bool is_running = has_state(job, "running");
+
+	if (arguments_has(arguments, OPTION_DRY_RUN) ||
+	    arguments_has(arguments, OPTION_PERMANENT) ||
+	    (!is_running && !json_integer_value(json_object_get(job, "done"))))
+		return;
+	if (json_object_get(job, "trash")) {
+		buffer_add_string(line,
+				  is_running ? "To undo it once it has ended: " : "To undo it: ");
+		add_follow_up(line, arguments, "job undo", json_object_get(job, "id"));
+		buffer_add_byte(line, '\n');
+	} else if (!is_running) {
+		buffer_add_string(
+			line,
+			"This cannot be undone: the trash is off, or the queue is not durable.\n");
+	}
+}
+
 /*
  * Prints the job in the last response, after waiting for its end if `wait` is set. An awaited job
  * that ends in any state but "done" fails the command.
@@ -93,8 +120,17 @@ static enum exit_status finish_job(struct rest *rest, bool wait)
 						   "\"penstock job list\".");
 	}
 	bool unfinished = wait && !rest->status && !has_state(rest->answer, "done");
+	const struct arguments *arguments = rest->arguments;
+	struct buffer advice = {0};
+
+	if (!rest->status && !arguments_has(arguments, OPTION_JSON) &&
+	    (is_verb(arguments, "purge") || is_verb(arguments, "reprioritize")))
+		add_undo_advice(&advice, arguments, rest->answer);
+
 	enum exit_status status = rest_finish(rest, print_job);
 
+	fputs(buffer_string(&advice), stdout);
+	buffer_free(&advice);
 	return unfinished ? EXIT_REFUSED : status;
 }
 
@@ -104,8 +140,8 @@ static json_t *read_filter(struct rest *rest)
 	json_t *filter = json_object();
 
 	for (enum option_id option = 0; option < OPTION_COUNT; option++)
-		if (option_list_has(OPTIONS(FILTER_OPTIONS), option) && option != OPTION_ID &&
-		    option != OPTION_ORIGIN_SUBSCRIPTION)
+		if (option_list_has(OPTIONS(FILTER_OPTIONS, DEPARTURE_OPTIONS), option) &&
+		    option != OPTION_ID && option != OPTION_ORIGIN_SUBSCRIPTION)
 			rest_option_text(rest, filter, option);
 	if (arguments_has(arguments, OPTION_ORIGIN_SUBSCRIPTION))
 		json_object_set_new(
@@ -122,19 +158,28 @@ static json_t *read_filter(struct rest *rest)
 	return filter;
 }
 
-static void add_question(struct buffer *question, json_t *dry_run)
+static void add_question(struct buffer *question, const struct arguments *arguments,
+			 json_t *dry_run)
 {
-	json_int_t messages = json_integer_value(json_object_get(dry_run, "done"));
-	const char *action = json_string_value(json_object_get(dry_run, "action"));
+	const json_t *messages = json_object_get(dry_run, "done");
+	bool is_permanent = arguments_has(arguments, OPTION_PERMANENT);
 
 	add_job(question, dry_run);
-	if (slice_is(slice_of(action), "purge"))
-		buffer_printf(question,
-			      "\nDelete the %" JSON_INTEGER_FORMAT " matching messages for good?",
-			      messages);
-	else
+	buffer_add_byte(question, '\n');
+	if (is_verb(arguments, "purge")) {
+		buffer_printf(question, "%sDelete the ", is_permanent ? "" : TRASH_NOTE);
+		print_add_count(question, messages, "matching message");
+		buffer_add_string(question, is_permanent ? " for good?" : "?");
+	} else if (is_verb(arguments, "replay")) {
+		buffer_add_string(question, "Send the ");
+		print_add_count(question, messages, "matching message");
+		print_add_field(question, " again, to ", dry_run,
+				json_object_get(dry_run, "to") ? "to" : "from");
+		buffer_add_byte(question, '?');
+	} else {
 		buffer_add_string(question,
-				  "\nClose the connections that hold any of these messages?");
+				  "Close the connections that hold any of these messages?");
+	}
 }
 
 /*
@@ -152,7 +197,7 @@ static void confirm_job(struct rest *rest)
 	buffer_add(&preview.query, buffer_slice(&rest->query));
 	json_object_set_new(preview.body, "dry_run", json_true());
 	if (rest_call(&preview, "POST")) {
-		add_question(&question, preview.answer);
+		add_question(&question, rest->arguments, preview.answer);
 		json_object_set(rest->body, "mark", json_object_get(preview.answer, "mark"));
 	}
 	rest->status = rest_drop(&preview);
@@ -160,23 +205,24 @@ static void confirm_job(struct rest *rest)
 	buffer_free(&question);
 }
 
-static bool is_destructive(const struct arguments *arguments)
+static bool needs_confirmation(const struct arguments *arguments)
 {
 	return !arguments_has(arguments, OPTION_DRY_RUN) &&
-	       (arguments_has(arguments, OPTION_RELEASE) ||
-		strcmp(arguments->command->verb, "purge") == 0);
+	       (arguments_has(arguments, OPTION_RELEASE) || is_verb(arguments, "purge") ||
+		is_verb(arguments, "replay"));
 }
 
-static enum exit_status run_job(struct rest *rest)
+enum exit_status run_job(struct rest *rest)
 {
 	json_t *body = rest_body(rest);
 
 	rest_option_flag(rest, body, OPTION_AUTO_PAUSE);
 	rest_option_flag(rest, body, OPTION_DRY_RUN);
 	rest_option_flag(rest, body, OPTION_RELEASE);
+	rest_option_flag(rest, body, OPTION_PERMANENT);
 	rest_option_number(rest, body, OPTION_RATE);
 	rest_option_text(rest, body, OPTION_MARK);
-	if (is_destructive(rest->arguments) && rest_would_ask(rest))
+	if (needs_confirmation(rest->arguments) && rest_would_ask(rest))
 		confirm_job(rest);
 	rest_call(rest, "POST");
 	return finish_job(rest, !arguments_has(rest->arguments, OPTION_NO_WAIT));
@@ -225,6 +271,15 @@ static enum exit_status plain_job(const struct arguments *arguments)
 	return run_job(&rest);
 }
 
+static enum exit_status replay(const struct arguments *arguments)
+{
+	bool has_target = arguments_has(arguments, OPTION_TO) ||
+			  arguments_has(arguments, OPTION_TO_TOPIC) ||
+			  arguments_has(arguments, OPTION_TO_SUBSCRIPTION);
+
+	return has_target ? transfer(arguments) : plain_job(arguments);
+}
+
 static enum exit_status undo(const struct arguments *arguments)
 {
 	struct rest rest = rest_on_member(arguments, "jobs");
@@ -254,7 +309,7 @@ static enum exit_status list_jobs(const struct arguments *arguments)
 
 static enum exit_status on_job(const struct arguments *arguments)
 {
-	bool cancel = strcmp(arguments->command->verb, "cancel") == 0;
+	bool cancel = is_verb(arguments, "cancel");
 	struct rest rest = rest_on_member(arguments, "jobs");
 
 	rest_path(&rest, cancel ? "/cancel" : "");
@@ -262,8 +317,6 @@ static enum exit_status on_job(const struct arguments *arguments)
 	return finish_job(&rest, arguments_has(arguments, OPTION_WAIT));
 }
 
-#define JOB_CONTROL_OPTIONS \
-	DESTRUCTIVE_OPTIONS, OPTION_DRY_RUN, OPTION_MARK, OPTION_RATE, OPTION_NO_WAIT
 #define SELECTING_OPTIONS JOB_CONTROL_OPTIONS, SOURCE_OPTIONS, FILTER_OPTIONS, OPTION_LIMIT
 #define JOB_OPTIONS SELECTING_OPTIONS, OPTION_RELEASE
 #define TARGET_OPTIONS OPTION_TO, OPTION_TO_TOPIC, OPTION_TO_SUBSCRIPTION
@@ -279,13 +332,16 @@ const struct command job_commands[] = {
 	 "Change the priority of messages."},
 	{"message", "deliver", "NAME", OPTIONS(SELECTING_OPTIONS), plain_job,
 	 "Deliver scheduled and retrying messages now."},
-	{"message", "purge", "NAME", OPTIONS(JOB_OPTIONS), plain_job, "Delete messages."},
+	{"message", "purge", "NAME", OPTIONS(JOB_OPTIONS, OPTION_PERMANENT), plain_job,
+	 "Delete messages, and keep them in the trash."},
+	{"message", "replay", "NAME", OPTIONS(SELECTING_OPTIONS, DEPARTURE_OPTIONS, TARGET_OPTIONS),
+	 replay, "Send retained messages again, here or elsewhere."},
 	{"job", "list", "", OPTIONS(PAGE_OPTIONS), list_jobs, "List jobs, newest first."},
 	{"job", "show", "ID", OPTIONS(CLIENT_OPTIONS, OPTION_WAIT), on_job,
 	 "Show how far a job has come."},
 	{"job", "cancel", "ID", OPTIONS(CHANGE_OPTIONS), on_job,
 	 "Stop a job. What it has done stays done."},
 	{"job", "undo", "ID", OPTIONS(JOB_CONTROL_OPTIONS, OPTION_AUTO_PAUSE, OPTION_RELEASE), undo,
-	 "Move back what a move brought, if it still waits."},
+	 "Undo a purge, a reprioritize, or what still waits of a move."},
 	{0},
 };

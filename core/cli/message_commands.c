@@ -148,9 +148,11 @@ struct rest start_on_source(const struct arguments *arguments, const char *route
 
 static struct rest start_on_message(const struct arguments *arguments)
 {
-	struct rest rest = start_on_source(arguments, "/messages/");
+	bool is_retained = arguments_has(arguments, OPTION_RETAINED);
+	struct rest rest = start_on_source(arguments, is_retained ? "/retained/" : "/messages/");
 
-	rest.may_take_long = false;
+	/* A retained message is found by a scan. */
+	rest.may_take_long = is_retained;
 	rest_path_value(&rest, arguments->operands.items[1]);
 	return rest;
 }
@@ -168,25 +170,38 @@ static void print_messages(json_t *page)
 		{"BODY", "body", false},
 		{0},
 	};
+
+	print_table(page, columns, "No message matches.");
+}
+
+json_t *browse_messages(struct rest *rest)
+{
+	bool is_table = !arguments_has(rest->arguments, OPTION_JSON) &&
+			!arguments_has(rest->arguments, OPTION_CSV);
+
+	rest_option_parameters(rest, OPTIONS(FILTER_OPTIONS, DEPARTURE_OPTIONS));
+	if (arguments_has(rest->arguments, OPTION_NEWEST))
+		rest_parameter(rest, "order", "newest");
+	if (is_table)
+		rest_parameter(rest, "max_body_bytes", "60");
+
+	json_t *page = rest_list(rest, DEFAULT_LIST_ITEMS);
 	const json_t *items = json_object_get(page, "items");
 
-	for (size_t i = 0; i < json_array_size(items); i++) {
+	for (size_t i = 0; is_table && i < json_array_size(items); i++) {
 		json_t *text = json_object_get(json_array_get(items, i), "body_text");
 
 		if (text)
 			json_object_set(json_array_get(items, i), "body", text);
 	}
-	print_table(page, columns, "No message matches.");
+	return page;
 }
 
 static enum exit_status list_messages(const struct arguments *arguments)
 {
 	struct rest rest = start_on_source(arguments, "/messages");
 
-	rest_option_parameters(&rest, OPTIONS(FILTER_OPTIONS));
-	if (!arguments_has(arguments, OPTION_JSON) && !arguments_has(arguments, OPTION_CSV))
-		rest_parameter(&rest, "max_body_bytes", "60");
-	rest_list(&rest, DEFAULT_LIST_ITEMS);
+	browse_messages(&rest);
 	return rest_finish(&rest, print_messages);
 }
 
@@ -267,7 +282,9 @@ static void print_found(json_t *page)
 		{0},
 	};
 
-	print_table(page, columns, "No waiting message has that id.");
+	print_table(page, columns,
+		    "No waiting message has that id. For one that has left, use penstock message "
+		    "trace.");
 }
 
 static enum exit_status find_messages(const struct arguments *arguments)
@@ -319,10 +336,10 @@ const struct command message_commands[] = {
 	{"message", "count", "NAME", OPTIONS(CLIENT_OPTIONS, SOURCE_OPTIONS, FILTER_OPTIONS),
 	 count_messages, "Count the messages that match."},
 	{"message", "show", "NAME ID",
-	 OPTIONS(CLIENT_OPTIONS, SOURCE_OPTIONS, OPTION_BODY, OPTION_ORIGINAL), show_message,
-	 "Show a message."},
+	 OPTIONS(CLIENT_OPTIONS, SOURCE_OPTIONS, OPTION_BODY, OPTION_ORIGINAL, OPTION_RETAINED),
+	 show_message, "Show a message."},
 	{"message", "find", "ID", OPTIONS(PAGE_OPTIONS), find_messages,
-	 "Find a message id or correlation id everywhere."},
+	 "Find waiting messages by message id or correlation id."},
 	{"message", "edit", "NAME ID [BODY]",
 	 OPTIONS(SOURCE_OPTIONS, CONTENT_OPTIONS, OPTION_RETRY), edit_message,
 	 "Replace a message, and keep its original."},

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "format/quantity.h"
 
-static void add_field(struct buffer *out, json_t *object, const char *name, const char *before)
+static void add_ref_part(struct buffer *out, json_t *object, const char *name, const char *before)
 {
 	json_t *value = json_object_get(object, name);
 
@@ -38,9 +38,9 @@ void print_add_value(struct buffer *out, json_t *value)
 	} else if (json_is_real(value)) {
 		text_add_real(out, json_real_value(value), false);
 	} else if (is_destination_ref(value)) {
-		add_field(out, value, "type", "");
-		add_field(out, value, "name", " ");
-		add_field(out, value, "subscription", ", subscription ");
+		add_ref_part(out, value, "type", "");
+		add_ref_part(out, value, "name", " ");
+		add_ref_part(out, value, "subscription", ", subscription ");
 	} else {
 		char *text = json_dumps(value, JSON_ENCODE_ANY);
 
@@ -60,6 +60,23 @@ void print_add_named(struct buffer *out, const char *name, json_t *value)
 		buffer_add_string(out, "no destination");
 	else
 		print_add_value(out, value);
+}
+
+void print_add_field(struct buffer *out, const char *before, const json_t *object, const char *name)
+{
+	json_t *value = json_object_get(object, name);
+
+	if (!value)
+		return;
+	buffer_add_string(out, before);
+	print_add_value(out, value);
+}
+
+void print_add_count(struct buffer *out, const json_t *count, const char *noun)
+{
+	json_int_t number = json_integer_value(count);
+
+	buffer_printf(out, "%" JSON_INTEGER_FORMAT " %s%s", number, noun, number == 1 ? "" : "s");
 }
 
 /* The width in terminal columns, of which a Japanese character takes two. */

@@ -28,6 +28,13 @@ void print_add_value(struct buffer *out, json_t *value);
  */
 void print_add_named(struct buffer *out, const char *name, json_t *value);
 
+/* Appends `before` and the value of the object's field, if it has that field. */
+void print_add_field(struct buffer *out, const char *before, const json_t *object,
+		     const char *name);
+
+/* Appends a count with its noun, as in "1 message" or "2 messages". */
+void print_add_count(struct buffer *out, const json_t *count, const char *noun);
+
 /* Prints the items of a page in aligned columns, or `if_empty` if it has none. */
 void print_table(json_t *page, const struct table_column *columns, const char *if_empty);
 

@@ -160,7 +160,7 @@ void rest_option_text(struct rest *rest, json_t *object, enum option_id option)
 			  rest_string(rest, arguments_text(rest->arguments, option)));
 }
 
-static bool read_number(struct rest *rest, enum option_id option, int64_t *number)
+bool rest_read_number(struct rest *rest, enum option_id option, int64_t *number)
 {
 	const char *text = arguments_text(rest->arguments, option);
 
@@ -176,7 +176,7 @@ void rest_option_number(struct rest *rest, json_t *object, enum option_id option
 {
 	int64_t number;
 
-	if (read_number(rest, option, &number))
+	if (rest_read_number(rest, option, &number))
 		set_field(object, option, json_integer(number));
 }
 
@@ -218,6 +218,10 @@ static void take_response(struct rest *rest, const struct http_response *respons
 	/* A body that is to be JSON must also parse. */
 	if (response->is_success && (rest->media_type || rest->answer || !response->body.length))
 		return;
+	if (rest->is_optional) {
+		rest->status = EXIT_REFUSED;
+		return;
+	}
 	const char *detail = json_string_value(json_object_get(rest->answer, "detail"));
 
 	rest->status =
@@ -304,7 +308,7 @@ static void perform(struct rest *rest, const char *method)
 	if (answered)
 		take_response(rest, &response);
 	else
-		rest->status = rest_complain(&status);
+		rest->status = rest->is_optional ? EXIT_UNREACHABLE : rest_complain(&status);
 	http_response_free(&response);
 	buffer_free(&target);
 	free(body);
@@ -366,22 +370,12 @@ static void print_csv(struct rest *rest, size_t limit)
 	} while (!rest->status && rest->next_cursor.length && lines <= limit);
 }
 
-json_t *rest_list(struct rest *rest, size_t default_limit)
+static json_t *get_items(struct rest *rest, size_t limit)
 {
-	bool csv = arguments_has(rest->arguments, OPTION_CSV);
-	size_t limit = csv && default_limit ? SIZE_MAX : default_limit;
-	const char *cursor = NULL;
-	int64_t given;
-
-	if (read_number(rest, OPTION_LIMIT, &given))
-		limit = (size_t)given;
-	if (!limit && default_limit)
-		rest->status = cli_misuse(rest->arguments, "--limit is 0; give 1 or more.");
-	if (csv && !rest->status)
-		print_csv(rest, limit);
 	json_t *items = json_array();
+	const char *cursor = NULL;
 
-	while (!csv && !rest->status) {
+	while (!rest->status) {
 		get_page(rest, limit - json_array_size(items), cursor);
 		json_array_extend(items, json_object_get(rest->answer, "items"));
 		cursor = json_string_value(json_object_get(rest->answer, "next"));
@@ -391,6 +385,28 @@ json_t *rest_list(struct rest *rest, size_t default_limit)
 	if (!rest->status)
 		json_object_set(rest->answer, "items", items);
 	json_decref(items);
+	rest->path.length = rest->query.length = 0;
+	return rest->status ? NULL : rest->answer;
+}
+
+json_t *rest_list_all(struct rest *rest)
+{
+	return get_items(rest, SIZE_MAX);
+}
+
+json_t *rest_list(struct rest *rest, size_t default_limit)
+{
+	bool csv = arguments_has(rest->arguments, OPTION_CSV);
+	size_t limit = csv && default_limit ? SIZE_MAX : default_limit;
+	int64_t given;
+
+	if (rest_read_number(rest, OPTION_LIMIT, &given))
+		limit = (size_t)given;
+	if (!limit && default_limit)
+		rest->status = cli_misuse(rest->arguments, "--limit is 0; give 1 or more.");
+	if (!csv || rest->status)
+		return get_items(rest, limit);
+	print_csv(rest, limit);
 	rest->path.length = rest->query.length = 0;
 	return rest->status ? NULL : rest->answer;
 }

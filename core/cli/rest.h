@@ -33,6 +33,9 @@ struct rest {
 	/* Lifts the limit on silence, for requests that scan, copy or wait for any length of time.
 	 */
 	bool may_take_long;
+	/* For a request that only adds to the output: its failure sets `status`, but is not
+	 * printed. */
+	bool is_optional;
 	/* The last response; NULL if it was not JSON. */
 	json_t *answer;
 	struct buffer raw_answer;  /* the bytes of the last response */
@@ -80,6 +83,9 @@ void rest_option_text(struct rest *rest, json_t *object, enum option_id option);
 void rest_option_number(struct rest *rest, json_t *object, enum option_id option);
 void rest_option_flag(struct rest *rest, json_t *object, enum option_id option);
 
+/* Reads an option's whole number. False if it was not given, or on an error. */
+bool rest_read_number(struct rest *rest, enum option_id option, int64_t *number);
+
 /*
  * Copies each listed option that was given into a query parameter. The values of a repeated --id
  * are joined by commas.
@@ -117,6 +123,9 @@ json_t *rest_call(struct rest *rest, const char *method);
  * come, and the result is NULL.
  */
 json_t *rest_list(struct rest *rest, size_t default_limit);
+
+/* As rest_list(), but gets every item, whatever --limit and --csv say. */
+json_t *rest_list_all(struct rest *rest);
 
 /*
  * Prints the last response, as JSON with --json and otherwise by `print`, which may be NULL. Then

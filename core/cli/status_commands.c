@@ -1,5 +1,9 @@
-/* The `status`, `attention` and `top` commands, and the text of a diagnosis. Main thread. */
+/*
+ * The `status`, `attention` and `top` commands, and the text of a diagnosis and of the commands
+ * that are suggested to the user. Main thread.
+ */
 
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/print.h"
 
@@ -45,14 +49,28 @@ static const char *text_of(json_t *object, const char *name)
 /* Appends a word, quoted for a shell if necessary, since the user may paste the advice. */
 static void add_word(struct buffer *out, const char *before, const char *word)
 {
+	struct buffer quoted = {0};
 	bool plain = true;
 
 	for (const char *byte = word; *byte; byte++)
 		plain &= isalnum((uint8_t)*byte) || strchr("._:/-", *byte);
-	buffer_printf(out, "%s%s", before, plain ? "" : "'");
+	buffer_printf(&quoted, "%s%s", before, plain ? "" : "'");
 	for (; *word; word++)
-		buffer_printf(out, *word == '\'' ? "'\\'%c" : "%c", *word);
-	buffer_add_string(out, plain ? "" : "'");
+		buffer_printf(&quoted, *word == '\'' ? "'\\'%c" : "%c", *word);
+	buffer_add_string(&quoted, plain ? "" : "'");
+	text_add_printable(out, buffer_slice(&quoted));
+	buffer_free(&quoted);
+}
+
+void add_follow_up(struct buffer *out, const struct arguments *arguments, const char *words,
+		   json_t *id)
+{
+	buffer_printf(out, "penstock %s ", words);
+	print_add_value(out, id);
+	if (arguments_has(arguments, OPTION_URL))
+		add_word(out, " --url ", arguments_text(arguments, OPTION_URL));
+	else if (arguments_has(arguments, OPTION_DATA))
+		add_word(out, " --data ", arguments_text(arguments, OPTION_DATA));
 }
 
 static void add_part(struct buffer *out, json_t *finding, char letter)

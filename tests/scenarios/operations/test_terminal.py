@@ -84,6 +84,44 @@ def test_confirmed_job_leaves_what_arrived_during_the_question(broker, command):
     assert broker.bodies("orders") == ["late"]
 
 
+@pytest.mark.parametrize("command", ["message purge orders", "queue delete orders --force"])
+def test_question_says_for_good_only_of_what_skips_the_trash(broker, command):
+    broker.send("orders", "a")
+
+    usual = on_terminal(broker, *command.split(), types=b"\n")
+    permanent = on_terminal(broker, *command.split(), "--permanent", types=b"y\n")
+
+    assert "go to the trash" in usual and "for good" not in usual
+    assert "for good" in permanent and "trash" not in permanent
+    assert broker.items("trash") == []
+
+
+def test_replay_asks_and_leaves_what_was_consumed_during_the_question(broker):
+    broker.create("orders", retain_ms=3_600_000)
+    broker.send("orders", "a", "late")
+    broker.consume("orders", limit=1)
+    answer = yes_after(lambda: broker.consume("orders"))
+
+    screen = on_terminal(broker, "message", "replay", "orders", answers=[answer])
+
+    assert "Send the 1 matching message again, to queue orders?" in screen
+    assert broker.bodies("orders") == ["a"]
+
+
+def test_emptying_the_trash_asks_again_if_there_is_a_new_item(broker):
+    broker.send("early", "a")
+    broker.send("late", "b")
+    broker.purge("early")
+    answers = [yes_after(lambda: broker.purge("late")), lambda: b"n\n"]
+
+    first, second, _ = on_terminal(broker, "trash", "empty", answers=answers).split("[y/N]")
+
+    assert "queue late" not in first and "queue late" in second
+    assert len(broker.items("trash")) == 2
+    on_terminal(broker, "trash", "empty", types=b"y\n")
+    assert broker.items("trash") == []
+
+
 def test_apply_asks_again_if_the_differences_have_changed(broker, tmp_path):
     broker.create("a", max_messages=5)
     file = tmp_path / "definitions.json"
@@ -126,6 +164,8 @@ def test_delete_names_the_subscriptions_and_asks_again_if_there_is_more(broker):
         "connection close 1",
         "broker stop",
         "message retry q --release",
+        "message empty-retained q",
+        "trash delete 1",
     ],
 )
 def test_anything_destructive_asks_first(broker, command):
@@ -205,7 +245,7 @@ def test_edit_changes_one_property_and_keeps_the_types_of_the_rest(broker):
     ("typed", "offered"),
     [
         ("qu", ["queue"]),
-        ("message re", ["retry", "reprioritize"]),
+        ("message re", ["retry", "reprioritize", "replay", "retained"]),
         ("message move x --to-", ["--to-topic", "--to-subscription"]),
         ("queue pause o", ["old\\ orders", "orders"]),
         ("message move orders --to ord", ["orders"]),
