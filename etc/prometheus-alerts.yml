@@ -47,6 +47,15 @@ groups:
           summary: "At this rate the disk of {{ $labels.instance }} is full within four hours."
           description: The command penstock top shows which destinations are growing.
 
+      # The trace of a busy broker is at trace.max_bytes as a rule.
+      - alert: PenstockHistoryGaveWay
+        expr: increase(penstock_history_dropped_bytes_total{part!="trace"}[1h]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "The {{ $labels.part }} of {{ $labels.instance }} deleted messages early, for room."
+          description: The console, or penstock status, names the cause and the remedy.
+
       - alert: PenstockMemoryNearLimit
         expr: penstock_memory_used_bytes / penstock_memory_limit_bytes > 0.9
         for: 5m

@@ -35,6 +35,18 @@ static json_t *discards_json(const uint64_t *counts)
 	return discards;
 }
 
+static json_t *history_json(const struct history_usage *parts)
+{
+	json_t *history = json_object();
+
+	for (enum history_part part = 0; part < HISTORY_PART_COUNT; part++)
+		output_set(history, history_part_names[part],
+			   json_pack("{s:o, s:o, s:o}", "bytes", output_count(parts[part].bytes),
+				     "dropped_bytes", output_count(parts[part].dropped_bytes),
+				     "gave_way_at", output_time(parts[part].gave_way_ms)));
+	return history;
+}
+
 json_t *broker_json(const struct admin_op *op)
 {
 	const struct admin *admin = op->admin;
@@ -70,6 +82,8 @@ json_t *broker_json(const struct admin_op *op)
 				     ? json_null()
 				     : output_count(view.space.free_bytes),
 			     "full", view.disk_full));
+	output_set(broker, "history",
+		   admin_observes_all(op) ? history_json(view.history) : json_null());
 	for (enum listener_kind port = 0; port < LISTENER_KIND_COUNT; port++)
 		output_set(listen, listener_kind_names[port], json_string(admin->addresses[port]));
 	output_set(broker, "listen", listen);
@@ -208,6 +222,10 @@ static void reload_broker(struct exchange *exchange)
 static const struct shape shapes[] = {
 	{"Memory", .fields = "used_bytes:integer/sum limit_bytes:integer/sum"},
 	{"Disk", .fields = "used_bytes:integer free_bytes:integer? full:boolean"},
+	{"PartUsage",
+	 .fields = "bytes:integer/sum dropped_bytes:integer/sum gave_way_at:time?/max"},
+	{"HistoryUsage",
+	 .fields = "trace:PartUsage/fields trash:PartUsage/fields retention:PartUsage/fields"},
 	{"Listen", .fields = "messaging:string http:string messaging_tls:string https:string"},
 	/* `detail` is no key: for one problem, two nodes may say "down" and "unreachable". */
 	{"Warning", .fields = "code:string/key detail:string subject:string/key at:time?/key"},
@@ -218,7 +236,8 @@ static const struct shape shapes[] = {
 		   "started_at:time queues:integer/sum topics:integer/sum connections:integer/sum "
 		   "depth:integer/sum bytes:integer/sum dead_letters:integer/sum "
 		   "discards:Discards?/fields resends_forgotten:integer/sum rates:Rates/fields "
-		   "memory:Memory/fields disk:Disk listen:Listen warnings:[]Warning/union"},
+		   "memory:Memory/fields disk:Disk history:HistoryUsage?/fields "
+		   "listen:Listen warnings:[]Warning/union"},
 };
 
 static const struct http_route routes[] = {

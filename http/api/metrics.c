@@ -16,6 +16,7 @@ struct broker_metrics {
 	double memory, memory_resident, memory_limit, disk, disk_free, disk_full, certificate_end;
 	double bridges, failing_bridges, store_up, store_outages, longest_turn;
 	double discards[DISCARD_REASON_COUNT], resends_forgotten;
+	double history[HISTORY_PART_COUNT], history_dropped[HISTORY_PART_COUNT];
 };
 
 struct destination_metrics {
@@ -66,6 +67,17 @@ const struct metric metric_table[] = {
 	{BROKER("disk_used_bytes", disk), .help = "Size of the stored data."},
 	{BROKER("disk_free_bytes", disk_free), .help = "Free space on the store's disk."},
 	{BROKER("disk_full", disk_full), .help = "1 while a limit on disk holds back producers."},
+	{BROKER("history_bytes", history[HISTORY_TRACE]),
+	 "Size of the trace, the trash and the retained messages.", "part=\"trace\""},
+	{BROKER("history_bytes", history[HISTORY_TRASH]), .label = "part=\"trash\""},
+	{BROKER("history_bytes", history[HISTORY_RETENTION]), .label = "part=\"retention\""},
+	{BROKER("history_dropped_bytes_total", history_dropped[HISTORY_TRACE]),
+	 "What each of those deleted early, because of its size or for disk space.",
+	 "part=\"trace\""},
+	{BROKER("history_dropped_bytes_total", history_dropped[HISTORY_TRASH]),
+	 .label = "part=\"trash\""},
+	{BROKER("history_dropped_bytes_total", history_dropped[HISTORY_RETENTION]),
+	 .label = "part=\"retention\""},
 	{BROKER("store_up", store_up), .help = "0 while the store is unreachable or slow, else 1."},
 	{BROKER("store_outages_total", store_outages),
 	 .help = "Times that the store has become unreachable or slow."},
@@ -220,6 +232,10 @@ static struct broker_metrics take_broker_values(const struct admin_op *op)
 
 	for (enum discard_reason reason = 0; reason < DISCARD_REASON_COUNT; reason++)
 		values.discards[reason] = view.discards ? (double)view.discards[reason] : -1;
+	for (enum history_part part = 0; part < HISTORY_PART_COUNT; part++) {
+		values.history[part] = (double)view.history[part].bytes;
+		values.history_dropped[part] = (double)view.history[part].dropped_bytes;
+	}
 	return values;
 }
 

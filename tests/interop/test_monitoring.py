@@ -114,3 +114,12 @@ def test_alert_fires_for_a_series_of_short_outages(tmp_path):
     series = [{"series": "penstock_store_outages_total", "values": "0+1x10"}]
 
     assert_fires(tmp_path, series, "PenstockStoreUnsteady", 1)
+
+
+def test_alert_fires_when_the_trash_gives_way_but_not_the_trace(tmp_path):
+    series = [
+        {"series": f'penstock_history_dropped_bytes_total{{part="{part}"}}', "values": "0+9x10"}
+        for part in ("trace", "trash")
+    ]
+
+    assert_fires(tmp_path, series, "PenstockHistoryGaveWay", 1)

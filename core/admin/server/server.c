@@ -143,6 +143,8 @@ struct broker_view admin_view_broker(const struct admin_op *op)
 	if (admin_observes_all(op)) {
 		view.discards = broker->queues->discards.counts;
 		view.resends_forgotten = broker->dedup->forgotten_early;
+		for (enum history_part part = 0; part < HISTORY_PART_COUNT; part++)
+			view.history[part] = pruning_usage(broker, part);
 	}
 	array_each(destination, &broker->registry->all) {
 		if (!admin_observes(op, *destination))

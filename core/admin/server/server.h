@@ -7,6 +7,7 @@
 #include "admin/destinations/queue_views.h"
 #include "admin/operation/admin_op.h"
 #include "broker/ports/store_port.h"
+#include "broker/queue/departures/pruning.h"
 #include "broker/repair/job/job.h"
 
 struct consumer_view {
@@ -66,6 +67,7 @@ struct broker_view {
 	/* Broker-wide figures, so NULL and 0 unless the requester observes every destination. */
 	const uint64_t *discards; /* by reason */
 	uint64_t resends_forgotten;
+	struct history_usage history[HISTORY_PART_COUNT];
 };
 
 struct broker_view admin_view_broker(const struct admin_op *op);

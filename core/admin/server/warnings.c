@@ -3,8 +3,14 @@
 #include "admin/server/nodes.h"
 #include "auth/tls/local_ca.h"
 #include "bridge/bridge.h"
+#include "broker/queue/departures/pruning.h"
 #include "format/keywords.h"
 #include "format/timestamp.h"
+
+enum {
+	/* How long the warning lasts after a part of the history gave way. */
+	GAVE_WAY_WARNING_MS = 60 * 60 * 1000
+};
 
 typedef void warning_item(void *context, const struct admin_warning *warning);
 
@@ -107,12 +113,60 @@ static void warn_of_nodes(const struct admin *admin, warning_item *item, void *c
 	buffer_free(&detail);
 }
 
+/* Why each part gave way, and the remedy. A busy broker's trace is at its bound as a rule. */
+static const struct {
+	const char *at_bound;
+	const char *for_disk;
+} gave_way_details[HISTORY_PART_COUNT] = {
+	[HISTORY_TRASH] =
+		{
+			.at_bound = "The trash reached trash.max_bytes or its limit on items, so "
+				    "its oldest messages can no longer be restored; raise that "
+				    "setting, or delete the items that you do not need.",
+			.for_disk = "The disk was nearly at its limit, so the oldest messages in "
+				    "the trash can no longer be restored; free some disk space, or "
+				    "raise limits.disk_bytes if it is set.",
+		},
+	[HISTORY_RETENTION] =
+		{
+			.at_bound =
+				"Retained messages reached retention.max_bytes, so the oldest can "
+				"no longer be replayed; raise that setting, or lower retain_ms.",
+			.for_disk = "The disk was nearly at its limit, so the oldest retained "
+				    "messages can no longer be replayed; free some disk space, or "
+				    "raise limits.disk_bytes if it is set.",
+		},
+	[HISTORY_TRACE] =
+		{
+			.for_disk = "The disk was nearly at its limit, so the trace lost its "
+				    "oldest events; free some disk space, or raise "
+				    "limits.disk_bytes if it is set.",
+		},
+};
+
+static void warn_of_history(const struct admin *admin, warning_item *item, void *context)
+{
+	for (enum history_part part = 0; part < HISTORY_PART_COUNT; part++) {
+		struct history_usage usage = pruning_usage(admin->broker, part);
+		const char *detail = usage.was_for_disk ? gave_way_details[part].for_disk
+							: gave_way_details[part].at_bound;
+
+		if (detail && usage.gave_way_ms &&
+		    admin_now_ms(admin) - usage.gave_way_ms < GAVE_WAY_WARNING_MS)
+			item(context, &(struct admin_warning){
+					      .code = "history_gave_way",
+					      .detail = detail,
+					      .subject = slice_of(history_part_names[part])});
+	}
+}
+
 void admin_list_warnings(const struct admin *admin, warning_item *item, void *context)
 {
 	const struct certificates *certificates = admin->certificates;
 
 	warn_of_store(admin->broker->journal.store, item, context);
 	warn_of_nodes(admin, item, context);
+	warn_of_history(admin, item, context);
 	warn_of_listener(admin, LISTENER_MESSAGING, LISTENER_MESSAGING_TLS, item, context);
 	warn_of_listener(admin, LISTENER_HTTP, LISTENER_HTTPS, item, context);
 	array_each(bridge, &admin->bridges)

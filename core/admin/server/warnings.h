@@ -8,7 +8,7 @@
 struct admin_warning {
 	const char *code; /* such as "open_without_tls" or "store_away" */
 	const char *detail;
-	struct slice subject; /* the address, file, setting, node or bridge concerned */
+	struct slice subject; /* the address, file, setting, node, bridge or part concerned */
 	int64_t at_ms;        /* when a certificate expires, or 0 */
 };
 
