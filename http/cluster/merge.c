@@ -23,6 +23,14 @@ static void add_series(json_t *sum, const json_t *more)
 	}
 }
 
+/* Times sort as text. Null is less than any time. */
+static bool is_greater(const json_t *a, const json_t *b)
+{
+	if (json_is_string(a))
+		return !json_is_string(b) || slice_compare(input_slice(a), input_slice(b)) > 0;
+	return json_integer_value(a) > json_integer_value(b);
+}
+
 static json_t *value_of(const json_t *object, const struct shape_field *field)
 {
 	return json_object_getn(object, field->name.data, field->name.length);
@@ -83,7 +91,7 @@ static void merge_field(void *context, const struct shape_field *field)
 					     sum_of_numbers(value, other));
 		break;
 	case MERGE_MAX:
-		if (json_integer_value(other) > json_integer_value(value))
+		if (is_greater(other, value))
 			json_object_setn(merge->sum, field->name.data, field->name.length, other);
 		break;
 	case MERGE_FIELDS:

@@ -32,7 +32,7 @@ typedef const struct shape *shape_find_fn(struct slice name);
 enum merge_rule {
 	MERGE_FIRST,  /* no rule: the first value stands */
 	MERGE_SUM,    /* /sum: of numbers, or of lists of numbers that are aligned at their ends */
-	MERGE_MAX,    /* /max: of integers */
+	MERGE_MAX,    /* /max: of integers, or of times */
 	MERGE_FIELDS, /* /fields: of objects, each field by its own rule */
 	MERGE_CONCAT, /* /concat: of lists */
 	MERGE_UNION,  /* /union: of lists of objects, leaving out those with the same keys */

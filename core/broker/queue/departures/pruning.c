@@ -295,6 +295,8 @@ static void limit_trash(struct pruning *pruning)
 			      "The trash has more than %d items, so the oldest give way.",
 			      LIMIT_TRASH_ITEMS);
 		pruning->usage[HISTORY_TRASH].gave_way_ms = broker_now_ms(broker);
+		pruning->usage[HISTORY_TRASH].was_for_disk = false;
+		pruning->usage[HISTORY_TRASH].dropped_bytes += archive->state.body_bytes;
 		trash_empty(broker, archive);
 	}
 }
