@@ -971,6 +971,18 @@ type Disk = {
 	full: boolean;
 };
 
+type PartUsage = {
+	bytes: number;
+	dropped_bytes: number;
+	gave_way_at: string | null;
+};
+
+type HistoryUsage = {
+	trace: PartUsage;
+	trash: PartUsage;
+	retention: PartUsage;
+};
+
 type Listen = {
 	messaging: string;
 	http: string;
@@ -1024,6 +1036,7 @@ type Broker = {
 	rates: Rates;
 	memory: Memory;
 	disk: Disk;
+	history: HistoryUsage | null;
 	listen: Listen;
 	warnings: Warning[];
 };

@@ -54,6 +54,14 @@ static bool may_send_to_targets(const struct admin_op *op, struct slice name,
 	return allowed;
 }
 
+bool admin_may_create(const struct admin_op *op, struct queue_ref ref, struct slice attributes,
+		      struct status *status)
+{
+	return registry_find_permanent(op->admin->broker->registry, ref.type, ref.name) ||
+	       (admin_op_require(op, RIGHT_MANAGE, ref, status) &&
+		may_send_to_targets(op, ref.name, attributes, status));
+}
+
 static bool configure(const struct admin_op *op, struct queue_ref ref,
 		      struct attribute_change change, struct status *status)
 {

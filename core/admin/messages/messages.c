@@ -2,9 +2,11 @@
 
 #include <inttypes.h>
 
+#include "admin/destinations/destinations.h"
 #include "broker/ingress/duplicate_detection.h"
 #include "broker/ingress/send_batch.h"
 #include "broker/queue/dead_letter.h"
+#include "broker/queue/departures/trash.h"
 
 static bool check_key(struct slice idempotency_key, struct status *status)
 {
@@ -66,15 +68,18 @@ static bool may_return(const struct admin_op *op, const struct queue *queue, uin
 
 /*
  * A retry can reach any destination, so it needs the right on all unless its filter names the
- * origin.
+ * origin. A restore may have to create its destination.
  */
 static bool may_run(const struct admin_op *op, const struct job_spec *spec, struct status *status)
 {
 	const struct filter_spec *filter = &spec->filter;
 	const struct principal *principal = op->principal;
+	const struct archive *restored = trash_find_messages(op->admin->broker, spec->trash_id);
 
 	if (!principal_require(principal, RIGHT_MANAGE, spec->source, status))
 		return false;
+	if (restored)
+		return admin_may_create(op, spec->source, trash_attributes(restored), status);
 	if (spec->target.name.length)
 		return principal_require(principal, RIGHT_MANAGE, spec->target, status);
 	if (spec->action != JOB_RETRY ||

@@ -148,11 +148,11 @@ static void warn_of_history(const struct admin *admin, warning_item *item, void 
 {
 	for (enum history_part part = 0; part < HISTORY_PART_COUNT; part++) {
 		struct history_usage usage = pruning_usage(admin->broker, part);
-		const char *detail = usage.was_for_disk ? gave_way_details[part].for_disk
-							: gave_way_details[part].at_bound;
+		int64_t since_ms = admin_now_ms(admin) - GAVE_WAY_WARNING_MS;
+		const char *detail = usage.for_disk_ms > since_ms ? gave_way_details[part].for_disk
+								  : gave_way_details[part].at_bound;
 
-		if (detail && usage.gave_way_ms &&
-		    admin_now_ms(admin) - usage.gave_way_ms < GAVE_WAY_WARNING_MS)
+		if (detail && usage.gave_way_ms > since_ms)
 			item(context, &(struct admin_warning){
 					      .code = "history_gave_way",
 					      .detail = detail,

@@ -21,7 +21,7 @@ class HistoryTest extends JmsTest {
   }
 
   private MessageConsumer consumerThatDropsRepeats() throws Exception {
-    return session(connectTo("failover:(" + provider.url("") + ")"), AUTO_ACKNOWLEDGE)
+    return session(connectTo("failover:(" + penstock().url("") + ")"), AUTO_ACKNOWLEDGE)
         .createConsumer(ORDERS);
   }
 

@@ -147,7 +147,7 @@ def test_the_attribute_chooses_the_messages(broker, traced, count):
     for persistent in (True, False):
         broker.send("orders", "x", correlation_id="c", persistent=persistent)
 
-    assert len(broker.trace("c")) == count
+    until(lambda: len(broker.trace("c")) == count)
 
 
 def test_departures_come_newest_first_and_page_without_repeats(broker):

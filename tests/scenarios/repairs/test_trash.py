@@ -154,6 +154,21 @@ def test_grants_bound_what_is_listed_and_emptied(broker):
     assert (entry.user, entry.subject, entry.reason) == ("ann", "mine.a", "Asked for by legal")
 
 
+@pytest.mark.parametrize(
+    ("queue", "attributes"),
+    [("Consumer.ann.VirtualTopic.Pay", {}), ("Consumer.ann.in", {"forward_to": "payroll"})],
+)
+def test_a_restore_makes_no_queue_that_its_user_could_not(broker, queue, attributes):
+    broker.create(queue, **attributes)
+    broker.import_lines(queue, b'{"body": "x"}')
+    broker.delete(queue, force=True)
+    ann = broker.add_user("ann", "operator", grant("Consumer.ann.>", "manage"))
+
+    refusal = ann.try_call("POST", f"trash/{ann.items('trash')[0].id}/restore")
+
+    assert refusal.code == "forbidden" and not broker.exists(queue)
+
+
 def test_undoing_a_priority_change_spares_what_has_changed_since(broker):
     ids = [broker.send("orders", str(n), priority=n)[0] for n in (1, 2, 3, 5)]
     change = broker.reprioritize("orders", 7)

@@ -90,7 +90,8 @@ static void count_drop(struct pruning *pruning, enum history_part part, enum ver
 		return;
 	usage->dropped_bytes += bytes;
 	usage->gave_way_ms = broker_now_ms(broker);
-	usage->was_for_disk = is_for_disk;
+	if (is_for_disk)
+		usage->for_disk_ms = usage->gave_way_ms;
 	if (id_set_has(&pruning->log.subjects, part * 2 + is_for_disk))
 		return;
 	if (is_for_disk)
@@ -295,7 +296,6 @@ static void limit_trash(struct pruning *pruning)
 			      "The trash has more than %d items, so the oldest give way.",
 			      LIMIT_TRASH_ITEMS);
 		pruning->usage[HISTORY_TRASH].gave_way_ms = broker_now_ms(broker);
-		pruning->usage[HISTORY_TRASH].was_for_disk = false;
 		pruning->usage[HISTORY_TRASH].dropped_bytes += archive->state.body_bytes;
 		trash_empty(broker, archive);
 	}

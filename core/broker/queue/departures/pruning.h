@@ -23,7 +23,7 @@ struct history_usage {
 	uint64_t bytes;
 	uint64_t dropped_bytes; /* that gave way early, since the start */
 	int64_t gave_way_ms;    /* when some last did, or 0 */
-	bool was_for_disk;      /* and not for the part's own bound */
+	int64_t for_disk_ms; /* when some last did for the disk, and not for the part's own bound */
 };
 
 void pruning_init(struct broker *broker);

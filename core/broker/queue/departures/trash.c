@@ -129,6 +129,14 @@ struct queue *trash_find_queue(const struct broker *broker, const struct archive
 					     : subscription_find(destination, ref.subscription);
 }
 
+struct slice trash_attributes(const struct archive *archive)
+{
+	struct field field[TAG_COUNT];
+
+	fields_read(blob_slice(archive->definition), field, TAG_COUNT);
+	return field[TAG_ATTRIBUTES].bytes;
+}
+
 static struct destination *obtain_destination(struct broker *broker, struct queue_ref ref,
 					      const struct field *definition, struct status *status)
 {

@@ -39,6 +39,9 @@ void trash_empty(struct broker *broker, struct archive *archive);
 /* The archive's queue or, if that has been deleted, one that has its name now. May be NULL. */
 struct queue *trash_find_queue(const struct broker *broker, const struct archive *archive);
 
+/* The attributes that the archive's destination set itself, as a list of properties. Borrowed. */
+struct slice trash_attributes(const struct archive *archive);
+
 /* As trash_find_queue(), but makes the queue again as it was, if there is none. NULL if refused. */
 struct queue *trash_obtain_queue(struct broker *broker, const struct archive *archive,
 				 struct status *status);
