@@ -21,19 +21,25 @@ class HistoryTest extends JmsTest {
   }
 
   private MessageConsumer consumerThatDropsRepeats() throws Exception {
-    return session(connectTo("failover:(" + penstock().url("") + ")"), AUTO_ACKNOWLEDGE)
-        .createConsumer(ORDERS);
+    return session(connectTo(broker.failoverUrl("")), AUTO_ACKNOWLEDGE).createConsumer(ORDERS);
+  }
+
+  private void assertTracedByItsId() throws Exception {
+    Message message = take(session().createConsumer(ORDERS));
+    until(() -> trace(message).equals(List.of("sent", "delivered", "acknowledged")));
   }
 
   @Test
-  void theIdThatAConsumerSeesFindsTheMessageWhoeverSentIt() throws Exception {
+  void theProducersIdFindsTheMessage() throws Exception {
     send(ORDERS, "from JMS");
-    penstock().call("POST", "queues/orders/messages", "{\"body\": \"from REST\"}");
-    MessageConsumer consumer = session().createConsumer(ORDERS);
+    assertTracedByItsId();
+  }
 
-    for (Message message : List.of(take(consumer), take(consumer))) {
-      until(() -> trace(message).equals(List.of("sent", "delivered", "acknowledged")));
-    }
+  @Test
+  @OpenWireOnly("An AMQP consumer gets no id if the producer gave none.")
+  void theIdThatTheBrokerAssignedFindsTheMessage() throws Exception {
+    penstock().call("POST", "queues/orders/messages", "{\"body\": \"from REST\"}");
+    assertTracedByItsId();
   }
 
   @Test
@@ -59,9 +65,9 @@ class HistoryTest extends JmsTest {
   void restoredMessagesReachAConsumerThatHasTakenLaterOnes() throws Exception {
     send(ORDERS, numbers(3000));
     String job = penstock()
-        .call("POST", "queues/orders/purge?wait=20", "{\"filter\": {\"limit\": 2}}")
-        .get("id")
-        .asText();
+                     .call("POST", "queues/orders/purge?wait=20", "{\"filter\": {\"limit\": 2}}")
+                     .get("id")
+                     .asText();
     MessageConsumer consumer = consumerThatDropsRepeats();
     take(consumer, 2998);
 
