@@ -112,6 +112,11 @@ void broker_set_options(struct broker *broker, const struct broker_options *opti
 	broker->options = *options;
 	broker->memory.limit_bytes = options->memory_bytes;
 	broker->cache.max_bytes = memory_budget_cache_bytes(&broker->memory, options->cache_bytes);
+	if (broker->phase != BROKER_SERVING)
+		return;
+	if (!trace_is_on(broker))
+		trace_seal(broker);
+	pruning_wake(broker);
 }
 
 void broker_close_batch(struct broker *broker)

@@ -125,8 +125,7 @@ static void print_reach(const json_t *page, bool may_be_older)
 		buffer_add_string(&text, "The trace is empty.\n");
 	}
 	if (json_is_true(json_object_get(page, "truncated")))
-		buffer_add_string(&text, "Too many events match, so some are left out; look up the "
-					 "id of one message.\n");
+		buffer_add_string(&text, "Too many events match, so some are left out: older messages, and those in the middle.\n");
 	if (json_is_true(json_object_get(page, "damaged")))
 		buffer_add_string(&text,
 				  "A part of the trace is damaged, so events may be missing.\n");
@@ -182,12 +181,7 @@ static void print_departures(json_t *page)
 static enum exit_status list_departures(const struct arguments *arguments)
 {
 	struct rest rest = start_on_source(arguments, "/departures");
-	int64_t limit;
 
-	/* The route has only one page. */
-	if (rest_read_number(&rest, OPTION_LIMIT, &limit) && limit > LIMIT_PAGE_ITEMS)
-		rest.status = cli_misuse(arguments, "--limit is too high; give at most %d.",
-					 LIMIT_PAGE_ITEMS);
 	rest_list(&rest, DEFAULT_LIST_ITEMS);
 	return rest_finish(&rest, print_departures);
 }

@@ -9,12 +9,21 @@ void message_id_add_assigned(struct buffer *out, const char *broker_identity, ui
 	buffer_printf(out, ASSIGNED_PREFIX "%s:%" PRIu64, broker_identity, number);
 }
 
+/* Takes off what the clients for C++ and .NET append. */
+static struct slice without_suffix(struct slice id)
+{
+	struct slice suffix = SLICE(":0:0:0");
+	size_t length = id.length - MIN(id.length, suffix.length);
+
+	return length && slice_equal(slice_skip(id, length), suffix) ? slice_prefix(id, length)
+								     : id;
+}
+
 uint64_t message_id_number(struct slice id, const char *broker_identity)
 {
-	struct slice rest = id;
+	struct slice rest = without_suffix(id);
 	uint64_t number;
 
-	/* A JMS client shows more parts than the broker assigned. The number comes last in both. */
 	if (slice_take_prefix(&rest, ASSIGNED_PREFIX) && broker_identity &&
 	    slice_take_prefix(&rest, broker_identity))
 		for (struct slice part; slice_next_part(&rest, ':', &part);)
@@ -32,9 +41,30 @@ struct slice message_id_amqp_value(struct slice stored)
 	return is_typed ? stored : (struct slice){0};
 }
 
-bool message_id_matches(struct slice stored, struct slice wanted)
+struct wanted_spellings message_id_spellings(struct slice asked)
+{
+	struct wanted_spellings spellings = {.items = {asked}, .count = 1};
+	struct slice bare = without_suffix(asked);
+
+	if (bare.length != asked.length)
+		spellings.items[spellings.count++] = bare;
+	if (!slice_take_prefix(&bare, "ID:") || !bare.length)
+		return spellings;
+	spellings.items[spellings.count++] = bare;
+	if ((slice_take_prefix(&bare, "AMQP_NO_PREFIX:") ||
+	     slice_take_prefix(&bare, "AMQP_STRING:")) &&
+	    bare.length)
+		spellings.items[spellings.count++] = bare;
+	return spellings;
+}
+
+bool message_id_matches(struct slice stored, const struct wanted_spellings *wanted)
 {
 	struct slice value = message_id_amqp_value(stored);
 
-	return slice_equal(stored, wanted) || (value.length && slice_equal_any_case(value, wanted));
+	for (size_t i = 0; i < wanted->count; i++)
+		if (slice_equal(stored, wanted->items[i]) ||
+		    (value.length && slice_equal_any_case(value, wanted->items[i])))
+			return true;
+	return false;
 }

@@ -17,5 +17,16 @@ uint64_t message_id_number(struct slice id, const char *broker_identity);
  */
 struct slice message_id_amqp_value(struct slice stored);
 
-/* Whether `wanted` is the stored id or, in any letter case, its AMQP value. */
-bool message_id_matches(struct slice stored, struct slice wanted);
+/*
+ * An id as someone asks for it. Clients show an id that is not in their own format with a prefix or
+ * a suffix, so it may be stored in any of these spellings. They borrow from it.
+ */
+struct wanted_spellings {
+	struct slice items[4];
+	size_t count;
+};
+
+struct wanted_spellings message_id_spellings(struct slice asked);
+
+/* Whether a spelling is the stored id or, in any letter case, its AMQP value. */
+bool message_id_matches(struct slice stored, const struct wanted_spellings *wanted);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "admin/history/kept_messages.h"
+#include "admin/history/traces.h"
 #include "base/fields.h"
 #include "broker/queue/departures/retention.h"
 #include "broker/queue/departures/trash.h"
@@ -56,16 +57,17 @@ static struct kept_state *new_state(struct exchange *exchange, struct kept_brows
 	return state;
 }
 
-static json_t *kept_json(const struct kept_entry *kept, const struct envelope *envelope,
-			 size_t max_body_bytes)
+static json_t *kept_json(const struct kept_state *state, const struct kept_entry *kept,
+			 const struct envelope *envelope)
 {
-	json_t *json = message_json(envelope, max_body_bytes);
+	json_t *json = message_json(envelope, state->max_body_bytes);
+	struct slice consumer = admin_view_actor(&state->exchange->op, kept->consumer);
 
-	body_text_to_json(json, envelope->message, max_body_bytes);
+	body_text_to_json(json, envelope->message, state->max_body_bytes);
 	output_set(json, "left_at", output_time(kept->left_ms));
 	output_set(json, "left_by", json_string(left_by_names[kept->left_by]));
-	if (kept->consumer.length)
-		output_set(json, "consumer", actor_to_json(json_object(), kept->consumer));
+	if (consumer.length)
+		output_set(json, "consumer", actor_to_json(json_object(), consumer));
 	return json;
 }
 
@@ -81,7 +83,7 @@ static bool add_to_page(struct kept_browse *browse, const struct kept_entry *kep
 		return false;
 	}
 	state->listed_bytes += kept->entry.body_bytes;
-	json_array_append_new(items, kept_json(kept, envelope, state->max_body_bytes));
+	json_array_append_new(items, kept_json(state, kept, envelope));
 	return true;
 }
 
@@ -137,7 +139,7 @@ static bool take_one(struct kept_browse *browse, const struct kept_entry *kept,
 {
 	struct kept_state *state = state_of(browse);
 
-	state->exchange->handler.result = kept_json(kept, envelope, state->max_body_bytes);
+	state->exchange->handler.result = kept_json(state, kept, envelope);
 	state->found = message_retain(envelope->message);
 	return false;
 }

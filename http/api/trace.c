@@ -11,7 +11,7 @@
 
 enum {
 	/* More than leave one queue in one turn, and so bear the same time. */
-	MOST_DEPARTURES_AT_ONCE = 100 * 1000
+	MOST_DEPARTURES_AT_ONCE = 20 * 1000
 };
 
 struct trace_state {

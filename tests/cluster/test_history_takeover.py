@@ -54,3 +54,19 @@ def test_one_node_prunes_the_trace_of_all(start_cluster):
     until(lambda: not any(cluster[0].trace(str(number)) for number in range(3)))
 
     assert len(cluster[1].trace("59")) == 50
+
+
+def test_departures_are_newest_first_whichever_node_opened_its_page_first(cluster):
+    owner, other, third = cluster
+    queue = cluster.queue_on(owner)
+    for node in (other, third):
+        node.send(cluster.queue_on(node), "opens a page")
+    other.send(queue, *"abc")
+    other.consume(queue)
+    lose(cluster, owner, "stop")
+    ids = other.send(queue, *"de")
+    other.consume(queue)
+
+    page = other.call("GET", f"queues/{queue}/departures", limit=2)
+
+    assert [event.id for event in page["items"]] == ids[::-1]

@@ -3,7 +3,6 @@
 #include "base/fields.h"
 #include "broker/queue/dead_letter.h"
 #include "broker/repair/job/job.h"
-#include "message/message_id.h"
 
 /* About a third of a second's work, if all the messages are on disk. */
 enum {
@@ -36,8 +35,9 @@ static bool has_id(const struct message_search *search, const struct envelope *e
 	const struct message *message = envelope->message;
 
 	return envelope->entry->id == search->entry_id ||
-	       (message && (message_id_matches(message->headers.message_id, search->id) ||
-			    message_id_matches(message->headers.correlation_id, search->id)));
+	       (message &&
+		(message_id_matches(message->headers.message_id, &search->spellings) ||
+		 message_id_matches(message->headers.correlation_id, &search->spellings)));
 }
 
 static bool examine(struct multi_scan *multi_scan, const struct queue *queue,
@@ -67,6 +67,7 @@ void admin_search(const struct admin_op *op, struct message_search *search)
 	assert(search->id.length);
 	if (!slice_to_u64(search->id, &search->entry_id))
 		search->entry_id = 0;
+	search->spellings = message_id_spellings(search->id);
 	search->multi_scan.need = NEED_HEAD;
 	search->multi_scan.visit = examine;
 	multi_scan_all(&search->multi_scan, op->admin->broker, op->principal, has_messages,

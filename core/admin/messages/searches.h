@@ -7,6 +7,7 @@
 #include "admin/operation/admin_op.h"
 #include "broker/query/multi_scan.h"
 #include "broker/repair/job/match_set.h"
+#include "message/message_id.h"
 
 bool admin_multi_scan(const struct admin_op *op, struct queue_ref ref,
 		      const struct filter_spec *filter, struct multi_scan *multi_scan,
@@ -27,6 +28,7 @@ struct message_search {
 
 	size_t found;
 	uint64_t entry_id;
+	struct wanted_spellings spellings;
 };
 
 /* A page examines a limited number of messages, so it may be empty and still have a next page. */

@@ -15,8 +15,12 @@ bool enqueue_init(struct enqueue *enqueue, struct broker *broker, struct address
 		  struct message *message, struct status *status)
 {
 	*enqueue = (struct enqueue){.message = message_retain(message)};
-	return route_resolve(broker, address, &enqueue->destination_ids, status) &&
-	       schedules_adopt(broker, address, &enqueue->message, status);
+	if (!route_resolve(broker, address, &enqueue->destination_ids, status) ||
+	    !schedules_adopt(broker, address, &enqueue->message, status))
+		return false;
+	if (message->headers.message_id.length && !enqueue->message->headers.message_id.length)
+		enqueue->origin.given_id = blob_create(message->headers.message_id);
+	return true;
 }
 
 struct load enqueue_load(const struct enqueue *enqueue)
@@ -264,7 +268,8 @@ void enqueue_free(struct enqueue *enqueue)
 	array_free(&enqueue->destination_ids);
 	message_release(enqueue->message);
 	blob_release(enqueue->producer);
-	blob_release(enqueue->actor);
+	blob_release(enqueue->origin.actor);
+	blob_release(enqueue->origin.given_id);
 }
 
 static bool is_durable_in(const struct queue *queue, const struct message *message)
@@ -313,7 +318,22 @@ static uint8_t persistence_flag(const struct message *message)
 
 static struct event sent_event(const struct enqueue *enqueue)
 {
-	return (struct event){TRACE_SENT, .actor = enqueue->actor, .message = enqueue->message};
+	return (struct event){TRACE_SENT, .actor = enqueue->origin.actor,
+			      .message = enqueue->message,
+			      .given_id = blob_slice(enqueue->origin.given_id),
+			      .source_id = enqueue->origin.schedule_id};
+}
+
+/* `queue` is the dead-letter queue, or NULL if there is none. */
+static void trace_refusal(const struct enqueue *enqueue, const struct entry *entry,
+			  const struct queue *queue)
+{
+	const struct import_state *state = enqueue->imported;
+
+	tracing_note_at(state->refused_by, entry, sent_event(enqueue));
+	tracing_note_at(state->refused_by, entry,
+			(struct event){queue ? TRACE_DEAD_LETTERED : TRACE_DELETED,
+				       .cause = state->cause, .to = queue});
 }
 
 /* Traces a send that reaches no queue of this node, at the destination that it named. */
@@ -321,14 +341,18 @@ static void trace_without_queue(const struct enqueue *enqueue, const struct rout
 				struct entry prototype)
 {
 	const struct destination *destination = route->stops.items[0].destination;
+	const char *cause =
+		destination->history.count
+			? "No subscription or queue wanted it, but the topic keeps it for "
+			  "retroactive consumers."
+			: "No subscription or queue wanted it.";
 
 	prototype.id = prototype.message_id;
 	prototype.flags |= persistence_flag(enqueue->message);
 	tracing_note_at(destination, &prototype, sent_event(enqueue));
 	if (!route->remote_topics.count)
 		tracing_note_at(destination, &prototype,
-				(struct event){TRACE_DELETED,
-					       .cause = "No subscription or queue wanted it."});
+				(struct event){TRACE_DELETED, .cause = cause});
 }
 
 static void add_entry(const struct enqueue *enqueue, const struct route_target *target,
@@ -338,7 +362,10 @@ static void add_entry(const struct enqueue *enqueue, const struct route_target *
 		entry->flags |= ENTRY_DURABLE;
 	else
 		entry->flags |= persistence_flag(enqueue->message);
-	tracing_note(target->queue, entry, sent_event(enqueue));
+	if (enqueue->imported && enqueue->imported->refused_by)
+		trace_refusal(enqueue, entry, target->queue);
+	else
+		tracing_note(target->queue, entry, sent_event(enqueue));
 	backlog_note_arrival(target->queue);
 	if (!enqueue->imported)
 		last_value_set_key(target->queue, entry, enqueue->message);
@@ -484,25 +511,31 @@ void enqueue_dead_letter(struct destination *destination, struct message *messag
 	struct destination *target = dead_letter_queue_of(destination);
 	struct broker *broker = destination->broker;
 	struct queue_ref ref = {.type = destination->type, .name = destination->name};
+	struct import_state imported = {
+		.timeless = true, .refused_by = destination, .cause = cause};
+	struct enqueue enqueue = {.message = message_retain(message),
+				  .origin.actor = blob_retain(actor),
+				  .imported = &imported};
 	struct status unused;
 
-	if (!target) {
+	if (target) {
+		imported.provenance = dead_letter_provenance(NULL, destination, ref,
+							     MESSAGE_KIND_UNDELIVERABLE, cause);
+		destination->totals.dead_lettered++;
+		id_set_add(&enqueue.destination_ids, target->id);
+		enqueue_route(&enqueue, broker, &unused);
+		enqueue_apply(&enqueue, broker);
+	} else {
+		uint64_t id = journal_take_id(&broker->journal);
+
 		destination->totals.discarded++;
 		discards_add(broker, DISCARD_UNDELIVERABLE, ref, 1);
-		return;
+		trace_refusal(&enqueue,
+			      &(struct entry){.id = id,
+					      .message_id = id,
+					      .flags = persistence_flag(message)},
+			      NULL);
 	}
-	struct import_state imported = {
-		.provenance = dead_letter_provenance(NULL, destination, ref,
-						     MESSAGE_KIND_UNDELIVERABLE, cause),
-		.timeless = true};
-	struct enqueue enqueue = {.message = message_retain(message),
-				  .actor = blob_retain(actor),
-				  .imported = &imported};
-
-	destination->totals.dead_lettered++;
-	id_set_add(&enqueue.destination_ids, target->id);
-	enqueue_route(&enqueue, broker, &unused);
-	enqueue_apply(&enqueue, broker);
 	enqueue_free(&enqueue);
 	blob_release(imported.provenance);
 }

@@ -17,6 +17,17 @@ struct import_state {
 	uint16_t failures;
 	bool seen;
 	bool timeless; /* ignore the message's expiry and delivery time */
+
+	/* For a dead letter that never entered its destination: that destination, and why. */
+	const struct destination *refused_by;
+	const char *cause;
+};
+
+/* What the trace says of a send, besides its message. Each member may be NULL or 0. */
+struct send_origin {
+	struct blob *actor;
+	struct blob *given_id; /* the producer's id, if a schedule has taken it off the message */
+	uint64_t schedule_id;  /* that has fired */
 };
 
 struct enqueue {
@@ -25,7 +36,7 @@ struct enqueue {
 	struct eviction_observer *eviction_observer; /* may be NULL */
 	id_set destination_ids;
 	struct sender sender;
-	struct blob *actor;    /* who sends, for the trace; may be NULL */
+	struct send_origin origin;
 	struct blob *producer; /* with `number`, the send id; NULL if the send has none */
 	uint64_t number;
 

@@ -220,8 +220,9 @@ static bool send_firing(const struct firing *firing, struct status *status)
 	bool admitted = enqueue_init(&enqueue, broker, firing->destination, message, status) &&
 			enqueue_admit(&enqueue, broker, &(struct admission){0}, status);
 
-	enqueue.actor = actor_encode((struct actor){.user = firing->message->headers.sender,
-						    .protocol = SLICE("scheduler")});
+	enqueue.origin.schedule_id = firing->entry->id;
+	enqueue.origin.actor = actor_encode((struct actor){.user = firing->message->headers.sender,
+							   .protocol = SLICE("scheduler")});
 	if (admitted)
 		enqueue_apply(&enqueue, broker);
 	enqueue_free(&enqueue);

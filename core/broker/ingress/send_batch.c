@@ -26,7 +26,7 @@ static bool enqueue_all(struct broker *broker, const struct send_batch *batch,
 	for (size_t i = 0; i < batch->count && admitted; i++) {
 		admitted = enqueue_init(&enqueues[i], broker, batch->address, batch->messages[i],
 					status);
-		enqueues[i].actor = blob_retain(batch->actor);
+		enqueues[i].origin.actor = blob_retain(batch->actor);
 		enqueues[i].imported = batch->import_states ? &batch->import_states[i] : NULL;
 		admitted = admitted &&
 			   enqueue_admit(&enqueues[i], broker, &(struct admission){0}, status);

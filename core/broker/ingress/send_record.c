@@ -13,7 +13,8 @@ void send_record_save(struct enqueue *enqueue, struct journal *journal, struct s
 	fields_put_number(&record, SEND_CLIENT_HASH, enqueue->sender.client_hash);
 	fields_put_bytes(&record, SEND_PRODUCER, blob_slice(enqueue->producer));
 	fields_put_number(&record, SEND_NUMBER, enqueue->number);
-	fields_put_bytes(&record, SEND_ACTOR, blob_slice(enqueue->actor));
+	fields_put_bytes(&record, SEND_ACTOR, blob_slice(enqueue->origin.actor));
+	fields_put_bytes(&record, SEND_GIVEN_ID, blob_slice(enqueue->origin.given_id));
 	fields_put_bytes(&record, SEND_BODY, enqueue->message->content);
 	enqueue->record_id = journal_take_id(journal);
 	journal_put_record(journal, RECORD_UNAPPLIED_SEND, enqueue->record_id,
@@ -35,7 +36,9 @@ bool send_record_restore(struct enqueue *enqueue, struct broker *broker, uint64_
 		.record_id = record_id,
 	};
 	if (field[SEND_ACTOR].bytes.length)
-		enqueue->actor = blob_create(field[SEND_ACTOR].bytes);
+		enqueue->origin.actor = blob_create(field[SEND_ACTOR].bytes);
+	if (field[SEND_GIVEN_ID].bytes.length)
+		enqueue->origin.given_id = blob_create(field[SEND_GIVEN_ID].bytes);
 	if (field[SEND_PRODUCER].bytes.length)
 		enqueue->producer = blob_create(field[SEND_PRODUCER].bytes);
 	while (reader_has_more(&ids))

@@ -21,6 +21,7 @@ enum send_tag {
 	SEND_PARTICIPANT_SLOT,
 	SEND_COMMIT_SLOT_BIT, /* a pending commit's */
 	SEND_ACTOR,
+	SEND_GIVEN_ID,
 	SEND_TAG_COUNT,
 };
 

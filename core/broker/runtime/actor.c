@@ -41,3 +41,22 @@ struct actor actor_decode(struct slice bytes)
 			      .bridge = field[TAG_BRIDGE].bytes,
 			      .job_id = field[TAG_JOB_ID].number};
 }
+
+void actor_list_add(struct actor_list_writer *writer, const struct blob *actor)
+{
+	buffer_add_byte(&writer->bytes, actor != writer->last);
+	if (actor != writer->last)
+		fields_add_sized(&writer->bytes, blob_slice(actor));
+	writer->last = actor;
+}
+
+struct blob *actor_list_next(struct actor_list_reader *reader)
+{
+	if (reader_byte(&reader->in)) {
+		struct slice bytes = reader_sized(&reader->in);
+
+		blob_release(reader->last);
+		reader->last = bytes.length ? blob_create(bytes) : NULL;
+	}
+	return reader->last;
+}

@@ -5,6 +5,7 @@
  */
 #include "base/fields.h"
 #include "broker/ingress/send_record.h"
+#include "broker/runtime/actor.h"
 #include "broker/session/branch.h"
 
 enum branch_tag {
@@ -24,6 +25,7 @@ enum branch_tag {
 	TAG_SENDS, /* this and the next two are the summary of an ended branch */
 	TAG_ACKNOWLEDGEMENTS,
 	TAG_DESTINATIONS,
+	TAG_CONSUMERS, /* a list of actors, one for each held entry */
 	TAG_COUNT,
 };
 
@@ -42,7 +44,8 @@ static struct xid read_xid(const struct field *first)
 			    .branch = first[2].bytes};
 }
 
-static void add_held(struct buffer *out, const struct transaction *transaction)
+static void add_held(struct buffer *out, struct actor_list_writer *consumers,
+		     const struct transaction *transaction)
 {
 	array_each(held, &transaction->held) {
 		struct queue *queue;
@@ -52,6 +55,7 @@ static void add_held(struct buffer *out, const struct transaction *transaction)
 			continue;
 		fields_add_varint(out, queue->id);
 		fields_add_varint(out, entry->position);
+		actor_list_add(consumers, (*held)->actor);
 	}
 }
 
@@ -63,11 +67,12 @@ void branch_save(struct branch *branch)
 	struct buffer record = {0};
 	struct buffer extended = {0};
 	struct buffer held = {0};
+	struct actor_list_writer consumers = {0};
 
 	if (extension && extension->ops->encode(branch->transaction, &extended))
 		state = BRANCH_PREPARED;
 	if (branch->transaction && state == BRANCH_PREPARED)
-		add_held(&held, branch->transaction);
+		add_held(&held, &consumers, branch->transaction);
 	fields_put_number(&record, TAG_STATE, state);
 	fields_put_bytes(&record, TAG_EXTENSION, buffer_slice(&extended));
 	fields_put_number(&record, TAG_DISTRIBUTED_ID, branch->distributed_id);
@@ -79,6 +84,7 @@ void branch_save(struct branch *branch)
 	fields_put_number(&record, TAG_STARTED, (uint64_t)branch->started_ms);
 	fields_put_number(&record, TAG_PREPARED, (uint64_t)branch->prepared_ms);
 	fields_put_bytes(&record, TAG_HELD, buffer_slice(&held));
+	fields_put_bytes(&record, TAG_CONSUMERS, buffer_slice(&consumers.bytes));
 	fields_put_number(&record, TAG_SENDS, branch->ended.sends);
 	fields_put_number(&record, TAG_ACKNOWLEDGEMENTS, branch->ended.acknowledgements);
 	fields_put_bytes(&record, TAG_DESTINATIONS, buffer_slice(&branch->ended.destinations));
@@ -88,6 +94,7 @@ void branch_save(struct branch *branch)
 	buffer_free(&record);
 	buffer_free(&extended);
 	buffer_free(&held);
+	buffer_free(&consumers.bytes);
 }
 
 void branch_save_non_durable_held(struct branch *branch)
@@ -125,9 +132,10 @@ void branch_save_sends(struct branch *branch)
 	buffer_free(&tags);
 }
 
-static bool restore_held(struct transaction *transaction, struct slice encoded)
+static bool restore_held(struct transaction *transaction, const struct field *field)
 {
-	struct reader reader = reader_of(encoded);
+	struct reader reader = reader_of(field[TAG_HELD].bytes);
+	struct actor_list_reader consumers = {.in = reader_of(field[TAG_CONSUMERS].bytes)};
 	bool whole = true;
 
 	while (reader_has_more(&reader)) {
@@ -135,12 +143,15 @@ static bool restore_held(struct transaction *transaction, struct slice encoded)
 			registry_queue(transaction->broker->registry, reader_varint(&reader));
 		uint64_t position = reader_varint(&reader);
 		struct entry *entry = queue ? entry_index_at(&queue->index, position) : NULL;
+		struct blob *consumer = actor_list_next(&consumers);
 
 		if (entry && entry_is_waiting(entry))
-			transaction_add_held(transaction, delivery_restore_held(queue, entry));
+			transaction_add_held(transaction,
+					     delivery_restore_held(queue, entry, consumer));
 		else
 			whole = false;
 	}
+	blob_release(consumers.last);
 	return whole && !reader.failed;
 }
 
@@ -199,7 +210,7 @@ bool branch_restore(struct broker *broker, const struct record *record, slot_set
 	branch->transaction->branch = branch;
 	if (field[TAG_EXTENSION].bytes.length)
 		return restore_extension(branch->transaction, field[TAG_EXTENSION].bytes);
-	return restore_held(branch->transaction, field[TAG_HELD].bytes);
+	return restore_held(branch->transaction, field);
 }
 
 bool branch_restore_send(struct broker *broker, uint64_t record_id, const struct field *field,

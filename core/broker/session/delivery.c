@@ -37,8 +37,9 @@ static void count_failure(struct queue *queue, struct entry *entry, const struct
 static void trace_delivery(const struct queue *queue, const struct entry *entry,
 			   const struct message *message, const struct session *session)
 {
-	bool repeats_ids = entry->provenance ||
-			   broker_now_ms(queue->broker) - entry->arrived_ms >= LONG_WAIT_MS;
+	int64_t sent_ms = MIN(entry->arrived_ms, message->headers.timestamp_ms);
+	bool repeats_ids =
+		entry->provenance || sent_ms <= broker_now_ms(queue->broker) - LONG_WAIT_MS;
 
 	tracing_note(queue, entry,
 		     (struct event){TRACE_DELIVERED, .actor = session->actor,
@@ -161,11 +162,12 @@ void delivery_hold(struct delivery *delivery)
 	set_state(delivery, ENTRY_HELD);
 }
 
-struct delivery *delivery_restore_held(struct queue *queue, struct entry *entry)
+struct delivery *delivery_restore_held(struct queue *queue, struct entry *entry, struct blob *actor)
 {
 	struct delivery *delivery = NEW(struct delivery);
 
 	*delivery = (struct delivery){
+		.actor = blob_retain(actor),
 		.entry_id = entry->id,
 		.entry = {.queue_id = queue->id, .position = entry->position},
 		.redelivery_delay_ms = NO_LIMIT,

@@ -18,7 +18,7 @@ struct delivery {
 	struct link link;          /* in its consumer's `deliveries`, sorted by tag, or `held` */
 	struct consumer *consumer; /* NULL if a transaction holds it and the consumer has closed */
 	uint64_t tag;
-	struct blob *actor; /* the consumer's session; NULL after a restart */
+	struct blob *actor; /* the consumer's session; may be NULL */
 	uint64_t entry_id;
 	struct entry_reference entry;
 	int64_t redelivery_delay_ms;
@@ -61,7 +61,8 @@ void delivery_mark_seen(struct delivery *delivery);
 void delivery_hold(struct delivery *delivery);
 
 /* Creates the held delivery of an entry for a branch that was prepared before a restart. */
-struct delivery *delivery_restore_held(struct queue *queue, struct entry *entry);
+struct delivery *delivery_restore_held(struct queue *queue, struct entry *entry,
+				       struct blob *actor);
 
 /* Returns a held delivery to its consumer after a rollback. The consumer must still be open. */
 void delivery_resume(struct delivery *delivery);

@@ -3,6 +3,7 @@
  * once. What is left to do shows in the send records and the held entries that still exist.
  */
 #include "broker/ingress/send_record.h"
+#include "broker/runtime/actor.h"
 #include "broker/session/branch.h"
 #include "broker/session/pending_commit.h"
 
@@ -10,7 +11,8 @@ enum commit_tag {
 	TAG_SLOT_BIT = 1,
 	TAG_RANGES, /* three varints for each: the queue's id, the first position and the length */
 	TAG_HELD,   /* three varints for each: the queue's id, the position and the entry's id */
-	TAG_SEND_IDS, /* varints: each record's id, less the one before */
+	TAG_SEND_IDS,  /* varints: each record's id, less the one before */
+	TAG_CONSUMERS, /* a list of actors, one for each held entry */
 	TAG_COUNT,
 };
 
@@ -47,6 +49,16 @@ static void add_held(struct buffer *out, const struct pending_commit *commit)
 	}
 }
 
+static void add_consumers(struct buffer *out, const struct pending_commit *commit)
+{
+	struct actor_list_writer consumers = {0};
+
+	array_each(held, &commit->transaction->held)
+		if (!(*held)->refused)
+			actor_list_add(&consumers, (*held)->actor);
+	*out = consumers.bytes;
+}
+
 static void add_send_ids(struct buffer *out, const struct pending_commit *commit)
 {
 	uint64_t previous = 0;
@@ -75,6 +87,7 @@ void pending_commit_save(struct pending_commit *commit)
 	fields_put_number(&record, TAG_SLOT_BIT, commit->slot_bit);
 	put_list(&record, TAG_RANGES, commit, add_ranges);
 	put_list(&record, TAG_HELD, commit, add_held);
+	put_list(&record, TAG_CONSUMERS, commit, add_consumers);
 	put_list(&record, TAG_SEND_IDS, commit, add_send_ids);
 	journal_put_record(&commit->transaction->broker->journal, RECORD_COMMIT, commit->id,
 			   buffer_slice(&record));
@@ -99,8 +112,10 @@ static bool restore_ranges(struct pending_commit *commit, struct reader reader)
 }
 
 /* An entry that was acknowledged before the restart is gone, and another may have its position. */
-static bool restore_held(struct pending_commit *commit, struct reader reader)
+static bool restore_held(struct pending_commit *commit, const struct field *field)
 {
+	struct reader reader = reader_of(field[TAG_HELD].bytes);
+	struct actor_list_reader consumers = {.in = reader_of(field[TAG_CONSUMERS].bytes)};
 	struct transaction *transaction = commit->transaction;
 
 	while (reader_has_more(&reader)) {
@@ -108,13 +123,16 @@ static bool restore_held(struct pending_commit *commit, struct reader reader)
 		uint64_t position = reader_varint(&reader);
 		uint64_t entry_id = reader_varint(&reader);
 		struct entry *entry = queue ? entry_index_at(&queue->index, position) : NULL;
+		struct blob *consumer = actor_list_next(&consumers);
 
 		if (entry && entry->id == entry_id && entry_is_waiting(entry))
-			transaction_add_held(transaction, delivery_restore_held(queue, entry));
+			transaction_add_held(transaction,
+					     delivery_restore_held(queue, entry, consumer));
 		else if (queue)
 			pending_commit_count_acknowledged(commit, queue,
 							  (struct load){.messages = 1});
 	}
+	blob_release(consumers.last);
 	return !reader.failed;
 }
 
@@ -145,7 +163,7 @@ bool pending_commit_restore(struct broker *broker, const struct record *record, 
 	/* The record may be another node's, and ids must go on rising with the ranges. */
 	journal_advance_past_id(&broker->journal, record->id);
 	return restore_ranges(commit, reader_of(field[TAG_RANGES].bytes)) &&
-	       restore_held(commit, reader_of(field[TAG_HELD].bytes)) &&
+	       restore_held(commit, field) &&
 	       restore_send_ids(commit, reader_of(field[TAG_SEND_IDS].bytes));
 }
 

@@ -124,7 +124,7 @@ static void set_sender(struct enqueue *enqueue, const struct session *session,
 	struct send_id send_id = choose_send_id(spec, address, &key);
 
 	enqueue->sender = session->sender;
-	enqueue->actor = blob_retain(session->actor);
+	enqueue->origin.actor = blob_retain(session->actor);
 	if (!send_id.producer.length)
 		return;
 	send_id = send_id_of_user(&name, slice_of(session->principal->name), send_id);

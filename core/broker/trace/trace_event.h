@@ -42,7 +42,7 @@ struct trace_facts {
 	uint8_t previous_priority;
 	uint64_t entry_id;
 	uint64_t message_number; /* the message's id in the store */
-	/* Of a copy, the entry that it was made from. Of an edit, the number of the old message. */
+	/* The entry that a copy or a firing was made from, or the message that an edit replaced. */
 	uint64_t source_id;
 };
 
@@ -54,6 +54,7 @@ struct trace_note {
 	struct blob *actor;            /* may be NULL */
 	const char *cause;             /* may be NULL */
 	const struct message *message; /* if it is given, the event can be found by its ids */
+	struct slice given_id;         /* stands for the message's id, unless it is empty */
 };
 
 /* Borrows its slices. */

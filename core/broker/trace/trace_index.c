@@ -6,7 +6,6 @@
 #include "base/quick_hash.h"
 #include "base/text.h"
 #include "broker/trace/bloom.h"
-#include "message/message_id.h"
 
 enum {
 	ID_BYTES = 512,
@@ -83,16 +82,20 @@ void trace_index_add_filter(const struct trace_index *index, struct buffer *out)
 	bloom_add(out, index->id_hashes.items, index->id_hashes.count);
 }
 
-struct wanted_hashes trace_hash_wanted(struct slice id)
+void trace_hash_wanted(const struct wanted_spellings *wanted, id_set *hashes)
 {
-	id = trace_cut_id(id);
-	return (struct wanted_hashes){.exact = quick_hash(id, 0),
-				      .as_amqp_value = hash_in_lower_case(id)};
+	for (size_t i = 0; i < wanted->count; i++) {
+		id_set_add(hashes, quick_hash(wanted->items[i], 0));
+		id_set_add(hashes, hash_in_lower_case(wanted->items[i]));
+	}
 }
 
-bool trace_filter_may_have(struct slice filter, struct wanted_hashes wanted)
+bool trace_filter_may_have(struct slice filter, const id_set *hashes)
 {
-	return bloom_may_have(filter, wanted.exact) || bloom_may_have(filter, wanted.as_amqp_value);
+	array_each(hash, hashes)
+		if (bloom_may_have(filter, *hash))
+			return true;
+	return false;
 }
 
 void trace_summary_add(struct buffer *out, const struct trace_summary *summary,

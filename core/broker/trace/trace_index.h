@@ -9,6 +9,7 @@
 
 #include "base/buffer.h"
 #include "base/id_set.h"
+#include "message/message_id.h"
 
 enum {
 	TRACE_RECENT_RUNS = 16
@@ -37,14 +38,9 @@ void trace_index_free(struct trace_index *index);
 
 void trace_index_add_filter(const struct trace_index *index, struct buffer *out);
 
-/* The hashes under which a filter has the ids that message_id_matches() this one. */
-struct wanted_hashes {
-	uint64_t exact;
-	uint64_t as_amqp_value;
-};
-
-struct wanted_hashes trace_hash_wanted(struct slice id);
-bool trace_filter_may_have(struct slice filter, struct wanted_hashes wanted);
+/* Adds the hashes under which a filter has the ids that match these spellings, which are cut. */
+void trace_hash_wanted(const struct wanted_spellings *wanted, id_set *hashes);
+bool trace_filter_may_have(struct slice filter, const id_set *hashes);
 
 /* Borrows its slices. A page that is not sealed may have any event. */
 struct trace_summary {

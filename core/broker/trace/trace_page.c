@@ -137,9 +137,10 @@ static void add_parts(struct trace_page_writer *writer, const struct trace_note 
 
 	if (flags & HAS_IDS) {
 		const struct headers *headers = &note->message->headers;
+		struct slice id =
+			headers->message_id.length ? headers->message_id : headers->assigned_id;
 
-		add_id(writer,
-		       headers->message_id.length ? headers->message_id : headers->assigned_id);
+		add_id(writer, note->given_id.length ? note->given_id : id);
 		add_id(writer, headers->correlation_id);
 		writer->last_with_ids = facts->message_number;
 	}

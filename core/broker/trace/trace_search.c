@@ -6,10 +6,13 @@
 
 enum {
 	INDEX_PAGES_PER_READ = 256,
+	/* Of too many events, this many at a time are dropped from the middle. */
+	DROPPED_EVENTS = LIMIT_TRACE_EVENTS / 10,
 };
 
 struct found_event {
 	struct trace_event event; /* first, so that the results can point to it */
+	int64_t order_ms; /* its time or, if that node's clock was set back, the latest before it */
 	uint64_t page_id;
 	size_t number; /* rises within a page */
 	char bytes[];
@@ -32,11 +35,14 @@ struct search_run {
 	int64_t horizon_ms; /* earlier events have expired, though they may still be stored */
 
 	struct blob *wanted; /* an id, or an encoded place */
-	struct wanted_hashes hashes;
+	struct wanted_spellings spellings;
+	id_set hashes;       /* of the spellings, or of the place */
 	size_t wanted_count; /* of departures */
 	int64_t until_ms;    /* likewise */
 	id_set numbers;      /* of messages or entries */
 	size_t numbers_at_start;
+	size_t kept_count;
+	int64_t latest_ms[MAX_NODES]; /* of the events that this pass has kept of each node */
 
 	const struct search_pass *pass;
 	struct page_cursor index;
@@ -72,15 +78,46 @@ static void keep_event(struct search_run *run, const struct trace_page_reader *r
 		move_slice(slices[i], &next);
 	found->event = event;
 	found->page_id = run->page_id;
-	found->number = search->events.count;
+	found->number = run->kept_count++;
+	found->order_ms = event.at_ms;
+	if (!run->pass->descending) {
+		int64_t *latest_ms = &run->latest_ms[run->page_id % MAX_NODES];
+
+		found->order_ms = *latest_ms = MAX(*latest_ms, event.at_ms);
+	}
 	array_push(&search->events, &found->event);
 }
 
-static void drop_events(struct trace_search *search)
+static void drop_events(struct trace_search *search, size_t first, size_t count)
 {
-	array_each(event, &search->events)
-		free(*event);
-	array_free(&search->events);
+	struct trace_event **events = search->events.items;
+
+	if (!count)
+		return;
+	for (size_t i = first; i < first + count; i++)
+		free(events[i]);
+	search->events.count -= count;
+	memmove(events + first, events + first + count,
+		(search->events.count - first) * sizeof(struct trace_event *));
+}
+
+static int compare_events(const void *a, const void *b)
+{
+	const struct found_event *one = *(struct found_event *const *)a;
+	const struct found_event *other = *(struct found_event *const *)b;
+
+	if (one->order_ms != other->order_ms)
+		return one->order_ms < other->order_ms ? -1 : 1;
+	if (one->page_id != other->page_id)
+		return one->page_id < other->page_id ? -1 : 1;
+	return (one->number > other->number) - (one->number < other->number);
+}
+
+static void sort_events(struct trace_search *search)
+{
+	if (search->events.count)
+		qsort(search->events.items, search->events.count, sizeof(struct trace_event *),
+		      compare_events);
 }
 
 /* Notes how far back the trace reaches. False if all of the page has expired. */
@@ -120,9 +157,10 @@ static bool gather_events(struct search_run *run, struct trace_page_reader *read
 			continue;
 		if (run->search->events.count == LIMIT_TRACE_EVENTS) {
 			run->search->truncated = true;
-			return false;
+			drop_events(run->search, LIMIT_TRACE_EVENTS / 2, DROPPED_EVENTS);
 		}
-		id_set_add(&run->numbers, facts->message_number);
+		if (run->numbers.count < LIMIT_TRACE_EVENTS)
+			id_set_add(&run->numbers, facts->message_number);
 		if (facts->kind == TRACE_EDITED)
 			id_set_add(&run->numbers, facts->source_id);
 		keep_event(run, reader);
@@ -132,10 +170,10 @@ static bool gather_events(struct search_run *run, struct trace_page_reader *read
 
 static const struct search_pass *gather_again_if_wider(struct search_run *run)
 {
-	if (run->numbers.count == run->numbers_at_start ||
-	    run->search->events.count == LIMIT_TRACE_EVENTS)
+	if (run->numbers.count == run->numbers_at_start)
 		return NULL;
-	drop_events(run->search);
+	drop_events(run->search, 0, run->search->events.count);
+	memset(run->latest_ms, 0, sizeof(run->latest_ms));
 	return run->pass;
 }
 
@@ -146,20 +184,19 @@ static const struct search_pass gathering = {.index_stream = STREAM_TRACE_SUMMAR
 
 static bool may_have_id(struct search_run *run, struct slice filter)
 {
-	return !filter.length || trace_filter_may_have(filter, run->hashes);
+	return !filter.length || trace_filter_may_have(filter, &run->hashes);
 }
 
 /* Goes from the newest page back. Of a page that has too many, it takes the last. */
 static bool find_numbers(struct search_run *run, struct trace_page_reader *reader)
 {
 	const struct trace_event *event = &reader->event;
-	struct slice id = blob_slice(run->wanted);
 	ARRAY_OF(uint64_t) found = {0};
 
 	while (trace_page_next(reader))
 		if (event->has_ids && event->at_ms >= run->horizon_ms &&
-		    (message_id_matches(event->message_id, id) ||
-		     message_id_matches(event->correlation_id, id)))
+		    (message_id_matches(event->message_id, &run->spellings) ||
+		     message_id_matches(event->correlation_id, &run->spellings)))
 			array_push(&found, event->facts.message_number);
 	for (size_t i = found.count; i-- > 0 && !run->search->truncated;) {
 		if (run->numbers.count < LIMIT_TRACE_MESSAGES)
@@ -186,14 +223,15 @@ static const struct search_pass resolving = {.index_stream = STREAM_TRACE_FILTER
 					     .visit_page = find_numbers,
 					     .end = add_own_number};
 
-/* Goes through all summaries even when it has enough, to learn how far back the trace reaches. */
+/* In a cluster, a page that was opened earlier can still have later events. */
 static bool may_have_departures(struct search_run *run, struct slice index)
 {
 	struct trace_summary summary = trace_summary_decode(index);
+	bool has_enough = run->search->events.count == run->wanted_count && summary.is_sealed &&
+			  summary.last_ms <= run->search->events.items[0]->at_ms;
 
-	return is_current(run, &summary) && run->search->events.count < run->wanted_count &&
-	       summary.first_ms <= run->until_ms &&
-	       trace_summary_may_have_place(&summary, run->hashes.exact);
+	return is_current(run, &summary) && !has_enough && summary.first_ms <= run->until_ms &&
+	       trace_summary_may_have_place(&summary, run->hashes.items[0]);
 }
 
 static bool next_departure(const struct search_run *run, struct trace_page_reader *reader)
@@ -217,6 +255,9 @@ static bool gather_departures(struct search_run *run, struct trace_page_reader *
 	for (; next_departure(run, reader); left--)
 		if (left <= run->wanted_count)
 			keep_event(run, reader);
+	sort_events(run->search);
+	drop_events(run->search, 0,
+		    run->search->events.count - MIN(run->search->events.count, run->wanted_count));
 	return true;
 }
 
@@ -224,18 +265,6 @@ static const struct search_pass departing = {.index_stream = STREAM_TRACE_SUMMAR
 					     .descending = true,
 					     .wants_page = may_have_departures,
 					     .visit_page = gather_departures};
-
-static int compare_events(const void *a, const void *b)
-{
-	const struct found_event *one = *(struct found_event *const *)a;
-	const struct found_event *other = *(struct found_event *const *)b;
-
-	if (one->event.at_ms != other->event.at_ms)
-		return one->event.at_ms < other->event.at_ms ? -1 : 1;
-	if (one->page_id != other->page_id)
-		return one->page_id < other->page_id ? -1 : 1;
-	return (one->number > other->number) - (one->number < other->number);
-}
 
 static void spread_ids(struct trace_search *search)
 {
@@ -268,6 +297,7 @@ static void stop(struct trace_search *search)
 	page_cursor_free(&run->parts);
 	blob_release(run->wanted);
 	array_free(&run->numbers);
+	array_free(&run->hashes);
 	buffer_free(&run->page);
 	free(run);
 	search->run = NULL;
@@ -276,9 +306,7 @@ static void stop(struct trace_search *search)
 static void finish(struct trace_search *search)
 {
 	stop(search);
-	if (search->events.count)
-		qsort(search->events.items, search->events.count, sizeof(struct trace_event *),
-		      compare_events);
+	sort_events(search);
 	spread_ids(search);
 	search->done(search);
 }
@@ -391,7 +419,8 @@ void trace_search_id(struct trace_search *search, struct broker *broker, struct 
 {
 	struct search_run *run = create_run(search, broker, trace_cut_id(id));
 
-	run->hashes = trace_hash_wanted(id);
+	run->spellings = message_id_spellings(blob_slice(run->wanted));
+	trace_hash_wanted(&run->spellings, &run->hashes);
 	start_pass(run, &resolving);
 }
 
@@ -404,7 +433,7 @@ void trace_search_departures(struct trace_search *search, struct broker *broker,
 
 	struct search_run *run = create_run(search, broker, buffer_slice(&place));
 
-	run->hashes.exact = trace_hash_place(buffer_slice(&place));
+	id_set_add(&run->hashes, trace_hash_place(buffer_slice(&place)));
 	run->wanted_count = count;
 	run->until_ms = until_ms;
 	start_pass(run, &departing);
@@ -414,5 +443,6 @@ void trace_search_departures(struct trace_search *search, struct broker *broker,
 void trace_search_free(struct trace_search *search)
 {
 	stop(search);
-	drop_events(search);
+	drop_events(search, 0, search->events.count);
+	array_free(&search->events);
 }

@@ -27,7 +27,7 @@ struct trace_search {
 /* Finds the events of the messages with this message id, correlation id or id of the broker's. */
 void trace_search_id(struct trace_search *search, struct broker *broker, struct slice id);
 
-/* Finds the last events by which a message left the queue up to that time: `count` or more. */
+/* Finds the last `count` events by which a message left the queue, up to that time. */
 void trace_search_departures(struct trace_search *search, struct broker *broker,
 			     struct queue_ref ref, int64_t until_ms, size_t count);
 

@@ -72,7 +72,6 @@ def test_departures_are_listed_newest_first(broker):
         (consumed, "acknowledged"),
     ]
     assert broker.cli("message", "departures", "orders", "--csv").count("\n") == 3
-    assert "at most 1000" in broker.cli("message", "departures", "q", "--limit", 1001, status=2)
 
 
 def test_retained_messages_are_browsed_exported_and_emptied(broker):

@@ -141,6 +141,34 @@ def test_an_amqp_id_is_found_as_its_producer_knows_it(broker):
     assert story(broker, str(wanted)) == story(broker, str(wanted).upper()) == ["sent"]
 
 
+@pytest.mark.parametrize("shown", ["ID:order-1", "ID:AMQP_NO_PREFIX:order-1", "ID:order-1:0:0:0"])
+def test_an_id_is_found_as_a_client_decorates_it(broker, shown):
+    broker.send("orders", "x", message_id="order-1")
+
+    assert story(broker, shown) == ["sent"]
+    assert len(broker.items("search", id=shown)) == 1
+
+
+def test_a_schedule_leads_to_its_firings(broker):
+    repeats = {"AMQ_SCHEDULED_PERIOD": 1, "AMQ_SCHEDULED_REPEAT": 1}
+    broker.send("ticks", "x", message_id="m", properties=repeats)
+
+    def sends():
+        return [event.destination.name for event in broker.trace("m") if event.event == "sent"]
+
+    until(lambda: sends() == ["Penstock.Schedules", "ticks", "ticks"])
+
+
+def test_an_application_is_not_told_of_other_users(broker):
+    shop = broker.add_user("shop", "app")
+    broker.create("orders", retain_ms=60_000)
+    shop.send("orders", "x", message_id="m")
+    broker.consume("orders")
+
+    assert [event.get("user") for event in shop.trace("m")] == ["shop", None, None]
+    assert "consumer" not in shop.retained("orders")[0]
+
+
 @pytest.mark.parametrize(("traced", "count"), [("persistent", 1), ("all", 2), ("off", 0)])
 def test_the_attribute_chooses_the_messages(broker, traced, count):
     broker.create("orders", trace=traced)
@@ -185,3 +213,6 @@ def test_it_says_how_far_back_it_reaches_and_that_it_is_off(broker):
 
     answer = broker.call("GET", "trace", id="m")
     assert (answer.enabled, answer["items"], answer.since) == (False, [], None)
+    until(lambda: broker.call("GET", "broker").history.trace.bytes == 0)
+    broker.call("PATCH", "settings", {"trace.max_bytes": 2**20})
+    until(lambda: broker.trace("m") == [])

@@ -51,6 +51,7 @@ void tracing_note_in(struct broker *broker, struct trace_place place, const stru
 		.actor = event.actor,
 		.cause = event.cause,
 		.message = event.message,
+		.given_id = event.given_id,
 	};
 
 	trace_add(broker, &note);

@@ -15,6 +15,7 @@ struct event {
 	const struct queue *to;        /* the event is traced if either queue asks for that */
 	const struct message *message; /* lets a search for the producer's ids find the entry */
 	uint64_t source_id;            /* see struct trace_facts */
+	struct slice given_id;         /* see struct trace_note */
 	unsigned previous_priority;
 	bool is_followed; /* by the event with which the entry leaves */
 };
