@@ -64,6 +64,9 @@ static json_t *kept_json(const struct kept_state *state, const struct kept_entry
 	struct slice consumer = admin_view_actor(&state->exchange->op, kept->consumer);
 
 	body_text_to_json(json, envelope->message, state->max_body_bytes);
+	if (kept->left_by == LEFT_BY_ACKNOWLEDGED)
+		output_set(json, "delivery_count",
+			   json_integer(envelope_delivery_number(envelope)));
 	output_set(json, "left_at", output_time(kept->left_ms));
 	output_set(json, "left_by", json_string(left_by_names[kept->left_by]));
 	if (consumer.length)
@@ -273,7 +276,8 @@ static void show_retention(struct exchange *exchange)
 	const struct archive *archive = retention_find(queue);
 	json_t *json = set_contents(json_object(), archive);
 
-	output_set(json, "retain_ms", output_duration(queue->destination->attributes.retain_ms));
+	output_set(json, "retain_ms",
+		   output_duration(retention_ms_of(queue) ? retention_ms_of(queue) : -1));
 	output_set(json, "since",
 		   output_time(archive && archive_count(archive) ? archive->state.oldest_ms : 0));
 	reply_json(exchange, MHD_HTTP_OK, json);

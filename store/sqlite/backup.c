@@ -8,7 +8,7 @@ static void begin_copy(struct backup *backup, struct database *source)
 
 	commit_log_get_state(backup->commit_log, &state, NULL);
 
-	uint64_t bytes = state.space.used_bytes + state.spare_bytes;
+	uint64_t bytes = state.space.used_bytes + state.space.spare_bytes;
 
 	if (state.space.free_bytes >= bytes + backup->keep_free_bytes)
 		page_copy_begin(&backup->copy, source, backup->file.path.text);

@@ -57,7 +57,10 @@ static bool may_send_to_targets(const struct admin_op *op, struct slice name,
 bool admin_may_create(const struct admin_op *op, struct queue_ref ref, struct slice attributes,
 		      struct status *status)
 {
-	return registry_find_permanent(op->admin->broker->registry, ref.type, ref.name) ||
+	const struct destination *found =
+		registry_find_permanent(op->admin->broker->registry, ref.type, ref.name);
+
+	return (found && found->configured) ||
 	       (admin_op_require(op, RIGHT_MANAGE, ref, status) &&
 		may_send_to_targets(op, ref.name, attributes, status));
 }

@@ -28,7 +28,8 @@ void admin_pause(struct admin_op *op, struct queue_ref ref, struct pause_command
 struct queue *durable_subscription_put(const struct admin_op *op, struct queue_ref ref,
 				       struct slice selector, bool no_local, struct status *status);
 
-/* Checks the rights that creating the destination with these attributes needs, unless it exists. */
+/* Checks the rights that creating the destination with these attributes needs, unless it is
+ * configured already. */
 bool admin_may_create(const struct admin_op *op, struct queue_ref ref, struct slice attributes,
 		      struct status *status);
 

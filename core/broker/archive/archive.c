@@ -226,7 +226,7 @@ void archive_add(struct broker *broker, struct archive *archive, const struct en
 {
 	struct archive_state *state = &archive->state;
 	struct kept_entry kept = {.number = state->end_number,
-				  .left_ms = MAX(broker_now_ms(broker), state->newest_ms),
+				  .left_ms = broker_now_ms(broker),
 				  .left_by = left_by,
 				  .entry = *entry};
 
@@ -240,6 +240,8 @@ void archive_add(struct broker *broker, struct archive *archive, const struct en
 	archive_page_add(&archive->last_page, &kept, consumer);
 	if (state->first_number == state->end_number)
 		state->oldest_ms = kept.left_ms;
+	if (kept.left_ms < state->newest_ms)
+		state->unordered_before = kept.number;
 	state->newest_ms = kept.left_ms;
 	state->highest_position = MAX(state->highest_position, kept.entry.position);
 	state->end_number++;

@@ -41,9 +41,11 @@ struct archive_state {
 	uint64_t emptied_before; /* lower numbers are hidden, and are being deleted */
 	uint64_t shared_before;  /* the messages of lower numbers may have been replayed */
 	uint64_t body_bytes;
-	int64_t oldest_ms; /* no entry left its queue earlier */
-	int64_t newest_ms;
-	int64_t keep_ms; /* for retention: the `retain_ms` that its queue last had */
+	int64_t oldest_ms; /* when the first entry left its queue, or one that came before it */
+	int64_t newest_ms; /* when the last did */
+	uint64_t unordered_before; /* the clock was set back just before the entry with this number
+				    */
+	int64_t keep_ms;           /* for retention: the `retain_ms` that its queue last had */
 
 	/*
 	 * An entry is kept with its position plus this base, which rises when a queue is made again

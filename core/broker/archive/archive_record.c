@@ -21,6 +21,7 @@ enum archive_tag {
 	TAG_HIGHEST_POSITION,
 	TAG_DROPPED,
 	TAG_GAVE_WAY,
+	TAG_UNORDERED_BEFORE,
 	TAG_COUNT,
 };
 
@@ -46,6 +47,7 @@ void archive_record_encode(const struct archive_record *record, struct buffer *o
 	fields_put_number(out, TAG_HIGHEST_POSITION, state->highest_position);
 	fields_put_number(out, TAG_DROPPED, state->dropped);
 	fields_put_number(out, TAG_GAVE_WAY, (uint64_t)state->gave_way_ms);
+	fields_put_number(out, TAG_UNORDERED_BEFORE, state->unordered_before);
 }
 
 bool archive_record_decode(struct slice bytes, struct archive_record *record)
@@ -73,6 +75,7 @@ bool archive_record_decode(struct slice bytes, struct archive_record *record)
 		.highest_position = field[TAG_HIGHEST_POSITION].number,
 		.dropped = field[TAG_DROPPED].number,
 		.gave_way_ms = (int64_t)field[TAG_GAVE_WAY].number,
+		.unordered_before = field[TAG_UNORDERED_BEFORE].number,
 	};
 	return record->state.first_number && record->state.first_number <= record->state.end_number;
 }

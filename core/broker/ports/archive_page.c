@@ -24,7 +24,7 @@ static void add_entry(struct buffer *out, struct buffer *scratch, const struct k
 	entry_row_encode(&row, scratch);
 	fields_add_varint(out, flags);
 	fields_add_varint(out, kept->left_by);
-	fields_add_varint(out, (uint64_t)(kept->left_ms - previous_ms));
+	fields_add_varint(out, (uint64_t)kept->left_ms - (uint64_t)previous_ms);
 	fields_add_varint(out, kept->entry.id);
 	fields_add_sized(out, buffer_slice(scratch));
 	if (flags & HAS_OTHER_CONSUMER)

@@ -31,7 +31,7 @@ extern const char *const left_by_names[];
 /* Borrows its slices. */
 struct kept_entry {
 	uint64_t number;
-	int64_t left_ms; /* never less than that of the entry before */
+	int64_t left_ms;
 	enum left_by left_by;
 	struct slice consumer; /* an encoded actor, or empty */
 	struct entry entry;    /* without its provenance, when it is decoded */

@@ -146,6 +146,8 @@ struct change {
 struct store_space {
 	uint64_t used_bytes;
 	uint64_t free_bytes; /* on its disk; UINT64_MAX if that is unknown */
+	uint64_t
+		spare_bytes; /* that the store holds unused, and gives back when asked to reclaim */
 };
 
 /* An atomic set of changes. Batches become durable in the order that they were committed. */

@@ -33,7 +33,7 @@ static void add_candidate(struct archive_scan *scan, const struct kept_entry *ke
 	array_push(&scan->candidates, candidate);
 }
 
-/* Entries are in order of time, so the scan can end at the first that is beyond the filter. */
+/* While entries are in order of time, the scan can end at the first that is beyond the filter. */
 static bool is_past_filter(const struct archive_scan *scan, const struct kept_entry *kept)
 {
 	const struct filter_spec *spec = &scan->filter->spec;
@@ -44,8 +44,9 @@ static bool is_past_filter(const struct archive_scan *scan, const struct kept_en
 }
 
 /* Gathers as many as one read of their bodies may bring. */
-static enum cursor_step gather(struct archive_scan *scan)
+static enum cursor_step gather(struct archive_scan *scan, const struct archive *archive)
 {
+	bool is_ordered = archive->state.first_number >= archive->state.unordered_before;
 	size_t body_bytes = 0;
 	struct kept_entry *kept;
 
@@ -56,7 +57,7 @@ static enum cursor_step gather(struct archive_scan *scan)
 
 		if (step != CURSOR_READY)
 			return step;
-		if (is_past_filter(scan, kept))
+		if (is_ordered && is_past_filter(scan, kept))
 			return CURSOR_ENDED;
 		if (kept->left_ms > scan->after_ms && filter_matches_kept(scan->filter, kept)) {
 			add_candidate(scan, kept);
@@ -136,7 +137,7 @@ static enum scan_result advance(struct archive_scan *scan)
 	if (!archive)
 		return SCAN_ENDED;
 	if (!scan->candidates.count) {
-		enum cursor_step step = scan->has_ended ? CURSOR_ENDED : gather(scan);
+		enum cursor_step step = scan->has_ended ? CURSOR_ENDED : gather(scan, archive);
 
 		scan->has_ended = step == CURSOR_ENDED;
 		if (!scan->candidates.count && step != CURSOR_READY)

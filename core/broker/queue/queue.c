@@ -333,10 +333,12 @@ void queue_append(struct queue *queue, struct entry *entry)
 		note_arrival(queue, entry->position);
 }
 
-void queue_put_back(struct queue *queue, struct entry *entry)
+void queue_put_back(struct queue *queue, struct entry *entry, uint64_t old_queue_id)
 {
-	if (entry->position > queue->last_position ||
+	if (old_queue_id != queue->id || entry->position > queue->last_position ||
 	    entry_index_at(&queue->index, entry->position)) {
+		/* At the tail, an old value would pass for the newest. */
+		last_value_clear_key(entry);
 		queue_append(queue, entry);
 		return;
 	}

@@ -180,8 +180,8 @@ void queue_envelope(const struct queue *queue, const struct entry *entry, struct
 /* Takes ownership of an entry that is in no queue, and appends it, or forwards it to the owner. */
 void queue_append(struct queue *queue, struct entry *entry);
 
-/* As queue_append() on the queue's owner, but at the entry's old position if that is free. */
-void queue_put_back(struct queue *queue, struct entry *entry);
+/* As queue_append() on the queue's owner, but at its old position if the entry came from here. */
+void queue_put_back(struct queue *queue, struct entry *entry, uint64_t old_queue_id);
 
 /* Reserves that many positions from `first_position`, which lies beyond every earlier range. */
 void queue_reserve_range(struct queue *queue, struct reserved_range *range, uint64_t first_position,

@@ -76,7 +76,8 @@ uint64_t resources_disk_need_bytes(const struct broker *broker)
 		limits->disk_free_bytes + MIN(limits->disk_free_bytes, (uint64_t)DISK_MARGIN_BYTES);
 	uint64_t for_size = excess_of(space->used_bytes + coming_bytes(broker), most_used_bytes);
 	uint64_t for_free =
-		excess_of(least_free_bytes + 2 * coming_bytes(broker), space->free_bytes);
+		excess_of(excess_of(least_free_bytes + 2 * coming_bytes(broker), space->free_bytes),
+			  space->spare_bytes);
 
 	return MAX(limits->disk_bytes ? for_size : 0, limits->disk_free_bytes ? for_free : 0);
 }

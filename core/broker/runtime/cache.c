@@ -177,8 +177,9 @@ void cache_export(struct cache *cache, struct entry *entry)
 	if (entry->flags & ENTRY_DURABLE) {
 		/* The entry's durable reference moves with it. */
 	} else if (cached && cached->memory_only) {
-		cached->memory_only--;
-		put(cache, cached, 1, 0);
+		/* The others get their references too, so that the message is written only once. */
+		put(cache, cached, 1, cached->memory_only - 1);
+		cached->memory_only = 0;
 	} else {
 		journal_change_refs(
 			cache->journal, CHANGE_ADD_REFS,

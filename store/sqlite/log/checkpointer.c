@@ -36,7 +36,7 @@ static void take_step(void *context, struct list *steps)
 	(void)steps;
 	commit_log_get_state(log, &state, NULL);
 
-	bool has_spare = state.spare_bytes > SPARE_BYTES;
+	bool has_spare = state.space.spare_bytes > SPARE_BYTES;
 	bool shrinks = checkpointer->shrink_requested || (has_spare && checkpointer->quiet);
 
 	if (commit_log_await_apply_due(log, shrinks ? 0 : checkpointer->tick_ms)) {
@@ -101,7 +101,7 @@ void checkpointer_poll(struct checkpointer *checkpointer, const struct commit_lo
 		link_remove(&checkpointer->step);
 		checkpointer->working = false;
 	}
-	if (state->has_unapplied || state->spare_bytes > SPARE_BYTES ||
+	if (state->has_unapplied || state->space.spare_bytes > SPARE_BYTES ||
 	    checkpointer->shrink_requested)
 		submit_step(checkpointer);
 }

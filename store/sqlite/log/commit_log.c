@@ -320,8 +320,8 @@ bool commit_log_get_state(struct commit_log *log, struct commit_log_state *state
 		.space = {(uint64_t)MAX((int64_t)log->tables.used_bytes + growth_bytes, 0),
 			  log->free_bytes == UINT64_MAX
 				  ? UINT64_MAX
-				  : log->free_bytes - MIN(log->free_bytes, needed_bytes)},
-		.spare_bytes = log->tables.spare_bytes,
+				  : log->free_bytes - MIN(log->free_bytes, needed_bytes),
+			  log->tables.spare_bytes},
 		.changes = log->changes,
 		.has_unapplied = log->usage[0].bytes || log->usage[1].bytes,
 	};

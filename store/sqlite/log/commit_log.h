@@ -57,7 +57,6 @@ void commit_log_interrupt_wait(struct commit_log *log);
 
 struct commit_log_state {
 	struct store_space space; /* estimated for when every commit has been applied */
-	uint64_t spare_bytes;     /* in free pages of the database */
 	uint64_t changes;         /* appended since the log was opened */
 	bool has_unapplied;
 };

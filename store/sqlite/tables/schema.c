@@ -125,12 +125,18 @@ struct commit_key schema_check(struct database *database)
 	return last;
 }
 
+static bool has_pages(struct database *database)
+{
+	return database_query_number(database,
+				     "SELECT count(*) FROM sqlite_schema WHERE name = 'pages'");
+}
+
 static void upgrade(struct database *database, const char *directory)
 {
 	int64_t version = database_query_number(database, "PRAGMA user_version");
 	char name[64];
 
-	if (database_failed(database) || version == FORMAT_VERSION)
+	if (database_failed(database) || has_pages(database))
 		return;
 	snprintf(name, sizeof(name), "format-%" PRId64 ".backup", version);
 	if (!page_copy_to_file(database, path_in(directory, name).text, &database->failure))
@@ -145,7 +151,7 @@ static void upgrade(struct database *database, const char *directory)
 
 void schema_read_as_current(struct database *database)
 {
-	if (database_query_number(database, "PRAGMA user_version") < FORMAT_VERSION)
+	if (!has_pages(database))
 		database_execute(database,
 				 "PRAGMA temp_store = MEMORY; CREATE TEMP TABLE " PAGES_TABLE);
 }

@@ -71,6 +71,45 @@ def test_a_deleted_queue_returns_with_its_attributes(broker):
     assert broker.show("orders").attributes.max_messages == 7
 
 
+def test_a_queue_that_a_client_has_made_again_gets_its_attributes_and_loses_nothing(broker):
+    broker.create("prices", last_value_key="k", retain_ms=60_000)
+    broker.send("prices", "consumed")
+    broker.consume("prices")
+    broker.send("prices", "old", properties={"k": "x"})
+    broker.delete("prices", force=True)
+    broker.send("prices", "plain")
+    broker.restart()
+
+    broker.restore(broker.items("trash")[0])
+
+    assert broker.show("prices").attributes.retain_ms == 60_000
+    assert [message.body for message in broker.retained("prices")] == ["consumed"]
+
+
+def test_a_restored_old_value_does_not_replace_a_newer_one(broker):
+    for value in ("old", "new"):
+        broker.create("prices", last_value_key="k")
+        broker.send("prices", value, properties={"k": "x"})
+        if value == "old":
+            broker.delete("prices", force=True)
+
+    broker.restore(broker.items("trash")[0])
+
+    assert texts(broker.consumer("prices").drain()) == ["new", "old"]
+
+
+def test_a_refused_restore_makes_no_queue(broker):
+    broker.send("orders", "a", "b")
+    broker.configure("orders", max_messages=1)
+    broker.delete("orders", force=True)
+    (item,) = broker.items("trash")
+
+    broker.try_call("POST", f"trash/{item.id}/restore", {"mark": "junk"})
+
+    assert not broker.exists("orders")
+    assert broker.restore(item).done == 2
+
+
 def test_a_deleted_topic_returns_subscription_by_subscription(broker):
     broker.create(subscription("news", "all"))
     broker.create(subscription("news", "c:urgent"), selector="JMSPriority > 5")

@@ -308,8 +308,6 @@ static void start_round(struct pruning *pruning)
 	limit_trash(pruning);
 	if (broker_steady_ms(broker) >= pruning->disk_settled_ms)
 		pruning->disk_need_bytes = resources_disk_need_bytes(broker);
-	if (pruning->disk_need_bytes && pruning_reclaimable_bytes(broker))
-		broker->queues->disk_was_full = true;
 	pruning->has_dropped = false;
 	pruning->next_review_ms = broker_steady_ms(broker) + REVIEW_MS;
 	set_cutoffs(pruning);

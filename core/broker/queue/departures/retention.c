@@ -1,6 +1,8 @@
 #include "broker/queue/departures/retention.h"
 
-static int64_t retain_ms_of(const struct queue *queue)
+#include "broker/queue/resources.h"
+
+int64_t retention_ms_of(const struct queue *queue)
 {
 	int64_t retain_ms = queue->destination->attributes.retain_ms;
 
@@ -21,10 +23,10 @@ struct archive *retention_find(const struct queue *queue)
 
 int64_t retention_keep_ms(struct broker *broker, struct archive *archive)
 {
-	const struct queue *queue = registry_find_queue(broker->registry, archive->ref);
+	const struct queue *queue = registry_queue(broker->registry, archive->state.queue_id);
 
-	if (queue && queue->durable && archive->state.keep_ms != retain_ms_of(queue)) {
-		archive->state.keep_ms = retain_ms_of(queue);
+	if (queue && archive->state.keep_ms != retention_ms_of(queue)) {
+		archive->state.keep_ms = retention_ms_of(queue);
 		archive_touch(broker, archive);
 	}
 	return broker->options.history.retention_bytes ? archive->state.keep_ms : 0;
@@ -41,9 +43,25 @@ static struct archive *obtain_archive(struct queue *queue)
 		archive->state.queue_id = queue->id;
 		archive->state.position_base = archive->state.highest_position;
 	}
-	archive->state.keep_ms = retain_ms_of(queue);
+	archive->state.keep_ms = retention_ms_of(queue);
 	queue->retention_id = archive->id;
 	return archive;
+}
+
+/* A full disk holds up only persistent sends, so the others must not be written to it. */
+static bool retains(struct queue *queue, const struct entry *entry)
+{
+	if (!retention_ms_of(queue))
+		return false;
+	if (entry->flags & ENTRY_DURABLE ||
+	    !resources_disk_is_full(queue->broker, entry->body_bytes))
+		return true;
+
+	struct archive *archive = obtain_archive(queue);
+
+	archive->state.dropped++;
+	archive->state.gave_way_ms = broker_now_ms(queue->broker);
+	return false;
 }
 
 static void keep(struct queue *queue, struct entry *entry, enum departure departure,
@@ -64,7 +82,7 @@ static void keep(struct queue *queue, struct entry *entry, enum departure depart
 void retention_remove(struct queue *queue, struct entry *entry, enum departure departure,
 		      struct blob *consumer)
 {
-	if (!retain_ms_of(queue)) {
+	if (!retains(queue, entry)) {
 		queue_remove(queue, entry, departure);
 		return;
 	}
@@ -79,7 +97,7 @@ void retention_keep_copy(struct queue *queue, struct entry *entry, enum departur
 {
 	bool is_durable = entry->flags & ENTRY_DURABLE;
 
-	if (!retain_ms_of(queue))
+	if (!retains(queue, entry))
 		return;
 	entry->flags |= ENTRY_SHARED;
 

@@ -17,8 +17,12 @@ void retention_remove(struct queue *queue, struct entry *entry, enum departure d
 /* If the queue retains, keeps a copy of an entry that is about to become a dead letter. */
 void retention_keep_copy(struct queue *queue, struct entry *entry, enum departure departure);
 
+/* The queue's `retain_ms`, or 0 if it retains nothing. */
+int64_t retention_ms_of(const struct queue *queue);
+
 /* The queue's archive, or NULL. */
 struct archive *retention_find(const struct queue *queue);
 
-/* How long the archive keeps its entries. It is 0 once its queue has stopped retaining. */
+/* How long the archive keeps its entries. It is 0 once the queue that filled it has stopped
+ * retaining. */
 int64_t retention_keep_ms(struct broker *broker, struct archive *archive);

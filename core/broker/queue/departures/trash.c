@@ -144,9 +144,7 @@ static struct destination *obtain_destination(struct broker *broker, struct queu
 	struct attribute_change change = {.properties = definition[TAG_ATTRIBUTES].bytes,
 					  .replaces = true};
 
-	if (found)
-		return found;
-	if (definition[TAG_CONFIGURED].number)
+	if (definition[TAG_CONFIGURED].number && !(found && found->configured))
 		return policies_configure(broker,
 					  (struct queue_ref){.type = ref.type, .name = ref.name},
 					  change, status);
@@ -157,21 +155,19 @@ static struct destination *obtain_destination(struct broker *broker, struct queu
 struct queue *trash_obtain_queue(struct broker *broker, const struct archive *archive,
 				 struct status *status)
 {
-	struct queue *queue = trash_find_queue(broker, archive);
 	struct field field[TAG_COUNT];
 	struct selector *selector;
 
-	if (queue)
-		return queue;
 	fields_read(blob_slice(archive->definition), field, TAG_COUNT);
 
 	struct destination *destination = obtain_destination(broker, archive->ref, field, status);
 	struct subscription_spec spec = {.id = archive->ref.subscription,
 					 .client_id = field[TAG_CLIENT_ID].bytes,
 					 .no_local = field[TAG_NO_LOCAL].number};
+	struct queue *queue = destination ? trash_find_queue(broker, archive) : NULL;
 
-	if (!destination || destination->type == DESTINATION_QUEUE)
-		return destination ? destination_own_queue(destination) : NULL;
+	if (!destination || queue)
+		return queue;
 	if (!selector_parse(field[TAG_SELECTOR].bytes, &selector, status))
 		return NULL;
 	return subscription_create_durable(destination, &spec, selector);

@@ -42,7 +42,10 @@ struct queue *trash_find_queue(const struct broker *broker, const struct archive
 /* The attributes that the archive's destination set itself, as a list of properties. Borrowed. */
 struct slice trash_attributes(const struct archive *archive);
 
-/* As trash_find_queue(), but makes the queue again as it was, if there is none. NULL if refused. */
+/*
+ * As trash_find_queue(), but makes the queue again as it was, if there is none. A destination that
+ * a client has made meanwhile gets the old attributes. NULL if that is refused.
+ */
 struct queue *trash_obtain_queue(struct broker *broker, const struct archive *archive,
 				 struct status *status);
 

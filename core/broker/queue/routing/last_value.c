@@ -80,6 +80,19 @@ void last_value_set_key(const struct queue *queue, struct entry *entry,
 	buffer_free(&key);
 }
 
+void last_value_clear_key(struct entry *entry)
+{
+	struct blob *before = entry->provenance;
+	struct provenance provenance;
+
+	if (!key_of(entry).length)
+		return;
+	provenance_decode(before, &provenance);
+	provenance.last_value = (struct slice){0};
+	entry->provenance = provenance_encode(&provenance);
+	blob_release(before);
+}
+
 static void discard(struct queue *queue, struct entry *entry)
 {
 	queue->destination->totals.discarded++;

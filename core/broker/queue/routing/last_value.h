@@ -40,3 +40,6 @@ bool last_value_discard_if_stale(struct queue *queue, struct entry *entry);
 /* Steps of an entry's arrival in the queue, and of its departure. */
 void last_value_enter(struct queue *queue, const struct entry *entry);
 void last_value_leave(struct queue *queue, const struct entry *entry);
+
+/* Makes an entry that is in no queue one that neither replaces nor is replaced. */
+void last_value_clear_key(struct entry *entry);

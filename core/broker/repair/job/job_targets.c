@@ -130,7 +130,8 @@ bool job_targets_reserve(struct job *job, struct status *status)
 	array_each(reservation, &targets->reservations) {
 		const struct queue *queue = registry_queue(registry, (*reservation)->queue_id);
 
-		if (queue && !job->accepted && !check_fits(queue, *reservation, status))
+		if (queue && !job->accepted && !job->ignores_limits &&
+		    !check_fits(queue, *reservation, status))
 			return false;
 	}
 	targets->reserved = !job->report.spec.dry_run;

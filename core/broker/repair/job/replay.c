@@ -12,7 +12,7 @@
 
 static bool prepare(struct job *job, struct queue *source, struct status *status)
 {
-	if (source->destination->attributes.retain_ms == NO_LIMIT)
+	if (source->destination->attributes.retain_ms == NO_LIMIT && !retention_find(source))
 		return status_fail(status, STATUS_WRONG_STATE,
 				   "%s retains no messages, so there are none to replay; set its "
 				   "retain_ms.",

@@ -5,6 +5,7 @@
  */
 #include "broker/queue/departures/tracing.h"
 #include "broker/queue/departures/trash.h"
+#include "broker/queue/resources.h"
 #include "broker/repair/job/archive_job.h"
 #include "broker/repair/job/job_targets.h"
 
@@ -23,11 +24,25 @@ static struct archive *require_archive(const struct broker *broker, const struct
 	return NULL;
 }
 
+/* A queue that is made again only gets what it had, so its limits are no reason to refuse. */
 static struct queue *find_source(struct job *job, struct status *status)
 {
-	const struct archive *archive = require_archive(job->broker, &job->report.spec, status);
+	struct broker *broker = job->broker;
+	const struct archive *archive = require_archive(broker, &job->report.spec, status);
 
-	return archive ? trash_obtain_queue(job->broker, archive, status) : NULL;
+	if (!archive || !archive_job_prepare(job, archive, status))
+		return NULL;
+	if (!resources_have_room(broker, archive_count(archive))) {
+		job_refuse_for_memory(archive_count(archive), status);
+		return NULL;
+	}
+
+	struct queue *existing = trash_find_queue(broker, archive);
+
+	job->ignores_limits = !existing;
+	if (existing && (job->report.spec.dry_run || existing->destination->job_id))
+		return existing;
+	return trash_obtain_queue(broker, archive, status);
 }
 
 bool job_preview_restore(struct broker *broker, const struct job_spec *spec,
@@ -61,13 +76,6 @@ bool job_preview_restore(struct broker *broker, const struct job_spec *spec,
 	free(report.mark);
 	match_set_free(&counted);
 	return true;
-}
-
-static bool prepare_restore(struct job *job, struct queue *source, struct status *status)
-{
-	return archive_job_prepare(job, trash_find(job->broker, job->report.spec.trash_id),
-				   status) &&
-	       job_prepare_target(job, source, status);
 }
 
 static bool prepare_priorities(struct job *job, struct queue *source, struct status *status)
@@ -145,10 +153,7 @@ static enum job_skip restore_entry(struct job *job, struct queue *source, const 
 
 	tracing_note(source, entry, (struct event){TRACE_RESTORED, .actor = job_actor(job)});
 	job_targets_use_room(job, source, entry);
-	if (archive->state.queue_id == source->id)
-		queue_put_back(source, entry);
-	else
-		queue_append(source, entry);
+	queue_put_back(source, entry, archive->state.queue_id);
 	return SKIP_NONE;
 }
 
@@ -213,7 +218,7 @@ static void run_priorities(struct job *job, struct queue *source)
 
 const struct job_action_ops restore_action = {
 	.find_source = find_source,
-	.prepare = prepare_restore,
+	.prepare = job_prepare_target,
 	.resume = job_lock_target,
 	.finish = job_unlock_target,
 	.reserve = job_reserve_new_entries,

@@ -64,6 +64,7 @@ struct job {
 	uint64_t paced_from_done;
 
 	struct job_targets *targets;
+	bool ignores_limits;              /* of its targets */
 	struct archive_job *from_archive; /* see archive_job.h; else NULL */
 	struct blob *actor;               /* see job_actor() */
 };
