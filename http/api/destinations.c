@@ -216,7 +216,17 @@ static void show_history(struct exchange *exchange)
 		return;
 	}
 	admin_chart(admin, ONE_METER(view.meter), view.load.messages, span, &chart);
-	reply_json(exchange, MHD_HTTP_OK, chart_json(&chart, admin_now_ms(admin)));
+
+	json_t *history = chart_json(&chart, admin_now_ms(admin));
+
+	/* A topic delivers nothing itself. Its subscriptions do. */
+	if (view.ref.type == DESTINATION_QUEUE || view.ref.subscription.data) {
+		struct duration_chart durations;
+
+		admin_chart_durations(admin, view.meter, span, chart.count, &durations);
+		chart_json_add_durations(history, &durations);
+	}
+	reply_json(exchange, MHD_HTTP_OK, history);
 }
 
 static void put_destination(struct exchange *exchange)
@@ -354,9 +364,9 @@ static const struct shape shapes[] = {
 	{"DestinationRef", .fields = "type:DestinationType name:string subscription~string"},
 	{"Pause", .fields = "state:PauseState by:string at:time reason:string?"},
 	{"Rates", .fields = "in:number/sum out:number/sum"},
-	{"History",
-	 .fields =
-		 "start:time step_ms:integer depth:[]integer/sum in:[]number/sum out:[]number/sum"},
+	{"Durations", .fields = "messages:[]integer mean_ms:[]number longest_ms:[]integer"},
+	{"History", .fields = "start:time step_ms:integer depth:[]integer/sum in:[]number/sum "
+			      "out:[]number/sum waiting~Durations with_consumer~Durations"},
 	{"Finding", .fields = "cause:Cause sentence:string attention:boolean remedy:string? "
 			      "place:DestinationRef? messages:integer for_ms:integer until~time "
 			      "pause~Pause connection~id peer~string transaction~id job~id "
@@ -416,7 +426,9 @@ static const struct http_route routes[] = {
 	 .summary = "Resume a paused destination or subscription.", .fields = "scope reason",
 	 .response = "P", .audited = true, .owner = &destination_owner},
 	{"GET", "P/history", show_history, ON(OBSERVE),
-	 .summary = "Get the history of the depth and rates of a destination or a subscription.",
+	 .summary =
+		 "Get the history of the depth and rates of a destination or a subscription. "
+		 "Except for a topic, it also has the time waiting and the time with the consumer.",
 	 .parameters = "span", .response = "History", .owner = &destination_owner},
 	{"GET", "attributes", list_attributes, LOGIN,
 	 .summary = "Describe the attributes of destinations, factories or bridges.",

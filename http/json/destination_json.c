@@ -27,15 +27,16 @@ static json_t *totals_json(const struct totals *totals)
 			 output_count(totals->discarded));
 }
 
-/* Rounds up to 64ths, which print in few digits. A very low rate stays above zero. */
-static json_t *rate_json(double rate)
+/* Rounds up to 64ths, which print in few digits. A very small number stays above zero. */
+static json_t *fraction_json(double number)
 {
-	return json_real(ceil(rate * 64) / 64);
+	return json_real(ceil(number * 64) / 64);
 }
 
 json_t *rates_json(struct rates rates)
 {
-	return json_pack("{s:o, s:o}", "in", rate_json(rates.in), "out", rate_json(rates.out));
+	return json_pack("{s:o, s:o}", "in", fraction_json(rates.in), "out",
+			 fraction_json(rates.out));
 }
 
 json_t *chart_json(const struct chart *chart, int64_t now_ms)
@@ -48,12 +49,36 @@ json_t *chart_json(const struct chart *chart, int64_t now_ms)
 		struct rates rates = chart_rates_at(chart, i, now_ms);
 
 		json_array_append_new(depth, output_count(chart->depths[i]));
-		json_array_append_new(in, rate_json(rates.in));
-		json_array_append_new(out, rate_json(rates.out));
+		json_array_append_new(in, fraction_json(rates.in));
+		json_array_append_new(out, fraction_json(rates.out));
 	}
 	return json_pack("{s:o, s:I, s:o, s:o, s:o}", "start", output_time(chart->first_ms),
 			 "step_ms", (json_int_t)chart->step_ms, "depth", depth, "in", in, "out",
 			 out);
+}
+
+static json_t *durations_json(const struct durations *steps, size_t count)
+{
+	json_t *messages = json_array();
+	json_t *mean = json_array();
+	json_t *longest = json_array();
+
+	for (size_t i = 0; i < count; i++) {
+		double mean_ms = (double)steps[i].sum_ms / (double)MAX(steps[i].count, 1);
+
+		json_array_append_new(messages, output_count(steps[i].count));
+		json_array_append_new(mean, fraction_json(mean_ms));
+		json_array_append_new(longest, output_count(steps[i].longest_ms));
+	}
+	return json_pack("{s:o, s:o, s:o}", "messages", messages, "mean_ms", mean, "longest_ms",
+			 longest);
+}
+
+void chart_json_add_durations(json_t *history, const struct duration_chart *chart)
+{
+	output_set(history, "waiting", durations_json(chart->steps[STAGE_WAITING], chart->count));
+	output_set(history, "with_consumer",
+		   durations_json(chart->steps[STAGE_WITH_CONSUMER], chart->count));
 }
 
 static json_t *trend_json(const struct chart *chart)

@@ -15,3 +15,6 @@ json_t *destination_stats_json(const struct admin *admin, const struct queue_vie
 
 json_t *rates_json(struct rates rates);
 json_t *chart_json(const struct chart *chart, int64_t now_ms);
+
+/* Adds the durations to what chart_json() gave. */
+void chart_json_add_durations(json_t *history, const struct duration_chart *chart);

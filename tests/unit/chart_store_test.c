@@ -126,3 +126,40 @@ TEST(charts_of_many_queues_are_saved_a_few_in_each_commit)
 	assert_int_equal(rig.broker->registry->all.count, QUEUES);
 	rig_stop(&rig);
 }
+
+static struct duration_chart durations_of_last_day_step(struct rig *rig)
+{
+	struct duration_chart chart;
+
+	meter_chart_durations(&rig_queue(rig, "q")->meter, SPAN_DAY, 1, rig->now_ms, &chart);
+	return chart;
+}
+
+TEST(wait_of_a_retry_begins_when_its_delay_ends)
+{
+	struct answer settled;
+	struct client client;
+	struct rig rig;
+
+	rig_start(&rig);
+	send_one(&rig, true);
+	rig_configure(&rig, "q", "redelivery_delay_ms", "1000");
+	pass(&rig, 300);
+	client_open(&client, &rig);
+	client_consume(&client, "q", 1);
+	pass(&rig, 0);
+	client_settle_last(&client, "no", answer_of(&settled));
+	pass(&rig, 1000);
+	pass(&rig, 40);
+	client_settle_last(&client, NULL, answer_of(&settled));
+	rig_settle(&rig);
+
+	struct duration_chart chart = durations_of_last_day_step(&rig);
+
+	assert_int_equal(chart.steps[STAGE_WAITING][0].count, 2);
+	assert_int_equal(chart.steps[STAGE_WAITING][0].sum_ms, 300);
+	assert_int_equal(chart.steps[STAGE_WITH_CONSUMER][0].count, 1);
+	assert_int_equal(chart.steps[STAGE_WITH_CONSUMER][0].sum_ms, 40);
+	client_close(&client);
+	rig_stop(&rig);
+}

@@ -102,6 +102,12 @@ void admin_chart(const struct admin *admin, struct meters meters, uint64_t depth
 	chart->first_ms += broker->clock.wall_offset_ms;
 }
 
+void admin_chart_durations(const struct admin *admin, const struct meter *meter,
+			   enum chart_span span, size_t count, struct duration_chart *chart)
+{
+	meter_chart_durations(meter, span, count, broker_steady_ms(admin->broker), chart);
+}
+
 void admin_view_trend(const struct admin *admin, const struct meter *meter, uint64_t depth,
 		      struct queue_trend *trend)
 {

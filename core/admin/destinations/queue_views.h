@@ -58,6 +58,10 @@ bool admin_view_queue(const struct admin_op *op, struct queue_ref ref, struct qu
 void admin_chart(const struct admin *admin, struct meters meters, uint64_t depth,
 		 enum chart_span span, struct chart *chart);
 
+/* Charts the durations of a meter taken from a view, in the last `count` steps. */
+void admin_chart_durations(const struct admin *admin, const struct meter *meter,
+			   enum chart_span span, size_t count, struct duration_chart *chart);
+
 /* How fast a queue is filling or draining. */
 struct queue_trend {
 	struct rates rates;

@@ -59,11 +59,6 @@ static struct meter_moment moment_of(const struct broker *broker)
 				     .wall_offset_ms = broker->clock.wall_offset_ms};
 }
 
-static uint64_t count_of(const struct meter *meter)
-{
-	return meter->total.in + meter->total.out;
-}
-
 /* Returns the units of work. Saves nothing if the disk is full, to leave the room for messages. */
 static size_t save(struct broker *broker, struct chart_source source)
 {
@@ -71,7 +66,7 @@ static size_t save(struct broker *broker, struct chart_source source)
 	struct buffer steps = {0};
 	struct buffer record = {0};
 
-	if (meter->saved_count == count_of(meter) || !broker->options.chart_save_ms ||
+	if (!meter->has_changed || !broker->options.chart_save_ms ||
 	    resources_disk_is_full(broker, 0))
 		return 1;
 	meter_encode(meter, moment_of(broker), &steps);
@@ -82,7 +77,7 @@ static size_t save(struct broker *broker, struct chart_source source)
 		&record, TAG_SINCE,
 		(uint64_t)(broker->queues->charts.since_ms + broker->clock.wall_offset_ms));
 	journal_put_record(&broker->journal, source.kind, source.id, buffer_slice(&record));
-	meter->saved_count = count_of(meter);
+	meter->has_changed = false;
 	meter->is_stored = true;
 	buffer_free(&steps);
 	buffer_free(&record);
@@ -163,7 +158,7 @@ static void restore(struct broker *broker, struct chart_source source, const str
 
 	if (meter_decode(meter, field[TAG_STEPS].bytes, depth_change, moment_of(broker)))
 		broker->queues->charts.since_ms = MIN(broker->queues->charts.since_ms, since_ms);
-	meter->saved_count = depth_change ? UINT64_MAX : count_of(meter);
+	meter->has_changed = depth_change != 0;
 	meter->is_stored = true;
 }
 

@@ -2,7 +2,7 @@
  * Stores the meters, so that charts survive a restart and move with a queue to another node. Loop
  * thread.
  *
- * Each meter is one record of a few KiB at most. Meters that have changed are saved every
+ * Each meter is one record of about 10 KiB at most. Meters that have changed are saved every
  * `chart_save_ms`, a few at a time, at a stop, and before their slot moves. This adds nothing to
  * the cost of counting, and an idle destination writes nothing.
  */

@@ -3,6 +3,7 @@
 #include "base/fields.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
 	RATE_STEPS = 4,
@@ -26,12 +27,14 @@ struct meter_step {
 	int64_t number; /* negative if it began before the steady clock did */
 	struct flow flow;
 	int64_t correction; /* a change of depth that no flow explains */
+	struct durations durations[STAGE_COUNT];
 };
 
 struct series {
-	struct buffer closed; /* four varints for each step */
+	struct buffer closed; /* a few varints for each step */
 	int64_t open_step;
 	struct flow total_before; /* the meter's total when the open step began */
+	struct durations open_durations[STAGE_COUNT];
 };
 
 void meter_free(struct meter *meter)
@@ -42,6 +45,33 @@ void meter_free(struct meter *meter)
 	*meter = (struct meter){0};
 }
 
+static struct durations read_durations(struct reader *reader)
+{
+	struct durations durations = {.count = reader_varint(reader)};
+
+	if (durations.count) {
+		durations.sum_ms = reader_varint(reader);
+		durations.longest_ms = reader_varint(reader);
+	}
+	return durations;
+}
+
+static void write_durations(struct buffer *out, struct durations durations)
+{
+	fields_add_varint(out, durations.count);
+	if (durations.count) {
+		fields_add_varint(out, durations.sum_ms);
+		fields_add_varint(out, durations.longest_ms);
+	}
+}
+
+static void add_durations(struct durations *sum, struct durations more)
+{
+	sum->count += more.count;
+	sum->sum_ms += more.sum_ms;
+	sum->longest_ms = MAX(sum->longest_ms, more.longest_ms);
+}
+
 static struct meter_step read_step(struct reader *reader)
 {
 	struct meter_step step;
@@ -50,25 +80,46 @@ static struct meter_step read_step(struct reader *reader)
 	step.flow.in = reader_varint(reader);
 	step.flow.out = reader_varint(reader);
 	step.correction = (int64_t)reader_varint(reader);
+	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
+		step.durations[stage] = read_durations(reader);
 	return step;
+}
+
+static bool is_empty(const struct meter_step *step)
+{
+	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
+		if (step->durations[stage].count)
+			return false;
+	return !step->flow.in && !step->flow.out && !step->correction;
 }
 
 /* Leaves out a step in which nothing happened. */
 static void write_step(struct buffer *out, struct meter_step step)
 {
-	if (!step.flow.in && !step.flow.out && !step.correction)
+	if (is_empty(&step))
 		return;
 	fields_add_varint(out, (uint64_t)step.number);
 	fields_add_varint(out, step.flow.in);
 	fields_add_varint(out, step.flow.out);
 	fields_add_varint(out, (uint64_t)step.correction);
+	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
+		write_durations(out, step.durations[stage]);
 }
 
 static struct meter_step open_step_of(const struct series *series, struct flow total)
 {
-	return (struct meter_step){.number = series->open_step,
-				   .flow.in = total.in - series->total_before.in,
-				   .flow.out = total.out - series->total_before.out};
+	struct meter_step step = {.number = series->open_step,
+				  .flow.in = total.in - series->total_before.in,
+				  .flow.out = total.out - series->total_before.out};
+
+	memcpy(step.durations, series->open_durations, sizeof(step.durations));
+	return step;
+}
+
+static void empty_open_step(struct series *series, struct flow total)
+{
+	series->total_before = total;
+	memset(series->open_durations, 0, sizeof(series->open_durations));
 }
 
 static void forget_before(struct series *series, int64_t first_step)
@@ -94,7 +145,7 @@ static void close_steps(struct meter *meter, int64_t now_ms)
 		write_step(&series->closed, open_step_of(series, meter->total));
 		forget_before(series, step - spans[span].steps + 1);
 		series->open_step = step;
-		series->total_before = meter->total;
+		empty_open_step(series, meter->total);
 	}
 	meter->closes_ms = (meter->series->open_step + 1) * spans->step_ms;
 }
@@ -105,6 +156,19 @@ void meter_count(struct meter *meter, struct flow flow, int64_t now_ms)
 		close_steps(meter, now_ms);
 	meter->total.in += flow.in;
 	meter->total.out += flow.out;
+	meter->has_changed = true;
+}
+
+void meter_time(struct meter *meter, enum stage stage, int64_t duration_ms, int64_t now_ms)
+{
+	uint64_t ms = (uint64_t)MAX(duration_ms, 0);
+
+	if (now_ms >= meter->closes_ms)
+		close_steps(meter, now_ms);
+	for (enum chart_span span = 0; span < SPAN_COUNT; span++)
+		add_durations(&meter->series[span].open_durations[stage],
+			      (struct durations){.count = 1, .sum_ms = ms, .longest_ms = ms});
+	meter->has_changed = true;
 }
 
 /* The encoding is the wall clock's offset, and then the sized steps of each span. */
@@ -157,7 +221,7 @@ bool meter_decode(struct meter *meter, struct slice bytes, int64_t depth_change,
 		struct series *series = &meter->series[span];
 
 		intact &= decode_series(series, span, reader_sized(&reader), shift_ms);
-		series->total_before = meter->total;
+		empty_open_step(series, meter->total);
 		write_step(&series->closed, (struct meter_step){.number = series->open_step,
 								.correction = depth_change});
 	}
@@ -208,6 +272,31 @@ void meter_chart(struct meters meters, enum chart_span span, uint64_t depth, int
 		/* Clamp, since messages that moved to another node were never counted out. */
 		depth = (uint64_t)MAX((int64_t)depth - change, 0);
 	}
+}
+
+static void add_step_durations(struct duration_chart *chart, int64_t first_step,
+			       struct meter_step step)
+{
+	for (enum stage stage = 0; step.number >= first_step && stage < STAGE_COUNT; stage++)
+		add_durations(&chart->steps[stage][step.number - first_step],
+			      step.durations[stage]);
+}
+
+void meter_chart_durations(const struct meter *meter, enum chart_span span, size_t count,
+			   int64_t now_ms, struct duration_chart *chart)
+{
+	int64_t first_step = now_ms / spans[span].step_ms - (int64_t)count + 1;
+
+	*chart = (struct duration_chart){.count = count};
+	if (!meter->series)
+		return;
+
+	const struct series *series = &meter->series[span];
+	struct reader reader = reader_of(buffer_slice(&series->closed));
+
+	while (reader_has_more(&reader))
+		add_step_durations(chart, first_step, read_step(&reader));
+	add_step_durations(chart, first_step, open_step_of(series, meter->total));
 }
 
 struct rates chart_rates(const struct chart *chart, int64_t now_ms)

@@ -1,6 +1,6 @@
 /*
- * Counts the messages that enter and leave, and keeps a day of history for charts. Loop thread. The
- * zero meter is empty. Times are those of the steady clock.
+ * Counts the messages that enter and leave, sums how long they take, and keeps a day of history for
+ * charts. Loop thread. The zero meter is empty. Times are those of the steady clock.
  *
  * History is kept in steps of fixed length. Nothing samples a meter: the first count after a step
  * closes that step, and an empty step takes no room. So an idle destination costs neither time nor
@@ -29,11 +29,25 @@ struct flow {
 	uint64_t out;
 };
 
+/* The parts of a message's stay in a queue that are timed. */
+enum stage {
+	STAGE_WAITING,       /* from when it could be delivered until its delivery */
+	STAGE_WITH_CONSUMER, /* from its delivery until its acknowledgement */
+	STAGE_COUNT,
+};
+
+/* How long a stage took, over the messages that ended it in one step. */
+struct durations {
+	uint64_t count;
+	uint64_t sum_ms;
+	uint64_t longest_ms;
+};
+
 struct meter {
 	struct flow total;
 	int64_t closes_ms;     /* the end of the shortest open step */
 	struct series *series; /* one for each span, or NULL */
-	uint64_t saved_count;  /* total.in + total.out when it was last saved or restored */
+	bool has_changed;      /* since it was last saved or restored */
 	bool is_stored;
 };
 
@@ -46,6 +60,9 @@ struct meters {
 
 void meter_free(struct meter *meter);
 void meter_count(struct meter *meter, struct flow flow, int64_t now_ms);
+
+/* Notes that a message has just ended a stage. A negative duration counts as zero. */
+void meter_time(struct meter *meter, enum stage stage, int64_t duration_ms, int64_t now_ms);
 
 /* The moment at which a meter is saved or restored. */
 struct meter_moment {
@@ -75,6 +92,16 @@ struct chart {
 /* Charts the sum of the meters since `since_ms`. Depths are computed backwards from `depth`. */
 void meter_chart(struct meters meters, enum chart_span span, uint64_t depth, int64_t since_ms,
 		 int64_t now_ms, struct chart *chart);
+
+/* The durations of each stage in the steps of a chart. */
+struct duration_chart {
+	size_t count;
+	struct durations steps[STAGE_COUNT][METER_MAX_STEPS];
+};
+
+/* Charts the durations in the last `count` steps, to go with a chart that has that many. */
+void meter_chart_durations(const struct meter *meter, enum chart_span span, size_t count,
+			   int64_t now_ms, struct duration_chart *chart);
 
 /* Messages per second. */
 struct rates {
