@@ -72,5 +72,11 @@ consoleTest("the charts follow the traffic", async ({ broker, page, visit }) => 
 	await page.getByLabel("Period").selectOption("day");
 	await broker.send("q", "b", "c");
 	await sees(page.getByRole("figure").first(), /^\s*3$/);
-	assert.equal(await page.locator("figure canvas").count(), 2);
+	assert.equal(await page.locator("figure canvas").count(), 4);
+
+	const withConsumer = page.getByRole("figure").filter({ hasText: "Time with the consumer" });
+	await sees(withConsumer, "Longest –");
+	const { lease } = await broker.rest("POST", "queues/q/receive", {});
+	await broker.rest("POST", "queues/q/settle", { lease, outcome: "ack" });
+	await sees(withConsumer, /Longest [\d.]+ m?s/);
 });

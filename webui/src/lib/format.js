@@ -62,6 +62,19 @@ export function duration(ms) {
 }
 
 /**
+ * @param {number} ms
+ * @returns {string} finer than `duration`, for times that are often under a second
+ */
+export function fineDuration(ms) {
+	/** @param {number} unitMs */
+	const inUnits = (unitMs) => ({ n: decimal.format(ms / unitMs) });
+	if (ms < 1000) return t("{n} ms", ms > 0 && ms < 0.1 ? { n: "<0.1" } : inUnits(1));
+	if (ms < 60_000) return t("{n} s", inUnits(1000));
+	if (ms < 3_600_000) return t("{n} min", inUnits(60_000));
+	return ms < 48 * 3_600_000 ? t("{n} h", inUnits(3_600_000)) : t("{n} days", inUnits(86_400_000));
+}
+
+/**
  * @param {string} text a time in RFC 3339
  * @returns {string}
  */

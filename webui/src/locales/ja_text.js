@@ -87,6 +87,8 @@ export const JAPANESE_TEXT = {
 	Bytes: "バイト列",
 	"CLIENT:NAME for a client with an id, or only NAME.":
 		"クライアント ID がある場合は CLIENT:NAME、なければ NAME。",
+	Longest: "最長",
+	Mean: "平均",
 	"Replaced by a newer message with the same key":
 		"同じキーの新しいメッセージに置き換えられた",
 	"Removed from the scheduler before its time":
@@ -116,6 +118,8 @@ export const JAPANESE_TEXT = {
 	Sender: "送信者",
 	"Repeats left": "残りの繰り返し",
 	"Every {period}": "{period}ごと",
+	"Time waiting": "待機時間",
+	"Time with the consumer": "コンシューマーでの処理時間",
 	"Without end": "無期限",
 	"{n} after each tick": "起動ごとに {n} 回",
 	Overdue: "予定時刻を経過",
