@@ -21,8 +21,8 @@ interface Page<Item> {
 
 /** The state and statistics that a queue, a topic and a subscription have in common. */
 type DestinationStatus = DestinationStats &
-	Partial<Pick<Destination, "node" | "attribute_sources">> &
-	Partial<Pick<Subscription, "selector">> & { attributes?: AttributeValues };
+	Partial<Pick<Destination, "node" | "attribute_sources" | "temporary">> &
+	Partial<Pick<Subscription, "selector" | "durable">> & { attributes?: AttributeValues };
 
 /** A message to send, or the changes to a stored message. */
 type MessageDraft = NewMessage & { retry?: boolean };
@@ -35,6 +35,7 @@ interface JobFields {
 	rate?: number;
 	auto_pause?: boolean;
 	release?: boolean;
+	permanent?: boolean;
 	dry_run?: boolean;
 	mark?: string;
 }

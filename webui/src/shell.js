@@ -26,7 +26,7 @@ import { DestinationListPage } from "./pages/destination_list.js";
 import { FactoriesPage } from "./pages/factories.js";
 import { FindPage } from "./pages/find.js";
 import { JobsPage } from "./pages/jobs.js";
-import { MessagePage } from "./pages/message.js";
+import { MessagePage, RetainedMessagePage } from "./pages/message.js";
 import { NodesPage } from "./pages/nodes.js";
 import { OverviewPage } from "./pages/overview.js";
 import { PoliciesPage } from "./pages/policies.js";
@@ -34,6 +34,7 @@ import { SchedulesPage } from "./pages/schedules.js";
 import { SettingsPage } from "./pages/settings.js";
 import { TokensPage } from "./pages/tokens.js";
 import { TransactionsPage } from "./pages/transactions.js";
+import { TrashItemPage, TrashPage } from "./pages/trash.js";
 import { UsersPage } from "./pages/users.js";
 
 /**
@@ -46,6 +47,7 @@ const GROUPS = [
 		["destinations", t("Destinations"), DestinationListPage, "observe"],
 		["dead-letters", t("Dead letters"), DeadLettersPage, "browse"],
 		["find", t("Find a message"), FindPage, "browse"],
+		["trash", t("Trash"), TrashPage, "observe"],
 		["schedules", t("Schedules"), SchedulesPage, "observe"],
 	],
 	[
@@ -102,6 +104,7 @@ function resolve([first = "", name, ...rest]) {
 	if (!first && !may("observe")) return { section: "tokens", page: TokensPage };
 	const [, , page, need = ""] = GROUPS.flat().find(([section]) => section === first) ?? [];
 	if (page && !name) return { section: first, page: may(need) ? page : ForbiddenPage };
+	if (first === "trash" && !rest.length) return { section: first, page: TrashItemPage, id: name };
 	if (!name || (first !== "queues" && first !== "topics")) return { page: UnknownPage };
 
 	/** @type {DestinationRef} */
@@ -110,8 +113,10 @@ function resolve([first = "", name, ...rest]) {
 		[, destination.subscription] = rest.splice(0, 2);
 	}
 	if (!rest.length) return { section: "destinations", page: DestinationPage, destination };
-	if (rest.length !== 2 || rest[0] !== "messages") return { page: UnknownPage };
-	return { section: "destinations", page: MessagePage, destination, id: rest[1] };
+	const [list, id, ...more] = rest;
+	if (!id || more.length || !["messages", "retained"].includes(list)) return { page: UnknownPage };
+	const messagePage = list === "messages" ? MessagePage : RetainedMessagePage;
+	return { section: "destinations", page: messagePage, destination, id };
 }
 
 /**

@@ -179,16 +179,19 @@ export function QuerySelect({ name, query, ...rest }) {
 	return html`<${Select} value=${query[name] ?? ""} set=${set} ...${rest} />`;
 }
 
+const TIME_BOUNDS = [
+	["after", t("After")],
+	["before", t("Before")],
+];
+
 /**
- * Fields for the URL parameters `after` and `before`, shown in local time and stored in UTC.
- * @param {{query: Record<string, string>}} props
+ * Fields for the URL parameters that bound a time, shown in local time and stored in UTC.
+ * @param {{query: Record<string, string>, bounds?: string[][]}} props each bound is a parameter and
+ *     its title
  * @returns {View}
  */
-export function TimeRange({ query }) {
-	return [
-		["after", t("After")],
-		["before", t("Before")],
-	].map(([name, title]) => {
+export function TimeRange({ query, bounds = TIME_BOUNDS }) {
+	return bounds.map(([name, title]) => {
 		const when = new Date(query[name]);
 		const local = new Date(when.getTime() - when.getTimezoneOffset() * 60_000);
 		const change = (/** @type {Event} */ event) =>

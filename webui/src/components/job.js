@@ -1,7 +1,7 @@
 /** Shows a job's progress and result, with the buttons that cancel or undo it. */
 
 import { useEffect, useState } from "preact/hooks";
-import { UndoDialog } from "../dialogs/repairs.js";
+import { UndoDialog } from "../dialogs/undo.js";
 import { actions } from "../lib/actions.js";
 import { brokerText } from "../lib/broker_text.js";
 import { listen } from "../lib/events.js";
@@ -28,6 +28,8 @@ const SKIP_REASONS = {
 	consumed: (n) => t("{n} consumed meanwhile", { n }),
 	no_subscriber: (n) => t("{n} wanted by no durable subscription", { n }),
 	no_origin: (n) => t("{n} with no origin to return to", { n }),
+	changed: (n) => t("{n} changed again since", { n }),
+	dropped: (n) => t("{n} no longer kept", { n }),
 };
 
 /**
@@ -50,7 +52,7 @@ function outcomeText(job) {
 	const all = messageCount(job.matched);
 	const messages =
 		job.done === job.matched ? all : t("{done} of {all}", { done: count(job.done), all });
-	const values = { messages, to: job.to && destinationName(job.to), priority: job.priority };
+	const values = { messages, to: destinationName(job.to ?? job.from), priority: job.priority };
 	/** @type {Record<string, string[]>} */
 	const sentences = {
 		move: [t("Moving {messages} to {to}.", values), t("Moved {messages} to {to}.", values)],
@@ -61,6 +63,15 @@ function outcomeText(job) {
 		reprioritize: [
 			t("Giving {messages} priority {priority}.", values),
 			t("Gave {messages} priority {priority}.", values),
+		],
+		restore: [t("Restoring {messages}.", values), t("Restored {messages}.", values)],
+		restore_priorities: [
+			t("Giving {messages} the old priority.", values),
+			t("Gave {messages} the old priority.", values),
+		],
+		replay: [
+			t("Replaying {messages} to {to}.", values),
+			t("Replayed {messages} to {to}.", values),
 		],
 	};
 	return sentences[job.action][job.state === "running" ? 0 : 1];
@@ -78,6 +89,16 @@ export function showJob(destination, job) {
 }
 
 /**
+ * @param {Job} job that has ended
+ * @returns {boolean}
+ */
+function isReversible({ action, done, to, trash }) {
+	if (!done) return false;
+	if (action === "move") return to?.type === "queue" || Boolean(to?.subscription);
+	return (action === "purge" || action === "reprioritize") && Boolean(trash);
+}
+
+/**
  * @param {{job: Job, onUndo?: (job: Job) => void}} props
  * @returns {View}
  */
@@ -85,12 +106,12 @@ export function JobButtons({ job, onUndo }) {
 	if (job.state === "running") {
 		return html`<${ActionButton} action=${actions.onJob(job.id, "cancel")}>${t("Cancel job")}<//>`;
 	}
-	const reversible = job.action === "move" && (job.to?.type === "queue" || job.to?.subscription);
-	return (
-		reversible &&
-		job.done > 0 &&
-		html`<${DialogButton} dialog=${UndoDialog} job=${job} onStart=${onUndo}>${t("Undo…")}<//>`
-	);
+	if (!isReversible(job)) return null;
+	return html`
+		<${DialogButton} dialog=${UndoDialog} destination=${job.from} job=${job} onStart=${onUndo}>
+			${t("Undo…")}
+		<//>
+	`;
 }
 
 /**
@@ -147,10 +168,11 @@ export function JobProgress({ job }) {
 }
 
 /**
- * @param {{id: string, onDismiss?: () => void}} props
+ * @param {{id: string, describe?: (job: Job) => View, onDismiss?: () => void}} props `describe`
+ *     gives a line below the result
  * @returns {View}
  */
-export function JobNotice({ id, onDismiss }) {
+export function JobNotice({ id, describe, onDismiss }) {
 	const job = useJob(id);
 	useEffect(refresh, [job?.state]);
 	if (!job) return null;
@@ -164,6 +186,8 @@ export function JobNotice({ id, onDismiss }) {
 			<p class="grow" role="status">
 				<strong>${job.state === "cancelled" && `${t("Cancelled.")} `}${outcomeText(job)}</strong>
 				${" "}${skippedText(job)} ${brokerText(job.failure)}
+				${job.permanent && ` ${t("This cannot be undone.")}`}
+				${describe && html`<br />${describe(job)}`}
 			</p>
 			<${JobButtons}
 				job=${job}

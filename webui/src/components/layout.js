@@ -1,7 +1,7 @@
 /** The building blocks of pages: headings, cards, statistics, key-value lists and tabs. */
 
 import { useEffect } from "preact/hooks";
-import { destinationName } from "../lib/format.js";
+import { age, destinationName, time } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
 import { destinationUrl } from "../lib/route.js";
@@ -93,6 +93,23 @@ export function KeyValues({ items }) {
  */
 export function DestinationLink({ destination }) {
 	return html`<a href=${destinationUrl(destination)}>${destinationName(destination)}</a>`;
+}
+
+/**
+ * @param {{id: string}} props
+ * @returns {View}
+ */
+export function JobLink({ id }) {
+	return html`<a href="#/jobs?job=${id}">${t("Job {id}", { id })}</a>`;
+}
+
+/**
+ * How long ago something happened, with the time as a tooltip.
+ * @param {{at: string}} props
+ * @returns {View}
+ */
+export function Ago({ at }) {
+	return html`<span title=${time(at)}>${t("{age} ago", { age: age(at) })}</span>`;
 }
 
 /**

@@ -21,6 +21,9 @@ const TONES = {
 	undeliverable: "bad",
 	expired: "bad",
 	evicted: "bad",
+	acknowledged: "good",
+	dead_lettered: "bad",
+	deleted: "warn",
 };
 
 /**

@@ -43,10 +43,11 @@ function consequenceOf(bridge) {
 	if (!messages) return html`<p>${t("Messages that it has not carried stay at their source.")}</p>`;
 	return html`
 		<p class="notice warn">
-			${t("Its subscription to {topic} goes with it, which discards {messages} not yet carried.", {
+			${t("Its subscription to {topic} is deleted with it, and holds {messages} not yet carried.", {
 				topic: html`<code>${bridge.local}</code>`,
 				messages: messageCount(messages),
 			})}
+			${" "}${t("While the trash is on, they can be restored from there.")}
 		</p>
 	`;
 }

@@ -7,27 +7,43 @@ import { useState } from "preact/hooks";
 import { Dialog, DialogButton } from "../components/dialog.js";
 import { Preview } from "../components/notices.js";
 import { actions, perform } from "../lib/actions.js";
+import { call, queryString } from "../lib/api.js";
 import { count, destinationName, messageCount } from "../lib/format.js";
 import { usePreview } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
 import { destinationUrl } from "../lib/route.js";
 import { recountIfChanged } from "./job.js";
+import { useTrashChoice } from "./trash_choice.js";
 
 /**
  * @param {DeletionPreview} contents
+ * @param {boolean} isFinal
+ * @returns {string}
+ */
+function contentsText({ messages: number }, isFinal) {
+	const messages = messageCount(number);
+	if (!number) return t("It is empty. Its consumers will be cancelled.");
+	return isFinal
+		? t("It holds {messages}. They will be deleted for good, and its consumers cancelled.", {
+				messages,
+			})
+		: t("It holds {messages}. They will go to the trash, and its consumers will be cancelled.", {
+				messages,
+			});
+}
+
+/**
+ * @param {DeletionPreview} contents
+ * @param {boolean} isFinal
  * @returns {View}
  */
-function warning({ messages, subscriptions, subscription_ids: ids }) {
+function warning(contents, isFinal) {
+	const { subscriptions, subscription_ids: ids } = contents;
 	const unnamed = subscriptions - ids.length;
-	const held = messages
-		? t("It holds {messages}. They will be deleted for good, and its consumers cancelled.", {
-				messages: messageCount(messages),
-			})
-		: t("It is empty. Its consumers will be cancelled.");
 	return html`
 		<div class="notice warn">
-			<p><strong>${held}</strong></p>
+			<p><strong>${contentsText(contents, isFinal)}</strong></p>
 			${subscriptions > 0 &&
 			html`
 				<p>${t("Durable subscriptions that go with it: {n}.", { n: count(subscriptions) })}</p>
@@ -41,22 +57,52 @@ function warning({ messages, subscriptions, subscription_ids: ids }) {
 }
 
 /**
+ * @param {DestinationRef} destination
+ * @returns {Promise<string[]>} the ids of the items that its deletions have left in the trash
+ */
+async function deletionsInTrash({ type, name, subscription }) {
+	/** @type {Page<TrashItem>} */
+	const { items } = await call("GET", `trash${queryString({ name, limit: 1000 })}`);
+	return items
+		.filter(({ kind, from }) => kind === "deletion" && from.type === type && from.name === name)
+		.filter(({ from }) => !subscription || from.subscription === subscription)
+		.map(({ id }) => id);
+}
+
+/**
+ * Goes to the list that the deleted destination was in, where a notice offers Undo.
+ * @param {DestinationRef} destination
+ * @param {string[]} earlier the items of earlier deletions
+ * @returns {Promise<void>}
+ */
+async function leave(destination, earlier) {
+	const { type, name, subscription } = destination;
+	const all = await deletionsInTrash(destination).catch(() => []);
+	const trash = all.filter((id) => !earlier.includes(id)).join();
+	const list = subscription ? destinationUrl({ type, name }) : "#/destinations";
+	location.hash = list + queryString({ deleted: trash && name, trash });
+}
+
+/**
  * @param {{destination: DestinationRef, onClose: () => void}} props
  * @returns {View}
  */
 function DeleteDestinationDialog({ destination, onClose }) {
-	const { type, name, subscription } = destination;
 	const [recounts, setRecounts] = useState(0);
-	/** @type {import("../lib/hooks.js").Live<DeletionPreview>} */
-	const preview = usePreview(recounts, (signal) =>
-		perform(actions.remove(destination), { query: { dry_run: true }, signal }),
-	);
-	const leave = () => {
-		location.hash = subscription ? destinationUrl({ type, name }) : "#/destinations";
-	};
+	/** @type {import("../lib/hooks.js").Live<DeletionPreview & {earlier: string[]}>} */
+	const preview = usePreview(recounts, async (signal) => ({
+		...(await perform(actions.remove(destination), { query: { dry_run: true }, signal })),
+		earlier: await deletionsInTrash(destination),
+	}));
+	const { data: contents } = preview;
+	const isTopic = destination.type === "topic" && !destination.subscription;
+	const { permanent, isFinal, fields } = useTrashChoice(destination, {
+		hint: t("Skips the trash and deletes its retained messages too, for data that must really go."),
+		keepsNothing: !contents?.messages || (isTopic && !contents.subscriptions),
+	});
 	const submit = (/** @type {Action} */ it) =>
 		perform(it).then(
-			leave,
+			() => leave(destination, contents?.earlier ?? []),
 			recountIfChanged(() => setRecounts(recounts + 1)),
 		);
 	return html`
@@ -65,10 +111,14 @@ function DeleteDestinationDialog({ destination, onClose }) {
 			...${{ submit, onClose }}
 			title=${t("Delete {name}", { name: destinationName(destination) })}
 			submitLabel=${t("Delete")}
-			action=${() => (preview.data ? actions.remove(destination, preview.data) : null)}
-			ready=${Boolean(preview.data)}
+			action=${() => (contents ? actions.remove(destination, contents, permanent) : null)}
+			ready=${Boolean(contents)}
 		>
-			<${Preview} preview=${preview} show=${warning} />
+			<${Preview}
+				preview=${preview}
+				show=${(/** @type {DeletionPreview} */ it) => warning(it, isFinal)}
+			/>
+			${contents && fields}
 		<//>
 	`;
 }

@@ -26,19 +26,21 @@ const START_WAIT_SECONDS = 0.3;
  * @param {Filter} filter
  * @returns {string[]} a phrase for each condition of the filter except its selector
  */
-export function filterPhrases({ text, states, kinds, origin, cause, before, after }) {
+export function filterPhrases({ text, states, kinds, origin, cause, before, after, ...left }) {
+	/** @param {string[]} words */
+	const listOf = (words) => words.map((it) => label(it).toLowerCase()).join(t(", "));
 	return [
 		text && t("the body contains “{text}”", { text }),
-		states &&
-			t("the state is {state}", {
-				state: states.map((it) => label(it).toLowerCase()).join(t(", ")),
-			}),
-		kinds &&
-			t("the kind is {kind}", { kind: kinds.map((it) => label(it).toLowerCase()).join(t(", ")) }),
+		states && t("the state is {state}", { state: listOf(states) }),
+		kinds && t("the kind is {kind}", { kind: listOf(kinds) }),
 		origin && t("it came from {origin}", { origin: destinationName(origin) }),
 		cause && t("the cause is “{cause}”", { cause: firstLine(cause) }),
 		after && t("it arrived after {time}", { time: time(after) }),
 		before && t("it arrived before {time}", { time: time(before) }),
+		left.left_after && t("it left after {time}", { time: time(left.left_after) }),
+		left.left_before && t("it left before {time}", { time: time(left.left_before) }),
+		left.left_by && t("it left as {way}", { way: listOf(left.left_by) }),
+		left.consumer && t("{consumer} consumed it", { consumer: left.consumer }),
 	].filter(Boolean);
 }
 
@@ -81,12 +83,11 @@ export function recountIfChanged(recount) {
 /**
  * @param {Job} job a dry run
  * @param {(messages: string) => string} previewText
+ * @param {string} [noMatch]
  * @returns {View}
  */
-function dryRunSummary(job, previewText) {
-	if (!job.matched) {
-		return html`<p class="notice warn">${t("No message matches.")}</p>`;
-	}
+function dryRunSummary(job, previewText, noMatch = t("No message matches.")) {
+	if (!job.matched) return html`<p class="notice warn">${noMatch}</p>`;
 	const closed = job.connections?.length;
 	return html`
 		<p class="notice info">
@@ -103,9 +104,10 @@ function dryRunSummary(job, previewText) {
  * with the dry run's mark, so it spares messages that arrive later.
  * @param {{title: string, submitLabel: string, danger?: boolean, filter?: Filter, ignoresInFlight?:
  *     boolean, request: (fields: JobFields) => Action | null, previewText: (messages: string) =>
- *     string, unready?: string, revision?: number, remedy?: (code: string) => View, onStart?: (job:
- *     Job) => void, onClose: () => void, children?: View}} props `unready` is shown while `request`
- *     returns null; `ignoresInFlight` hides the option to take messages back from consumers; a new
+ *     string, unready?: string, noMatch?: string, revision?: number, remedy?: (code: string) =>
+ *     View, afterPreview?: View, onStart?: (job: Job) => void, onClose: () => void, children?:
+ *     View}} props `unready` is shown while `request` returns null, and `noMatch` if the job has
+ *     nothing to do; `ignoresInFlight` hides the option to take messages back from consumers; a new
  *     `revision` repeats the dry run
  * @returns {View}
  */
@@ -172,11 +174,12 @@ export function JobDialog({
 				? html`
 						<${Preview}
 							preview=${preview}
-							show=${(/** @type {Job} */ job) => dryRunSummary(job, previewText)}
+							show=${(/** @type {Job} */ job) => dryRunSummary(job, previewText, props.noMatch)}
 							remedy=${preview.problem && props.remedy?.(preview.problem.code)}
 						/>
 					`
 				: html`<p class="notice">${props.unready}</p>`}
+			${props.afterPreview}
 		<//>
 	`;
 }

@@ -1,19 +1,16 @@
-/** The dialogs of the repair jobs: move, copy, undo, retry, reprioritize, deliver now and purge. */
+/** The dialogs of the repair jobs: move, copy, retry, reprioritize, deliver now and purge. */
 
-import { useId, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { DialogButton } from "../components/dialog.js";
-import { Choice, Field, optionsOf, PRIORITIES } from "../components/fields.js";
-import { ProblemNotice } from "../components/notices.js";
+import { Choice, Field, PRIORITIES } from "../components/fields.js";
 import { actions } from "../lib/actions.js";
-import { call, destinationPath, queryString } from "../lib/api.js";
 import { destinationName } from "../lib/format.js";
-import { useAction, useLive, usePreview } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { checkedName } from "../lib/names.js";
-import { ensureExists } from "./create.js";
 import { ExportDialog } from "./downloads.js";
 import { JobDialog } from "./job.js";
+import { useTarget } from "./target.js";
+import { useTrashChoice, useUndoPeriod } from "./trash_choice.js";
 
 /** @typedef {import("./job.js").JobProps} JobProps */
 
@@ -28,71 +25,12 @@ function requestOf({ destination }, verb, own) {
 }
 
 /**
- * A field that suggests the names of destinations of one type.
- * @param {{type: string, value: string, set: (name: string) => void}} props
- * @returns {View}
- */
-function TargetField({ type, value, set }) {
-	const suggestionsId = useId();
-	/** @type {{data?: Page<Destination>}} */
-	const { data: known } = useLive(`destinations${queryString({ type, q: value, limit: 20 })}`);
-	return html`
-		<${Field} label=${t("Target")} list=${suggestionsId} required value=${value} set=${set} />
-		<datalist id=${suggestionsId}>
-			${known?.items.map(({ name }) => html`<option value=${name} />`)}
-		</datalist>
-	`;
-}
-
-/**
- * A field that suggests the durable subscriptions of a topic.
- * @param {{topic: string, value: string, set: (id: string) => void}} props
- * @returns {View}
- */
-function SubscriptionField({ topic, value, set }) {
-	const suggestionsId = useId();
-	const query = { q: value, limit: 20 };
-	const path = destinationPath({ type: "topic", name: topic }, "/subscriptions", query);
-	/** @type {{data?: Page<Subscription>}} */
-	const { data: known } = usePreview(topic ? path : null, (signal) =>
-		call("GET", path, { signal }),
-	);
-	return html`
-		<${Field}
-			label=${t("Subscription")}
-			placeholder=${t("All of them")}
-			hint=${t("Name one to reach only that one.")}
-			list=${suggestionsId}
-			value=${value}
-			set=${set}
-		/>
-		<datalist id=${suggestionsId}>
-			${known?.items.map(({ id, durable }) => durable && html`<option value=${id} />`)}
-		</datalist>
-	`;
-}
-
-/**
  * @param {JobProps & {copies?: boolean}} props
  * @returns {View}
  */
 export function MoveDialog({ copies, ...props }) {
-	const [type, setType] = useState(/** @type {DestinationType} */ ("queue"));
-	const [name, setName] = useState("");
-	const [subscription, setSubscription] = useState("");
+	const { to, fields, revision, remedy } = useTarget();
 	const [autoPause, setAutoPause] = useState(true);
-	const [revision, setRevision] = useState(0);
-	const { run, keys, problem } = useAction();
-	const to = { type, name, ...(type === "topic" && subscription && { subscription }) };
-	const create = () =>
-		run(async () => {
-			await ensureExists({ ...actions.create({ ...to, name: checkedName(to.name) }), keys });
-			setRevision(revision + 1);
-		});
-	/** @param {string} code */
-	const remedy = (code) =>
-		code === "not_found" &&
-		html`<button type="button" onClick=${create}>${t("Create it")}</button>`;
 	const request = copies
 		? requestOf(props, "copy", { to })
 		: requestOf(props, "move", { to, auto_pause: autoPause });
@@ -111,20 +49,10 @@ export function MoveDialog({ copies, ...props }) {
 				? t("Copy messages from {destination}", from)
 				: t("Move messages from {destination}", from)}
 			submitLabel=${copies ? t("Copy") : t("Move")}
-			request=${name ? request : () => null}
+			request=${to.name ? request : () => null}
 			unready=${t("Name the target to see the count.")}
 		>
-			<div class="row">
-				<${TargetField} type=${type} value=${name} set=${setName} />
-				<${Field}
-					label=${t("Type")}
-					options=${optionsOf(["queue", "topic"])}
-					value=${type}
-					set=${setType}
-				/>
-			</div>
-			${type === "topic" &&
-			html`<${SubscriptionField} topic=${name} value=${subscription} set=${setSubscription} />`}
+			${fields}
 			${!copies &&
 			html`
 				<${Choice}
@@ -134,32 +62,6 @@ export function MoveDialog({ copies, ...props }) {
 					set=${setAutoPause}
 				/>
 			`}
-			<${ProblemNotice} problem=${problem} />
-		<//>
-	`;
-}
-
-/**
- * @param {{job: Job, onStart?: (job: Job) => void, onClose: () => void}} props
- * @returns {View}
- */
-export function UndoDialog({ job, ...props }) {
-	const ends = { from: destinationName(job.from), to: destinationName(job.to ?? job.from) };
-	return html`
-		<${JobDialog}
-			...${props}
-			title=${t("Undo job {id}", { id: job.id })}
-			submitLabel=${t("Move back")}
-			request=${(/** @type {JobFields} */ fields) =>
-				actions.onJob(job.id, "undo", { auto_pause: true, ...fields })}
-			previewText=${(/** @type {string} */ messages) => t("{messages} will move.", { messages })}
-		>
-			<p>
-				${t(
-					"Those that still wait in {to} go back to the end of {from}. Both are paused meanwhile.",
-					ends,
-				)}
-			</p>
 		<//>
 	`;
 }
@@ -211,6 +113,7 @@ export function DeliverDialog(props) {
  */
 function ReprioritizeDialog(props) {
 	const [priority, setPriority] = useState("9");
+	const period = useUndoPeriod(props.destination);
 	return html`
 		<${JobDialog}
 			...${props}
@@ -218,6 +121,7 @@ function ReprioritizeDialog(props) {
 				destination: destinationName(props.destination),
 			})}
 			submitLabel=${t("Change priority")}
+			afterPreview=${html`<p>${period.sentence}</p>`}
 			request=${requestOf(props, "reprioritize", { priority: Number(priority) })}
 			previewText=${(/** @type {string} */ messages) =>
 				t("{messages} will get priority {priority}.", { messages, priority })}
@@ -237,6 +141,14 @@ function ReprioritizeDialog(props) {
  * @returns {View}
  */
 function PurgeDialog(props) {
+	const { permanent, isFinal, fields } = useTrashChoice(props.destination, {
+		hint: t("Skips the trash, for data that must really go."),
+	});
+	/** @param {string} messages */
+	const previewText = (messages) =>
+		isFinal
+			? t("{messages} will be deleted for good.", { messages })
+			: t("{messages} will go to the trash.", { messages });
 	return html`
 		<${JobDialog}
 			...${props}
@@ -245,9 +157,9 @@ function PurgeDialog(props) {
 				destination: destinationName(props.destination),
 			})}
 			submitLabel=${t("Delete")}
-			request=${requestOf(props, "purge")}
-			previewText=${(/** @type {string} */ messages) =>
-				t("{messages} will be deleted for good.", { messages })}
+			request=${requestOf(props, "purge", permanent ? { permanent } : {})}
+			previewText=${previewText}
+			afterPreview=${fields}
 		/>
 	`;
 }

@@ -7,7 +7,7 @@ import { call, destinationPath, resourcePath, withQuery } from "./api.js";
  * @returns {{operands: string[], options: Options}} the arguments that name the destination in a
  *     `penstock message` command
  */
-function messageArgs({ name, subscription }) {
+export function messageArgs({ name, subscription }) {
 	return { operands: [name], options: { subscription } };
 }
 
@@ -27,12 +27,13 @@ function commandFor(destination, verb) {
  * @param {Filter} filter
  * @returns {Options}
  */
-function filterOptions({ ids, origin, states, kinds, ...rest }) {
+export function filterOptions({ ids, origin, states, kinds, left_by: leftBy, ...rest }) {
 	return {
 		...rest,
 		id: ids,
 		states: states?.join(),
 		kinds: kinds?.join(),
+		left_by: leftBy?.join(),
 		origin: origin?.name,
 		origin_subscription: origin?.subscription,
 	};
@@ -42,12 +43,13 @@ function filterOptions({ ids, origin, states, kinds, ...rest }) {
  * @param {Filter} filter
  * @returns {Query}
  */
-export function filterQuery({ ids, origin, states, kinds, ...rest }) {
+export function filterQuery({ ids, origin, states, kinds, left_by: leftBy, ...rest }) {
 	return {
 		...rest,
 		ids: ids?.join(),
 		states: states?.join(),
 		kinds: kinds?.join(),
+		left_by: leftBy?.join(),
 		origin: origin?.name,
 		origin_type: origin?.type,
 		origin_subscription: origin?.subscription,
@@ -107,14 +109,16 @@ export const actions = {
 	/**
 	 * @param {DestinationRef} destination
 	 * @param {DeletionPreview} [expected] the broker refuses to delete more than this
+	 * @param {boolean} [permanent] skips the trash
 	 * @returns {Action}
 	 */
-	remove(destination, expected) {
+	remove(destination, expected, permanent) {
 		const isTopic = destination.type === "topic" && !destination.subscription;
 		const options = {
 			force: true,
 			expect_messages: expected?.messages,
 			expect_subscriptions: isTopic ? expected?.subscriptions : undefined,
+			permanent,
 		};
 		return {
 			method: "DELETE",

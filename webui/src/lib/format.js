@@ -8,6 +8,14 @@ const decimal = new Intl.NumberFormat(language, { maximumFractionDigits: 1 });
 const locale = navigator.languages.find((tag) => tag.startsWith(language)) ?? language;
 const dateTime = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "long" });
 const clock = new Intl.DateTimeFormat(locale, { timeStyle: "short" });
+const exactClock = new Intl.DateTimeFormat(locale, {
+	hour: "2-digit",
+	minute: "2-digit",
+	second: "2-digit",
+	fractionalSecondDigits: 3,
+	hourCycle: "h23",
+});
+const day = new Intl.DateTimeFormat(locale, { month: "short", day: "numeric" });
 
 /**
  * @param {number} number
@@ -96,6 +104,16 @@ export function time(when) {
  */
 export function timeOfDay(ms) {
 	return clock.format(ms);
+}
+
+/**
+ * @param {string} when in RFC 3339
+ * @returns {string} to the millisecond, with the day unless that is today
+ */
+export function exactTime(when) {
+	const date = new Date(when);
+	const isToday = date.toDateString() === new Date().toDateString();
+	return isToday ? exactClock.format(date) : `${day.format(date)} ${exactClock.format(date)}`;
 }
 
 /**

@@ -51,6 +51,22 @@ export function destinationUrl({ type, name, subscription }) {
 }
 
 /**
+ * @param {string} id the broker's id, a message id or a correlation id
+ * @returns {string}
+ */
+export function traceUrl(id) {
+	return `#/find${queryString({ id })}`;
+}
+
+/**
+ * @param {TrashItem} item
+ * @returns {string}
+ */
+export function trashItemUrl({ id, from }) {
+	return `#/trash/${id}${queryString({ name: from.name })}`;
+}
+
+/**
  * A link to the current view with some parameters changed. It drops the paging cursor.
  * @param {Query} changes
  * @returns {string}

@@ -99,6 +99,19 @@ export const JAPANESE_WORDS = {
 	stop: "停止",
 	login: "ログイン",
 	login_failed: "ログイン失敗",
+	restore_priorities: "優先度の復元",
+	replay: "リプレイ",
+	sent: "送信",
+	delivered: "配信",
+	acknowledged: "確認応答",
+	dead_lettered: "デッドレター化",
+	moved: "移動",
+	copied: "コピー",
+	edited: "編集",
+	reprioritized: "優先度変更",
+	deleted: "削除",
+	restored: "復元",
+	replayed: "リプレイ",
 };
 
 /**
@@ -141,6 +154,16 @@ export const JAPANESE_HELP = {
 	"listen.messaging":
 		"メッセージングクライアント用のアドレス。どのポートもプロトコルを自動判別します。ポート 0 は空きポートを使います。",
 	"listen.http": "コンソールと REST 用のアドレス。",
+	"trace.max_age_ms":
+		"トレースがイベントを残す期間。既定は 24 時間で、0 にするとトレースは無効になります。",
+	"trace.max_bytes":
+		"ストア内のトレースの容量。超えると古いイベントから消えます。0 にするとトレースは無効になります。",
+	"trash.max_age_ms":
+		"オペレーターが削除したものを復元できる期間。既定は 24 時間で、0 にするとごみ箱は無効になります。",
+	"trash.max_bytes":
+		"各ノードのごみ箱の容量。超えると古いメッセージから完全に削除されます。0 にするとごみ箱は無効になります。",
+	"retention.max_bytes":
+		"各ノードで retain_ms が保持するメッセージの総容量。超えると古いものから削除されます。0 にすると保持は無効になります。",
 	"store.url":
 		"PostgreSQL ストア (例: postgresql://penstock@db/mq?schema=orders)。空の場合はデータディレクトリの SQLite です。",
 	"cluster.listen":
@@ -237,6 +260,9 @@ export const JAPANESE_HELP = {
 	"destination.no_acknowledge": "コンシューマーの指定にかかわらず、配信した時点で完了とします。",
 	"destination.ordered":
 		"キューのみ。コンシューマーを 1 つに限り、失敗したメッセージを追い越させません。",
+	"destination.trace": "この宛先でトレースに記録するメッセージの範囲。",
+	"destination.retain_ms":
+		"受信済み、期限切れ、押し出されたメッセージを、閲覧やリプレイのために保持する期間。",
 	"destination.local_only": "クラスターでは、所有ノード上のコンシューマーにだけ配信します。",
 	"destination.ack_timeout_ms":
 		"プリフェッチ分も含め、これより長くメッセージを保持したコンシューマーは切断されます。",

@@ -29,6 +29,7 @@ export const JAPANESE_AUDIT = {
 	"{1} \"{2}\", subscription \"{3}\"": "{+1} \"{2}\" のサブスクリプション \"{3}\"",
 	"on {1} to {2}": "{+1} から {+2} へ",
 	"on {1} to priority {2}": "{+1}、優先度 {2} へ",
+	"on {1} for good": "{+1} から完全に削除",
 	"on {1}": "対象は {+1}",
 	"Job {1} ({2}) {3} started: {4} matched": "ジョブ {1} ({+2}、{+3}) を開始しました: 該当 {4} 件",
 	"Job {1} ({2}) {3} ended as {4}: {5} matched, {6} done":
@@ -61,6 +62,10 @@ export const JAPANESE_AUDIT = {
 	Node: "ノード",
 	Policy: "ポリシー",
 	"{1} had messages exported": "{+1} のメッセージをエクスポートしました",
+	"{1} had retained messages exported": "{+1} の保持メッセージをエクスポートしました",
+	"{1} had its {2} retained messages deleted": "{+1} の保持メッセージ {2} 件を削除しました",
+	"Item {1} of the trash was deleted with {2} messages":
+		"ごみ箱の項目 {1} を削除しました (メッセージ {2} 件を含む)",
 	"A session was opened": "セッションを開始しました",
 	"The broker was reloaded: {1}": "ブローカーの設定を再読み込みしました: {1}",
 	"The broker was reloaded": "ブローカーの設定を再読み込みしました",
@@ -93,6 +98,9 @@ export const JAPANESE_AUDIT = {
 	retry: "再試行",
 	copy: "コピー",
 	deliver: "即時配信",
+	restore: "復元",
+	restore_priorities: "優先度の復元",
+	replay: "リプレイ",
 	done: "完了",
 	cancelled: "中止",
 	failed: "失敗",

@@ -1,6 +1,7 @@
 import { ADMIN_MESSAGES } from "./ja_messages_admin.js";
 import { BROKER_MESSAGES } from "./ja_messages_broker.js";
 import { CONVERT_MESSAGES } from "./ja_messages_convert.js";
+import { HISTORY_MESSAGES } from "./ja_messages_history.js";
 import { LINK_MESSAGES } from "./ja_messages_links.js";
 import { REQUEST_MESSAGES } from "./ja_messages_requests.js";
 import { ROUTING_MESSAGES } from "./ja_messages_routing.js";
@@ -13,6 +14,7 @@ export const JAPANESE_MESSAGES = {
 	...ADMIN_MESSAGES,
 	...BROKER_MESSAGES,
 	...CONVERT_MESSAGES,
+	...HISTORY_MESSAGES,
 	...LINK_MESSAGES,
 	...REQUEST_MESSAGES,
 	...ROUTING_MESSAGES,

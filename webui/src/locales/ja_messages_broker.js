@@ -83,10 +83,6 @@ export const BROKER_MESSAGES = {
 		"{+1} は{+2}です。移動には両端の完全な一時停止が必要です。一時停止するか、auto_pause を使ってください。",
 	"{1} would get its own messages back; choose another target.":
 		"{+1} に自身のメッセージが戻ってしまいます。別の送り先を選んでください。",
-	"The copies would pass limits.memory_bytes, so nothing was changed; select fewer than {1}, or raise the limit.":
-		"コピーすると limits.memory_bytes を超えるため、何も変更していません。{1} 件より少なく選ぶか、上限を上げてください。",
-	"Job {1} is a {2}, and only a move can be undone.":
-		"ジョブ {1} は{+2}のジョブです。取り消せるのは移動だけです。",
 	"Job {1} is still running; cancel it first.":
 		"ジョブ {1} はまだ実行中です。先に中止してください。",
 	"Job {1} gave each subscription of a topic a copy, so undoing it would double messages; move them back from one subscription, with the filter `job`.":

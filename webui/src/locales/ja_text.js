@@ -21,12 +21,16 @@ export const JAPANESE_TEXT = {
 	"A delivery time holds back {messages}.": "{messages}が配信予定時刻を待っています。",
 	"A factory gives JMS applications their connection settings, as a file for JNDI.":
 		"ファクトリーは、JMS アプリケーションの接続設定を JNDI 用ファイルとして提供します。",
+	"A message shows here when it is consumed, moved or deleted, or expires.":
+		"受信、移動、削除されたメッセージや期限切れのメッセージが、ここに表示されます。",
 	"A message that expires, or fails too often, shows here with its cause.":
 		"期限切れや、失敗を繰り返したメッセージが、原因とともにここに表示されます。",
 	"A move needs both ends paused. Afterwards each is as you left it.":
 		"移動には両端の一時停止が必要です。終了後はそれぞれ元の状態に戻ります。",
 	"A new broker keeps its first password in the file {file} in its data directory.":
 		"新しいブローカーの初期パスワードは、データディレクトリのファイル {file} にあります。",
+	"A persistent message shows here when it is consumed, moved or deleted, or expires.":
+		"受信、移動、削除された永続メッセージや期限切れの永続メッセージが、ここに表示されます。",
 	"A policy sets attributes for every destination whose name matches its pattern.":
 		"ポリシーは、名前がパターンに一致するすべての宛先に属性を設定します。",
 	"A property has no name; give it one, or remove it.":
@@ -50,6 +54,8 @@ export const JAPANESE_TEXT = {
 	Age: "経過時間",
 	"All messages": "すべてのメッセージ",
 	"All of them": "すべて",
+	"All of them go, whatever the filter, and this cannot be undone. Waiting messages stay.":
+		"絞り込みにかかわらずすべて削除され、元に戻せません。待機中のメッセージは残ります。",
 	"All that match": "一致するものすべて",
 	"An administrator can change them.": "管理者が権限を変更できます。",
 	"An authority for clients": "クライアント用の認証局",
@@ -66,6 +72,9 @@ export const JAPANESE_TEXT = {
 	"Apply definitions": "定義を適用",
 	"Applying changes no setting. These match the file, so set them yourself:":
 		"適用しても設定は変わりません。ファイルに対応する次の設定は、ご自身で行ってください。",
+	Arrived: "到着",
+	"Arrived after": "到着時刻 (以降)",
+	"Arrived before": "到着時刻 (以前)",
 	"Arrived here": "ここに到着",
 	"As curl, or as a command": "curl またはコマンドで実行",
 	"As fast as possible": "制限なし",
@@ -83,12 +92,105 @@ export const JAPANESE_TEXT = {
 	Breadcrumbs: "パンくずリスト",
 	Bridges: "ブリッジ",
 	Broker: "ブローカー",
+	By: "実行者",
 	"By a certificate or a directory": "証明書またはディレクトリで認証",
+	"By default it leaves out messages that are not persistent.":
+		"既定では、非永続メッセージは記録されません。",
 	Bytes: "バイト列",
 	"CLIENT:NAME for a client with an id, or only NAME.":
 		"クライアント ID がある場合は CLIENT:NAME、なければ NAME。",
+	Consumer: "コンシューマー",
+	"Consumer's user or client id": "受信したユーザーまたはクライアント ID",
+	"Conversation {id}": "一連のやり取り {id}",
+	"Copied from message {id} in {from}": "{from} のメッセージ {id} からコピー",
+	"Copied to {to} as message {id}": "メッセージ {id} として {to} へコピー",
+	"Copies are sent in the old order, and consumers see the property {property}.":
+		"コピーを元の順序で送信します。コンシューマーにはプロパティ {property} が付いて届きます。",
+	"Dead-lettered to {to}": "デッドレターとして {to} へ移動",
+	"Delete all retained messages of {destination}": "{destination} の保持メッセージをすべて削除",
+	"Delete all…": "すべて削除…",
+	"Delete for good": "完全に削除",
+	"Delete item {id} from the trash": "項目 {id} をごみ箱から削除",
+	"Delete permanently": "完全に削除する",
+	Deleted: "削除",
+	"Deleted messages cannot be restored. See {name}.":
+		"削除したメッセージは復元できません。{name} を確認してください。",
+	"Deleted the queue {name}.": "キュー {name} を削除しました。",
+	"Deleted the subscription {name}.": "サブスクリプション {name} を削除しました。",
+	"Deleted with the queue": "キューとともに削除",
+	"Deleted with the subscription": "サブスクリプションとともに削除",
+	"Delivery failed": "配信に失敗",
+	Departures: "最近の行き先",
+	"Empty the trash": "ごみ箱を空にする",
+	"Empty the trash…": "ごみ箱を空にする…",
+	"Every item that you may manage is deleted. This cannot be undone.":
+		"管理権限のある項目をすべて削除します。この操作は元に戻せません。",
+	"Export retained messages of {destination}": "{destination} の保持メッセージをエクスポート",
+	"Find a message that is waiting, or one that has gone":
+		"待機中のメッセージも、既にキューを出たメッセージも検索できます",
+	From: "削除元",
+	"Gave {messages} the old priority.": "{messages}を元の優先度に戻しました。",
+	"Giving {messages} the old priority.": "{messages}を元の優先度に戻しています。",
+	How: "経緯",
+	"How it left": "キューを出た理由",
+	"It expired in {place} at {time}.": "{time} に {place} で期限切れになりました。",
+	"It has {messages} of {name}. This cannot be undone.":
+		"{name} の {messages}が入っています。この操作は元に戻せません。",
+	"It holds {messages}. They will go to the trash, and its consumers will be cancelled.":
+		"{messages}があります。これらはごみ箱に移り、コンシューマーは解除されます。",
+	"It is in {place}.": "現在 {place} にあります。",
+	"It is not in the trash": "ごみ箱にありません",
+	"It was carried from {place} by {who} at {time}.":
+		"{time} に {who} が {place} から運び出しました。",
+	"It was consumed from {place} at {time}.": "{time} に {place} から受信されました。",
+	"It was consumed from {place} by {who} at {time}.":
+		"{time} に {who} が {place} から受信しました。",
+	"It was deleted from {place} by {who} at {time}.":
+		"{time} に {who} が {place} から削除しました。",
+	"It was discarded from {place} at {time}.": "{time} に {place} で破棄されました。",
+	"It was evicted from {place} at {time}.": "{time} に {place} から押し出されました。",
+	"It was last in {place}. The trace does not say how it left.":
+		"最後に確認された場所は {place} です。その後どうなったかはトレースにありません。",
+	"It was restored or deleted, or its time ran out.":
+		"復元または削除されたか、保管期限を過ぎています。",
+	"It went to {place}.": "{place}へ移動しました。",
+	"Item {id}": "項目 {id}",
+	"Its consumer was {who}.": "コンシューマーは {who} でした。",
+	"Its earlier steps are not in the trace.": "これより前の経緯はトレースにありません。",
+	"Its subscription to {topic} is deleted with it, and holds {messages} not yet carried.":
+		"{topic} のサブスクリプションも削除されます。そこには、まだ運んでいない {messages}があります。",
+	"Job {id}": "ジョブ {id}",
+	"Job {id} on {where}, started by {user} at {time}.":
+		"ジョブ {id} ({where})。{time} に {user} が開始しました。",
+	"Kept until": "保管期限",
+	Left: "出た時刻",
+	"Left after": "出た時刻 (以降)",
+	"Left before": "出た時刻 (以前)",
+	"Left in any way": "すべての理由",
 	Longest: "最長",
 	Mean: "平均",
+	"Messages are retained for {period} after they leave.":
+		"キューを出たメッセージの保持期間は {period}です。",
+	"Messages show here once they have left.": "キューを出たメッセージがここに表示されます。",
+	"Messages that an operator deletes stay here for a time, and can be restored.":
+		"オペレーターが削除したメッセージは一定期間ここに残り、復元できます。",
+	More: "その他",
+	"Moved to {to}": "{to} へ移動",
+	"Moves, copies, retries, new priorities, deletions, restores and replays show here.":
+		"移動、コピー、再試行、優先度変更、削除、復元、リプレイがここに表示されます。",
+	"Newest first": "新しい順",
+	"No message with that id is waiting, or in the trace":
+		"その ID のメッセージは、待機中のものにもトレースにもありません",
+	"No recent departures": "最近出ていったメッセージはありません",
+	"Nothing is retained": "保持メッセージはありません",
+	"Nothing of it is left in the trash.": "ごみ箱にはもう残っていません。",
+	"Oldest first": "古い順",
+	"Open the message": "メッセージを開く",
+	Order: "並び順",
+	"Part of the story is not in the trace.": "経緯の一部はトレースにありません。",
+	"Part of the trace is damaged, so events may be missing.":
+		"トレースの一部が破損しているため、イベントが欠けている可能性があります。",
+	"Priority changed from {old} to {new}": "優先度を {old} から {new} に変更",
 	"Replaced by a newer message with the same key":
 		"同じキーの新しいメッセージに置き換えられた",
 	"Removed from the scheduler before its time":
@@ -101,13 +203,42 @@ export const JAPANESE_TEXT = {
 	"Cancel the schedule": "スケジュールを中止",
 	"It will send no more messages to {name}. Those that it has sent stay.":
 		"{name} へは今後送信されません。送信済みのメッセージは残ります。",
+	Replay: "リプレイ",
+	"Replay messages of {destination}": "{destination} のメッセージをリプレイ",
+	"Replayed from message {id} of {from}": "{from} のメッセージ {id} からリプレイ",
+	"Replayed from {destination}": "{destination} からリプレイ",
+	"Replayed to {to} as message {id}": "メッセージ {id} として {to} へリプレイ",
+	"Replayed {messages} to {to}.": "{messages}を {to} へリプレイしました。",
+	"Replaying {messages} to {to}.": "{messages}を {to} へリプレイしています。",
+	"Replay…": "リプレイ…",
+	Restore: "復元",
+	"Restore messages to {destination}": "{destination} へメッセージを復元",
+	"Restore priorities": "優先度を戻す",
+	"Restored from the trash": "ごみ箱から復元",
+	"Restored {messages}.": "{messages}を復元しました。",
+	"Restore…": "復元…",
+	"Restoring {messages}.": "{messages}を復元しています。",
+	Retained: "保持メッセージ",
+	"Retained now: {messages} ({size}), since {time}.":
+		"{time} 以降の {messages} ({size}) を保持しています。",
+	"Retention is off now.": "保持は現在無効です。",
 	Schedules: "スケジュール",
 	"No schedules": "スケジュールはありません",
+	"See it in the trash": "ごみ箱で見る",
+	"See its trace": "トレースを見る",
 	"See the schedules": "スケジュールを見る",
 	"A message that is only delayed waits in its own queue, and is not listed.":
 		"遅延だけを指定したキュー宛てのメッセージはここには表示されず、宛先のキューで待機します。",
 	"Applications make them, by repeating a message or delaying one for a topic.":
 		"アプリケーションが繰り返しのメッセージを送るか、トピックへ遅延付きで送ると作成されます。",
+	"Send them somewhere else": "別の宛先へ送る",
+	"Show more": "さらに表示",
+	"Skips the trash and deletes its retained messages too, for data that must really go.":
+		"ごみ箱に残さず、保持メッセージも削除します。確実に消す必要があるデータに使います。",
+	"Skips the trash, for data that must really go.":
+		"ごみ箱に残しません。確実に消す必要があるデータに使います。",
+	"The messages stay retained. The file is JSON Lines, which an import can read.":
+		"メッセージは保持されたままです。ファイルは JSON Lines 形式で、インポートできます。",
 	"The scheduler cannot send {messages} to a paused or full destination.":
 		"宛先が一時停止中か満杯のため、スケジューラーは {messages}を送信できません。",
 	"The scheduler keeps {messages} here as schedules.":
@@ -118,9 +249,68 @@ export const JAPANESE_TEXT = {
 	Sender: "送信者",
 	"Repeats left": "残りの繰り返し",
 	"Every {period}": "{period}ごと",
+	"The trace has recorded nothing yet.": "トレースにはまだ記録がありません。",
+	"The trace is off": "トレースは無効です",
+	"The trace is off, so messages that have left cannot be found.":
+		"トレースが無効のため、既にキューを出たメッセージは検索できません。",
+	"The trace reaches back to {time}.": "トレースは {time} までさかのぼれます。",
+	"The trash is empty": "ごみ箱は空です",
+	"The trash is off": "ごみ箱は無効です",
+	"The trash keeps its {messages} until {time}.": "{messages}は {time} までごみ箱に残ります。",
+	"These are the latest, newest first. An id leads to the message's trace.":
+		"直近のものを新しい順に表示しています。ID からメッセージのトレースを開けます。",
+	"They return in their old order, with their ids and priorities. If {name} does not exist, it is made again as it was.":
+		"ID と優先度はそのままで、元の順序で戻ります。{name} が存在しない場合は、元の設定で作り直します。",
+	"They return to their old places in {from}, with their ids and priorities.":
+		"ID と優先度はそのままで、{from} の元の位置に戻ります。",
+	"This can be undone until {time}, unless the trash needs the room sooner.":
+		"この操作は {time} まで元に戻せます。ごみ箱の容量が足りなくなると、期限は早まります。",
+	"This cannot be undone, because the trash is turned off.":
+		"ごみ箱が無効のため、この操作は元に戻せません。",
+	"This cannot be undone, because the trash takes only from durable queues.":
+		"ごみ箱の対象は永続的なキューだけのため、この操作は元に戻せません。",
+	"This cannot be undone.": "この操作は元に戻せません。",
+	"This message left at {time}, and is retained.":
+		"このメッセージは {time} にキューを出て、保持されています。",
+	"Those that still wait in {from} get back the priorities that they had.":
+		"まだ {from} で待機しているメッセージを、元の優先度に戻します。",
+	"Time left": "残り時間",
 	"Time waiting": "待機時間",
 	"Time with the consumer": "コンシューマーでの処理時間",
+	Timeline: "タイムライン",
+	"To make room, the oldest gave way early: {messages}, last at {time}.":
+		"容量を空けるため、古いものから {messages}を期限前に破棄しました (最後は {time})。",
+	"To make room, {messages} of {name} left the trash early, last at {time}.":
+		"容量を空けるため、{name} の {messages}を期限前にごみ箱から破棄しました (最後は {time})。",
+	"Too many messages have that id, so only some are shown.":
+		"その ID のメッセージが多すぎるため、一部だけを表示しています。",
+	Trash: "ごみ箱",
+	"Turn retention on…": "保持を有効にする…",
+	"Waiting {duration}": "待機 {duration}",
+	"While the trash is on, they can be restored from there.":
+		"ごみ箱が有効なら、そこから復元できます。",
+	"With it, each message that leaves shows here. See {name}.":
+		"有効にすると、出ていったメッセージがここに表示されます。{name} を確認してください。",
+	"With the consumer {duration}": "処理 {duration}",
+	"With {attribute} set, messages that are consumed, expire or are evicted keep their bodies for that long, so that you can search and replay them.":
+		"{attribute} を設定すると、受信済み、期限切れ、押し出されたメッセージの本文をその期間だけ保持し、検索やリプレイができるようになります。",
 	"Without end": "無期限",
+	"a destination outside your grants": "権限のない宛先",
+	"at {who}": "(配信先: {who})",
+	"attempt {n}": "{n} 回目",
+	"by {who}": "({who})",
+	"client {id}": "クライアント {id}",
+	"it left after {time}": "{time} より後にキューを出た",
+	"it left as {way}": "キューを出た理由が{way}",
+	"it left before {time}": "{time} より前にキューを出た",
+	"the bridge {name}": "ブリッジ {name}",
+	"to {who}": "(配信先: {who})",
+	"{consumer} consumed it": "{consumer} が受信した",
+	"{messages} will be replayed to {to}.": "{messages}を {to} へリプレイします。",
+	"{messages} will be restored.": "{messages}を復元します。",
+	"{messages} will get the old priority.": "{messages}を元の優先度に戻します。",
+	"{messages} will go to the trash.": "{messages}をごみ箱に移します。",
+	"{messages}, over {duration} from {time}": "{messages}、{time} から {duration}",
 	"{n} after each tick": "起動ごとに {n} 回",
 	Overdue: "予定時刻を経過",
 	Destination: "宛先",
@@ -247,7 +437,6 @@ export const JAPANESE_TEXT = {
 	Empty: "空",
 	Environment: "環境変数",
 	"Every destination": "すべての宛先",
-	"Every queue and subscription is searched": "すべてのキューとサブスクリプションを検索します",
 	Everything: "すべて",
 	"Expired, and not kept as a dead letter": "期限切れで、デッドレターにしなかった",
 	Expires: "有効期限",
@@ -308,7 +497,6 @@ export const JAPANESE_TEXT = {
 	"It logs in at the other broker. No message crosses.":
 		"相手のブローカーにログインします。メッセージは運びません。",
 	"It logs in by a certificate or a directory": "証明書またはディレクトリでログインする",
-	"It may have been consumed.": "既に受信された可能性があります。",
 	"It survives a restart of the broker.": "ブローカーを再起動しても残ります。",
 	"It takes effect at the next restart.": "次回の再起動時に有効になります。",
 	"Its authority": "その認証局",
@@ -327,8 +515,6 @@ export const JAPANESE_TEXT = {
 	"Its own": "個別設定",
 	"Its sender disconnected while it waited for room or a resume":
 		"空きや再開を待つ間に送信側が切断した",
-	"Its subscription to {topic} goes with it, which discards {messages} not yet carried.":
-		"{topic} のサブスクリプションも削除され、まだ運んでいない {messages}が破棄されます。",
 	"JSON Lines, as an export gives it.": "エクスポートと同じ JSON Lines 形式です。",
 	"Java object": "Java オブジェクト",
 	"Java object, shown as bytes": "Java オブジェクト (バイト列で表示)",
@@ -378,8 +564,6 @@ export const JAPANESE_TEXT = {
 	"Move them…": "移動する…",
 	"Moved from {destination}": "{destination} から移動",
 	"Moved {messages} to {to}.": "{messages}を {to} に移動しました。",
-	"Moves, copies, retries, new priorities and deletions show here.":
-		"移動、コピー、再試行、優先度変更、削除がここに表示されます。",
 	"Move…": "移動…",
 	"Moving {messages} to {to}.": "{messages}を {to} に移動しています。",
 	"My password…": "自分のパスワード…",
@@ -766,6 +950,7 @@ export const JAPANESE_TEXT = {
 	"{messages} will get priority {priority}.": "{messages}の優先度を {priority} にします。",
 	"{messages} will move.": "{messages}を移動します。",
 	"{n} carried": "{n} 件転送済み",
+	"{n} changed again since": "その後再変更 {n} 件",
 	"{n} consumed meanwhile": "処理中に受信済み {n} 件",
 	"{n} damaged": "破損 {n} 件",
 	"{n} days": "{n} 日",
@@ -779,6 +964,7 @@ export const JAPANESE_TEXT = {
 	"{n} messages": "{n} 件のメッセージ",
 	"{n} min": "{n} 分",
 	"{n} more are not listed.": "ほかに {n} 件ありますが、表示していません。",
+	"{n} no longer kept": "既に保持されていない {n} 件",
 	"{n} ready already": "既に配信可能 {n} 件",
 	"{n} ms": "{n} ミリ秒",
 	"{n} s": "{n} 秒",

@@ -1,6 +1,7 @@
 /** The page of a queue, a topic or a subscription: its status, its buttons and its tabs. */
 
 import { Charts, Sparkline } from "../components/charts.js";
+import { DeletionNotice } from "../components/deletion_notice.js";
 import { DiagnosisNotice } from "../components/diagnosis.js";
 import { ActionButton, DialogButton } from "../components/dialog.js";
 import { DestinationJobNotice } from "../components/job.js";
@@ -12,6 +13,7 @@ import { PauseDialog } from "../dialogs/pause.js";
 import { SendDialog } from "../dialogs/send.js";
 import { actions } from "../lib/actions.js";
 import { destinationPath } from "../lib/api.js";
+import { isDurable } from "../lib/durability.js";
 import { count, duration, rate, size } from "../lib/format.js";
 import { useLive } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
@@ -21,7 +23,9 @@ import { may } from "../lib/rights.js";
 import { AttributeList } from "./attribute_list.js";
 import { ConsumerList } from "./connections.js";
 import { DeadLetterGroups } from "./dead_letters.js";
+import { DepartureList } from "./departures.js";
 import { MessageList } from "./message_list.js";
+import { RetainedList } from "./retained.js";
 import { SubscriptionList } from "./subscription_list.js";
 
 /**
@@ -97,6 +101,8 @@ function TabbedContent(props) {
 			DeadLetterGroups,
 			holdsMessages && (status.dead_letters || query.tab === "dead-letters"),
 		],
+		["departures", t("Departures"), DepartureList, holdsMessages],
+		["retained", t("Retained"), RetainedList, holdsMessages && isDurable(status)],
 		["traffic", t("Traffic"), Charts, true],
 		["consumers", t("Consumers"), ConsumerList, may("observe all")],
 		["attributes", t("Attributes"), AttributeList, status.attributes],
@@ -168,6 +174,7 @@ export function DestinationPage({ destination, broker, query }) {
 			<${DestinationButtons} destination=${destination} status=${status} />
 		<//>
 		<${DiagnosisNotice} destination=${destination} status=${status} />
+		<${DeletionNotice} query=${query} />
 		<${DestinationJobNotice} running=${status.job} inUrl=${query.job} />
 		${status.selector &&
 		html`

@@ -1,6 +1,7 @@
 /** The Destinations page: the list of queues and topics. */
 
 import { STATUS_COLUMNS } from "../components/columns.js";
+import { DeletionNotice } from "../components/deletion_notice.js";
 import { DialogButton } from "../components/dialog.js";
 import { QuerySearch, QuerySelect } from "../components/fields.js";
 import { DestinationLink, Heading } from "../components/layout.js";
@@ -67,6 +68,7 @@ export function DestinationListPage({ broker, query }) {
 				${t("New destination")}
 			<//>
 		<//>
+		<${DeletionNotice} query=${query} />
 		<section class="card">
 			<header class="row">
 				<${QuerySearch} label=${t("Search by name")} name="q" query=${query} />

@@ -1,15 +1,21 @@
-/** The Find a message page, which searches every destination for an id. */
+/** The Find a message page, which searches every destination and the trace for an id. */
 
 import { useEffect, useState } from "preact/hooks";
 import { QuerySearch } from "../components/fields.js";
 import { DestinationLink, Heading } from "../components/layout.js";
-import { Badge, EmptyState } from "../components/notices.js";
+import { Badge, EmptyState, ProblemNotice } from "../components/notices.js";
 import { Table } from "../components/table.js";
+import { Timeline } from "../components/timeline.js";
 import { call, queryString } from "../lib/api.js";
-import { age } from "../lib/format.js";
+import { age, time } from "../lib/format.js";
+import { usePreview } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
+import { conversationsOf, journeysOf } from "../lib/journeys.js";
 import { t } from "../lib/language.js";
 import { destinationUrl } from "../lib/route.js";
+import { readTrace } from "../lib/trace.js";
+
+/** @typedef {import("../lib/trace.js").Trace} Trace */
 
 const MAX_RESULTS = 200;
 
@@ -60,32 +66,91 @@ function useSearch(id, attempt) {
 }
 
 /**
+ * @param {Trace} trace
+ * @returns {string} how far back the trace reaches, or that it is off
+ */
+function reachOf({ enabled, since }) {
+	if (!enabled) return t("The trace is off, so messages that have left cannot be found.");
+	return since
+		? t("The trace reaches back to {time}.", { time: time(since) })
+		: t("The trace has recorded nothing yet.");
+}
+
+/**
+ * @param {{trace?: Trace}} props
+ * @returns {View}
+ */
+function NothingFound({ trace }) {
+	if (!trace?.enabled) {
+		return html`
+			<${EmptyState} title=${t("No waiting message has that id")}>${trace && reachOf(trace)}<//>
+		`;
+	}
+	return html`
+		<${EmptyState} title=${t("No message with that id is waiting, or in the trace")}>
+			${reachOf(trace)}${" "}${t("By default it leaves out messages that are not persistent.")}
+		<//>
+	`;
+}
+
+/**
+ * @param {{trace: Trace, hits: SearchHit[]}} props
+ * @returns {View}
+ */
+function Timelines({ trace, hits }) {
+	const journeys = journeysOf(trace.items);
+	const isUntraced = (/** @type {SearchHit} */ hit) => !journeys.some(({ id }) => id === hit.id);
+	const isPartial = journeys.some((it) => it.startsMidway) || hits.some(isUntraced);
+	return html`
+		${isPartial &&
+		html`
+			<p class="notice info">${t("Part of the story is not in the trace.")} ${reachOf(trace)}</p>
+		`}
+		${trace.damaged &&
+		html`<p class="notice bad">${t("Part of the trace is damaged, so events may be missing.")}</p>`}
+		${trace.truncated &&
+		html`
+			<p class="notice warn">${t("Too many messages have that id, so only some are shown.")}</p>
+		`}
+		${conversationsOf(journeys).map(
+			(conversation) => html`<${Timeline} key=${conversation.id} conversation=${conversation} />`,
+		)}
+	`;
+}
+
+/**
+ * @param {{search: ReturnType<typeof useSearch>, trace: import("../lib/hooks.js").Live<Trace>}}
+ *     props
+ * @returns {View}
+ */
+function WaitingMessages({ search: { items, next, searching, problem }, trace }) {
+	const isBusy = searching || (!trace.data && !trace.problem);
+	return html`
+		<${Table} live=${{ data: problem ? undefined : { items }, problem }} columns=${COLUMNS}>
+			${!isBusy && !trace.data?.items.length && html`<${NothingFound} trace=${trace.data} />`}
+		<//>
+		${(isBusy || next) &&
+		html`
+			<footer class="muted" role="status">
+				${isBusy ? t("Searching…") : t("There may be more; only the first are shown.")}
+			</footer>
+		`}
+	`;
+}
+
+/**
  * @param {{query: Record<string, string>}} props
  * @returns {View}
  */
 export function FindPage({ query }) {
 	const id = query.id?.trim() ?? "";
 	const [attempt, setAttempt] = useState(0);
-	const { items, next, searching, problem } = useSearch(id, attempt);
+	const search = useSearch(id, attempt);
+	const trace = usePreview(id ? [id, attempt] : null, (signal) => readTrace(id, signal));
 	const searchAgain = (/** @type {Event} */ event) => {
 		event.preventDefault();
 		setAttempt(attempt + 1);
 	};
-	const results = html`
-		<${Table}
-			live=${{ data: problem ? undefined : { items }, problem }}
-			columns=${COLUMNS}
-			query=${query}
-		>
-			${searching
-				? null
-				: html`
-						<${EmptyState} title=${t("No waiting message has that id")}>
-							${t("It may have been consumed.")}
-						<//>
-					`}
-		<//>
-	`;
 	return html`
 		<${Heading} title=${t("Find a message")} />
 		<section class="card">
@@ -101,19 +166,14 @@ export function FindPage({ query }) {
 				</form>
 			</header>
 			${id
-				? results
+				? html`<${WaitingMessages} search=${search} trace=${trace} />`
 				: html`
-						<${EmptyState} title=${t("Every queue and subscription is searched")}>
+						<${EmptyState} title=${t("Find a message that is waiting, or one that has gone")}>
 							${t("Give the broker's id, the producer's message id, or a correlation id.")}
 						<//>
 					`}
-			${id &&
-			(searching || next) &&
-			html`
-				<footer class="muted" role="status">
-					${searching ? t("Searching…") : t("There may be more; only the first are shown.")}
-				</footer>
-			`}
 		</section>
+		<${ProblemNotice} problem=${trace.problem} />
+		${trace.data && html`<${Timelines} trace=${trace.data} hits=${search.items} />`}
 	`;
 }

@@ -1,12 +1,12 @@
 /** The Jobs page: bulk operations, newest first. */
 
-import { JobButtons, JobProgress, skippedText } from "../components/job.js";
-import { DestinationLink } from "../components/layout.js";
+import { JobButtons, JobNotice, JobProgress, skippedText } from "../components/job.js";
+import { Ago, DestinationLink } from "../components/layout.js";
 import { ListPage } from "../components/list_page.js";
 import { Badge, EmptyState } from "../components/notices.js";
 import { actionsColumn } from "../components/table.js";
 import { brokerText } from "../lib/broker_text.js";
-import { age, count, time } from "../lib/format.js";
+import { count, time } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
 
@@ -38,6 +38,16 @@ function doneOf(job) {
 	`;
 }
 
+/**
+ * @param {Job} job
+ * @returns {View}
+ */
+function descriptionOf(job) {
+	const values = { id: job.id, where: routeOf(job), user: job.by, time: time(job.started_at) };
+	const reason = job.reason && t("Reason: {reason}", { reason: job.reason });
+	return [t("Job {id} on {where}, started by {user} at {time}.", values), " ", reason];
+}
+
 /** @type {import("../components/table.js").Column<Job>[]} */
 const COLUMNS = [
 	{ title: t("Id"), className: "muted", cell: (job) => job.id },
@@ -58,13 +68,7 @@ const COLUMNS = [
 			<div class="muted">${job.reason}</div>
 		`,
 	},
-	{
-		title: t("Started"),
-		className: "muted",
-		cell: (job) => html`
-			<span title=${time(job.started_at)}>${t("{age} ago", { age: age(job.started_at) })}</span>
-		`,
-	},
+	{ title: t("Started"), className: "muted", cell: (job) => html`<${Ago} at=${job.started_at} />` },
 	actionsColumn(
 		(job) => html`<${JobButtons} job=${job} />`,
 	),
@@ -75,6 +79,7 @@ const COLUMNS = [
  * @returns {View}
  */
 export function JobsPage({ query }) {
+	const { job } = query;
 	return html`
 		<${ListPage}
 			title=${t("Jobs")}
@@ -82,9 +87,10 @@ export function JobsPage({ query }) {
 			command="job list"
 			query=${query}
 			columns=${COLUMNS}
+			notice=${job && html`<${JobNotice} key=${job} id=${job} describe=${descriptionOf} />`}
 		>
 			<${EmptyState} title=${t("No jobs yet")}>
-				${t("Moves, copies, retries, new priorities and deletions show here.")}
+				${t("Moves, copies, retries, new priorities, deletions, restores and replays show here.")}
 			<//>
 		<//>
 	`;

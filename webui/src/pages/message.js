@@ -1,6 +1,7 @@
-/** The page of one message: its body, headers, properties and history. */
+/** The page of one message, waiting or retained: its body, headers, properties and history. */
 
 import { useMemo, useState } from "preact/hooks";
+import { actorDetails, actorName } from "../components/actor.js";
 import { Cause } from "../components/cause.js";
 import { DialogButton } from "../components/dialog.js";
 import { Select } from "../components/fields.js";
@@ -8,8 +9,9 @@ import { showJob } from "../components/job.js";
 import { Card, DestinationLink, Heading, KeyValues } from "../components/layout.js";
 import { Badge, EmptyState, ProblemNotice } from "../components/notices.js";
 import { RepairButtons } from "../dialogs/repairs.js";
+import { RetainedButtons } from "../dialogs/retained.js";
 import { EditDialog } from "../dialogs/send.js";
-import { destinationPath, queryString, urlOf } from "../lib/api.js";
+import { destinationPath, urlOf } from "../lib/api.js";
 import { bytesOf, CHARSETS, hexDump, indented, SHOWN_BODY_BYTES } from "../lib/bodies.js";
 import { count, size, time } from "../lib/format.js";
 import { useLive } from "../lib/hooks.js";
@@ -17,7 +19,7 @@ import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
 import { visibleName } from "../lib/names.js";
 import { typeOfProperty } from "../lib/properties.js";
-import { destinationUrl, linkWith } from "../lib/route.js";
+import { destinationUrl, linkWith, traceUrl } from "../lib/route.js";
 import { breadcrumbsOf } from "./destination.js";
 
 /** @type {Record<string, string>} */
@@ -111,11 +113,7 @@ function headersOf(message) {
 		[
 			t("Correlation id"),
 			message.correlation_id &&
-				html`
-					<a href="#/find${queryString({ id: message.correlation_id })}">
-						${message.correlation_id}
-					</a>
-				`,
+				html`<a href=${traceUrl(message.correlation_id)}>${message.correlation_id}</a>`,
 		],
 		[t("Type"), message.type],
 		[t("Content type"), message.content_type],
@@ -141,6 +139,7 @@ function historyOf({ sent_at: sentAt, arrived_at: arrivedAt, history, edited }) 
 			copied: t("Copied from {destination}", values),
 			retried: t("Retried from {destination}", values),
 			dead_lettered: t("Dead-lettered in {destination}", values),
+			replayed: t("Replayed from {destination}", values),
 		};
 		return { at, what: words[kind] };
 	});
@@ -162,6 +161,14 @@ function historyOf({ sent_at: sentAt, arrived_at: arrivedAt, history, edited }) 
 }
 
 /**
+ * @param {{id: string}} props
+ * @returns {View}
+ */
+function TraceLink({ id }) {
+	return html`<a class="button" href=${traceUrl(id)}>${t("See its trace")}</a>`;
+}
+
+/**
  * @param {{message: Message}} props
  * @returns {View}
  */
@@ -178,7 +185,9 @@ function Details({ message }) {
 			<${Card} title=${t("Headers")}><${KeyValues} items=${headersOf(message)} /><//>
 			${properties.length > 0 &&
 			html`<${Card} title=${t("Properties")}><${KeyValues} items=${properties} /><//>`}
-			<${Card} title=${t("History")}><${KeyValues} items=${historyOf(message)} /><//>
+			<${Card} title=${t("History")} tools=${html`<${TraceLink} id=${message.id} />`}>
+				<${KeyValues} items=${historyOf(message)} />
+			<//>
 		</div>
 	`;
 }
@@ -227,6 +236,7 @@ export function MessagePage({ destination, id, query: { original } }) {
 			!original && html`<${MessageButtons} destination=${destination} message=${message} />`}
 		<//>
 		<${ProblemNotice} problem=${problem} />
+		${problem?.code === "not_found" && html`<div><${TraceLink} id=${id} /></div>`}
 		${original &&
 		html`
 			<p class="notice info">
@@ -250,6 +260,67 @@ export function MessagePage({ destination, id, query: { original } }) {
 				<${Body}
 					message=${message}
 					download=${urlOf(destinationPath(destination, `${path}/body`, { original }))}
+				/>
+				<${Details} message=${message} />
+			</div>
+		`}
+	`;
+}
+
+/**
+ * @param {{message: KeptMessage}} props
+ * @returns {View}
+ */
+function DepartureNotice({ message: { left_at: at, consumer } }) {
+	const details = consumer && actorDetails(consumer);
+	return html`
+		<p class="notice info">
+			${t("This message left at {time}, and is retained.", { time: time(at) })}${" "}
+			${consumer && t("Its consumer was {who}.", { who: actorName(consumer) })}
+			${details && ` (${details})`}
+		</p>
+	`;
+}
+
+/**
+ * @param {{destination: DestinationRef, id: string}} props
+ * @returns {View}
+ */
+export function RetainedMessagePage({ destination, id }) {
+	const path = `/retained/${encodeURIComponent(id)}`;
+	/** @type {import("../lib/hooks.js").Live<KeptMessage>} */
+	const { data: message, problem } = useLive(
+		destinationPath(destination, path, { max_body_bytes: SHOWN_BODY_BYTES }),
+	);
+	const url = destinationUrl(destination);
+	const breadcrumbs = [
+		...breadcrumbsOf(destination),
+		html`<a href=${url}>${visibleName(destination.subscription ?? destination.name)}</a>`,
+		html`<a href="${url}?tab=retained">${t("Retained")}</a>`,
+	];
+	return html`
+		<${Heading}
+			title=${t("Message {id}", { id })}
+			breadcrumbs=${breadcrumbs}
+			badge=${message && html`<${Badge} state=${message.left_by} />`}
+		>
+			${message &&
+			html`
+				<${RetainedButtons}
+					destination=${destination}
+					filter=${{ ids: [message.id] }}
+					onStart=${(/** @type {Job} */ job) => showJob(destination, job)}
+				/>
+			`}
+		<//>
+		<${ProblemNotice} problem=${problem} />
+		${message &&
+		html`
+			<${DepartureNotice} message=${message} />
+			<div class="columns">
+				<${Body}
+					message=${message}
+					download=${urlOf(destinationPath(destination, `${path}/body`))}
 				/>
 				<${Details} message=${message} />
 			</div>

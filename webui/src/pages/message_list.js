@@ -3,15 +3,14 @@
  * buttons.
  */
 
-import { useState } from "preact/hooks";
-import {
-	optionsOf,
-	QuerySearch,
-	QuerySelect,
-	SelectorInput,
-	TimeRange,
-} from "../components/fields.js";
+import { optionsOf, QuerySelect, TimeRange } from "../components/fields.js";
 import { showJob } from "../components/job.js";
+import {
+	MESSAGE_COLUMNS,
+	MESSAGE_PAGE,
+	MessageSearch,
+	useSelection,
+} from "../components/message_table.js";
 import { Badge, EmptyState } from "../components/notices.js";
 import { Table } from "../components/table.js";
 import { CsvButton } from "../dialogs/downloads.js";
@@ -19,29 +18,14 @@ import { filterPhrases } from "../dialogs/job.js";
 import { RepairButtons } from "../dialogs/repairs.js";
 import { actions, filterQuery } from "../lib/actions.js";
 import { destinationPath } from "../lib/api.js";
-import { age, count, size, time } from "../lib/format.js";
+import { filterOf } from "../lib/filters.js";
+import { age, count, time } from "../lib/format.js";
 import { useLive } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
 import { destinationUrl } from "../lib/route.js";
 
-const PAGE_MESSAGES = 50;
-const EXCERPT_BYTES = 200;
 const KINDS = ["normal", "undeliverable", "expired", "evicted"];
-
-/**
- * @param {Message} message
- * @returns {View}
- */
-function excerptOf({ body: utf8, body_text: decoded, body_type: type, damaged }) {
-	const body = decoded ?? utf8;
-	if (body) {
-		return html`<code>${body}</code>`;
-	}
-	const binary = type === "object" ? t("Java object") : t("Binary");
-	const instead = body === "" ? t("Empty") : binary;
-	return html`<span class="muted">${damaged ? t("Damaged in the store") : instead}</span>`;
-}
 
 /**
  * @param {DestinationRef} destination
@@ -60,10 +44,10 @@ function columnsOf(destination) {
 				${" "}${kind !== "normal" && html`<${Badge} state=${kind} />`}
 			`,
 		},
-		{ title: t("Body"), className: "truncate main", cell: excerptOf },
-		{ title: t("Priority"), className: "number", cell: (it) => it.priority },
+		MESSAGE_COLUMNS.body,
+		MESSAGE_COLUMNS.priority,
 		{ title: t("Deliveries"), className: "number", cell: (it) => count(it.delivery_count) },
-		{ title: t("Size"), className: "number", cell: (it) => size(it.body_bytes) },
+		MESSAGE_COLUMNS.size,
 		{
 			title: t("Age"),
 			className: "number",
@@ -73,87 +57,15 @@ function columnsOf(destination) {
 }
 
 /**
- * @param {Message[]} shown
- * @param {string[]} selected
- * @param {(ids: string[]) => void} select
- * @returns {import("../components/table.js").Column<Message>}
- */
-function checkboxColumn(shown, selected, select) {
-	/**
-	 * @param {string} name
-	 * @param {string[]} ids
-	 */
-	const box = (name, ids) => {
-		const checked = ids.length > 0 && ids.every((id) => selected.includes(id));
-		const others = selected.filter((id) => !ids.includes(id));
-		const toggle = () => select(checked ? others : [...others, ...ids]);
-		return html`<input type="checkbox" aria-label=${name} checked=${checked} onChange=${toggle} />`;
-	};
-	const all = box(
-		t("Select this page"),
-		shown.map(({ id }) => id),
-	);
-	return {
-		title: html`<label>${all}<span>${t("Select this page")}</span></label>`,
-		className: "checkbox",
-		cell: ({ id }) => box(t("Select message {id}", { id }), [id]),
-	};
-}
-
-/**
- * @param {Record<string, string>} query
- * @returns {Filter}
- */
-function filterOf({
-	selector,
-	text,
-	states,
-	kinds,
-	cause,
-	before,
-	after,
-	origin: name,
-	origin_type: type = "queue",
-	origin_subscription: subscription,
-}) {
-	const valid = (/** @type {string} */ when) => (Date.parse(when) ? when : undefined);
-	const origin = name ? { type, name, subscription } : undefined;
-	return {
-		selector,
-		text,
-		cause,
-		origin,
-		states: /** @type {MessageState[] | undefined} */ (states?.split(",").filter(Boolean)),
-		kinds: /** @type {MessageKind[] | undefined} */ (kinds?.split(",").filter(Boolean)),
-		before: valid(before),
-		after: valid(after),
-	};
-}
-
-/**
- * @param {{query: Record<string, string>, states: string[], problem?: Error, onText: (name:
- *     string, text: string) => void}} props
+ * @param {{query: Record<string, string>, states: string[]}} props the rest go to MessageSearch
  * @returns {View}
  */
-function Filters({ query, states, problem, onText }) {
+function Filters({ query, states, ...search }) {
 	const { origin, cause } = filterOf(query);
 	const group = filterPhrases({ origin, cause }).join(t(" and "));
 	return html`
 		<header class="row">
-			<${QuerySearch}
-				label=${t("Selector, such as region = 'east'")}
-				tag=${SelectorInput}
-				problem=${problem}
-				name="selector"
-				query=${query}
-				onText=${(/** @type {string} */ text) => onText("selector", text)}
-			/>
-			<${QuerySearch}
-				label=${t("Text in the body")}
-				name="text"
-				query=${query}
-				onText=${(/** @type {string} */ text) => onText("text", text)}
-			/>
+			<${MessageSearch} query=${query} ...${search} />
 			<${QuerySelect}
 				label=${t("State")}
 				name="states"
@@ -200,69 +112,50 @@ function NoMessages({ destination, filtered }) {
 }
 
 /**
- * The repair buttons act on what is on screen: the text in the search boxes, even before the list
- * has reloaded, and only those selected messages whose rows are shown.
  * @param {{destination: DestinationRef, status: DestinationStatus, query: Record<string, string>}}
  *     props
  * @returns {View}
  */
 export function MessageList({ destination, status, query }) {
-	const [checkedIds, select] = useState(/** @type {string[]} */ ([]));
-	const [typed, setTyped] = useState(/** @type {Filter} */ ({}));
-	const filter = { ...filterOf(query), ...typed };
-	const filtered = Object.values(filter).some(Boolean);
-	const page = { cursor: query.cursor, limit: PAGE_MESSAGES, max_body_bytes: EXCERPT_BYTES };
+	const page = { cursor: query.cursor, ...MESSAGE_PAGE };
 	/** @type {import("../lib/hooks.js").Live<Page<Message>>} */
 	const live = useLive(
 		destinationPath(destination, "/messages", { ...filterQuery(filterOf(query)), ...page }),
 		destination,
 	);
-	const shown = live.data?.items ?? [];
-	const selected = checkedIds.filter((id) => shown.some((message) => message.id === id));
-	/** @type {(name: string, text: string) => void} */
-	const onText = (name, text) => setTyped((before) => ({ ...before, [name]: text || undefined }));
+	const selection = useSelection(filterOf(query), live);
 	/** @param {Job} job */
 	const onStart = (job) => {
-		select([]);
+		selection.clear();
 		showJob(destination, job);
 	};
-	const scope = filtered ? t("All that match") : t("All messages");
 
 	return html`
 		<section class="card" aria-label=${t("Messages")}>
 			<${Filters}
 				query=${query}
 				states=${Object.keys(status.counts)}
-				problem=${live.stale ? undefined : live.problem}
-				onText=${onText}
+				live=${live}
+				onText=${selection.onText}
 			/>
 			<header class="row">
-				<p class="selection-summary">
-					${checkedIds.length
-						? html`
-								<strong>${t("{n} selected", { n: count(selected.length) })}</strong>${" "}
-								<button type="button" class="link" onClick=${() => select([])}>
-									${t("Clear")}
-								</button>
-							`
-						: html`<span class="muted">${live.stale && filtered ? t("Searching…") : scope}</span>`}
-				</p>
+				${selection.summary}
 				<${RepairButtons}
 					destination=${destination}
-					filter=${checkedIds.length ? { ...filter, ids: selected } : filter}
+					filter=${selection.chosen}
 					retriable=${status.dead_letters > 0}
 					delayed=${status.counts.scheduled + status.counts.retrying > 0}
-					disabled=${!status.depth || (checkedIds.length > 0 && !selected.length)}
+					disabled=${!status.depth || selection.isNothing}
 					onStart=${onStart}
 				/>
-				<${CsvButton} action=${actions.messagesCsv(destination, filter)} />
+				<${CsvButton} action=${actions.messagesCsv(destination, selection.filter)} />
 			</header>
 			<${Table}
 				live=${live}
-				columns=${[checkboxColumn(shown, selected, select), ...columnsOf(destination)]}
+				columns=${[selection.column, ...columnsOf(destination)]}
 				query=${query}
 			>
-				<${NoMessages} destination=${destination} filtered=${filtered} />
+				<${NoMessages} destination=${destination} filtered=${selection.isFiltered} />
 			<//>
 		</section>
 	`;

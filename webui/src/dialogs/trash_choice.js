@@ -1,0 +1,63 @@
+/** Says in a dialog whether and until when it can be undone, and offers to skip the trash. */
+
+import { useState } from "preact/hooks";
+import { Choice } from "../components/fields.js";
+import { destinationPath } from "../lib/api.js";
+import { isDurable } from "../lib/durability.js";
+import { time } from "../lib/format.js";
+import { useLive } from "../lib/hooks.js";
+import { html } from "../lib/html.js";
+import { t } from "../lib/language.js";
+
+/**
+ * @param {DestinationRef} destination
+ * @returns {{isUndoable?: boolean, sentence: string}} neither is known until the broker answers
+ */
+export function useUndoPeriod(destination) {
+	/** @type {{data?: Broker}} */
+	const { data: broker } = useLive("broker");
+	/** @type {{data?: DestinationStatus}} */
+	const { data: status } = useLive(destinationPath(destination));
+	if (!broker || !status) return { sentence: "" };
+	if (!broker.trash_max_age_ms) {
+		return {
+			isUndoable: false,
+			sentence: t("This cannot be undone, because the trash is turned off."),
+		};
+	}
+	if (!isDurable(status)) {
+		return {
+			isUndoable: false,
+			sentence: t("This cannot be undone, because the trash takes only from durable queues."),
+		};
+	}
+	return {
+		isUndoable: true,
+		sentence: t("This can be undone until {time}, unless the trash needs the room sooner.", {
+			time: time(Date.now() + broker.trash_max_age_ms),
+		}),
+	};
+}
+
+/**
+ * @param {DestinationRef} destination
+ * @param {{hint: string, keepsNothing?: boolean}} options `hint` explains the checkbox, and
+ *     `keepsNothing` says that no message would go to the trash
+ * @returns {{permanent: boolean, isFinal: boolean, fields: View}} `isFinal` is true if nothing can
+ *     be restored, by the user's choice or otherwise
+ */
+export function useTrashChoice(destination, { hint, keepsNothing }) {
+	const [permanent, setPermanent] = useState(false);
+	const { isUndoable, sentence } = useUndoPeriod(destination);
+	const skipsTrash = permanent || Boolean(keepsNothing);
+	const fields = html`
+		<p>${skipsTrash ? t("This cannot be undone.") : sentence}</p>
+		<${Choice}
+			label=${t("Delete permanently")}
+			hint=${hint}
+			checked=${permanent}
+			set=${setPermanent}
+		/>
+	`;
+	return { permanent, isFinal: skipsTrash || isUndoable === false, fields };
+}

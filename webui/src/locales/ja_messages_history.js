@@ -1,0 +1,38 @@
+/**
+ * The broker's sentences on the trace, the trash and retention in Japanese, by their templates.
+ * @type {Record<string, string>}
+ */
+export const HISTORY_MESSAGES = {
+	"Job {1} is using those messages; wait for it to end, or cancel it.":
+		"ジョブ {1} がそれらのメッセージを使用しています。終了を待つか、中止してください。",
+	"The schedule was cancelled.": "スケジュールが中止されました。",
+	"No subscription or queue wanted it.": "受け取るサブスクリプションやキューがありませんでした。",
+	"The schedule has sent its last message.": "スケジュールが最後のメッセージを送信しました。",
+	"The schedule's temporary destination has gone.": "スケジュールの一時宛先がなくなりました。",
+	"Its queue or subscription was deleted.": "キューまたはサブスクリプションが削除されました。",
+	"left_after, left_before, left_by and consumer select among retained messages, and these still wait; leave them out, or replay.":
+		"left_after、left_before、left_by、consumer は保持メッセージ用の条件で、待機中のメッセージには使えません。指定を外すか、リプレイを使ってください。",
+	"Its temporary queue or non-durable subscription ended.":
+		"一時キューまたは非永続サブスクリプションが終了しました。",
+	"The trash has no item {1}; it was restored or emptied, or has passed trash.max_age_ms or given way for room.":
+		"ごみ箱に項目 {1} はありません。復元または削除されたか、trash.max_age_ms を過ぎたか、容量を空けるために破棄されました。",
+	"A newer message had the same last_value_key.":
+		"同じ last_value_key を持つ新しいメッセージが届きました。",
+	"The messages that the dry run counted are not these, or are no longer kept, so nothing was changed; do the dry run again.":
+		"プレビューで数えたメッセージと異なるか、既に保持されていないため、何も変更していません。もう一度プレビューしてください。",
+	"{1} more messages would pass limits.memory_bytes, so nothing was changed; select fewer, or raise the limit.":
+		"メッセージが {1} 件増えると limits.memory_bytes を超えるため、何も変更していません。件数を減らすか、上限を上げてください。",
+	"{1} retains no messages, so there are none to replay; set its retain_ms.":
+		"{+1} はメッセージを保持していないため、リプレイできません。retain_ms を設定してください。",
+	"Undoing a reprioritize cannot release messages; close their connections first, and leave out `release`.":
+		"優先度変更の取り消しでは、配信中のメッセージを取り戻せません。先に接続を切断し、`release` は指定しないでください。",
+	"Job {1} was a permanent purge, so it cannot be undone; only a backup has its messages.":
+		"ジョブ {1} は完全削除のため、取り消せません。メッセージはバックアップにしか残っていません。",
+	"Job {1} left nothing in the trash: it changed nothing, or the trash was off, or its queue was not durable.":
+		"ジョブ {1} はごみ箱に何も残していません。何も変更しなかったか、ごみ箱が無効だったか、キューが永続的ではありませんでした。",
+	"Job {1} is a {2}, and only a move, a purge or a reprioritize can be undone.":
+		"ジョブ {1} は{+2}のジョブです。取り消せるのは移動、メッセージ削除、優先度変更だけです。",
+	"A client removed it from the scheduler.": "クライアントがスケジューラーから削除しました。",
+	"Message {1} is not retained here; it may have passed retain_ms.":
+		"メッセージ {1} はここに保持されていません。retain_ms を過ぎた可能性があります。",
+};
