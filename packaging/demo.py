@@ -1,4 +1,4 @@
-"""Runs a broker with sample traffic and a stuck queue to repair, in a directory of its own.
+"""Runs a broker with sample traffic, a stuck queue and three mishaps, in a directory of its own.
 
 Usage: demo.py BINARY [ARGUMENTS OF serve]...
 """
@@ -16,16 +16,17 @@ import sys
 import tempfile
 import time
 
+import demo_stories
 import stomp
 
 REGIONS = ["east", "west", "north"]
 CUSTOMERS = ["Acme Tools", "Birch & Sons", "Cobalt Foods", "Delta Freight", "山田商事"]
 SETTINGS = ["--set=log.level=warning", "--set=attention.after_ms=3000"]
-TOUR = """
+TOUR = f"""
 The queue `orders` is stuck: its consumer is down. A worker for the east is up, on `orders.east`.
 On the overview, press "Move them", name `orders.east`, and give the selector  region = 'east'
-
-Log in as admin with the password {password}
+{demo_stories.TOUR}
+Log in as admin with the password {{password}}
 Ctrl-C ends the demo and deletes its data.
 """
 
@@ -83,12 +84,15 @@ def run_traffic(
             return
 
 
-def messaging_address(broker: subprocess.Popen) -> tuple[str, int]:
-    """Passes the broker's banner on, as far as the line that gives the address."""
+def read_banner(broker: subprocess.Popen) -> tuple[str, tuple[str, int]]:
+    """Passes the broker's banner on, and returns the console's URL and the messaging address."""
+    url = ""
     for line in broker.stdout:
         print(line, end="")
+        if found := re.match(r" *Console +(http://[^\s,]+)", line):
+            url = found[1]
         if found := re.match(r" *Messaging +\[?([^ ,]*?)\]?:(\d+)(,|$)", line):
-            return found[1], int(found[2])
+            return url, (found[1], int(found[2]))
     sys.exit(broker.wait())
 
 
@@ -106,7 +110,9 @@ def main(binary: str, *arguments: str) -> None:
     ):
         try:
             with contextlib.suppress(KeyboardInterrupt):
-                run_traffic(messaging_address(broker), password, broker, TOUR)
+                url, address = read_banner(broker)
+                demo_stories.act_out(demo_stories.Broker(url, address, password))
+                run_traffic(address, password, broker, TOUR)
         finally:
             broker.terminate()
 
