@@ -56,7 +56,7 @@ export const historyActions = {
 	emptyRetained: (destination) => ({
 		method: "DELETE",
 		path: destinationPath(destination, "/retained"),
-		command: "",
+		command: "message empty-retained",
 		...messageArgs(destination),
 	}),
 };

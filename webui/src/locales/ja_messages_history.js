@@ -35,4 +35,14 @@ export const HISTORY_MESSAGES = {
 	"A client removed it from the scheduler.": "クライアントがスケジューラーから削除しました。",
 	"Message {1} is not retained here; it may have passed retain_ms.":
 		"メッセージ {1} はここに保持されていません。retain_ms を過ぎた可能性があります。",
+	"The trash reached trash.max_bytes or its limit on items, so its oldest messages can no longer be restored; raise that setting, or delete the items that you do not need.":
+		"ごみ箱が trash.max_bytes または項目数の上限に達したため、古いメッセージは復元できなくなりました。この設定を上げるか、不要な項目を削除してください。",
+	"The disk was nearly at its limit, so the oldest messages in the trash can no longer be restored; free some disk space, or raise limits.disk_bytes if it is set.":
+		"ディスクが上限に近づいたため、ごみ箱の古いメッセージは復元できなくなりました。ディスクを空けるか、limits.disk_bytes を設定している場合は上げてください。",
+	"Retained messages reached retention.max_bytes, so the oldest can no longer be replayed; raise that setting, or lower retain_ms.":
+		"保持メッセージが retention.max_bytes に達したため、古いものはリプレイできなくなりました。この設定を上げるか、retain_ms を短くしてください。",
+	"The disk was nearly at its limit, so the oldest retained messages can no longer be replayed; free some disk space, or raise limits.disk_bytes if it is set.":
+		"ディスクが上限に近づいたため、古い保持メッセージはリプレイできなくなりました。ディスクを空けるか、limits.disk_bytes を設定している場合は上げてください。",
+	"The disk was nearly at its limit, so the trace lost its oldest events; free some disk space, or raise limits.disk_bytes if it is set.":
+		"ディスクが上限に近づいたため、トレースの古いイベントを破棄しました。ディスクを空けるか、limits.disk_bytes を設定している場合は上げてください。",
 };
