@@ -4,6 +4,7 @@
  */
 
 import assert from "node:assert/strict";
+import { JAPANESE_WORDS } from "../../webui/src/locales/ja_api.js";
 import { JAPANESE_TEXT } from "../../webui/src/locales/ja_text.js";
 import {
 	addSampleData,
@@ -18,12 +19,23 @@ import { accessibilityFaults, chooseFile, consoleTest, logIn, press, sees } from
 const FOLDER = process.env.PENSTOCK_SCREENSHOTS;
 const SOME = "Only on some destinations";
 
+/** The Japanese of the buttons whose text is put together from several sentences. */
+const COMPOSED = {
+	"Commit…": `${JAPANESE_TEXT.Commit}…`,
+	"Delete queue…": JAPANESE_TEXT["Delete {name}…"].replace("{name}", JAPANESE_WORDS.queue),
+};
+
 /** Each dialog is a name, a path, the button that opens it, and an optional step to fill it in. */
-function dialogsOf(id, localized) {
+function dialogsOf({ id, receipts }, localized) {
 	const move = async (dialog) => {
 		await dialog.getByLabel(localized("Target"), { exact: true }).fill("orders.east");
 		await dialog.getByLabel(localized("Selector")).fill("region = 'east'");
 		await sees(dialog, "826");
+	};
+	const replayElsewhere = async (dialog) => {
+		await dialog.getByLabel(localized("Send them somewhere else")).check();
+		await dialog.getByLabel(localized("Target"), { exact: true }).fill("orders.east");
+		await dialog.locator(".notice.info").waitFor();
 	};
 	const definitions = JSON.stringify({
 		destinations: [{ name: "orders", max_messages: 9000 }, { name: "refunds" }],
@@ -50,7 +62,12 @@ function dialogsOf(id, localized) {
 		["reload", "certificates", "Reload…"],
 		["backup", "settings", "Back up…"],
 		["undo", "jobs", "Undo…"],
-		["commit", "transactions", "Commit", (dialog) => sees(dialog, "XID")],
+		["delete-queue", "queues/orders", "Delete queue…", (dialog) => sees(dialog, "1,240")],
+		["restore", "trash", "Restore…", (dialog) => dialog.locator(".notice.info").waitFor()],
+		["empty-trash", "trash", "Empty the trash…"],
+		["replay", `${receipts}?tab=retained`, "Replay…", replayElsewhere],
+		["export-retained", `${receipts}?tab=retained`, "Export…"],
+		["commit", "transactions", "Commit…", (dialog) => sees(dialog, "XID")],
 		[
 			"attribute",
 			"queues/orders?tab=attributes",
@@ -85,7 +102,7 @@ const VARIANTS = [
 
 for (const [locale, colorScheme, viewport] of FOLDER ? VARIANTS : VARIANTS.slice(0, 2)) {
 	const variant = [locale, colorScheme, ...(viewport ? ["phone"] : [])].join("-");
-	const localized = (text) => (locale === "ja" ? JAPANESE_TEXT[text] : text);
+	const localized = (text) => (locale === "ja" ? (JAPANESE_TEXT[text] ?? COMPOSED[text]) : text);
 
 	consoleTest(
 		`every page passes axe and fits: ${variant}`,
@@ -116,13 +133,13 @@ for (const [locale, colorScheme, viewport] of FOLDER ? VARIANTS : VARIANTS.slice
 				// A wide window has room for every table as it is, however long the names in it.
 				if (!viewport && (await page.locator(".stacked").count())) faults.push(`${name}: stacked`);
 			}
-			for (const [name, path, button, fill] of dialogsOf(ids.id, localized)) {
+			for (const [name, path, button, fill] of dialogsOf(ids, localized)) {
 				await visit(path);
 				if (viewport && name === "password") {
 					await press(page, localized("Menu"));
 					await inspect("menu");
 				}
-				await press(page, button === "Commit" ? `${localized(button)}…` : localized(button));
+				await press(page, localized(button));
 				await fill?.(dialog);
 				if (!(await showsButtonsAtTop(dialog))) faults.push(`${name}: buttons out of view`);
 				await inspect(name);

@@ -103,10 +103,10 @@ consoleTest(
 		await sees(page, "1 dead-lettered");
 
 		await press(page, "Delete…");
-		await sees(dialog, "discards 2 messages");
+		await sees(dialog, "holds 2 messages");
 		await publish("d");
 		await press(dialog, "Delete");
-		await sees(dialog, "discards 3 messages");
+		await sees(dialog, "holds 3 messages");
 		await confirm(page, "Delete");
 		await sees(page, "No bridges yet");
 

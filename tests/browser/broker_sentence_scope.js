@@ -78,6 +78,7 @@ export const UNSHOWN_PREFIXES = [
 	// Commands, lists of fields, and text for programs.
 	...["serve --", "store check", "store restore", "pattern type", "name type", "name url"],
 	...[" null", "detail", " AND ", "policy %s", "attachment;", "<script", "default-src", '{"within'],
+	"REPLACE INTO",
 	...["%s=%s; Max-Age", "; Secure", "Penstock authority", "not the password", ":integer/sum"],
 	// Text for the log, the command line and the reference.
 	...["other destinations", "%d min", "%d days", "a login", ", where granted", " on it", " on all"],

@@ -49,7 +49,7 @@ async function repairQueue({ broker, page, visit, dialog }) {
 	await columnIs(page, 4, ["c", "late", "a", "b"]);
 
 	await press(page, "Delete…");
-	await sees(dialog, "4 messages will be deleted");
+	await sees(dialog, "4 messages will go to the trash");
 	await broker.send("q", "later");
 	await confirm(page, "Delete");
 	await columnIs(page, 4, ["later"]);
@@ -60,6 +60,10 @@ async function repairQueue({ broker, page, visit, dialog }) {
 	await press(dialog, "Delete");
 	await sees(dialog, "It holds 2 messages.");
 	await confirm(page, "Delete");
+	await sees(page, "Deleted the queue q.");
+	await press(page, "Undo…");
+	await confirm(page, "Restore");
+	await columnIs(page, 4, ["later", "last"]);
 }
 
 async function retryDeadLetters({ broker, page }) {

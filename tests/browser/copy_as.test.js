@@ -66,6 +66,21 @@ for (const form of ["Copy as a command", "Copy as curl"]) {
 			assert.equal((await shown()).attributes.max_messages, null);
 			await run("Delete queue…");
 			assert.equal((await broker.rest("GET", "broker")).queues, 1);
+
+			// A curl line is the button's own request, so the rest has a risk only as commands.
+			if (form === "Copy as curl") return;
+			await follow(page, "Trash");
+			await run("Restore…");
+			assert.equal((await ended()).done, 1);
+			await broker.rest("PATCH", PATH, { retain_ms: 600_000 });
+			await broker.consume(PATH);
+			await visit(`${PATH}?tab=retained&left_by=acknowledged&consumer=admin`);
+			await run("Replay…");
+			assert.equal((await ended()).done, 1);
+			await run("Export…");
+			assert.match((await broker.shell("cat retained.jsonl")).stdout, /"edited"/);
+			await run("Delete all…");
+			assert.equal((await broker.rest("GET", `${PATH}/retention`)).messages, 0);
 		},
 		{ permissions: ["clipboard-read", "clipboard-write"] },
 	);

@@ -15,6 +15,7 @@ export const WITHOUT_CASE = [
 	"CopyDialog",
 	"DownloadDialog",
 	"ExportDialog",
+	"ExportRetainedDialog",
 	"JobDialog",
 	"LoginDialog",
 	"TestBridgeDialog",
@@ -84,6 +85,22 @@ const JOBS = [
 		},
 		button: "Undo…",
 	},
+];
+
+async function withRetained(broker, queue) {
+	await broker.rest("PATCH", `queues/${queue}`, { retain_ms: 600_000 });
+	await broker.consume(`queues/${queue}`);
+	return `queues/${queue}?tab=retained`;
+}
+
+const withTrash = (broker, queue) => broker.job(queue, "purge").then(on("trash"));
+
+const HISTORY = [
+	{ dialog: "ReplayDialog", arrange: withRetained, button: "Replay…" },
+	{ dialog: "dialogs/retained.js 1", arrange: withRetained, button: "Delete all…" },
+	{ dialog: "RestoreDialog", arrange: withTrash, inRow: ownRow, button: "Restore…" },
+	{ dialog: "pages/trash.js 1", arrange: withTrash, inRow: ownRow, button: "Delete…" },
+	{ dialog: "pages/trash.js 2", arrange: withTrash, button: "Empty the trash…" },
 ];
 
 const MESSAGES = [
@@ -266,4 +283,4 @@ const SETTINGS = [
 	{ dialog: "ReloadDialog", arrange: on("settings"), button: "Reload…", afterRepeat: "Reloaded" },
 ];
 
-export const CASES = [...JOBS, ...MESSAGES, ...DESTINATIONS, ...CLIENTS, ...ACCOUNTS, ...SETTINGS];
+export const CASES = [JOBS, HISTORY, MESSAGES, DESTINATIONS, CLIENTS, ACCOUNTS, SETTINGS].flat();

@@ -36,6 +36,8 @@ consoleTest("each word and help text of the broker has a translation", async ({ 
 		"AuditAction",
 		"Role",
 		"Right",
+		"TraceEventKind",
+		"LeftBy",
 	];
 	const helped = (await broker.rest("GET", "settings")).items.map(({ key }) => key);
 	for (const of of ["destination", "factory", "bridge"]) {

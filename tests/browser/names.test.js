@@ -24,7 +24,7 @@ consoleTest("a name that is taken or ends in a space is refused", async (fixture
 
 consoleTest("Enter searches again for an id", async ({ broker, page, visit }) => {
 	await visit("find?id=c-1");
-	await sees(page, "No waiting message has that id");
+	await sees(page, "No message with that id is waiting");
 	const ids = await broker.send("q", { body: "late", correlation_id: "c-1" });
 	await page.getByLabel("Message id or correlation id").press("Enter");
 	await columnIs(page, 1, ids);

@@ -7,7 +7,7 @@ consoleTest("a job covers only what was counted", async ({ broker, page, visit, 
 	await broker.send("q", "a", "b", "c");
 	await visit("queues/q");
 	await press(page, "Delete…");
-	await sees(dialog, "3 messages will be deleted");
+	await sees(dialog, "3 messages will go to the trash");
 	await broker.send("q", ...Array(40).fill("late"));
 	await dialog.getByText("As curl, or as a command").click();
 	await sees(dialog, /"mark":"[^"]+"/);
@@ -17,12 +17,12 @@ consoleTest("a job covers only what was counted", async ({ broker, page, visit, 
 	assert.deepEqual(await broker.bodies("q"), Array(40).fill("late"));
 
 	await press(page, "Delete…");
-	await sees(dialog, "40 messages will be deleted");
+	await sees(dialog, "40 messages will go to the trash");
 	await broker.rest("DELETE", "queues/q?force=true");
 	await broker.send("q", "new");
 	await press(dialog, "Delete");
 	await sees(dialog, "deleted and made again");
-	await sees(dialog, "1 message will be deleted");
+	await sees(dialog, "1 message will go to the trash");
 	assert.deepEqual(await broker.bodies("q"), ["new"]);
 });
 
@@ -53,7 +53,7 @@ consoleTest("a job covers what is on screen", async ({ broker, page, visit, dial
 		for (let turn = 0; turn < 10; turn++) await null;
 		[...document.querySelectorAll("button")].find((it) => it.innerText === "Delete…").click();
 	});
-	await sees(dialog, "3 messages will be deleted");
+	await sees(dialog, "3 messages will go to the trash");
 	await confirm(page, "Cancel");
 
 	await selector.fill("");
@@ -65,7 +65,7 @@ consoleTest("a job covers what is on screen", async ({ broker, page, visit, dial
 	await selector.fill("region = 'east'");
 	await sees(page, "3 selected");
 	await press(page, "Delete…");
-	await sees(dialog, "3 messages will be deleted");
+	await sees(dialog, "3 messages will go to the trash");
 	await confirm(page, "Delete");
 	await sees(page, "Deleted 3 messages.");
 	assert.deepEqual(await broker.bodies("q"), ["west", "west", "west"]);

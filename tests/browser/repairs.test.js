@@ -39,7 +39,7 @@ consoleTest("a deletion keeps to the filter", async ({ broker, page, visit, dial
 	await broker.send("q", "keep", "drop 1", "drop 2");
 	await visit("queues/q?text=drop");
 	await press(page, "Delete…");
-	await sees(dialog, "2 messages will be deleted for good");
+	await sees(dialog, "2 messages will go to the trash");
 	await confirm(page, "Delete");
 	await sees(page, "No message matches");
 	assert.deepEqual(await broker.bodies("q"), ["keep"]);

@@ -33,8 +33,28 @@ async function addLongNames(broker) {
 	return id;
 }
 
-/** Fills the broker with sample data, and returns the message ids that `pagesOf` needs. */
-export async function addSampleData(broker) {
+/** Adds retained messages, a replay, and two items in the trash. */
+async function addHistory(broker) {
+	const name = `${LONG}.receipts`;
+	await broker.rest("PUT", `queues/${name}`, { retain_ms: 3_600_000 });
+	const [retainedId] = await broker.send(
+		name,
+		{ body: '{"receipt":7001}', correlation_id: "order-7001" },
+		"LongBody".repeat(40),
+	);
+	await broker.consume(`queues/${name}`);
+	await broker.job(name, "replay");
+	const raised = await broker.job(name, "reprioritize", { priority: 9 });
+	await broker.rest("POST", `jobs/${raised.id}/undo?wait=9`, {});
+	const { trash: trashId } = await broker.job(name, "purge", { reason: WORD });
+	await broker.send("retired", "a");
+	await broker.rest("DELETE", "queues/retired?force=true");
+	const [deletion] = (await broker.rest("GET", "trash?name=retired")).items;
+	return { receipts: `queues/${name}`, retainedId, trashId, deletionId: deletion.id };
+}
+
+/** Gives the overview five queues that need attention, and returns the id of a dead letter. */
+export async function addStuckQueues(broker) {
 	const customers = ["Acme Tools", "Birch & Sons", "Cobalt Foods", "山田商事"];
 	const orders = Array.from({ length: 1240 }, (_, n) => {
 		const order = { order: 7001 + n, region: n % 3 ? "east" : "west", customer: customers[n % 4] };
@@ -87,18 +107,28 @@ export async function addSampleData(broker) {
 	});
 	await broker.python("support.prepare_branch", broker.port, "ledger");
 	broker.consumer("payments");
-	return { id, longId: await addLongNames(broker) };
+	return id;
+}
+
+/** Fills the broker with sample data, and returns the ids that `pagesOf` needs. */
+export async function addSampleData(broker) {
+	const id = await addStuckQueues(broker);
+	return { id, longId: await addLongNames(broker), ...(await addHistory(broker)) };
 }
 
 /** Each page is a name, a path, and the texts that are visible once it has loaded. */
-export function pagesOf({ id, longId }) {
+export function pagesOf({ id, longId, receipts, retainedId, trashId, deletionId }) {
 	return [
 		["overview", "", "payments", "to-billing"],
 		["destinations", "destinations", "orders.east"],
 		["dead-letters", "dead-letters", "SKU-012"],
-		["find", "find?id=order-7001", "reminders"],
+		["find", "find?id=order-7001", "reminders", /Open the message|メッセージを開く/],
+		["not-found", "find?id=order-7002", /reaches back|さかのぼれます/],
+		["trash", "trash", "retired"],
+		["trash-item", `trash/${trashId}`, "LongBody"],
+		["deleted", `destinations?deleted=retired&trash=${deletionId}`, "retired", "orders.east"],
 		["schedules", "schedules", "payments", "30 12 15 6 *"],
-		["jobs", "jobs", "Renamed"],
+		["jobs", "jobs?job=1", "Renamed", /Dismiss|閉じる/],
 		["connections", "connections", "payments"],
 		["transactions", "transactions", "ledger"],
 		["audit", "audit", "The mail server is down"],
@@ -118,6 +148,11 @@ export function pagesOf({ id, longId }) {
 		["missing", "queues/missing", '"missing"'],
 		["selector", "queues/orders?selector=region+%3D%3D+1+AND", /position|文字目/],
 		["traffic", "queues/orders?tab=traffic&span=minutes", /^\s*1,240$/],
+		["durations", `${receipts}?tab=traffic&span=minutes`, /Longest \d|最長 \d/],
+		["departures", `${receipts}?tab=departures`, "127.0.0.1"],
+		["retained", `${receipts}?tab=retained`, "LongBody"],
+		["retained-message", `${receipts}/retained/${retainedId}`, '"receipt": 7001'],
+		["no-retention", "queues/orders?tab=retained", "retain_ms"],
 		["consumers", "queues/payments?tab=consumers", "stomp"],
 		["attributes", "queues/orders.east?tab=attributes", "orders.>"],
 		["queue", "queues/orders", "Acme Tools"],

@@ -134,6 +134,24 @@ export class Broker {
 		return promisify(execFile)(program, ["-m", module, ...words], { cwd: TESTS });
 	}
 
+	/** Acts out the three mishaps of `make demo`. */
+	actOutStories() {
+		const program = process.env.PYTHON ?? "/usr/bin/python3";
+		const script = `${TESTS}../packaging/demo_stories.py`;
+		return promisify(execFile)(program, [script, this.url, this.port, PASSWORD]);
+	}
+
+	/** Receives messages that are ready, and acknowledges them. */
+	async consume(path, limit = 100) {
+		const { lease } = await this.rest("POST", `${path}/receive`, { limit });
+		await this.rest("POST", `${path}/settle`, { lease, outcome: "ack" });
+	}
+
+	/** Runs a job on a queue to its end. */
+	job(queue, action, fields = {}) {
+		return this.rest("POST", `queues/${queue}/${action}?wait=20`, fields);
+	}
+
 	/** Runs the sample order application, which uses stomp.py. */
 	application(verb, ...rest) {
 		return this.python("support.orders", verb, this.port, ...rest);
@@ -266,7 +284,11 @@ export function consoleTest(name, body, { settings, ...options } = {}) {
 			await page.locator(".app-header").waitFor();
 		};
 
-		await body({ broker, page, visit, dialog: page.getByRole("dialog") });
+		const fixture = { broker, page, visit, dialog: page.getByRole("dialog") };
+		// A step is a subtest that shares the broker and the browser.
+		const step = (title, run) => context.test(title, () => run(fixture));
+
+		await body({ ...fixture, step });
 
 		assert.deepEqual(errors, []);
 		assert.equal(await broker.end("SIGTERM"), 0);
