@@ -1,6 +1,6 @@
 # make            build build/penstock and libpenstock; installs no system package
 # make run        build and start a broker, with its data in .data
-# make demo       the same, with sample traffic and a stuck queue to repair
+# make demo       the same, with sample traffic, a stuck queue and three mishaps to put right
 # make cluster-demo  the same traffic, on a scratch PostgreSQL and three nodes
 # make check      the fast tests
 # make test       every test, on the optimised build and on a sanitised one

@@ -46,12 +46,20 @@ type Rates = {
 	out: number;
 };
 
+type Durations = {
+	messages: number[];
+	mean_ms: number[];
+	longest_ms: number[];
+};
+
 type TrafficHistory = {
 	start: string;
 	step_ms: number;
 	depth: number[];
 	in: number[];
 	out: number[];
+	waiting?: Durations;
+	with_consumer?: Durations;
 };
 
 type Finding = {
@@ -1037,6 +1045,7 @@ type Broker = {
 	memory: Memory;
 	disk: Disk;
 	history: HistoryUsage | null;
+	trash_max_age_ms: number;
 	listen: Listen;
 	warnings: Warning[];
 };

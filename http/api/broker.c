@@ -82,6 +82,7 @@ json_t *broker_json(const struct admin_op *op)
 				     ? json_null()
 				     : output_count(view.space.free_bytes),
 			     "full", view.disk_full));
+	output_set(broker, "trash_max_age_ms", json_integer(view.trash_ms));
 	output_set(broker, "history",
 		   admin_observes_all(op) ? history_json(view.history) : json_null());
 	for (enum listener_kind port = 0; port < LISTENER_KIND_COUNT; port++)
@@ -237,7 +238,7 @@ static const struct shape shapes[] = {
 		   "depth:integer/sum bytes:integer/sum dead_letters:integer/sum "
 		   "discards:Discards?/fields resends_forgotten:integer/sum rates:Rates/fields "
 		   "memory:Memory/fields disk:Disk history:HistoryUsage?/fields "
-		   "listen:Listen warnings:[]Warning/union"},
+		   "trash_max_age_ms:integer listen:Listen warnings:[]Warning/union"},
 };
 
 static const struct http_route routes[] = {

@@ -138,6 +138,8 @@ struct broker_view admin_view_broker(const struct admin_op *op)
 		.space = broker->journal.store->space,
 		.disk_full = resources_disk_is_full(broker, 0),
 		.running_jobs = jobs_running(broker),
+		.trash_ms =
+			broker->options.history.trash_bytes ? broker->options.history.trash_ms : 0,
 	};
 
 	if (admin_observes_all(op)) {

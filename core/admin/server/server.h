@@ -63,6 +63,7 @@ struct broker_view {
 	uint64_t memory_limit_bytes;
 	struct store_space space;
 	bool disk_full;
+	int64_t trash_ms; /* how long the trash keeps messages, or 0 if it is off */
 
 	/* Broker-wide figures, so NULL and 0 unless the requester observes every destination. */
 	const uint64_t *discards; /* by reason */

@@ -89,6 +89,15 @@ static void track(struct consumer *consumer, const struct queue *queue, const st
 	consumer_expect_ack(consumer, queue);
 }
 
+/* A retry with no delay is left out, since nothing records when its message returned. */
+static void time_wait(struct queue *queue, const struct entry *entry)
+{
+	if (!entry->failures || entry->flags & ENTRY_RETRY_DUE)
+		meter_time(&queue->meter, STAGE_WAITING,
+			   broker_now_ms(queue->broker) - entry_due_since_ms(entry),
+			   broker_steady_ms(queue->broker));
+}
+
 void delivery_start(struct queue_cursor *cursor, struct queue *queue, struct entry *entry,
 		    struct message *message)
 {
@@ -105,6 +114,7 @@ void delivery_start(struct queue_cursor *cursor, struct queue *queue, struct ent
 	struct envelope envelope;
 
 	backlog_note_progress(queue);
+	time_wait(queue, entry);
 	session->stats.delivered++;
 	consumer->delivered++;
 	queue->destination->totals.dispatched++;
@@ -233,6 +243,10 @@ void delivery_acknowledge(struct broker *broker, struct delivery *delivery)
 	struct queue *queue;
 	struct entry *entry = delivery_entry(broker, delivery, &queue);
 
+	/* A delivery that was restored for a prepared branch has no time of sending. */
+	if (entry && delivery->sent_ms)
+		meter_time(&queue->meter, STAGE_WITH_CONSUMER,
+			   broker_steady_ms(broker) - delivery->sent_ms, broker_steady_ms(broker));
 	if (entry) {
 		backlog_note_progress(queue);
 		acknowledge(queue, entry, delivery->actor);
