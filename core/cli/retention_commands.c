@@ -12,6 +12,7 @@ static void print_retained(json_t *page)
 		{"LEFT", "left_at", false},
 		{"HOW", "left_by", false},
 		{"CONSUMER", "consumer.user", false},
+		{"CLIENT", "consumer.client_id", false},
 		{"BYTES", "body_bytes", true},
 		{"BODY", "body", false},
 		{0},
@@ -31,8 +32,9 @@ static void print_gaps(const struct arguments *arguments)
 	const json_t *retention = rest_call(&rest, "GET");
 
 	if (json_is_null(json_object_get(retention, "retain_ms")))
-		buffer_add_string(&text, "Nothing is retained here; set the attribute retain_ms to "
-					 "keep messages that leave.\n");
+		buffer_add_string(&text,
+				  "What leaves here is not retained; that needs the attribute "
+				  "retain_ms, and a retention.max_bytes above 0.\n");
 	if (json_integer_value(json_object_get(retention, "dropped"))) {
 		print_add_count(&text, json_object_get(retention, "dropped"), "older message");
 		print_add_field(&text, " gave way for room, last at ", retention, "gave_way_at");

@@ -91,10 +91,7 @@ static struct value original_expiration(const struct envelope *envelope)
 
 static struct value was_replayed(const struct envelope *envelope)
 {
-	for (size_t i = 0; i < envelope->provenance.hop_count; i++)
-		if (envelope->provenance.hops[i].kind == HOP_REPLAYED)
-			return value_boolean(true);
-	return absent;
+	return provenance_was_replayed(&envelope->provenance) ? value_boolean(true) : absent;
 }
 
 /* The properties that the broker adds to a message that was moved, dead-lettered or replayed. */

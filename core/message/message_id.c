@@ -28,7 +28,7 @@ uint64_t message_id_number(struct slice id, const char *broker_identity)
 	    slice_take_prefix(&rest, broker_identity))
 		for (struct slice part; slice_next_part(&rest, ':', &part);)
 			id = part;
-	return slice_to_u64(id, &number) ? number : 0;
+	return slice_to_u64(id, &number) && id.data[0] != '0' ? number : 0;
 }
 
 struct slice message_id_amqp_value(struct slice stored)

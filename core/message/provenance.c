@@ -157,3 +157,11 @@ void provenance_clear_dead_letter(struct provenance *provenance)
 	provenance->origin_destination_id = 0;
 	provenance->cause = provenance->origin_via = (struct slice){0};
 }
+
+bool provenance_was_replayed(const struct provenance *provenance)
+{
+	for (size_t i = 0; i < provenance->hop_count; i++)
+		if (provenance->hops[i].kind == HOP_REPLAYED)
+			return true;
+	return false;
+}

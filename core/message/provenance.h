@@ -74,3 +74,5 @@ void provenance_add_hop(struct provenance *provenance, struct hop hop);
 
 /* Makes a dead letter an ordinary message again, to which `max_redeliveries` applies. */
 void provenance_clear_dead_letter(struct provenance *provenance);
+
+bool provenance_was_replayed(const struct provenance *provenance);

@@ -267,17 +267,18 @@ static json_t *set_contents(json_t *json, const struct archive *archive)
 
 static void show_retention(struct exchange *exchange)
 {
-	const struct queue *queue = registry_require_queue(exchange->op.admin->broker->registry,
-							   exchange->target.ref, &exchange->fault);
+	const struct queue *queue =
+		registry_find_queue(exchange->op.admin->broker->registry, exchange->target.ref);
+	int64_t retain_ms = queue ? retention_ms_of(queue) : 0;
+	struct archive *archive;
 
+	admin_find_retained(&exchange->op, exchange->target.ref, &archive, &exchange->fault);
 	if (!exchange_input_is_valid(exchange))
 		return;
 
-	const struct archive *archive = retention_find(queue);
 	json_t *json = set_contents(json_object(), archive);
 
-	output_set(json, "retain_ms",
-		   output_duration(retention_ms_of(queue) ? retention_ms_of(queue) : -1));
+	output_set(json, "retain_ms", retain_ms ? json_integer(retain_ms) : json_null());
 	output_set(json, "since",
 		   output_time(archive && archive_count(archive) ? archive->state.oldest_ms : 0));
 	reply_json(exchange, MHD_HTTP_OK, json);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "admin/history/traces.h"
+#include "broker/queue/registry.h"
 #include "broker/trace/trace.h"
 #include "http/api/resources.h"
 #include "http/json/actor_json.h"
@@ -119,6 +120,15 @@ static void reply_trace(struct trace_search *search)
 static void reply_departures(struct trace_search *search)
 {
 	const struct trace_state *state = CONTAINER_OF(search, struct trace_state, search);
+	struct exchange *exchange = state->exchange;
+
+	/* A queue that has been deleted still has its departures. */
+	if (!search->events.count)
+		registry_require_queue(exchange->op.admin->broker->registry, exchange->target.ref,
+				       &exchange->fault);
+	if (!exchange_input_is_valid(exchange))
+		return;
+
 	json_t *items = json_array();
 	const struct trace_event *next = add_events(state, items, true);
 

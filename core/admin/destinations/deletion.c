@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "broker/queue/departures/deleted_queue.h"
-#include "broker/queue/departures/retention.h"
 #include "broker/queue/departures/trash.h"
 #include "broker/queue/subscription.h"
 #include "broker/session/consumer.h"
@@ -72,11 +71,8 @@ bool admin_preview_deletion(const struct admin_op *op, struct queue_ref ref,
 void admin_announce_deletion(const struct admin_op *op, struct queue *queue, bool permanent)
 {
 	struct blob *actor = admin_op_actor(op);
-	struct archive *retained = retention_find(queue);
 
 	deleted_queue_announce(queue, actor, permanent);
-	if (permanent && retained)
-		trash_empty(queue->broker, retained);
 	blob_release(actor);
 }
 
@@ -112,6 +108,8 @@ void admin_delete_destination(struct admin_op *op, struct queue_ref ref,
 	struct status status;
 	bool allowed = admin_preview_deletion(op, ref, options, &preview, &status);
 
+	if (allowed && options->permanent)
+		trash_empty_all_of(op->admin->broker, ref);
 	if (allowed && ref.subscription.data)
 		delete_subscription(op, registry_require_queue(registry, ref, &status),
 				    options->permanent);

@@ -84,14 +84,32 @@ void kept_browse_cancel(struct kept_browse *browse)
 	browse->filter = NULL;
 }
 
+bool admin_find_retained(const struct admin_op *op, struct queue_ref ref, struct archive **archive,
+			 struct status *status)
+{
+	const struct broker *broker = op->admin->broker;
+
+	*archive = archive_find_retention(broker, ref);
+	return *archive || registry_require_queue(broker->registry, ref, status);
+}
+
+static bool may_filter(const struct admin_op *op, const struct filter_spec *filter,
+		       struct status *status)
+{
+	return !filter->consumer.length || slice_is(filter->consumer, op->principal->name) ||
+	       principal_has(op->principal, RIGHT_OBSERVE) ||
+	       status_fail(status, STATUS_FORBIDDEN,
+			   "The role app is not told what others consumed; leave out `consumer`.");
+}
+
 bool admin_browse_retained(const struct admin_op *op, struct queue_ref ref,
 			   const struct filter_spec *filter, struct kept_browse *browse,
 			   struct status *status)
 {
-	struct broker *broker = op->admin->broker;
-	const struct queue *queue = registry_require_queue(broker->registry, ref, status);
+	struct archive *archive;
 
-	return queue && start_browse(browse, broker, retention_find(queue), filter, status);
+	return may_filter(op, filter, status) && admin_find_retained(op, ref, &archive, status) &&
+	       start_browse(browse, op->admin->broker, archive, filter, status);
 }
 
 bool admin_export_retained(const struct admin_op *op, struct queue_ref ref,
@@ -101,7 +119,7 @@ bool admin_export_retained(const struct admin_op *op, struct queue_ref ref,
 	if (!admin_browse_retained(op, ref, filter, browse, status))
 		return false;
 	admin_op_audit(op, "export", audit_subject_of(ref), "%s had retained messages exported",
-		       queue_label(registry_find_queue(op->admin->broker->registry, ref)).text);
+		       queue_ref_label(ref).text);
 	return true;
 }
 
@@ -129,7 +147,7 @@ bool admin_browse_trash(const struct admin_op *op, uint64_t id, const struct fil
 static bool is_listed(const struct broker *broker, const struct archive *archive)
 {
 	return trash_find_messages(broker, archive->id) &&
-	       (archive_count(archive) || archive->state.dropped || archive->is_filling);
+	       (trash_has_contents(archive) || archive->state.dropped);
 }
 
 void admin_list_trash(const struct admin_op *op,
@@ -209,14 +227,14 @@ void admin_empty_retained(struct admin_op *op, struct queue_ref ref)
 {
 	struct broker *broker = op->admin->broker;
 	struct status status;
-	const struct queue *queue = registry_require_queue(broker->registry, ref, &status);
-	struct archive *archive = queue ? retention_find(queue) : NULL;
-	bool allowed = queue && (!archive || check_unused(archive, &status));
+	struct archive *archive;
+	bool allowed = admin_find_retained(op, ref, &archive, &status) &&
+		       (!archive || check_unused(archive, &status));
 
 	if (allowed && archive) {
 		admin_op_audit(op, "empty", audit_subject_of(ref),
 			       "%s had its %" PRIu64 " retained messages deleted",
-			       queue_label(queue).text, archive_count(archive));
+			       queue_ref_label(ref).text, archive_count(archive));
 		trash_empty(broker, archive);
 	}
 	admin_op_finish(op, allowed, &status);

@@ -28,6 +28,13 @@ struct kept_browse {
 	bool paused;
 };
 
+/*
+ * Finds what has been retained under the queue's name, which may be NULL. False if there is neither
+ * that nor such a queue.
+ */
+bool admin_find_retained(const struct admin_op *op, struct queue_ref ref, struct archive **archive,
+			 struct status *status);
+
 /* False if it is refused. Otherwise the callbacks follow in later turns. */
 bool admin_browse_retained(const struct admin_op *op, struct queue_ref ref,
 			   const struct filter_spec *filter, struct kept_browse *browse,

@@ -71,7 +71,9 @@ static bool refuse_range(const struct attribute *attribute, const char *what, st
 	return status_fail(status, STATUS_INVALID,
 			   "%s must be %s from %" PRId64 " to %" PRId64 "%s.", attribute->name,
 			   what, attribute->lowest, attribute->highest,
-			   attribute->nullable ? ", or null for no limit" : "");
+			   !attribute->nullable     ? ""
+			   : attribute->null_is_off ? ", or null for none"
+						    : ", or null for no limit");
 }
 
 /* JSON has one kind of number, and some writers spell five as 5.0. */

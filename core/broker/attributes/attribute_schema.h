@@ -33,6 +33,7 @@ struct attribute {
 	size_t offset;
 	enum attribute_type type;
 	bool nullable;
+	bool null_is_off; /* and not the absence of a limit */
 	int64_t lowest;
 	int64_t highest;
 	const char *const *choices;

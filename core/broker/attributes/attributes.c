@@ -79,10 +79,10 @@ static const struct attribute table[] = {
 	 .help = "For a topic: how long it keeps a message for retroactive consumers."},
 	{FIELD(trace), ATTRIBUTE_CHOICE, .choices = traced, .default_text = "persistent",
 	 .help = "Which messages the trace follows here."},
-	{FIELD(retain_ms), ATTRIBUTE_INTEGER, .nullable = true, .lowest = 1, .highest = YEAR_MS,
-	 .default_text = "null",
+	{FIELD(retain_ms), ATTRIBUTE_INTEGER, .nullable = true, .null_is_off = true, .lowest = 1,
+	 .highest = YEAR_MS, .default_text = "null",
 	 .help = "How long a consumed, expired or evicted message is kept, so that it can be "
-		 "browsed and replayed."},
+		 "browsed and replayed. With null, none is."},
 	{FIELD(ack_timeout_ms), ATTRIBUTE_INTEGER, .nullable = true, .lowest = 1,
 	 .highest = YEAR_MS, .default_text = "null",
 	 .help = "Longest time that a consumer may hold a message, in its prefetch too, before "

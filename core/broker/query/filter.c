@@ -92,6 +92,11 @@ static bool compile(struct filter *filter, struct status *status)
 			status, STATUS_INVALID,
 			"The text to look for has %zu bytes, and the limit is %d; shorten it.",
 			filter->spec.text.length, LIMIT_FILTER_TEXT_BYTES);
+	if (filter->spec.left_before_ms &&
+	    filter->spec.left_before_ms <= filter->spec.left_after_ms)
+		return status_fail(status, STATUS_INVALID,
+				   "left_before is not later than left_after, so nothing can "
+				   "match; swap them.");
 	for (size_t count = 1; reader_has_more(&ids); count++) {
 		if (count > LIMIT_FILTER_IDS)
 			return status_fail(status, STATUS_TOO_LARGE,

@@ -213,15 +213,21 @@ struct queue *queue_find_local(const struct broker *broker, uint64_t id)
 	return queue && !queue->destination->remote ? queue : NULL;
 }
 
-struct label queue_label(const struct queue *queue)
+struct label queue_ref_label(struct queue_ref ref)
 {
 	struct label label;
 
-	if (!queue->subscription.id)
-		return destination_label(queue->destination);
-	snprintf(label.text, sizeof(label.text), "Subscription \"%s\" of topic \"%.*s\"",
-		 queue->subscription.id, SLICE_ARGS(queue->destination->name));
+	if (!ref.subscription.length)
+		return label_of_named("Queue", ref.name);
+	snprintf(label.text, sizeof(label.text), "Subscription \"%.*s\" of topic \"%.*s\"",
+		 SLICE_ARGS(ref.subscription), SLICE_ARGS(ref.name));
 	return label;
+}
+
+struct label queue_label(const struct queue *queue)
+{
+	return queue->subscription.id ? queue_ref_label(queue_ref_of(queue))
+				      : destination_label(queue->destination);
 }
 
 struct queue_ref queue_ref_of(const struct queue *queue)

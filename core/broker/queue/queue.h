@@ -173,6 +173,10 @@ void queue_unload(struct queue *queue);
 struct queue *queue_find_local(const struct broker *broker, uint64_t id);
 
 struct label queue_label(const struct queue *queue);
+
+/* The label of a permanent queue or a subscription, which need not exist. */
+struct label queue_ref_label(struct queue_ref ref);
+
 struct queue_ref queue_ref_of(const struct queue *queue);
 void queue_envelope(const struct queue *queue, const struct entry *entry, struct message *message,
 		    struct envelope *envelope);

@@ -96,7 +96,7 @@ def test_retained_messages_are_browsed_exported_and_emptied(broker):
     assert broker.bodies("copy") == ["a", "b"]
     broker.cli("message", "empty-retained", "orders")
     assert broker.retained("orders") == []
-    assert "set the attribute retain_ms" in broker.cli("message", "retained", "copy")
+    assert "needs the attribute retain_ms" in broker.cli("message", "retained", "copy")
 
 
 def test_replay_sends_what_the_dry_run_counted_here_or_elsewhere(broker):

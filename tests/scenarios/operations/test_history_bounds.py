@@ -47,18 +47,20 @@ def test_the_oldest_of_the_trash_gives_way_and_the_rest_is_restored(start_broker
     (item,) = broker.items("trash")
     assert item.dropped + item.messages == 100 and 40 < item.messages < 60 and item.gave_way_at
     assert "trash.max_bytes" in broker.all_logs()
-    broker.undo(purge)
+    assert broker.undo(purge).skipped == {"dropped": item.dropped}
     assert [message.id for message in broker.messages("orders")] == ids[item.dropped :]
 
 
-def test_retention_ends_when_its_attribute_is_unset(broker):
+def test_what_is_retained_outlasts_its_attribute_but_not_a_shorter_time(broker):
     broker.create("orders", retain_ms=HOUR_MS)
     broker.send("orders", "a")
     broker.consume("orders")
 
     broker.configure("orders", retain_ms=None)
+    broker.restart()
+    assert len(broker.retained("orders")) == 1
 
-    assert broker.retained("orders") == []
+    broker.configure("orders", retain_ms=1)
     until(lambda: usage(broker, "retention").bytes == 0)
 
 

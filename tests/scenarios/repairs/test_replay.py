@@ -121,6 +121,15 @@ def test_a_mark_leaves_out_what_was_consumed_after_the_dry_run(payments):
     assert texts(payments.consumer("payments").drain()) == ["counted"]
 
 
+def test_a_second_replay_sends_each_message_once(payments):
+    payments.send("payments", "a", "b")
+    for _ in range(2):
+        payments.consume("payments")
+        job = payments.run_job("payments", "replay")
+
+    assert (payments.bodies("payments"), job.skipped) == (["a", "b"], {"repeat": 2})
+
+
 def test_a_replayed_message_outlasts_the_retained_one(payments):
     payments.send("payments", "a")
     payments.send("payments", "b", persistent=False)
@@ -140,6 +149,7 @@ def test_retained_messages_outlast_the_deletion_of_their_queue(payments):
     payments.send("payments", "old")
     payments.consume("payments")
     payments.delete("payments")
+    assert bodies(payments.retained("payments")) == ["old"]
     payments.create("payments", retain_ms=HOUR_MS)
     payments.send("payments", "new")
     payments.consume("payments")

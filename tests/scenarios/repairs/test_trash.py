@@ -98,6 +98,18 @@ def test_a_restored_old_value_does_not_replace_a_newer_one(broker):
     assert texts(broker.consumer("prices").drain()) == ["new", "old"]
 
 
+def test_a_refused_restore_leaves_the_attributes_of_a_queue_alone(broker):
+    broker.call("PUT", "policies/orders", {"max_messages": 1})
+    broker.create("orders", ordered=True)
+    broker.send("orders", "a")
+    broker.delete("orders", force=True)
+    broker.send("orders", "b")
+
+    broker.try_call("POST", f"trash/{broker.items('trash')[0].id}/restore")
+
+    assert not broker.show("orders").attributes.ordered
+
+
 def test_a_refused_restore_makes_no_queue(broker):
     broker.send("orders", "a", "b")
     broker.configure("orders", max_messages=1)
@@ -115,11 +127,14 @@ def test_a_deleted_topic_returns_subscription_by_subscription(broker):
     broker.create(subscription("news", "c:urgent"), selector="JMSPriority > 5")
     broker.send(topic("news"), "dull")
     broker.send(topic("news"), "hot", priority=9)
+    broker.create(subscription("news", "caught-up"))
     broker.delete(topic("news"), force=True)
+    broker.restart()
 
     for item in broker.items("trash"):
         broker.restore(item)
 
+    assert broker.exists(subscription("news", "caught-up")) and broker.items("trash") == []
     assert broker.bodies(subscription("news", "all")) == ["hot", "dull"]
     assert broker.bodies(subscription("news", "c:urgent")) == ["hot"]
     assert broker.show(subscription("news", "c:urgent")).selector == "JMSPriority > 5"
@@ -163,6 +178,7 @@ def test_a_mark_from_before_a_restore_spares_what_it_brought_back(broker):
 def test_what_must_really_go_leaves_no_body(broker, way):
     broker.send("orders", "a", "b")
     if way == "deletion":
+        broker.purge("orders", filter={"limit": 1})
         broker.delete("orders", force=True, permanent=True)
     else:
         purge = broker.purge("orders", permanent=way == "permanent")

@@ -16,7 +16,8 @@ enum deletion_tag {
 void deleted_queue_announce(struct queue *queue, struct blob *actor, bool permanent)
 {
 	fields_put_bytes(&queue->deletion, TAG_ACTOR, blob_slice(actor));
-	if (permanent || !queue->load.messages || !trash_takes_from(queue))
+	if (permanent || !(queue->load.messages || queue->subscription.id) ||
+	    !trash_takes_from(queue))
 		return;
 	fields_put_number(&queue->deletion, TAG_ARCHIVE_ID,
 			  trash_open(queue, ARCHIVE_DELETION, actor)->id);

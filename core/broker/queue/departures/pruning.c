@@ -179,14 +179,17 @@ static void drop_first(struct pruning *pruning, struct archive *archive, struct 
 	archive_cursor_remove(&pruning->cursor, archive, kept);
 }
 
-/* An empty archive stays while a job has it, and for as long as it has to tell that it gave way. */
+/* An empty archive stays while a job has it, and until its age if it has something to tell or
+ * restore. */
 static bool is_spent(struct broker *broker, struct archive *archive)
 {
 	const struct archive_state *state = &archive->state;
 
-	return state->first_number == state->end_number && !archive->running_job_id &&
-	       !archive->is_filling &&
-	       (!state->dropped || state->gave_way_ms <= due_cutoff_ms(broker, archive));
+	if (state->first_number < state->end_number || archive->running_job_id ||
+	    archive->is_filling)
+		return false;
+	return (!state->dropped && !trash_has_contents(archive)) ||
+	       state->gave_way_ms < due_cutoff_ms(broker, archive);
 }
 
 /* Returns CURSOR_READY if the slice has ended before the archive's work has. */

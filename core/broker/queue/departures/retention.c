@@ -25,7 +25,7 @@ int64_t retention_keep_ms(struct broker *broker, struct archive *archive)
 {
 	const struct queue *queue = registry_queue(broker->registry, archive->state.queue_id);
 
-	if (queue && archive->state.keep_ms != retention_ms_of(queue)) {
+	if (queue && retention_ms_of(queue) && archive->state.keep_ms != retention_ms_of(queue)) {
 		archive->state.keep_ms = retention_ms_of(queue);
 		archive_touch(broker, archive);
 	}

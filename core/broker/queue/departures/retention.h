@@ -23,6 +23,6 @@ int64_t retention_ms_of(const struct queue *queue);
 /* The queue's archive, or NULL. */
 struct archive *retention_find(const struct queue *queue);
 
-/* How long the archive keeps its entries. It is 0 once the queue that filled it has stopped
- * retaining. */
+/* How long the archive keeps its entries: its queue's last `retain_ms`, or 0 if retention is off.
+ */
 int64_t retention_keep_ms(struct broker *broker, struct archive *archive);

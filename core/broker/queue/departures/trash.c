@@ -86,6 +86,15 @@ struct archive *trash_find_messages(const struct broker *broker, uint64_t id)
 	return archive && archive->state.kind != ARCHIVE_PRIORITIES ? archive : NULL;
 }
 
+bool trash_has_contents(const struct archive *archive)
+{
+	const struct archive_state *state = &archive->state;
+
+	return archive_count(archive) || archive->is_filling ||
+	       (state->kind == ARCHIVE_DELETION && state->end_number == 1 &&
+		!state->emptied_before);
+}
+
 bool trash_refuse_missing(uint64_t id, struct status *status)
 {
 	return status_fail(status, STATUS_NOT_FOUND,
@@ -117,6 +126,18 @@ void trash_empty(struct broker *broker, struct archive *archive)
 	pruning_wake(broker);
 }
 
+void trash_empty_all_of(struct broker *broker, struct queue_ref ref)
+{
+	list_each(archive, &broker->archives->all, struct archive, link) {
+		struct queue_ref own = archive->ref;
+
+		if (!ref.subscription.length)
+			own.subscription = ref.subscription;
+		if (queue_ref_equal(own, ref))
+			trash_empty(broker, archive);
+	}
+}
+
 struct queue *trash_find_queue(const struct broker *broker, const struct archive *archive)
 {
 	struct queue_ref ref = archive->ref;
@@ -137,37 +158,43 @@ struct slice trash_attributes(const struct archive *archive)
 	return field[TAG_ATTRIBUTES].bytes;
 }
 
-static struct destination *obtain_destination(struct broker *broker, struct queue_ref ref,
-					      const struct field *definition, struct status *status)
+bool trash_restore_attributes(struct broker *broker, const struct archive *archive,
+			      struct status *status)
 {
-	struct destination *found = registry_find_permanent(broker->registry, ref.type, ref.name);
-	struct attribute_change change = {.properties = definition[TAG_ATTRIBUTES].bytes,
-					  .replaces = true};
+	struct queue_ref ref = {.type = archive->ref.type, .name = archive->ref.name};
+	const struct destination *found =
+		registry_find_permanent(broker->registry, ref.type, ref.name);
+	struct field field[TAG_COUNT];
 
-	if (definition[TAG_CONFIGURED].number && !(found && found->configured))
-		return policies_configure(broker,
-					  (struct queue_ref){.type = ref.type, .name = ref.name},
-					  change, status);
-	return destination_obtain_permanent(broker,
-					    (struct address){.type = ref.type, .name = ref.name});
+	fields_read(blob_slice(archive->definition), field, TAG_COUNT);
+	return !field[TAG_CONFIGURED].number || (found && found->configured) ||
+	       policies_configure(
+		       broker, ref,
+		       (struct attribute_change){.properties = field[TAG_ATTRIBUTES].bytes,
+						 .replaces = true},
+		       status);
 }
 
 struct queue *trash_obtain_queue(struct broker *broker, const struct archive *archive,
 				 struct status *status)
 {
+	struct queue_ref ref = archive->ref;
+	struct queue *queue = trash_find_queue(broker, archive);
 	struct field field[TAG_COUNT];
 	struct selector *selector;
 
+	if (queue || !trash_restore_attributes(broker, archive, status))
+		return queue;
 	fields_read(blob_slice(archive->definition), field, TAG_COUNT);
 
-	struct destination *destination = obtain_destination(broker, archive->ref, field, status);
-	struct subscription_spec spec = {.id = archive->ref.subscription,
+	struct destination *destination = destination_obtain_permanent(
+		broker, (struct address){.type = ref.type, .name = ref.name});
+	struct subscription_spec spec = {.id = ref.subscription,
 					 .client_id = field[TAG_CLIENT_ID].bytes,
 					 .no_local = field[TAG_NO_LOCAL].number};
-	struct queue *queue = destination ? trash_find_queue(broker, archive) : NULL;
 
-	if (!destination || queue)
-		return queue;
+	if (ref.type == DESTINATION_QUEUE)
+		return destination_own_queue(destination);
 	if (!selector_parse(field[TAG_SELECTOR].bytes, &selector, status))
 		return NULL;
 	return subscription_create_durable(destination, &spec, selector);

@@ -23,6 +23,9 @@ struct archive *trash_find_messages(const struct broker *broker, uint64_t id);
 /* Fills in the refusal for an id that is not in the trash, and returns false. */
 bool trash_refuse_missing(uint64_t id, struct status *status);
 
+/* Whether a restore would do anything. An empty subscription is worth restoring too. */
+bool trash_has_contents(const struct archive *archive);
+
 /* When the archive expires, if no job uses it by then. */
 int64_t trash_expires_ms(const struct broker *broker, const struct archive *archive);
 bool trash_has_expired(const struct broker *broker, const struct archive *archive);
@@ -36,18 +39,22 @@ void trash_end_entry(struct broker *broker, struct archive *archive, struct entr
 /* Hides all entries of an archive of any kind, and has them deleted. */
 void trash_empty(struct broker *broker, struct archive *archive);
 
+/* Empties every archive of a queue, a subscription, or all of a topic's subscriptions. */
+void trash_empty_all_of(struct broker *broker, struct queue_ref ref);
+
 /* The archive's queue or, if that has been deleted, one that has its name now. May be NULL. */
 struct queue *trash_find_queue(const struct broker *broker, const struct archive *archive);
 
 /* The attributes that the archive's destination set itself, as a list of properties. Borrowed. */
 struct slice trash_attributes(const struct archive *archive);
 
-/*
- * As trash_find_queue(), but makes the queue again as it was, if there is none. A destination that
- * a client has made meanwhile gets the old attributes. NULL if that is refused.
- */
+/* As trash_find_queue(), but makes the queue again as it was, if there is none. NULL if refused. */
 struct queue *trash_obtain_queue(struct broker *broker, const struct archive *archive,
 				 struct status *status);
+
+/* Gives the old attributes to a destination that a client has made again. False if refused. */
+bool trash_restore_attributes(struct broker *broker, const struct archive *archive,
+			      struct status *status);
 
 /*
  * Turns a kept entry into one that a queue can take over. One that was durable only for the sake of

@@ -63,6 +63,7 @@ void archive_job_free(struct job *job)
 	archive_scan_stop(&state->scan);
 	entry_index_free(&state->selection);
 	fetch_free(state->fetch);
+	id_map_free(&state->replayed_messages);
 	free(state);
 	job->from_archive = NULL;
 }

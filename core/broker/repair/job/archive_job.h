@@ -16,6 +16,8 @@ struct archive_job {
 	struct entry_index selection;
 	struct fetch *fetch;
 	bool lacks_memory; /* for all of the selection */
+	struct id_map
+		replayed_messages; /* by id: the matches that an earlier replay may have copied */
 };
 
 /* Notes the archive, and restricts the job to its mark. `archive` may be NULL. */

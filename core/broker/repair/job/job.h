@@ -45,6 +45,7 @@ enum job_skip {
 	SKIP_READY,
 	SKIP_CHANGED,
 	SKIP_DROPPED,
+	SKIP_REPEAT,
 	SKIP_COUNT,
 };
 

@@ -14,7 +14,7 @@ const char *const job_action_names[] = {
 const char *const job_state_names[] = {"running", "done", "cancelled", "failed", NULL};
 const char *const job_skip_names[] = {
 	"",        "in_flight", "held",  "retrying", "expired", "consumed", "no_subscriber",
-	"damaged", "no_origin", "ready", "changed",  "dropped", NULL};
+	"damaged", "no_origin", "ready", "changed",  "dropped", "repeat",   NULL};
 
 static const struct job_action_ops *const actions[] = {
 	[JOB_MOVE] = &move_action,       [JOB_REPRIORITIZE] = &reprioritize_action,

@@ -50,6 +50,29 @@ static bool has_reached_limit(const struct job *job)
 	return filter->has_limit && !job->stored && job->chosen >= filter->limit;
 }
 
+/* Whether an earlier replay made this entry, of a message that is among the matches already. */
+static bool is_repeat(struct archive_job *state, const struct kept_entry *kept,
+		      const struct envelope *envelope)
+{
+	const struct job *job = state->job;
+	const struct archive *archive = archive_find(job->broker, job->report.archive_id);
+	bool is_copy = provenance_was_replayed(&envelope->provenance);
+
+	if (id_map_get(&state->replayed_messages, kept->entry.message_id))
+		return is_copy;
+	if (is_copy || kept->number < archive->state.shared_before)
+		id_map_put(&state->replayed_messages, kept->entry.message_id, state);
+	return false;
+}
+
+static void select_entry(struct archive_job *state, const struct kept_entry *kept, bool repeats)
+{
+	struct entry *entry = create_selected(kept);
+
+	entry_index_insert(&state->selection, entry);
+	entry_index_set_bit(&state->selection, entry, INDEX_CHOSEN, !repeats);
+}
+
 static bool select_kept(struct archive_scan *scan, const struct kept_entry *kept,
 			const struct envelope *envelope)
 {
@@ -61,12 +84,17 @@ static bool select_kept(struct archive_scan *scan, const struct kept_entry *kept
 		job->last_position = kept->number - 1;
 		return false;
 	}
-	if (kept->entry.position <= job->cursor ||
-	    entry_index_at(&state->selection, kept->entry.position) ||
-	    (spec->mark.length && !match_set_has_number(&job->allowed, kept->number)))
+	if (spec->mark.length && !match_set_has_number(&job->allowed, kept->number))
 		return true;
 
-	enum job_skip skip = job_route(job, &kept->entry, envelope->message);
+	bool repeats = is_repeat(state, kept, envelope);
+
+	if (kept->entry.position <= job->cursor ||
+	    entry_index_at(&state->selection, kept->entry.position))
+		return true;
+
+	enum job_skip skip =
+		repeats ? SKIP_REPEAT : job_route(job, &kept->entry, envelope->message);
 
 	job->matched++;
 	if (skip == SKIP_NONE) {
@@ -77,7 +105,7 @@ static bool select_kept(struct archive_scan *scan, const struct kept_entry *kept
 		match_set_add_numbers(&job->counted, kept->number, kept->number);
 		job_count(job, skip);
 	} else if (job->stored || resources_have_room(job->broker, 1)) {
-		entry_index_insert(&state->selection, create_selected(kept));
+		select_entry(state, kept, repeats);
 	} else {
 		state->lacks_memory = true;
 	}
@@ -108,8 +136,11 @@ static void replay_entry(struct job *job, const struct queue *source, struct arc
 			 struct entry *entry, struct message *head)
 {
 	uint64_t number = number_of(entry);
-	enum job_skip skip =
-		number < archive_first_shown(archive) ? SKIP_DROPPED : job_route(job, entry, head);
+	enum job_skip skip = SKIP_REPEAT;
+
+	if (entry_index_has_bit(&job->from_archive->selection, entry, INDEX_CHOSEN))
+		skip = number < archive_first_shown(archive) ? SKIP_DROPPED
+							     : job_route(job, entry, head);
 
 	entry_index_remove(&job->from_archive->selection, entry);
 	job->cursor = entry->position;

@@ -18,7 +18,7 @@ static struct archive *require_archive(const struct broker *broker, const struct
 {
 	struct archive *archive = trash_find(broker, spec->trash_id);
 
-	if (archive && (archive_count(archive) || archive->is_filling))
+	if (archive && trash_has_contents(archive))
 		return archive;
 	trash_refuse_missing(spec->trash_id, status);
 	return NULL;
@@ -37,11 +37,7 @@ static struct queue *find_source(struct job *job, struct status *status)
 		return NULL;
 	}
 
-	struct queue *existing = trash_find_queue(broker, archive);
-
-	job->ignores_limits = !existing;
-	if (existing && (job->report.spec.dry_run || existing->destination->job_id))
-		return existing;
+	job->ignores_limits = !trash_find_queue(broker, archive);
 	return trash_obtain_queue(broker, archive, status);
 }
 
@@ -50,7 +46,7 @@ bool job_preview_restore(struct broker *broker, const struct job_spec *spec,
 {
 	const struct archive *archive = trash_find_messages(broker, spec->trash_id);
 
-	if (!spec->dry_run || !archive || !archive_count(archive) ||
+	if (!spec->dry_run || !archive || !trash_has_contents(archive) ||
 	    trash_find_queue(broker, archive))
 		return false;
 
@@ -65,7 +61,8 @@ bool job_preview_restore(struct broker *broker, const struct job_spec *spec,
 		.state = JOB_DONE,
 		.started_ms = broker_now_ms(broker),
 		.ended_ms = broker_now_ms(broker),
-		.matched = archive_count(archive),
+		.matched = archive_count(archive) + archive->state.dropped,
+		.skipped[SKIP_DROPPED] = archive->state.dropped,
 		.done = archive_count(archive),
 		.archive_id = archive->id,
 		.mark = match_set_to_mark(&counted, broker),
@@ -137,6 +134,8 @@ static void act_slice(struct job *job, struct queue *source, kept_step *step)
 	enum cursor_step result = left ? walk(job, source, archive, units, step) : CURSOR_ENDED;
 
 	if (result == CURSOR_ENDED) {
+		if (archive)
+			trash_empty(job->broker, archive);
 		archive_job_finish(job);
 		return;
 	}
@@ -169,12 +168,24 @@ static void run_restore(struct job *job, struct queue *source)
 	} else {
 		struct load load = {.messages = select_all(job, archive),
 				    .bytes = archive ? archive->state.body_bytes : 0};
+		uint64_t dropped = archive ? archive->state.dropped : 0;
 
 		job_targets_plan_load(job, source, load);
-		if (job->report.spec.dry_run)
+		if (job->report.spec.dry_run) {
 			job->report.done = load.messages;
-		archive_job_end_selection(job, source, load.messages);
+			job->report.skipped[SKIP_DROPPED] = dropped;
+		}
+		archive_job_end_selection(job, source, load.messages + dropped);
 	}
+}
+
+static bool reserve_restore(struct job *job, struct status *status)
+{
+	const struct archive *archive = trash_find(job->broker, job->report.archive_id);
+
+	return job_reserve_new_entries(job, status) &&
+	       (!archive || job->stored || job->report.spec.dry_run ||
+		trash_restore_attributes(job->broker, archive, status));
 }
 
 static enum job_skip restore_priority(struct job *job, struct queue *source,
@@ -221,7 +232,7 @@ const struct job_action_ops restore_action = {
 	.prepare = job_prepare_target,
 	.resume = job_lock_target,
 	.finish = job_unlock_target,
-	.reserve = job_reserve_new_entries,
+	.reserve = reserve_restore,
 	.run_slice = run_restore,
 };
 
