@@ -6,7 +6,7 @@ import { usePreview } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { timeIn } from "../lib/journeys.js";
 import { t } from "../lib/language.js";
-import { locate } from "../lib/whereabouts.js";
+import { isKnownQueue, locate } from "../lib/whereabouts.js";
 import { actorName } from "./actor.js";
 import { Badge } from "./notices.js";
 import { EventLine, Place } from "./trace_event.js";
@@ -45,12 +45,15 @@ function Bar({ stay, conversation: { firstMs, lastMs, journeys } }) {
 }
 
 /**
- * @param {{stay: Stay, journey: Journey, conversation: Conversation, isHere: boolean}} props
- *     `isHere` is false if the message is known to have left, whatever the trace says
+ * @param {{stay: Stay, journey: Journey, conversation: Conversation, message?: Message}} props
+ *     `message` is as the broker has it now
  * @returns {View}
  */
-function StayRow({ stay, journey, conversation, isHere }) {
-	const nowMs = isHere && stay.place ? Date.now() : undefined;
+function StayRow({ stay, journey, conversation, message }) {
+	// The trace may lack the end of the open period, so that counts only if the broker confirms it.
+	const isDelivered = message?.state === "in_flight" || message?.state === "held";
+	const stage = message && (isDelivered ? "with_consumer" : "waiting");
+	const nowMs = stay.periods.at(-1)?.stage === stage ? Date.now() : undefined;
 	const waiting = timeIn(stay, "waiting", nowMs);
 	const withConsumer = timeIn(stay, "with_consumer", nowMs);
 	return html`
@@ -73,6 +76,8 @@ function StayRow({ stay, journey, conversation, isHere }) {
 					`}
 				</p>
 			</div>
+			${stay.hasGap &&
+			html`<p class="muted">${t("The trace lacks steps here, so the times are incomplete.")}</p>`}
 			${stay.events.length > 0 &&
 			html`
 				<ol class="events">
@@ -101,7 +106,7 @@ function outcomeOf({ stays, events }, isMissing) {
 	const last = events[events.length - 1];
 	const who = actorName(last);
 	const values = { place: html`<${Place} place=${place} />`, time: time(last.at), who };
-	if (!hasEnded && !place) return t("It went to {place}.", values);
+	if (!hasEnded && !isKnownQueue(place)) return t("It went to {place}.", values);
 	if (!hasEnded) {
 		return isMissing
 			? t("It was last in {place}. The trace does not say how it left.", values)
@@ -112,7 +117,7 @@ function outcomeOf({ stays, events }, isMissing) {
 	if (last.event === "deleted") {
 		return who
 			? t("It was deleted from {place} by {who} at {time}.", values)
-			: t("It was discarded from {place} at {time}.", values);
+			: t("It was deleted from {place} at {time}.", values);
 	}
 	if (last.bridge) return t("It was carried from {place} by {who} at {time}.", values);
 	return who
@@ -143,10 +148,7 @@ function JourneyView({ journey, conversation }) {
 			<p class="outcome">${outcomeOf(journey, isMissing)}</p>
 			${startsMidway && html`<p class="muted">${t("Its earlier steps are not in the trace.")}</p>`}
 			<ol class="stays">
-				${stays.map(
-					(stay) =>
-						html`<${StayRow} ...${{ stay, journey, conversation }} isHere=${!isMissing} />`,
-				)}
+				${stays.map((stay) => html`<${StayRow} ...${{ stay, journey, conversation, message }} />`)}
 			</ol>
 		</article>
 	`;
@@ -157,10 +159,9 @@ function JourneyView({ journey, conversation }) {
  * @returns {View}
  */
 export function Timeline({ conversation }) {
-	const { id, journeys, firstMs, lastMs } = conversation;
+	const { correlationId: id, journeys, firstMs, lastMs } = conversation;
 	const [shown, setShown] = useState(JOURNEYS_AT_A_TIME);
-	const isNamed = journeys.some(({ correlationId }) => correlationId);
-	const title = isNamed ? t("Conversation {id}", { id }) : t("Timeline");
+	const title = id ? t("Conversation {id}", { id }) : t("Timeline");
 	const period = t("{messages}, over {duration} from {time}", {
 		messages: messageCount(journeys.length),
 		duration: fineDuration(lastMs - firstMs),

@@ -22,7 +22,8 @@ export function Place({ place }) {
 
 /**
  * @param {TraceEvent} event
- * @param {boolean} isOfCopy whether the event made a copy of the message whose timeline this is
+ * @param {boolean} isOfCopy whether the event made a copy or a firing of the message whose timeline
+ *     this is
  * @returns {View}
  */
 function sentenceOf(event, isOfCopy) {
@@ -34,6 +35,11 @@ function sentenceOf(event, isOfCopy) {
 		old: event.previous_priority,
 		new: event.priority,
 	};
+	if (event.event === "sent" && otherId) {
+		return isOfCopy
+			? t("Fired to {from} as message {id}", values)
+			: t("Fired by schedule {id}", values);
+	}
 	/** @type {Record<string, View>} */
 	const sentences = {
 		failed: t("Delivery failed"),
@@ -57,7 +63,8 @@ function sentenceOf(event, isOfCopy) {
  */
 function partyOf(event) {
 	const who = actorName(event);
-	if (!who) return null;
+	// A firing bears the name of whoever made its schedule.
+	if (!who || (event.event === "sent" && event.source_id)) return null;
 	if (event.event === "delivered") return t("to {who}", { who });
 	return event.event === "failed" ? t("at {who}", { who }) : t("by {who}", { who });
 }

@@ -18,6 +18,7 @@
  * @property {TraceEvent[]} events
  * @property {Period[]} periods
  * @property {boolean} hasEnded
+ * @property {boolean} hasGap the trace lacks events of it, so its periods do not cover it
  */
 
 /**
@@ -26,14 +27,14 @@
  * @property {string} id
  * @property {string} [messageId]
  * @property {string} [correlationId]
- * @property {TraceEvent[]} events its own, without the copies that were made of it
+ * @property {TraceEvent[]} events its own, without the copies or firings that were made of it
  * @property {Stay[]} stays
  * @property {boolean} startsMidway the trace lacks its first events
  */
 
 /**
  * @typedef {object} Conversation
- * @property {string} id
+ * @property {string} [correlationId]
  * @property {Journey[]} journeys
  * @property {number} firstMs
  * @property {number} lastMs
@@ -41,6 +42,8 @@
 
 const COPIES = ["copied", "replayed"];
 const BIRTHS = ["sent", ...COPIES];
+const ARRIVALS = [...BIRTHS, "restored"];
+const SETTLEMENTS = ["acknowledged", "failed"];
 const TRANSFERS = ["moved", "dead_lettered"];
 const ENDS = ["acknowledged", "expired", "evicted", "deleted"];
 
@@ -61,69 +64,116 @@ function groupBy(items, keyOf) {
 }
 
 /**
+ * Whether an event can be the next after the one that began the stay's open period. If not, the
+ * trace lacks something between them, such as a return to the queue with no failure.
+ * @param {Stay} stay
+ * @param {TraceEvent} event
+ * @returns {boolean}
+ */
+function canFollow({ periods, events }, { event: kind, attempt = 1 }) {
+	const last = periods.at(-1);
+	if (!last || last.toMs !== undefined || kind === "dead_lettered") return true;
+	const failure = events.findLast((it) => it.event === "failed");
+	if (kind === "delivered" && failure?.attempt && attempt > failure.attempt + 1) return false;
+	return (last.stage === "with_consumer") === SETTLEMENTS.includes(kind);
+}
+
+/**
+ * Forgets the stay's open period, since its end is not known.
+ * @param {Stay} stay
+ * @returns {void}
+ */
+function noteGap(stay) {
+	stay.periods = stay.periods.filter(({ toMs }) => toMs !== undefined);
+	stay.hasGap = true;
+}
+
+/**
  * Ends the stay's open period, and begins one of `stage`.
  * @param {Stay} stay
  * @param {Period["stage"] | null} stage null ends the stay
- * @param {string} at
+ * @param {TraceEvent} event
  * @returns {Stay}
  */
-function enter(stay, stage, at) {
+function enter(stay, stage, event) {
+	if (!canFollow(stay, event)) noteGap(stay);
 	const last = stay.periods.at(-1);
-	if (last) last.toMs ??= Date.parse(at);
-	if (stage) stay.periods.push({ stage, fromMs: Date.parse(at) });
+	if (last) last.toMs ??= Date.parse(event.at);
+	if (stage) stay.periods.push({ stage, fromMs: Date.parse(event.at) });
 	stay.hasEnded = !stage;
 	return stay;
 }
 
 /**
- * @param {DestinationRef} [place]
- * @returns {Stay}
- */
-function newStay(place) {
-	return { place, events: [], periods: [], hasEnded: false };
-}
-
-/**
- * The stay in which an event happened. That is a new one if the trace lacks the message's arrival,
- * as when it came through a queue that is not traced.
  * @param {Stay[]} stays
  * @param {DestinationRef} [place]
  * @returns {Stay}
  */
-function stayIn(stays, place) {
+function addStay(stays, place) {
 	const last = stays.at(-1);
-	if (last && (!place || JSON.stringify(place) === JSON.stringify(last.place))) return last;
-	if (last) last.periods = last.periods.filter(({ toMs }) => toMs !== undefined);
-	stays.push(newStay(place));
+	if (last && !last.hasEnded) noteGap(last);
+	stays.push({ place, events: [], periods: [], hasEnded: false, hasGap: false });
 	return stays[stays.length - 1];
 }
 
 /**
+ * @param {Stay} stay
+ * @param {DestinationRef} [place]
+ * @returns {boolean}
+ */
+function isIn(stay, place) {
+	return JSON.stringify(stay.place) === JSON.stringify(place);
+}
+
+/**
+ * Adds one of the message's own events. It begins a stay if the message arrives, or if the trace
+ * lacks its arrival, as when it came through a queue that is not traced.
+ * @param {Stay[]} stays
+ * @param {TraceEvent} event
+ * @returns {void}
+ */
+function addEvent(stays, event) {
+	const { event: kind, destination, to } = event;
+	if (ARRIVALS.includes(kind)) {
+		const stay = addStay(stays, COPIES.includes(kind) ? to : destination);
+		enter(stay, "waiting", event).events.push(event);
+		return;
+	}
+	const last = stays.at(-1);
+	const stay = last && isIn(last, destination) ? last : addStay(stays, destination);
+	if (kind === "delivered") enter(stay, "with_consumer", event);
+	if (kind === "failed") enter(stay, "waiting", event);
+	if (ENDS.includes(kind) || TRANSFERS.includes(kind)) enter(stay, null, event);
+	stay.events.push(event);
+	if (TRANSFERS.includes(kind)) enter(addStay(stays, to), "waiting", event);
+}
+
+/**
  * @param {string} id
- * @param {TraceEvent[]} events the message's own, and those that made copies of it
+ * @param {TraceEvent[]} events the message's own, and those that made copies or firings of it
  * @returns {Stay[]}
  */
 function staysOf(id, events) {
 	/** @type {Stay[]} */
 	const stays = [];
 	for (const event of events) {
-		const { event: kind, at, destination, to = destination } = event;
-		const isOwn = event.id === id;
-		const arrives = isOwn && (BIRTHS.includes(kind) || kind === "restored");
-		if (arrives) stays.push(enter(newStay(kind === "sent" ? destination : to), "waiting", at));
-		const stay = stayIn(stays, arrives || (!isOwn && stays.length) ? undefined : destination);
+		if (event.id === id) {
+			addEvent(stays, event);
+			continue;
+		}
+		// A firing names where it was sent, and not where its schedule is.
+		const isFiring = event.event === "sent";
+		const place = (isFiring ? events.find((it) => it.id === id) : event)?.destination;
+		const stay = stays.findLast((it) => isIn(it, place)) ?? stays.at(-1) ?? addStay(stays, place);
 		stay.events.push(event);
-		if (kind === "delivered") enter(stay, "with_consumer", at);
-		if (kind === "failed") enter(stay, "waiting", at);
-		if (ENDS.includes(kind) || TRANSFERS.includes(kind)) enter(stay, null, at);
-		if (TRANSFERS.includes(kind)) stays.push(enter(newStay(event.to), "waiting", at));
 	}
 	return stays;
 }
 
 /**
- * @param {TraceEvent[]} events oldest first
- * @returns {Journey[]} in the order in which they begin
+ * @param {TraceEvent[]} events those of each message in the broker's order, which holds even if its
+ *     clock was set back
+ * @returns {Journey[]}
  */
 export function journeysOf(events) {
 	const pairs = events.flatMap((event) =>
@@ -145,19 +195,43 @@ export function journeysOf(events) {
 }
 
 /**
- * Messages belong together if they share a correlation id or a message id, or if the correlation id
- * of one is the message id of the other, as for a reply.
+ * @param {Journey} journey
+ * @returns {string[]} what relates it to others; the broker's ids are apart from the producers'
+ */
+function linksOf({ id, messageId, correlationId, events }) {
+	const given = [messageId, correlationId].filter(Boolean).map((it) => `given ${it}`);
+	return [...[id, events[0].source_id].filter(Boolean).map((it) => `broker ${it}`), ...given];
+}
+
+/**
+ * Messages belong together if they share a correlation id or a message id, if the correlation id of
+ * one is the message id of the other, as for a reply, or if one is a copy or a firing of the other.
  * @param {Journey[]} journeys
- * @returns {Conversation[]}
+ * @returns {Conversation[]} each with its journeys in the order in which they begin
  */
 export function conversationsOf(journeys) {
-	const correlationOf = new Map(journeys.map((it) => [it.messageId, it.correlationId]));
-	/** @param {Journey} journey */
-	const keyOf = ({ id, messageId, correlationId }) =>
-		correlationId ? (correlationOf.get(correlationId) ?? correlationId) : (messageId ?? ` ${id}`);
-	return [...groupBy(journeys, keyOf)].map(([id, members]) => {
+	/** @type {Map<string, string>} a forest of disjoint sets */
+	const parents = new Map();
+	/** @param {string} link */
+	const rootOf = (link) => {
+		while (parents.has(link)) link = /** @type {string} */ (parents.get(link));
+		return link;
+	};
+	for (const journey of journeys) {
+		const [root, ...others] = new Set(linksOf(journey).map(rootOf).reverse());
+		for (const other of others) parents.set(other, root);
+	}
+	const inOrder = journeys.toSorted(
+		(a, b) => Date.parse(a.events[0].at) - Date.parse(b.events[0].at),
+	);
+	return [...groupBy(inOrder, (it) => rootOf(linksOf(it)[0])).values()].map((members) => {
 		const times = members.flatMap(({ events }) => events.map(({ at }) => Date.parse(at)));
-		return { id, journeys: members, firstMs: Math.min(...times), lastMs: Math.max(...times) };
+		return {
+			correlationId: members.find((it) => it.correlationId)?.correlationId,
+			journeys: members,
+			firstMs: Math.min(...times),
+			lastMs: Math.max(...times),
+		};
 	});
 }
 

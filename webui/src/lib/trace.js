@@ -4,12 +4,12 @@ import { call, queryString } from "./api.js";
 import { journeysOf } from "./journeys.js";
 
 const PAGE_EVENTS = 1000;
-const MAX_EVENTS = 5000;
 const MAX_RELATED_IDS = 6;
 
 /** @typedef {TraceReach & {items: TraceEvent[]}} Trace */
 
 /**
+ * Reads to the end, since the last events say where a message is. The broker limits their number.
  * @param {string} id
  * @param {AbortSignal} signal
  * @returns {Promise<Trace>}
@@ -19,11 +19,11 @@ async function readPages(id, signal) {
 	const read = (cursor) =>
 		call("GET", `trace${queryString({ id, cursor, limit: PAGE_EVENTS })}`, { signal });
 	const trace = await read();
-	while (trace.next && trace.items.length < MAX_EVENTS) {
+	while (trace.next) {
 		const { items, next } = await read(trace.next);
 		Object.assign(trace, { items: [...trace.items, ...items], next });
 	}
-	return { ...trace, truncated: trace.truncated || Boolean(trace.next) };
+	return trace;
 }
 
 /**
@@ -57,6 +57,5 @@ export async function readTrace(id, signal) {
 		trace.truncated ||= truncated;
 		trace.damaged ||= damaged;
 	}
-	trace.items.sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
 	return trace;
 }

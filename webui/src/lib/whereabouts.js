@@ -2,6 +2,7 @@
 
 import { call, destinationPath, queryString } from "./api.js";
 import { destinationKey } from "./format.js";
+import { may } from "./rights.js";
 import { destinationUrl, trashItemUrl } from "./route.js";
 
 /**
@@ -19,6 +20,7 @@ import { destinationUrl, trashItemUrl } from "./route.js";
  * @returns {Promise<Whereabouts>}
  */
 async function locateInTrash({ id, job }, place, signal) {
+	if (!may("observe", place)) return {};
 	/** @type {(path: string, query: Query) => Promise<any[]>} */
 	const list = async (path, query) =>
 		(await call("GET", path + queryString(query), { signal })).items;
@@ -35,6 +37,14 @@ async function locateInTrash({ id, job }, place, signal) {
 }
 
 /**
+ * @param {DestinationRef} [place]
+ * @returns {place is DestinationRef} false for a topic, and for a place outside the user's grants
+ */
+export function isKnownQueue(place) {
+	return place?.type === "queue" || Boolean(place?.subscription);
+}
+
+/**
  * @param {import("./journeys.js").Journey} journey
  * @param {AbortSignal} signal
  * @returns {Promise<Whereabouts>} rejects if the broker cannot say
@@ -42,7 +52,7 @@ async function locateInTrash({ id, job }, place, signal) {
 export async function locate({ id, stays, events }, signal) {
 	const { place, hasEnded } = stays[stays.length - 1];
 	const last = events[events.length - 1];
-	if (!place || (place.type === "topic" && !place.subscription)) return {};
+	if (!isKnownQueue(place)) return {};
 	if (last.event === "deleted") return locateInTrash(last, place, signal);
 	const rest = `/${hasEnded ? "retained" : "messages"}/${id}`;
 	return call("GET", destinationPath(place, rest, { max_body_bytes: 0 }), { signal }).then(

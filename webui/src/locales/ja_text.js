@@ -128,6 +128,8 @@ export const JAPANESE_TEXT = {
 	"Export retained messages of {destination}": "{destination} の保持メッセージをエクスポート",
 	"Find a message that is waiting, or one that has gone":
 		"待機中のメッセージも、既にキューを出たメッセージも検索できます",
+	"Fired by schedule {id}": "スケジュール {id} により送信",
+	"Fired to {from} as message {id}": "メッセージ {id} として {from} へ送信",
 	From: "削除元",
 	"Gave {messages} the old priority.": "{messages}を元の優先度に戻しました。",
 	"Giving {messages} the old priority.": "{messages}を元の優先度に戻しています。",
@@ -145,9 +147,9 @@ export const JAPANESE_TEXT = {
 	"It was consumed from {place} at {time}.": "{time} に {place} から受信されました。",
 	"It was consumed from {place} by {who} at {time}.":
 		"{time} に {who} が {place} から受信しました。",
+	"It was deleted from {place} at {time}.": "{time} に {place} から削除されました。",
 	"It was deleted from {place} by {who} at {time}.":
 		"{time} に {who} が {place} から削除しました。",
-	"It was discarded from {place} at {time}.": "{time} に {place} で破棄されました。",
 	"It was evicted from {place} at {time}.": "{time} に {place} から押し出されました。",
 	"It was last in {place}. The trace does not say how it left.":
 		"最後に確認された場所は {place} です。その後どうなったかはトレースにありません。",
@@ -282,8 +284,14 @@ export const JAPANESE_TEXT = {
 		"容量を空けるため、古いものから {messages}を期限前に破棄しました (最後は {time})。",
 	"To make room, {messages} of {name} left the trash early, last at {time}.":
 		"容量を空けるため、{name} の {messages}を期限前にごみ箱から破棄しました (最後は {time})。",
-	"Too many messages have that id, so only some are shown.":
-		"その ID のメッセージが多すぎるため、一部だけを表示しています。",
+	"That id has too many messages or events. The newest messages are shown, and steps may be missing from the middle.":
+		"その ID のメッセージまたはイベントが多すぎます。新しいメッセージだけを表示しており、途中の経緯が欠けていることがあります。",
+	"Only durable subscriptions that hold messages can be restored.":
+		"復元できるのは、メッセージのある永続サブスクリプションだけです。",
+	"The trace lacks steps here, so the times are incomplete.":
+		"この間の経緯の一部がトレースにないため、時間は実際より短く表示されます。",
+	"{id} is the broker's id of one message, and a producer's id of unrelated ones.":
+		"{id} はあるメッセージに付いたブローカーの ID であり、それとは無関係なメッセージにプロデューサーが付けた ID でもあります。",
 	Trash: "ごみ箱",
 	"Turn retention on…": "保持を有効にする…",
 	"Waiting {duration}": "待機 {duration}",

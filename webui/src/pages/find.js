@@ -94,12 +94,24 @@ function NothingFound({ trace }) {
 }
 
 /**
- * @param {{trace: Trace, hits: SearchHit[]}} props
+ * @param {string} id
+ * @param {import("../lib/journeys.js").Conversation[]} conversations
+ * @returns {boolean} whether it matched one as the broker's id, and another as a producer's
+ */
+function isAmbiguous(id, conversations) {
+	const own = conversations.find(({ journeys }) => journeys.some((it) => it.id === id));
+	const others = conversations.flatMap((it) => (own && it !== own ? it.journeys : []));
+	return others.some((it) => it.messageId === id || it.correlationId === id);
+}
+
+/**
+ * @param {{id: string, trace: Trace, hits: SearchHit[]}} props
  * @returns {View}
  */
-function Timelines({ trace, hits }) {
+function Timelines({ id, trace, hits }) {
 	const journeys = journeysOf(trace.items);
-	const isUntraced = (/** @type {SearchHit} */ hit) => !journeys.some(({ id }) => id === hit.id);
+	const conversations = conversationsOf(journeys);
+	const isUntraced = (/** @type {SearchHit} */ hit) => !journeys.some((it) => it.id === hit.id);
 	const isPartial = journeys.some((it) => it.startsMidway) || hits.some(isUntraced);
 	return html`
 		${isPartial &&
@@ -110,11 +122,21 @@ function Timelines({ trace, hits }) {
 		html`<p class="notice bad">${t("Part of the trace is damaged, so events may be missing.")}</p>`}
 		${trace.truncated &&
 		html`
-			<p class="notice warn">${t("Too many messages have that id, so only some are shown.")}</p>
+			<p class="notice warn">
+				${t(
+					"That id has too many messages or events. The newest messages are shown, and steps may be missing from the middle.",
+				)}
+			</p>
 		`}
-		${conversationsOf(journeys).map(
-			(conversation) => html`<${Timeline} key=${conversation.id} conversation=${conversation} />`,
-		)}
+		${isAmbiguous(id, conversations) &&
+		html`
+			<p class="notice info">
+				${t("{id} is the broker's id of one message, and a producer's id of unrelated ones.", {
+					id,
+				})}
+			</p>
+		`}
+		${conversations.map((it) => html`<${Timeline} key=${it.journeys[0].id} conversation=${it} />`)}
 	`;
 }
 
@@ -174,6 +196,6 @@ export function FindPage({ query }) {
 					`}
 		</section>
 		<${ProblemNotice} problem=${trace.problem} />
-		${trace.data && html`<${Timelines} trace=${trace.data} hits=${search.items} />`}
+		${trace.data && html`<${Timelines} id=${id} trace=${trace.data} hits=${search.items} />`}
 	`;
 }
