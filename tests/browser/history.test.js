@@ -64,6 +64,35 @@ test("a stay whose end the trace lacks gets no time", () => {
 	);
 });
 
+test("a period whose end the trace lacks is not counted", () => {
+	const stayOf = (...events) => journeysOf([eventAt(0, "sent"), ...events])[0].stays[0];
+	const summary = (stay) => [stay.hasGap, ...STAGES.map((it) => timeIn(stay, it))];
+	const delivered = (ms, attempt) => eventAt(ms, "delivered", { attempt });
+	const failed = eventAt(12, "failed", { attempt: 1 });
+	const acknowledged = eventAt(903, "acknowledged");
+
+	const whole = stayOf(delivered(10, 1), failed, delivered(900, 2), acknowledged);
+	const returned = stayOf(delivered(10, 1), delivered(900, 1), acknowledged);
+	const truncated = stayOf(delivered(10, 1), failed, delivered(900, 70), acknowledged);
+
+	assert.deepEqual(summary(whole), [false, 898, 5]);
+	assert.deepEqual(summary(returned), [true, 10, 3]);
+	assert.deepEqual(summary(truncated), [true, 10, 5]);
+	assert.deepEqual(summary(stayOf(acknowledged)), [true, null, null]);
+});
+
+test("a firing does not move its schedule", () => {
+	const [, schedule] = journeysOf([
+		eventAt(0, "sent", { id: "2", source_id: "1", destination: queue("b") }),
+		eventAt(1, "deleted"),
+	]);
+
+	assert.deepEqual(
+		schedule.stays.map(({ place, events }) => [place.name, events.length]),
+		[["a", 2]],
+	);
+});
+
 test("a copy has its own journey, and leaves the original where it is", () => {
 	const copied = eventAt(5, "copied", { id: "2", source_id: "1", to: queue("b") });
 	const [original, copy] = journeysOf([eventAt(0, "delivered"), copied]);
@@ -75,17 +104,20 @@ test("a copy has its own journey, and leaves the original where it is", () => {
 	assert.deepEqual([copy.stays[0].place.name, timeIn(copy.stays[0], "waiting", 9)], ["b", 4]);
 });
 
-test("a reply joins its request's conversation, and an unrelated message does not", () => {
+test("replies and firings join a conversation, and an unrelated message does not", () => {
 	const journeys = journeysOf([
 		eventAt(0, "sent", { id: "1", message_id: "m", correlation_id: "4" }),
-		eventAt(1, "sent", { id: "2", correlation_id: "m" }),
+		eventAt(1, "sent", { id: "2", message_id: "n", correlation_id: "m" }),
 		eventAt(2, "sent", { id: "3", correlation_id: "4" }),
 		eventAt(3, "sent", { id: "4" }),
+		eventAt(4, "sent", { id: "5", message_id: "o", correlation_id: "n" }),
+		eventAt(5, "sent", { id: "6", correlation_id: "o" }),
+		eventAt(6, "sent", { id: "7", source_id: "4" }),
 	]);
 
 	assert.deepEqual(
 		conversationsOf(journeys).map((it) => it.journeys.map(({ id }) => id).join()),
-		["1,2,3", "4"],
+		["1,2,3,5,6", "4,7"],
 	);
 });
 
@@ -102,6 +134,39 @@ async function findsTheConversation({ broker, page, visit }) {
 	await sees(page, "It is in news / mail");
 	await sees(page, "It was consumed from asked by admin");
 	assert.equal(await page.locator("main img").count(), 0);
+}
+
+async function tellsNumbersApart({ broker, page, visit }) {
+	const [id] = await broker.send("numbered", "a");
+	await broker.send("correlated", { body: "b", correlation_id: id });
+	await visit(`find?id=${id}`);
+	await sees(page, `${id} is the broker's id of one message`);
+	assert.deepEqual(await page.locator(".timeline h2").allInnerTexts(), [
+		"Timeline",
+		`Conversation ${id}`,
+	]);
+}
+
+async function followsASchedule({ broker, page, visit }) {
+	const properties = { AMQ_SCHEDULED_PERIOD: 1, AMQ_SCHEDULED_REPEAT: 1 };
+	const [id] = await broker.send("ticks", { body: "a", properties });
+	await visit("queues/ticks");
+	await columnIs(page, 4, ["a", "a"]);
+	await visit(`find?id=${id}`);
+	const articles = page.locator(".timeline").first().getByRole("article");
+	await sees(articles.first(), "Fired to ticks as message");
+	await sees(articles.nth(2), `Fired by schedule ${id}`);
+}
+
+async function showsAnApplicationNoOthers({ broker, page }) {
+	const [id] = await broker.send("own", "a");
+	await broker.job("own", "purge", { permanent: true });
+	const grants = [{ pattern: "own", rights: ["browse"] }];
+	await broker.rest("PUT", "users/shop", { role: "app", grants, password: PASSWORD });
+	const other = await page.context().browser().newPage();
+	await logInAs(other, `${broker.url}/#/find?id=${id}`, "shop");
+	await sees(other, "It was deleted from own at");
+	await other.close();
 }
 
 async function crossesABridge({ broker, page, visit }) {
@@ -150,6 +215,24 @@ async function undoesAPurgeAndAPriority({ broker, page, visit, dialog }) {
 	await columnIs(page, 2, ids);
 }
 
+async function offersOnlyAnUndoThatIsLeft({ broker, page, visit }) {
+	await broker.send("spent", "a");
+	await broker.job("spent", "reprioritize", { priority: 9 });
+	const emptied = await broker.job("spent", "purge");
+	await broker.rest("DELETE", `trash/${emptied.trash}`);
+	await broker.send("spent", "b");
+	const kept = await broker.job("spent", "purge");
+	const undoable = page.getByRole("row").filter({ hasText: "Undo…" });
+	await visit("jobs");
+	await sees(undoable, "Purge");
+	await sees(undoable, "Reprioritize");
+
+	assert.equal(await undoable.count(), 2);
+	await broker.rest("DELETE", `trash/${kept.trash}`);
+	await undoable.filter({ hasText: "Purge" }).waitFor({ state: "detached" });
+	await visit("queues/q");
+}
+
 async function skipsTheTrash({ broker, page, dialog }) {
 	await press(page, "Delete…");
 	await dialog.getByLabel("Delete permanently").check();
@@ -160,12 +243,13 @@ async function skipsTheTrash({ broker, page, dialog }) {
 	assert.deepEqual((await broker.rest("GET", "trash")).items, []);
 }
 
-async function undoesADeletedTopic({ broker, page, visit }) {
+async function undoesADeletedTopic({ broker, page, visit, dialog }) {
 	await broker.rest("PUT", "topics/t", { max_messages: 7 });
 	for (const name of ["one", "two"]) await broker.rest("PUT", `topics/t/subscriptions/${name}`);
 	await broker.rest("POST", "topics/t/messages", [{ body: "a" }]);
 	await visit("topics/t");
 	await press(page, "Delete topic…");
+	await sees(dialog, "Only durable subscriptions that hold messages can be restored");
 	await confirm(page, "Delete");
 	for (const left of ["one", "two"]) {
 		const line = page.locator(".finding").filter({ hasText: `the subscription t / ${left}.` });
@@ -244,9 +328,13 @@ async function readsARetainedMessage({ broker, page, visit, dialog }) {
 
 consoleTest("the trace, the trash and retention", async ({ step }) => {
 	await step("a departure leads to its whole conversation", findsTheConversation);
+	await step("a number that is two kinds of id gives two timelines", tellsNumbersApart);
+	await step("a schedule and its firings name each other", followsASchedule);
+	await step("an application is not told that the broker deleted", showsAnApplicationNoOthers);
 	await step("a timeline follows a message across a bridge", crossesABridge);
 	await step("the page says what the trace lacks, and that it is off", saysWhatTheTraceLacks);
 	await step("a change of priority and a purge are undone", undoesAPurgeAndAPriority);
+	await step("a job that was undone or emptied offers no undo", offersOnlyAnUndoThatIsLeft);
 	await step("a permanent purge offers no undo", skipsTheTrash);
 	await step("a deleted topic returns, a subscription at a time", undoesADeletedTopic);
 	await step("who may only browse is offered no change", followsRights);

@@ -32,7 +32,7 @@ async function findTheLostOrder({ broker, page, visit, dialog }) {
 
 	await order.getByRole("link", { name: /^Job/ }).click();
 	await sees(page.getByRole("status"), /started by sam.*Clearing old dead letters/);
-	await press(page, "Undo…");
+	await press(page.locator(".notice"), "Undo…");
 	await sees(dialog, "1 message will be restored");
 	await confirm(page, "Restore");
 	await follow(page, "Dead letters");

@@ -10,6 +10,7 @@ import { refresh, useLive } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
 import { changeQuery, destinationUrl } from "../lib/route.js";
+import { useUndoCheck } from "../lib/undo.js";
 import { ActionButton, DialogButton } from "./dialog.js";
 
 /**
@@ -89,24 +90,14 @@ export function showJob(destination, job) {
 }
 
 /**
- * @param {Job} job that has ended
- * @returns {boolean}
- */
-function isReversible({ action, done, to, trash }) {
-	if (!done) return false;
-	if (action === "move") return to?.type === "queue" || Boolean(to?.subscription);
-	return (action === "purge" || action === "reprioritize") && Boolean(trash);
-}
-
-/**
- * @param {{job: Job, onUndo?: (job: Job) => void}} props
+ * @param {{job: Job, isUndoable: boolean, onUndo?: (job: Job) => void}} props
  * @returns {View}
  */
-export function JobButtons({ job, onUndo }) {
+export function JobButtons({ job, isUndoable, onUndo }) {
 	if (job.state === "running") {
 		return html`<${ActionButton} action=${actions.onJob(job.id, "cancel")}>${t("Cancel job")}<//>`;
 	}
-	if (!isReversible(job)) return null;
+	if (!isUndoable) return null;
 	return html`
 		<${DialogButton} dialog=${UndoDialog} destination=${job.from} job=${job} onStart=${onUndo}>
 			${t("Undo…")}
@@ -174,6 +165,7 @@ export function JobProgress({ job }) {
  */
 export function JobNotice({ id, describe, onDismiss }) {
 	const job = useJob(id);
+	const canUndo = useUndoCheck(job?.trash && job.state !== "running" ? [job.action] : []);
 	useEffect(refresh, [job?.state]);
 	if (!job) return null;
 	const dismiss = () => {
@@ -191,6 +183,7 @@ export function JobNotice({ id, describe, onDismiss }) {
 			</p>
 			<${JobButtons}
 				job=${job}
+				isUndoable=${canUndo(job)}
 				onUndo=${(/** @type {Job} */ undo) => changeQuery({ job: undo.id })}
 			/>
 			${job.state !== "running" &&

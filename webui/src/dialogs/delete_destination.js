@@ -51,6 +51,8 @@ function warning(contents, isFinal) {
 					${ids.map((id) => html`<li><code>${id}</code></li>`)}
 					${unnamed > 0 && html`<li>${t("and {n} more", { n: count(unnamed) })}</li>`}
 				</ul>
+				${!isFinal &&
+				html`<p>${t("Only durable subscriptions that hold messages can be restored.")}</p>`}
 			`}
 		</div>
 	`;
@@ -72,13 +74,13 @@ async function deletionsInTrash({ type, name, subscription }) {
 /**
  * Goes to the list that the deleted destination was in, where a notice offers Undo.
  * @param {DestinationRef} destination
- * @param {string[]} earlier the items of earlier deletions
+ * @param {string[] | undefined} earlier the items of earlier deletions, if they are known
  * @returns {Promise<void>}
  */
 async function leave(destination, earlier) {
 	const { type, name, subscription } = destination;
 	const all = await deletionsInTrash(destination).catch(() => []);
-	const trash = all.filter((id) => !earlier.includes(id)).join();
+	const trash = all.filter((id) => earlier && !earlier.includes(id)).join();
 	const list = subscription ? destinationUrl({ type, name }) : "#/destinations";
 	location.hash = list + queryString({ deleted: trash && name, trash });
 }
@@ -89,10 +91,11 @@ async function leave(destination, earlier) {
  */
 function DeleteDestinationDialog({ destination, onClose }) {
 	const [recounts, setRecounts] = useState(0);
-	/** @type {import("../lib/hooks.js").Live<DeletionPreview & {earlier: string[]}>} */
+	/** @type {import("../lib/hooks.js").Live<DeletionPreview & {earlier?: string[]}>} */
 	const preview = usePreview(recounts, async (signal) => ({
 		...(await perform(actions.remove(destination), { query: { dry_run: true }, signal })),
-		earlier: await deletionsInTrash(destination),
+		// Listing the trash needs every node, which the deletion does not.
+		earlier: await deletionsInTrash(destination).catch(() => undefined),
 	}));
 	const { data: contents } = preview;
 	const isTopic = destination.type === "topic" && !destination.subscription;
@@ -102,7 +105,7 @@ function DeleteDestinationDialog({ destination, onClose }) {
 	});
 	const submit = (/** @type {Action} */ it) =>
 		perform(it).then(
-			() => leave(destination, contents?.earlier ?? []),
+			() => leave(destination, contents?.earlier),
 			recountIfChanged(() => setRecounts(recounts + 1)),
 		);
 	return html`

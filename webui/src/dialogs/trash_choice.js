@@ -43,8 +43,8 @@ export function useUndoPeriod(destination) {
  * @param {DestinationRef} destination
  * @param {{hint: string, keepsNothing?: boolean}} options `hint` explains the checkbox, and
  *     `keepsNothing` says that no message would go to the trash
- * @returns {{permanent: boolean, isFinal: boolean, fields: View}} `isFinal` is true if nothing can
- *     be restored, by the user's choice or otherwise
+ * @returns {{permanent: boolean, isFinal: boolean, fields: View}} `isFinal` is false only if the
+ *     messages are known to go to the trash
  */
 export function useTrashChoice(destination, { hint, keepsNothing }) {
 	const [permanent, setPermanent] = useState(false);
@@ -59,5 +59,5 @@ export function useTrashChoice(destination, { hint, keepsNothing }) {
 			set=${setPermanent}
 		/>
 	`;
-	return { permanent, isFinal: skipsTrash || isUndoable === false, fields };
+	return { permanent, isFinal: skipsTrash || !isUndoable, fields };
 }

@@ -70,7 +70,7 @@ function createPoller(read) {
  * until the next arrives, and while the broker is unreachable. `stale` is true while the result is
  * that of an earlier path.
  * @template Data
- * @param {string} path
+ * @param {string | null} path null fetches nothing
  * @param {DestinationRef | boolean} [follows] the destination whose traffic changes the result, or
  *     true for any destination
  * @returns {Live<Data>}
@@ -78,6 +78,7 @@ function createPoller(read) {
 export function useLive(path, follows = false) {
 	const [state, setState] = useState(/** @type {Live<Data> & {path?: string}} */ ({}));
 	useEffect(() => {
+		if (path === null) return undefined;
 		const poller = createPoller((signal) =>
 			call("GET", path, { signal }).then(
 				(data) => void (signal.aborted || setState({ path, data })),

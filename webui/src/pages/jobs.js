@@ -9,6 +9,7 @@ import { brokerText } from "../lib/broker_text.js";
 import { count, time } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
+import { useUndoCheck } from "../lib/undo.js";
 
 /**
  * @param {Job} job
@@ -69,9 +70,6 @@ const COLUMNS = [
 		`,
 	},
 	{ title: t("Started"), className: "muted", cell: (job) => html`<${Ago} at=${job.started_at} />` },
-	actionsColumn(
-		(job) => html`<${JobButtons} job=${job} />`,
-	),
 ];
 
 /**
@@ -80,13 +78,17 @@ const COLUMNS = [
  */
 export function JobsPage({ query }) {
 	const { job } = query;
+	const canUndo = useUndoCheck(["purge", "reprioritize"]);
+	const buttons = actionsColumn(
+		(/** @type {Job} */ it) => html`<${JobButtons} job=${it} isUndoable=${canUndo(it)} />`,
+	);
 	return html`
 		<${ListPage}
 			title=${t("Jobs")}
 			path="jobs"
 			command="job list"
 			query=${query}
-			columns=${COLUMNS}
+			columns=${[...COLUMNS, buttons]}
 			notice=${job && html`<${JobNotice} key=${job} id=${job} describe=${descriptionOf} />`}
 		>
 			<${EmptyState} title=${t("No jobs yet")}>
