@@ -6,6 +6,8 @@ export const HISTORY_MESSAGES = {
 	"Job {1} is using those messages; wait for it to end, or cancel it.":
 		"ジョブ {1} がそれらのメッセージを使用しています。終了を待つか、中止してください。",
 	"The schedule was cancelled.": "スケジュールが中止されました。",
+	"No subscription or queue wanted it, but the topic keeps it for retroactive consumers.":
+		"受け取るサブスクリプションもキューもありませんでしたが、トピックは遡及コンシューマーのために保持しています。",
 	"No subscription or queue wanted it.": "受け取るサブスクリプションやキューがありませんでした。",
 	"The schedule has sent its last message.": "スケジュールが最後のメッセージを送信しました。",
 	"The schedule's temporary destination has gone.": "スケジュールの一時宛先がなくなりました。",
