@@ -245,13 +245,14 @@ async function skipsTheTrash({ broker, page, dialog }) {
 
 async function undoesADeletedTopic({ broker, page, visit, dialog }) {
 	await broker.rest("PUT", "topics/t", { max_messages: 7 });
-	for (const name of ["one", "two"]) await broker.rest("PUT", `topics/t/subscriptions/${name}`);
+	await broker.rest("PUT", "topics/t/subscriptions/full");
 	await broker.rest("POST", "topics/t/messages", [{ body: "a" }]);
+	await broker.rest("PUT", "topics/t/subscriptions/empty");
 	await visit("topics/t");
 	await press(page, "Delete topic…");
-	await sees(dialog, "Only durable subscriptions that hold messages can be restored");
+	await sees(dialog, "Only durable subscriptions and their messages can be restored");
 	await confirm(page, "Delete");
-	for (const left of ["one", "two"]) {
+	for (const left of ["empty", "full"]) {
 		const line = page.locator(".finding").filter({ hasText: `the subscription t / ${left}.` });
 		await press(line, "Undo…");
 		await confirm(page, "Restore");
@@ -259,8 +260,8 @@ async function undoesADeletedTopic({ broker, page, visit, dialog }) {
 	}
 
 	await sees(page, "Restored 1 message");
-	const { depth, attributes } = await broker.rest("GET", "topics/t");
-	assert.deepEqual([depth, attributes.max_messages], [2, 7]);
+	const { depth, subscriptions, attributes } = await broker.rest("GET", "topics/t");
+	assert.deepEqual([depth, subscriptions, attributes.max_messages], [1, 2, 7]);
 }
 
 async function followsRights({ broker, page }) {

@@ -30,6 +30,7 @@ const SKIP_REASONS = {
 	no_subscriber: (n) => t("{n} wanted by no durable subscription", { n }),
 	no_origin: (n) => t("{n} with no origin to return to", { n }),
 	changed: (n) => t("{n} changed again since", { n }),
+	repeat: (n) => t("{n} repeating another of them", { n }),
 	dropped: (n) => t("{n} no longer kept", { n }),
 };
 

@@ -52,7 +52,7 @@ function warning(contents, isFinal) {
 					${unnamed > 0 && html`<li>${t("and {n} more", { n: count(unnamed) })}</li>`}
 				</ul>
 				${!isFinal &&
-				html`<p>${t("Only durable subscriptions that hold messages can be restored.")}</p>`}
+				html`<p>${t("Only durable subscriptions and their messages can be restored.")}</p>`}
 			`}
 		</div>
 	`;
@@ -100,8 +100,10 @@ function DeleteDestinationDialog({ destination, onClose }) {
 	const { data: contents } = preview;
 	const isTopic = destination.type === "topic" && !destination.subscription;
 	const { permanent, isFinal, fields } = useTrashChoice(destination, {
-		hint: t("Skips the trash and deletes its retained messages too, for data that must really go."),
-		keepsNothing: !contents?.messages || (isTopic && !contents.subscriptions),
+		hint: t("Skips the trash, and also deletes what it has there or has retained."),
+		keepsNothing: isTopic
+			? !contents?.subscriptions
+			: !destination.subscription && !contents?.messages,
 	});
 	const submit = (/** @type {Action} */ it) =>
 		perform(it).then(

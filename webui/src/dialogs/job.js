@@ -83,11 +83,11 @@ export function recountIfChanged(recount) {
 /**
  * @param {Job} job a dry run
  * @param {(messages: string) => string} previewText
- * @param {string} [noMatch]
+ * @param {{noMatch?: string, runsIfEmpty?: boolean}} props
  * @returns {View}
  */
-function dryRunSummary(job, previewText, noMatch = t("No message matches.")) {
-	if (!job.matched) return html`<p class="notice warn">${noMatch}</p>`;
+function dryRunSummary(job, previewText, { noMatch = t("No message matches."), runsIfEmpty }) {
+	if (!job.matched) return html`<p class="notice ${runsIfEmpty ? "info" : "warn"}">${noMatch}</p>`;
 	const closed = job.connections?.length;
 	return html`
 		<p class="notice info">
@@ -104,11 +104,12 @@ function dryRunSummary(job, previewText, noMatch = t("No message matches.")) {
  * with the dry run's mark, so it spares messages that arrive later.
  * @param {{title: string, submitLabel: string, danger?: boolean, filter?: Filter, ignoresInFlight?:
  *     boolean, request: (fields: JobFields) => Action | null, previewText: (messages: string) =>
- *     string, unready?: string, noMatch?: string, revision?: number, remedy?: (code: string) =>
- *     View, afterPreview?: View, onStart?: (job: Job) => void, onClose: () => void, children?:
- *     View}} props `unready` is shown while `request` returns null, and `noMatch` if the job has
- *     nothing to do; `ignoresInFlight` hides the option to take messages back from consumers; a new
- *     `revision` repeats the dry run
+ *     string, unready?: string, noMatch?: string, runsIfEmpty?: boolean, revision?: number,
+ *     remedy?: (code: string) => View, afterPreview?: View, onStart?: (job: Job) => void, onClose:
+ *     () => void, children?: View}} props `unready` is shown while `request` returns null, and
+ *     `noMatch` if the job has no message, when it can start only with `runsIfEmpty`;
+ *     `ignoresInFlight` hides the option to take messages back from consumers; a new `revision`
+ *     repeats the dry run
  * @returns {View}
  */
 export function JobDialog({
@@ -143,7 +144,7 @@ export function JobDialog({
 		<${Dialog}
 			...${{ title, submitLabel, danger, submit, onClose }}
 			action=${() => action}
-			ready=${Boolean(preview.data?.done)}
+			ready=${Boolean(props.runsIfEmpty ? preview.data : preview.data?.done)}
 		>
 			${props.children}
 			${filter &&
@@ -174,7 +175,7 @@ export function JobDialog({
 				? html`
 						<${Preview}
 							preview=${preview}
-							show=${(/** @type {Job} */ job) => dryRunSummary(job, previewText, props.noMatch)}
+							show=${(/** @type {Job} */ job) => dryRunSummary(job, previewText, props)}
 							remedy=${preview.problem && props.remedy?.(preview.problem.code)}
 						/>
 					`

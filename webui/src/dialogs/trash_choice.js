@@ -42,7 +42,7 @@ export function useUndoPeriod(destination) {
 /**
  * @param {DestinationRef} destination
  * @param {{hint: string, keepsNothing?: boolean}} options `hint` explains the checkbox, and
- *     `keepsNothing` says that no message would go to the trash
+ *     `keepsNothing` says that nothing would go to the trash
  * @returns {{permanent: boolean, isFinal: boolean, fields: View}} `isFinal` is false only if the
  *     messages are known to go to the trash
  */

@@ -90,6 +90,7 @@ export function RestoreDialog({ item, ...props }) {
 		<${JobDialog}
 			...${props}
 			...${wording}
+			...${item.kind === "deletion" && { runsIfEmpty: true, noMatch: t("It has no messages.") }}
 			ignoresInFlight
 			title=${t("Restore messages to {destination}", { destination: name })}
 			request=${(/** @type {JobFields} */ fields) => historyActions.restore(item.id, fields)}

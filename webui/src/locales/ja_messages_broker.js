@@ -210,6 +210,7 @@ export const BROKER_MESSAGES = {
 	"There is no attribute \"{1}\"; did you mean \"{2}\"?":
 		"属性 \"{1}\" は存在しません。\"{2}\" ではありませんか。",
 	"{1} must be {2} from {3} to {4}{5}.": "{1} には {3} から {4} までの{+2}{+5}を指定してください。",
+	", or null for none": "か、無効を表す null 値",
 	", or null for no limit": "か、無制限を表す null 値",
 	"a whole number": "整数",
 	"a number": "数値",

@@ -14,6 +14,10 @@ export const HISTORY_MESSAGES = {
 	"Its queue or subscription was deleted.": "キューまたはサブスクリプションが削除されました。",
 	"left_after, left_before, left_by and consumer select among retained messages, and these still wait; leave them out, or replay.":
 		"left_after、left_before、left_by、consumer は保持メッセージ用の条件で、待機中のメッセージには使えません。指定を外すか、リプレイを使ってください。",
+	"left_before is not later than left_after, so nothing can match; swap them.":
+		"left_before が left_after より後ではないため、何も一致しません。入れ替えてください。",
+	"The role app is not told what others consumed; leave out `consumer`.":
+		"app ロールには、ほかのユーザーが受信した内容は開示されません。`consumer` の指定を外してください。",
 	"Its temporary queue or non-durable subscription ended.":
 		"一時キューまたは非永続サブスクリプションが終了しました。",
 	"The trash has no item {1}; it was restored or emptied, or has passed trash.max_age_ms or given way for room.":

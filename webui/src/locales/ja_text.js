@@ -140,6 +140,7 @@ export const JAPANESE_TEXT = {
 		"{name} の {messages}が入っています。この操作は元に戻せません。",
 	"It holds {messages}. They will go to the trash, and its consumers will be cancelled.":
 		"{messages}があります。これらはごみ箱に移り、コンシューマーは解除されます。",
+	"It has no messages.": "メッセージはありません。",
 	"It is in {place}.": "現在 {place} にあります。",
 	"It is not in the trash": "ごみ箱にありません",
 	"It was carried from {place} by {who} at {time}.":
@@ -235,8 +236,8 @@ export const JAPANESE_TEXT = {
 		"アプリケーションが繰り返しのメッセージを送るか、トピックへ遅延付きで送ると作成されます。",
 	"Send them somewhere else": "別の宛先へ送る",
 	"Show more": "さらに表示",
-	"Skips the trash and deletes its retained messages too, for data that must really go.":
-		"ごみ箱に残さず、保持メッセージも削除します。確実に消す必要があるデータに使います。",
+	"Skips the trash, and also deletes what it has there or has retained.":
+		"ごみ箱に残さず、既にごみ箱にある分と保持メッセージも削除します。",
 	"Skips the trash, for data that must really go.":
 		"ごみ箱に残しません。確実に消す必要があるデータに使います。",
 	"The messages stay retained. The file is JSON Lines, which an import can read.":
@@ -286,8 +287,8 @@ export const JAPANESE_TEXT = {
 		"容量を空けるため、{name} の {messages}を期限前にごみ箱から破棄しました (最後は {time})。",
 	"That id has too many messages or events. The newest messages are shown, and steps may be missing from the middle.":
 		"その ID のメッセージまたはイベントが多すぎます。新しいメッセージだけを表示しており、途中の経緯が欠けていることがあります。",
-	"Only durable subscriptions that hold messages can be restored.":
-		"復元できるのは、メッセージのある永続サブスクリプションだけです。",
+	"Only durable subscriptions and their messages can be restored.":
+		"復元できるのは、永続サブスクリプションとそのメッセージだけです。",
 	"The trace lacks steps here, so the times are incomplete.":
 		"この間の経緯の一部がトレースにないため、時間は実際より短く表示されます。",
 	"{id} is the broker's id of one message, and a producer's id of unrelated ones.":
@@ -972,6 +973,7 @@ export const JAPANESE_TEXT = {
 	"{n} messages": "{n} 件のメッセージ",
 	"{n} min": "{n} 分",
 	"{n} more are not listed.": "ほかに {n} 件ありますが、表示していません。",
+	"{n} repeating another of them": "ほかと重複 {n} 件",
 	"{n} no longer kept": "既に保持されていない {n} 件",
 	"{n} ready already": "既に配信可能 {n} 件",
 	"{n} ms": "{n} ミリ秒",

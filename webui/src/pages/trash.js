@@ -78,7 +78,7 @@ function ItemButtons({ item }) {
 			dialog=${RestoreDialog}
 			destination=${from}
 			item=${item}
-			disabled=${!item.messages}
+			disabled=${item.kind === "purge" && !item.messages}
 			onStart=${(/** @type {Job} */ job) => showJob(from, job)}
 		>
 			${t("Restore…")}
