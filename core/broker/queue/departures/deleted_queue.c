@@ -10,6 +10,8 @@ enum deletion_tag {
 	TAG_TRACED, /* one more than an enum traced_messages; 0 in a record of an older release */
 	TAG_ACTOR,
 	TAG_ARCHIVE_ID,
+	TAG_WATERMARK, /* no entry beyond that position was with a consumer */
+	TAG_RELOADED,  /* never stored: the entries' states are no longer known */
 	TAG_COUNT,
 };
 
@@ -23,6 +25,16 @@ void deleted_queue_announce(struct queue *queue, struct blob *actor, bool perman
 			  trash_open(queue, ARCHIVE_DELETION, actor)->id);
 }
 
+static uint64_t highest_watermark(const struct queue *queue)
+{
+	uint64_t level = 0;
+
+	for (unsigned i = 0;
+	     queue->out.messages && queue->dispatch.watermarks && i < PRIORITY_COUNT; i++)
+		level = MAX(level, queue->dispatch.watermarks[i].latest.level);
+	return level;
+}
+
 void deleted_queue_record(struct queue *queue)
 {
 	struct buffer ref = {0};
@@ -31,6 +43,7 @@ void deleted_queue_record(struct queue *queue)
 	fields_put_number(&queue->deletion, TAG_SLOT, queue->slot);
 	fields_put_bytes(&queue->deletion, TAG_REF, buffer_slice(&ref));
 	fields_put_number(&queue->deletion, TAG_TRACED, tracing_of(queue->destination) + 1);
+	fields_put_number(&queue->deletion, TAG_WATERMARK, highest_watermark(queue));
 	buffer_free(&ref);
 	if (!queue->durable || queue->destination->remote)
 		return;
@@ -55,6 +68,7 @@ struct queue *deleted_queue_restore(struct broker *broker, const struct record *
 
 	queue->slot = slot;
 	buffer_add(&queue->deletion, blob_slice(record->bytes));
+	fields_put_number(&queue->deletion, TAG_RELOADED, true);
 	return queue;
 }
 
@@ -62,6 +76,12 @@ static const char *cause_of(const struct queue *queue)
 {
 	return queue->durable ? "Its queue or subscription was deleted."
 			      : "Its temporary queue or non-durable subscription ended.";
+}
+
+static bool may_be_with_consumer(const struct entry *entry, const struct field *deletion)
+{
+	return deletion[TAG_RELOADED].number ? entry->position <= deletion[TAG_WATERMARK].number
+					     : !entry_is_waiting(entry);
 }
 
 /* Returns the units of work, which exceed a slice if entries are left. */
@@ -82,6 +102,8 @@ static size_t remove_slice(struct queue *queue, const struct field *deletion)
 		if (traced && tracing_covers((enum traced_messages)(traced - 1), entry))
 			tracing_note_in(broker, place, entry, deleted);
 		queue_extract_deleted(queue, entry);
+		if (may_be_with_consumer(entry, deletion))
+			entry->flags |= ENTRY_SEEN;
 		trash_end_entry(broker, archive, entry);
 	}
 	blob_release(deleted.actor);
