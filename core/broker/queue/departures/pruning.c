@@ -201,7 +201,7 @@ static enum cursor_step prune_archive(struct pruning *pruning, struct archive *a
 	if (!pruning->cursor.pages.task)
 		archive_cursor_start(&pruning->cursor, pruning->broker, &pruning->task, archive,
 				     WALK_REMOVING, 0, UINT64_MAX);
-	for (size_t used = 0; used < TURN_UNITS; used++) {
+	for (size_t used = 0; used < SLICE_UNITS; used++) {
 		enum cursor_step step = archive_cursor_peek(&pruning->cursor, &kept);
 
 		if (step != CURSOR_READY)
