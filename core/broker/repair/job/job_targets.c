@@ -199,8 +199,11 @@ void job_targets_use_room(struct job *job, struct queue *target, const struct en
 static void append_to_target(struct job *job, const struct queue *source, struct entry *entry,
 			     const struct route_target *target, uint64_t source_id)
 {
+	/* A message that is replayed to its own wildcard subscription still names its topic. */
+	struct blob *via =
+		target->queue == source && !target->via ? entry->provenance : target->via;
 	struct blob *provenance =
-		blob_retain(extended_provenance(job, source, entry->provenance, target->via));
+		blob_retain(extended_provenance(job, source, entry->provenance, via));
 	struct event event = {.kind = source_id ? TRACE_COPIED : TRACE_MOVED,
 			      .actor = job_actor(job),
 			      .to = target->queue,
