@@ -6,14 +6,41 @@
 
 static void hold_batch(struct store_port *port, struct batch *batch)
 {
-	list_append(&CONTAINER_OF(port, struct rig, port)->waiting_batches, &batch->link);
+	struct rig *rig = CONTAINER_OF(port, struct rig, port);
+
+	list_append(&rig->waiting_batches, &batch->link);
+	rig->largest_batch_changes = MAX(rig->largest_batch_changes, batch->changes.count);
+}
+
+/* The store gets a copy of the broker's read, so that the rig learns when it is done. */
+struct passed_read {
+	struct store_read copy;
+	struct store_read *read;
+	struct rig *rig;
+};
+
+static void on_read(struct store_read *copy)
+{
+	struct passed_read *passed = CONTAINER_OF(copy, struct passed_read, copy);
+	struct store_read *read = passed->read;
+
+	copy->link = read->link;
+	copy->done = read->done;
+	*read = *copy;
+	passed->rig->reads_in_store--;
+	free(passed);
+	read->done(read);
 }
 
 static void pass_read(struct store_port *port, struct store_read *read)
 {
-	struct store_port *store = CONTAINER_OF(port, struct rig, port)->disk.port;
+	struct rig *rig = CONTAINER_OF(port, struct rig, port);
+	struct passed_read *passed = NEW(struct passed_read);
 
-	store->read(store, read);
+	*passed = (struct passed_read){.copy = *read, .read = read, .rig = rig};
+	passed->copy.done = on_read;
+	rig->reads_in_store++;
+	rig->disk.port->read(rig->disk.port, &passed->copy);
 }
 
 static void fail_on_error(struct log *log, enum log_level level, struct slice line)
@@ -31,6 +58,7 @@ static struct instant instant_of(const struct rig *rig)
 
 static void load(struct rig *rig)
 {
+	rig->largest_batch_changes = 0;
 	rig->broker = broker_create(&rig->options, &rig->port, &rig->log, instant_of(rig));
 	while (rig->broker->phase == BROKER_LOADING) {
 		broker_run(rig->broker);
@@ -62,16 +90,26 @@ void rig_start(struct rig *rig)
 	load(rig);
 }
 
+void rig_keep_history(struct rig *rig)
+{
+	rig->options.history = (struct history_limits){.trace_ms = DAY_MS,
+						       .trace_bytes = 64 * MIB,
+						       .trash_ms = DAY_MS,
+						       .trash_bytes = 64 * MIB,
+						       .retention_bytes = 64 * MIB};
+	broker_set_options(rig->broker, &rig->options);
+}
+
 void rig_run(struct rig *rig)
 {
 	do {
 		broker_run(rig->broker);
-		while (rig->broker->reads_outstanding)
+		while (rig->reads_in_store)
 			scratch_store_await(&rig->disk);
 	} while (broker_next_ms(rig->broker) <= rig->now_ms);
 }
 
-bool rig_commit(struct rig *rig)
+bool rig_store_batch(struct rig *rig)
 {
 	struct batch *batch = list_take(&rig->waiting_batches, struct batch, link);
 	uint64_t durable = rig->broker->journal.durable_batch;
@@ -81,8 +119,24 @@ bool rig_commit(struct rig *rig)
 	rig->disk.port->commit(rig->disk.port, batch);
 	while (rig->broker->journal.durable_batch == durable)
 		scratch_store_await(&rig->disk);
+	return true;
+}
+
+bool rig_commit(struct rig *rig)
+{
+	if (!rig_store_batch(rig))
+		return false;
 	rig_run(rig);
 	return true;
+}
+
+void rig_turn(struct rig *rig)
+{
+	while (rig_store_batch(rig))
+		continue;
+	broker_run(rig->broker);
+	while (rig->reads_in_store)
+		scratch_store_await(&rig->disk);
 }
 
 void rig_settle(struct rig *rig)
@@ -172,6 +226,7 @@ static void on_delivery(void *context, const struct envelope *envelope, struct d
 
 	assert_false(info.settled);
 	client->last_id = envelope->entry->id;
+	client->redeliveries += entry_is_redelivered(envelope->entry);
 	buffer_add(&client->bodies, envelope->message->body);
 }
 

@@ -17,6 +17,8 @@ struct rig {
 	struct store_port port;
 	struct scratch_store disk;
 	struct list waiting_batches;
+	size_t largest_batch_changes; /* since the broker last started */
+	size_t reads_in_store;        /* a read of pages may first wait for a commit */
 	struct log log;
 	struct broker_options options;
 	struct broker *broker;
@@ -38,6 +40,7 @@ struct client {
 	struct session *session;
 	struct buffer bodies; /* of all deliveries, concatenated */
 	uint64_t last_id;
+	unsigned redeliveries;
 	struct send_id send_id;          /* for the next send */
 	struct transaction *transaction; /* of the next send, or NULL */
 	enum status_code cancelled;      /* why the broker cancelled the consumer, or STATUS_OK */
@@ -45,6 +48,8 @@ struct client {
 };
 
 void rig_start(struct rig *rig);
+/* Turns on the trace, the trash and retention, with wide bounds. */
+void rig_keep_history(struct rig *rig);
 /* Every client must have been closed. */
 void rig_stop(struct rig *rig);
 
@@ -52,6 +57,10 @@ void rig_stop(struct rig *rig);
 void rig_run(struct rig *rig);
 /* Makes the oldest waiting batch durable, and runs the broker. False if no batch was waiting. */
 bool rig_commit(struct rig *rig);
+/* As rig_commit(), but does not run the broker. */
+bool rig_store_batch(struct rig *rig);
+/* Makes all waiting batches durable, runs one turn, and waits for the reads that it starts. */
+void rig_turn(struct rig *rig);
 void rig_settle(struct rig *rig);
 void rig_advance(struct rig *rig, int64_t ms);
 /* Discards every waiting batch, and restarts the broker from the store. */

@@ -39,7 +39,7 @@ static const struct job_report *first_job(const struct rig *rig)
 static void turn_once(struct rig *rig)
 {
 	broker_run(rig->broker);
-	while (rig->broker->reads_outstanding)
+	while (rig->reads_in_store)
 		scratch_store_await(&rig->disk);
 }
 

@@ -1,4 +1,6 @@
 /* Tests the contract of store_port.h against both stores. */
+#include <inttypes.h>
+
 #include "base/limits.h"
 #include "support/scratch_store.h"
 #include "support/unit.h"
@@ -174,8 +176,9 @@ CONTRACT(keeps_an_entrys_fields_and_replaces_it_by_id)
 CONTRACT(gives_records_by_kind_and_id)
 {
 	struct blob *bytes = blob_create(SLICE("bytes"));
-	const struct record records[] = {
-		{RECORD_BROKER, 5, bytes}, {RECORD_JOB, 1, bytes}, {RECORD_JOB, 2, bytes}};
+	const struct record records[] = {{RECORD_BROKER, 5, .bytes = bytes},
+					 {RECORD_JOB, 1, .bytes = bytes},
+					 {RECORD_JOB, 2, .bytes = bytes}};
 
 	for (size_t i = COUNT_OF(records); i-- > 0;)
 		commit(store, (struct change){.kind = CHANGE_PUT_RECORD, .record = records[i]});
@@ -210,8 +213,8 @@ CONTRACT(keeps_only_the_outcome_of_a_batch_that_changes_a_row_often)
 		{CHANGE_DROP_REFS, .refs = {1, .durable = 1}},
 		{CHANGE_DROP_REFS, .refs = {1, .durable = 1}},
 		{CHANGE_DROP_REFS, .refs = {2, .transient = 1}},
-		{CHANGE_PUT_RECORD, .record = {RECORD_JOB, 1, NULL}},
-		{CHANGE_DELETE_RECORD, .record = {RECORD_JOB, 1, NULL}},
+		{CHANGE_PUT_RECORD, .record = {RECORD_JOB, 1, .bytes = NULL}},
+		{CHANGE_DELETE_RECORD, .record = {RECORD_JOB, 1, .bytes = NULL}},
 	};
 
 	commit_all(store, changes, COUNT_OF(changes));
@@ -281,4 +284,127 @@ CONTRACT(reads_and_deletes_neighbours_of_any_size_one_by_one)
 		message_release(messages[i]);
 	}
 	free(bytes);
+}
+
+/* A change to a page. It deletes the page if `text` is NULL. */
+struct page_change {
+	uint64_t stream;
+	uint64_t id;
+	const char *text;
+};
+
+static void commit_pages(struct scratch_store *store, const struct page_change *pages, size_t count)
+{
+	ARRAY_OF(struct change) changes = {0};
+
+	for (const struct page_change *page = pages; page < pages + count; page++)
+		array_push(&changes,
+			   (struct change){
+				   .kind = page->text ? CHANGE_PUT_RECORD : CHANGE_DELETE_RECORD,
+				   .record = {RECORD_PAGE, page->id,
+					      page->text ? blob_create(slice_of(page->text)) : NULL,
+					      page->stream}});
+	commit_all(store, changes.items, changes.count);
+	array_each(change, &changes)
+		blob_release(change->record.bytes);
+	array_free(&changes);
+}
+
+/* `expected` lists the pages, as in "1=a 2=b ". */
+static void assert_pages(struct scratch_store *store, struct store_read read, const char *expected)
+{
+	struct buffer found = {0};
+
+	read.kind = READ_PAGES;
+	read.max_pages = read.max_pages ? read.max_pages : 100;
+	read = perform(store, read);
+	array_each(page, &read.records) {
+		buffer_printf(&found, "%" PRIu64 "=%.*s ", page->id,
+			      SLICE_ARGS(blob_slice(page->bytes)));
+		blob_release(page->bytes);
+	}
+	assert_slice(buffer_slice(&found), expected);
+	assert_false(read.truncated);
+	array_free(&read.records);
+	buffer_free(&found);
+}
+
+static struct store_read pages_between(uint64_t stream, uint64_t beyond_id, uint64_t last_id)
+{
+	return (struct store_read){.stream = stream,
+				   .beyond_id = beyond_id,
+				   .last_id = last_id,
+				   .descending = last_id < beyond_id};
+}
+
+CONTRACT(gives_the_pages_of_one_stream_by_range_in_either_order)
+{
+	const uint64_t far_stream = UINT64_C(1) << 50;
+	const struct page_change pages[] = {
+		{2, 300, "c"},   {2, 1, "a"}, {1, 7, "before"},      {2, INT64_MAX - 1, "d"},
+		{3, 7, "after"}, {2, 7, "b"}, {far_stream, 7, "far"}};
+	struct store_read two_up = pages_between(2, 0, INT64_MAX);
+	struct store_read two_down = pages_between(2, INT64_MAX, 0);
+
+	commit_pages(store, pages, COUNT_OF(pages));
+
+	assert_pages(store, two_up, "1=a 7=b 300=c 9223372036854775806=d ");
+	assert_pages(store, two_down, "9223372036854775806=d 300=c 7=b 1=a ");
+	assert_pages(store, pages_between(2, 1, 300), "7=b 300=c ");
+	assert_pages(store, pages_between(2, 300, 1), "7=b 1=a ");
+	assert_pages(store, pages_between(2, 7, 299), "");
+	assert_pages(store, pages_between(4, 0, INT64_MAX), "");
+	assert_pages(store, pages_between(far_stream, 0, INT64_MAX), "7=far ");
+	two_up.max_pages = two_down.max_pages = 2;
+	assert_pages(store, two_up, "1=a 7=b ");
+	assert_pages(store, two_down, "9223372036854775806=d 300=c ");
+	assert_int_equal(perform(store, (struct store_read){.kind = READ_RECORDS}).records.count,
+			 0);
+}
+
+CONTRACT(replaces_and_deletes_a_page_only_in_its_own_stream)
+{
+	const struct page_change first[] = {
+		{1, 1, "a"}, {1, 2, "b"}, {1, 3, "c"}, {2, 1, "x"}, {2, 2, "y"}};
+	const struct page_change second[] = {{1, 1, "A"}, {1, 2, NULL}, {1, 9, NULL}};
+
+	commit_pages(store, first, COUNT_OF(first));
+	scratch_store_reopen(store);
+	commit_pages(store, second, COUNT_OF(second));
+
+	assert_pages(store, pages_between(1, 0, 9), "1=A 3=c ");
+	scratch_store_reopen(store);
+	assert_pages(store, pages_between(1, 0, 9), "1=A 3=c ");
+	assert_pages(store, pages_between(2, 0, 9), "1=x 2=y ");
+}
+
+CONTRACT(keeps_only_the_outcome_of_batches_that_change_a_page_often)
+{
+	const struct page_change stored[] = {{1, 4, "old"}, {1, 5, "old"}};
+	const struct page_change first[] = {{1, 1, "a"},    {2, 1, "x"},  {1, 1, "b"},
+					    {1, 2, "gone"}, {1, 2, NULL}, {1, 3, "gone"},
+					    {1, 4, "new"},  {1, 4, NULL}, {1, 5, NULL},
+					    {1, 5, "back"}, {2, 2, "y"},  {1, 6, NULL}};
+	const struct page_change second[] = {{1, 3, NULL}, {1, 6, "late"}};
+
+	commit_pages(store, stored, COUNT_OF(stored));
+	scratch_store_reopen(store);
+	commit_pages(store, first, COUNT_OF(first));
+	commit_pages(store, second, COUNT_OF(second));
+	scratch_store_reopen(store);
+
+	assert_pages(store, pages_between(1, 0, 9), "1=b 5=back 6=late ");
+	assert_pages(store, pages_between(2, 0, 9), "1=x 2=y ");
+}
+
+CONTRACT(finds_a_page_that_was_just_stored_when_a_later_read_would_find_no_other)
+{
+	struct store_read later = pages_between(1, 1, 9);
+
+	commit_pages(store, &(struct page_change){1, 1, "a"}, 1);
+	scratch_store_reopen(store);
+	commit_pages(store, &(struct page_change){1, 2, "b"}, 1);
+
+	later.is_later_page = true;
+	assert_pages(store, later, "2=b ");
 }
