@@ -49,6 +49,7 @@ static void make_item(struct step *step, const struct observed_entry *entry, str
 	array_push(
 		&step->transitions,
 		(struct transition){.entry = entry, .was = item, .is_new = true, .arrived = true});
+	model_expect(model, &item, 1U << TRACE_SENT)->client = send->sender;
 	send->stored |= item.durable;
 	coverage_count(SITUATION_WILDCARD_COPY, copy.via != NOWHERE);
 }

@@ -37,6 +37,15 @@ static void on_unexpected(void *context, const struct status *reason)
 	sim_fail("a client is told: %s", reason->detail);
 }
 
+static void on_cancelled(void *context, const struct status *reason)
+{
+	struct client *client = context;
+
+	expect(client->world->is_deleting, "a consumer is cancelled: %s", reason->detail);
+	model_unsubscribe(&client->world->model, client_index(client));
+	client->consumer = NULL;
+}
+
 static void on_resumed(void *context)
 {
 	(void)context;
@@ -63,11 +72,15 @@ static void on_terminated(void *context, const struct status *reason)
 void client_connect(struct client *client)
 {
 	static const struct session_events events = {.deliver = on_delivery,
-						     .cancelled = on_unexpected,
+						     .cancelled = on_cancelled,
 						     .refused = on_unexpected,
 						     .resumed = on_resumed,
 						     .terminated = on_terminated};
-	struct session_spec spec = {"sim", .principal = client->world->principal, .events = &events,
+	struct session_spec spec = {"sim",
+				    .peer = client_address(client_index(client)),
+				    .principal = client->world->principal,
+				    .client_id = client_address(client_index(client)),
+				    .events = &events,
 				    .context = client};
 	struct status status;
 

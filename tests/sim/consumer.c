@@ -76,6 +76,8 @@ static void subscribe_to_place(struct client *client, enum sim_place place,
 {
 	struct queue_ref named = place_named(place);
 
+	if (place_is_in(place, client->world->model.deleted))
+		return;
 	wanted.destinations = place_bit(place_destination(place));
 	wanted.places = place_bit(place);
 	subscribe(client,
@@ -196,6 +198,9 @@ void client_settle(struct client *client, enum outcome outcome)
 	chosen->holder = NOBODY;
 	chosen->acked = is_done && !client->tx;
 	chosen->acked_in = is_done ? client->tx : 0;
+	if (outcome == OUTCOME_FAILED)
+		model_expect(&world->model, chosen, 1U << TRACE_FAILED)->client =
+			client_index(client);
 	if (outcome == OUTCOME_RELEASED) {
 		id_set_remove(&world->delivered, chosen->id);
 		chosen->attempts -= ++chosen->releases <= FREE_RELEASES;
@@ -206,7 +211,7 @@ void client_settle(struct client *client, enum outcome outcome)
 		client->session,
 		(struct settlement){.entry_id = chosen->id,
 				    .outcome = outcome,
-				    .cause = "It failed.",
+				    .cause = FAILURE_CAUSE,
 				    .transaction = is_done ? client_transaction(client) : NULL},
 		world_request(world, wanted));
 }

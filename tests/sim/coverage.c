@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 enum {
-	MAX_SITUATIONS = 64
+	MAX_SITUATIONS = 96
 };
 
 static uint64_t counts[MAX_SITUATIONS];

@@ -54,7 +54,7 @@ void step_end_groups(const struct step *step)
 
 static bool came_by_paused_topic(const struct model *model, const struct item *item)
 {
-	return place_destination(item->place) == TOPIC_WILDCARD &&
+	return place_destination(item->place) == TOPIC_WILDCARD && item->via != NOWHERE &&
 	       model->destinations[item->via].stops_consumers;
 }
 
@@ -155,10 +155,12 @@ static void check_delivery(const struct model *model, const struct item *item, i
 	expect(has_room(model, client), "client %d has no room for message %u", client, number);
 	expect(!item->durable || send->enqueued_turn <= durable_turn,
 	       "message %u was delivered before it was durable", number);
+	expect(item->returned_turn <= durable_turn,
+	       "message %u was delivered while a crash could still repeat its return", number);
 	expect(!model_rules(model, item->place)->stops_consumers &&
 		       !came_by_paused_topic(model, item),
 	       "message %u was delivered in a pause", number);
-	expect((item->was_dead_lettered || send->due_ms <= model->now_ms) &&
+	expect((item->is_timeless || send->due_ms <= model->now_ms) &&
 		       !model_has_expired(model, item),
 	       "message %u was delivered outside its time", number);
 	expect(group_admits(model, item, consumer),
@@ -188,7 +190,8 @@ void model_deliver(struct model *model, uint64_t id, int client, unsigned durabl
 	if (model_rules(model, item->place)->ordered && !item->strict_rank)
 		item->strict_rank = ++model->last_strict_rank;
 	consumer->pulling = false;
-	item->holder = client;
+	model_expect(model, item, 1U << TRACE_DELIVERED)->client = client;
+	item->holder = item->taker = client;
 	item->taken_by = consumer->serial;
 	item->state = SEEN_IN_FLIGHT;
 	item->restarted = false;

@@ -45,7 +45,7 @@ static void check_drop(const struct step *step, enum sim_place place)
 	expect(model->now_ms - destination->used_ms >= model->idle_ms, "%s was dropped too early",
 	       label);
 	array_each(entry, &step->observation->entries)
-		expect(!entry->is_dead_letter || entry->origin != place,
+		expect(!entry->is_dead_letter || entry->origin_id != destination->id,
 		       "%s was dropped, so dead letter %u cannot return", label, entry->number);
 	for (unsigned number = 1; number <= MAX_MESSAGES; number++) {
 		const struct send_model *send = &model->sends[number];
@@ -70,7 +70,7 @@ void step_follow_destinations(struct step *step)
 			sim_trace("%s is dropped", place_label(place));
 			check_drop(step, place);
 			coverage_count(SITUATION_IDLE_DROP, true);
-			memset(model->groups[place], 0, sizeof(model->groups[place]));
+			model_lose_queue(model, place);
 		}
 		destination->id = id;
 		destination->used_ms = model->now_ms;

@@ -82,6 +82,7 @@ int main(int argc, char **argv)
 				runs++;
 	}
 	printf("%" PRIu64 " %s\n", runs, kinds[kind]);
-	coverage_print((const char *const[]){SITUATIONS(SITUATION_TEXT) NULL});
+	coverage_print((const char *const[]){STORE_SITUATIONS(SITUATION_TEXT)
+						     SITUATIONS(SITUATION_TEXT) NULL});
 	return 0;
 }

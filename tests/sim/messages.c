@@ -14,6 +14,33 @@ void send_roll_headers(struct send_model *send, uint64_t *dice, int64_t now_ms)
 	send->ends_group = send->group && !roll(dice, 5);
 }
 
+void send_add_id(struct buffer *out, unsigned number)
+{
+	if (number)
+		buffer_printf(out, "m%u", number);
+}
+
+unsigned send_correlated_number(unsigned number)
+{
+	return number % 2 ? 0 : number / 2;
+}
+
+static unsigned number_of_id(struct slice id)
+{
+	uint64_t number;
+
+	return slice_take_prefix(&id, "m") && slice_to_u64(id, &number) && number <= MAX_MESSAGES
+		       ? (unsigned)number
+		       : 0;
+}
+
+unsigned send_number_of_ids(struct slice message_id, struct slice correlation_id)
+{
+	unsigned number = number_of_id(message_id);
+
+	return number_of_id(correlation_id) == send_correlated_number(number) ? number : 0;
+}
+
 static void fill_body(char *body, unsigned number)
 {
 	for (unsigned i = 0; i < number; i++)
@@ -24,6 +51,8 @@ struct message *send_create_message(const struct send_model *send, unsigned numb
 {
 	const char group[] = {'g', (char)('0' + send->group), '\0'};
 	struct buffer properties = {0};
+	struct buffer id = {0};
+	struct buffer correlation_id = {0};
 	char body[MAX_MESSAGES];
 	struct status status;
 
@@ -32,12 +61,16 @@ struct message *send_create_message(const struct send_model *send, unsigned numb
 	if (send->ends_group)
 		properties_add(&properties, SLICE("JMSXGroupSeq"), value_long(-1));
 	fill_body(body, number);
+	send_add_id(&id, number);
+	send_add_id(&correlation_id, send_correlated_number(number));
 
 	struct headers headers = {
 		.priority = (uint8_t)send->priority,
 		.persistent = send->persistent,
 		.expires_ms = send->expires_ms,
 		.deliver_at_ms = send->due_ms,
+		.message_id = buffer_slice(&id),
+		.correlation_id = buffer_slice(&correlation_id),
 		.type = number % 2 ? SLICE("odd") : SLICE("even"),
 		.properties = buffer_slice(&properties),
 	};
@@ -46,6 +79,8 @@ struct message *send_create_message(const struct send_model *send, unsigned numb
 
 	expect(message, "%s", status.detail);
 	buffer_free(&properties);
+	buffer_free(&id);
+	buffer_free(&correlation_id);
 	return message;
 }
 

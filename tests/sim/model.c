@@ -10,14 +10,20 @@ struct model model_copy(const struct model *model)
 	struct model copy = *model;
 
 	memset(&copy.items, 0, sizeof(copy.items));
+	memset(&copy.trashed, 0, sizeof(copy.trashed));
+	memset(&copy.expected, 0, sizeof(copy.expected));
 	array_each(item, &model->items)
 		array_push(&copy.items, *item);
+	array_each(item, &model->trashed)
+		array_push(&copy.trashed, *item);
 	return copy;
 }
 
 void model_free(struct model *model)
 {
 	array_free(&model->items);
+	array_free(&model->trashed);
+	array_free(&model->expected);
 }
 
 static int compare_id(const void *id, const void *item)
@@ -45,7 +51,19 @@ bool model_has_expired(const struct model *model, const struct item *item)
 {
 	int64_t expires_ms = model->sends[item->number].expires_ms;
 
-	return !item->was_dead_lettered && expires_ms && expires_ms <= model->now_ms;
+	return !item->is_timeless && expires_ms && expires_ms <= model->now_ms;
+}
+
+struct expected_event *model_expect(struct model *model, const struct item *item, unsigned kinds)
+{
+	array_push(&model->expected, (struct expected_event){.kinds = kinds,
+							     .entry_id = item->id,
+							     .number = item->number,
+							     .place = item->place,
+							     .to = NOWHERE,
+							     .client = NOBODY,
+							     .durable = item->durable});
+	return &model->expected.items[model->expected.count - 1];
 }
 
 void model_withdraw(struct model *model, unsigned number)
@@ -110,7 +128,7 @@ void model_start_job(struct model *model, struct job_model job)
 {
 	model->job = job;
 	array_each(item, &model->items)
-		item->covered = job.action && item->place == job.source &&
+		item->covered = job.action && job.action < RESTORES && item->place == job.source &&
 				(!job.only_odd || item->number % 2);
 }
 
@@ -120,10 +138,11 @@ void model_end_job(struct model *model, bool ran_to_its_end, uint64_t done, uint
 	uint64_t left = 0;
 
 	array_each(item, &model->items)
-		left += item->covered &&
+		left += item->covered && job->action != RESTORES_PRIORITIES &&
 			(job->action != REPRIORITIZES || item->priority != job->priority);
-	expect(done >= job->changed &&
-		       (job->action == REPRIORITIZES || done <= job->changed + job->unsure),
+	/* The model of the store has the exact count of a job that takes from an archive. */
+	expect(done >= job->changed && (job->action == REPRIORITIZES || job->action > RETRIES ||
+					done <= job->changed + job->unsure),
 	       "the job counts %" PRIu64 ", but changed %u", done, job->changed);
 	expect(!ran_to_its_end || left <= skipped, "the job left %" PRIu64 ", and owns to %" PRIu64,
 	       left, skipped);
@@ -189,5 +208,5 @@ bool model_agrees(const struct model *model, const struct observation *observati
 			return false;
 	}
 	return model->items.count == observation->entries.count &&
-	       destinations_agree(model, observation);
+	       model->deleted == observation->deleted && destinations_agree(model, observation);
 }

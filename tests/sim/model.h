@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "broker/trace/trace_event.h"
 #include "sim/topology.h"
 
 enum {
@@ -15,7 +16,11 @@ enum {
 	MAX_TRANSACTIONS = 60,
 	GROUP_COUNT = 3, /* message groups, numbered from 1 */
 	NOBODY = -1,
+	DEFAULT_REDELIVERIES = 6,
 };
+
+/* The cause that a client gives when it fails a message. */
+#define FAILURE_CAUSE "It failed."
 
 /* A message, from when a client asks to send it. */
 struct send_model {
@@ -59,19 +64,23 @@ struct item {
 	unsigned priority;
 	enum seen_state state;
 	bool durable;
-	bool was_dead_lettered; /* which cancels its delivery time and expiry */
+	bool was_dead_lettered;
+	bool is_timeless; /* a dead letter or a replayed copy has no delivery time and no expiry */
+	bool has_lost_queue; /* in the trash: its queue has been deleted, or dropped as idle */
 
 	int holder;        /* the client that it is in flight to, or NOBODY */
 	unsigned taken_by; /* the serial of the consumer that last got it */
+	int taker;         /* that consumer's client */
 	int acked_in;      /* the transaction that holds its acknowledgement, or 0 */
 	bool acked;
 	bool covered; /* selected by the running job */
 
 	unsigned attempts; /* deliveries from its queue that may count as failures */
 	unsigned releases;
-	unsigned changed_turn; /* when it entered its queue, or changed its priority */
-	unsigned strict_rank;  /* in an ordered queue: rises with each first delivery; or 0 */
-	bool restarted;        /* the broker has restarted since its last delivery */
+	unsigned returned_turn; /* when it was restored or replayed to its place, or 0 */
+	unsigned changed_turn;  /* when it entered its queue, or changed its priority */
+	unsigned strict_rank;   /* in an ordered queue: rises with each first delivery; or 0 */
+	bool restarted;         /* the broker has restarted since its last delivery */
 };
 
 /* A local transaction or an XA branch. They are numbered from 1. */
@@ -128,8 +137,13 @@ struct job_model {
 		MOVES,
 		REPRIORITIZES,
 		PURGES,
-		RETRIES
+		RETRIES,
+		RESTORES_PRIORITIES, /* those that a job changed to `priority` */
+		RESTORES,
+		REPLAYS,
+		PREVIEWS,
 	} action;
+	uint64_t id;
 	enum sim_place source;
 	enum sim_place target;
 	unsigned priority;
@@ -138,14 +152,34 @@ struct job_model {
 	unsigned unsure; /* entries that it may have handled in the turn that removed them */
 };
 
+/* An event that the trace must gain, if it follows the message there. */
+struct expected_event {
+	unsigned kinds; /* a bit for each enum trace_kind that the model cannot rule out */
+	uint64_t entry_id;
+	unsigned number;
+	enum sim_place place;
+	enum sim_place to;
+	int client;      /* of a send, a delivery, a failure or an acknowledgement */
+	uint64_t job_id; /* that may have caused it, or 0 */
+	bool is_optional;
+	bool may_lag; /* the entries of a deleted queue go in a later turn */
+	bool durable;
+};
+
+typedef ARRAY_OF(struct expected_event) expected_events;
+
 struct model {
 	struct send_model sends[MAX_MESSAGES + 1];
-	ARRAY_OF(struct item) items; /* sorted by id */
+	ARRAY_OF(struct item) items;   /* sorted by id */
+	ARRAY_OF(struct item) trashed; /* as they were purged or deleted; some have gone since */
+	expected_events expected;      /* since the last batch closed */
 	struct tx_model transactions[MAX_TRANSACTIONS + 1];
 	struct destination_model destinations[DESTINATION_COUNT];
 	struct consumer_model consumers[CLIENT_COUNT];
 	struct group_model groups[PLACE_COUNT][GROUP_COUNT + 1];
-	place_set closing; /* non-durable subscriptions that ended since the last step */
+	place_set closing;  /* non-durable subscriptions that ended since the last step */
+	place_set deleted;  /* durable subscriptions that an operator has deleted */
+	bool has_topicless; /* TAKES_WILDCARD has got a replayed message that came by no topic */
 	struct job_model job;
 	int64_t idle_ms;
 	int64_t now_ms; /* of the last step */
@@ -161,6 +195,10 @@ struct observed_entry {
 	enum sim_place via;
 	bool is_dead_letter;
 	enum sim_place origin; /* of a dead letter; NOWHERE for a subscription that is gone */
+	uint64_t origin_id;    /* of that destination, which may have been deleted since */
+	uint64_t replay_id;    /* the job, if nothing but a dead-lettering has followed it; or 0 */
+	bool has_just_died;    /* its latest hop made it a dead letter */
+	bool durable;
 	uint64_t position;
 	unsigned priority;
 	enum seen_state state;
@@ -175,11 +213,13 @@ struct observation {
 		bool stops_producers;
 		bool stops_consumers;
 	} destinations[DESTINATION_COUNT];
+	place_set deleted;
 	int64_t now_ms;
 };
 
 /* model.c */
 
+/* Leaves out the expected events. */
 struct model model_copy(const struct model *model);
 void model_free(struct model *model);
 struct item *model_find(const struct model *model, uint64_t id);
@@ -187,6 +227,9 @@ struct item *model_find(const struct model *model, uint64_t id);
 /* The destination whose attributes and pause apply to that place. */
 const struct destination_model *model_rules(const struct model *model, enum sim_place place);
 bool model_has_expired(const struct model *model, const struct item *item);
+
+/* Expects an event of the item, in its place. The caller may then add to the result. */
+struct expected_event *model_expect(struct model *model, const struct item *item, unsigned kinds);
 
 void model_withdraw(struct model *model, unsigned number);
 void model_set_stage(struct model *model, int tx, enum tx_stage stage);
@@ -222,6 +265,8 @@ struct copies {
 };
 
 void model_route(const struct model *model, unsigned number, struct copies *copies);
+void model_route_to(const struct model *model, place_set destinations, unsigned number,
+		    struct copies *copies);
 
 /* Whether the rules require message `first` to be enqueued before message `second`. */
 bool sends_are_ordered(const struct model *model, unsigned first, unsigned second);
@@ -230,6 +275,11 @@ bool sends_are_ordered(const struct model *model, unsigned first, unsigned secon
 
 /* Checks each difference between the model and the observation, and adopts it. */
 void model_step(struct model *model, const struct observation *observation);
+
+/* returns.c */
+
+/* Deletes a queue or a durable subscription, with its items. */
+void model_delete(struct model *model, enum sim_place place);
 
 /* idle.c */
 

@@ -41,10 +41,15 @@ static void read_provenance(const struct world *world, const struct entry *entry
 	expect(provenance_decode(entry->provenance, &provenance), "message %u has a damaged trail",
 	       seen->number);
 	seen->is_dead_letter = provenance.kind != MESSAGE_KIND_NORMAL;
+	seen->origin_id = provenance.origin_destination_id;
+	seen->has_just_died = provenance.hop_count && provenance.hops[0].kind == HOP_DEAD_LETTERED;
+	if (provenance.hop_count > seen->has_just_died &&
+	    provenance.hops[seen->has_just_died].kind == HOP_REPLAYED)
+		seen->replay_id = provenance.hops[seen->has_just_died].job_id;
 	if (seen->is_dead_letter)
 		seen->origin = find_origin(world, provenance.origin.from);
 
-	struct slice via = seen->is_dead_letter ? provenance.origin_via : provenance.via;
+	struct slice via = seen->has_just_died ? provenance.origin_via : provenance.via;
 
 	if (via.length)
 		seen->via = place_find((struct queue_ref){.name = via});
@@ -74,6 +79,7 @@ static void observation_queue(struct world *world, const struct queue *queue, en
 			.id = entry->id,
 			.number = entry->body_bytes,
 			.place = place,
+			.durable = entry->flags & ENTRY_DURABLE,
 			.position = entry->position,
 			.priority = entry->priority,
 			.state = seen_as[entry->state],
@@ -96,6 +102,7 @@ const struct observation *world_observe(struct world *world)
 	size_t known = 0;
 
 	observation->entries.count = 0;
+	observation->deleted = 0;
 	observation->now_ms = broker_now_ms(world->broker);
 	for (enum sim_place place = 0; place < DESTINATION_COUNT; place++) {
 		const struct destination *destination = world_destination(world, place);
@@ -113,6 +120,13 @@ const struct observation *world_observe(struct world *world)
 
 		if (queue)
 			observation_queue(world, queue, place);
+		else if (place >= DESTINATION_COUNT && place < FIRST_PLAIN &&
+			 world_queue(world, DEAD))
+			observation->deleted |= place_bit(place);
+		if (queue && queue->durable && queue->id != world->latest_queue_ids[place]) {
+			world->latest_queue_ids[place] = queue->id;
+			store_model_learn_queue(&world->store, queue->id, place);
+		}
 	}
 	return observation;
 }

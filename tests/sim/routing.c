@@ -8,6 +8,13 @@ static void add(struct copies *copies, enum sim_place place, enum sim_place via)
 	copies->items[copies->count++] = (struct copy){.place = place, .via = via};
 }
 
+static void add_durable(struct copies *copies, const struct model *model, enum sim_place place,
+			enum sim_place via)
+{
+	if (!place_is_in(place, model->deleted))
+		add(copies, place, via);
+}
+
 /* A non-durable subscription that ended in this step may have got a copy before it ended. */
 static void add_plain(struct copies *copies, const struct model *model, enum sim_place topic,
 		      enum sim_place via, bool odd)
@@ -27,11 +34,11 @@ static void add_publication(struct copies *copies, const struct model *model, en
 {
 	add_plain(copies, model, topic, NOWHERE, odd);
 	if (topic == TOPIC_X)
-		add(copies, TAKES_ALL, NOWHERE);
+		add_durable(copies, model, TAKES_ALL, NOWHERE);
 	if (topic == TOPIC_X && odd)
-		add(copies, TAKES_ODD, NOWHERE);
+		add_durable(copies, model, TAKES_ODD, NOWHERE);
 	if (topic == TOPIC_X || topic == TOPIC_Y) {
-		add(copies, TAKES_WILDCARD, topic);
+		add_durable(copies, model, TAKES_WILDCARD, topic);
 		add_plain(copies, model, TOPIC_WILDCARD, topic, odd);
 	}
 	for (enum sim_place queue = 0; queue < QUEUE_COUNT; queue++) {
@@ -47,17 +54,23 @@ static void add_publication(struct copies *copies, const struct model *model, en
 	}
 }
 
-void model_route(const struct model *model, unsigned number, struct copies *copies)
+void model_route_to(const struct model *model, place_set destinations, unsigned number,
+		    struct copies *copies)
 {
 	copies->count = copies->by_virtual_topic = copies->by_forwarding = 0;
 	for (enum sim_place place = 0; place < DESTINATION_COUNT; place++) {
-		if (!place_is_in(place, model->sends[number].destinations))
+		if (!place_is_in(place, destinations))
 			continue;
 		if (place_is_topic(place))
 			add_publication(copies, model, place, number % 2);
 		else
 			add(copies, place, NOWHERE);
 	}
+}
+
+void model_route(const struct model *model, unsigned number, struct copies *copies)
+{
+	model_route_to(model, model->sends[number].destinations, number, copies);
 }
 
 bool sends_are_ordered(const struct model *model, unsigned first, unsigned second)

@@ -1,6 +1,9 @@
 /* One run: random steps with faults, and then a fault-free phase in which all work must drain. */
+#include "broker/queue/departures/pruning.h"
 #include "broker/session/session_state.h"
+#include "broker/trace/trace.h"
 #include "sim/setup.h"
+#include "sim/situations.h"
 #include "sim/world.h"
 
 static enum outcome roll_outcome(struct world *world)
@@ -43,7 +46,7 @@ static void client_acts(struct client *client)
 
 static void operator_acts(struct world *world)
 {
-	unsigned choice = world_roll(world, 8);
+	unsigned choice = world_roll(world, 14);
 	enum sim_place place = world_roll(world, 8) ? world_pick(world) : TOPIC_WILDCARD;
 
 	if (choice < 4)
@@ -51,9 +54,11 @@ static void operator_acts(struct world *world)
 			       (struct pause_command){choice > 0,
 						      PAUSE_PRODUCERS + world_roll(world, 3),
 						      .by = SLICE("sim")});
+	else if (choice < 7)
+		operator_tend_history(world);
 	else if (!world->model.job.action)
-		operator_start_job(world);
-	else if (choice == 4)
+		(choice < 10 ? operator_start_job : operator_start_archive_job)(world);
+	else if (choice == 7)
 		operator_cancel_job(world);
 }
 
@@ -67,11 +72,11 @@ static void take_step(struct world *world)
 		world_restart(world);
 	else if (choice < 100)
 		client_acts(&world->clients[world_roll(world, CLIENT_COUNT)]);
-	else if (choice < 112)
+	else if (choice < 121)
 		operator_acts(world);
-	else if (choice < 150)
+	else if (choice < 155)
 		world_commit(world, 1 + world_roll(world, 4));
-	else if (choice < 180)
+	else if (choice < 183)
 		world_read(world);
 	world_check_between_calls(world);
 	if (choice >= 190)
@@ -161,7 +166,8 @@ static void drain_once(struct world *world)
 	for (enum sim_place place = 0; place < FIRST_PLAIN && !world->disk_failed; place++)
 		if (world_queue(world, place) && world_queue(world, place)->load.messages)
 			consume_all(client, place);
-	world->now_ms += 1000;
+	/* A queue that has retained messages is dropped only once they have reached their age. */
+	world->now_ms += world->model.items.count ? 1000 : 8000;
 	world_run_until_idle(world);
 }
 
@@ -177,8 +183,55 @@ static _Noreturn void fail_to_drain(const struct model *model)
 	sim_fail("the work does not drain");
 }
 
+/* Lets that much time pass without work, and with it any fault of the disk. */
+static void rest(struct world *world, int64_t duration_ms)
+{
+	do {
+		if (world->disk_failed)
+			world_crash(world);
+		world->now_ms += duration_ms;
+		world_run_until_idle(world);
+	} while (world->disk_failed);
+}
+
+/* The open page of the trace cannot give way, and may alone pass a tiny bound. */
+static void check_bounds(struct world *world)
+{
+	const struct history_limits *limits = &world->options.history;
+
+	rest(world, 0);
+	pruning_wake(world->broker);
+	rest(world, 0);
+	expect(store_model_pool_bytes(&world->store, POOL_TRASH) <= limits->trash_bytes &&
+		       store_model_pool_bytes(&world->store, POOL_RETENTION) <=
+			       limits->retention_bytes &&
+		       pruning_usage(world->broker, HISTORY_TRACE).bytes <=
+			       MAX(limits->trace_bytes, (uint64_t)KIB),
+	       "the history stays beyond its bounds");
+
+	bool was_for_disk = false;
+
+	for (enum history_part part = 0; part < HISTORY_PART_COUNT; part++)
+		was_for_disk |= pruning_usage(world->broker, part).for_disk_ms != 0;
+	coverage_count(SITUATION_GAVE_WAY_FOR_DISK, was_for_disk);
+}
+
+/* The open page of the trace is sealed in the first wait, and is pruned after the second. */
+static void check_history_ends(struct world *world)
+{
+	rest(world, 2 * TRACE_PAGE_MS);
+	rest(world, 2 * TRACE_PAGE_MS);
+	trace_check_complete(world);
+	expect(!world->store.archives.count && !pruning_reclaimable_bytes(world->broker),
+	       "the history outlasts its age");
+	array_each(page, &world->store.pages)
+		expect(page->stream == STREAM_COMMIT_COUNT,
+		       "the store keeps a page that nothing needs");
+}
+
 static void drain(struct world *world)
 {
+	check_bounds(world);
 	for (unsigned rounds = 0; !rounds || world->disk_failed || !is_drained(world); rounds++) {
 		if (rounds == 2 * (MAX_MESSAGES + MAX_TRANSACTIONS))
 			fail_to_drain(&world->model);
@@ -186,6 +239,7 @@ static void drain(struct world *world)
 			world_crash(world);
 		drain_once(world);
 	}
+	check_history_ends(world);
 	for (enum sim_place place = 0; place < PLACE_COUNT; place++) {
 		const struct queue *queue = world_queue(world, place);
 
@@ -211,11 +265,13 @@ void sim_run(uint64_t seed, unsigned steps, struct disk *disk)
 		if (!world_queue(world, DEAD))
 			setup_run(&(struct setup){.broker = world->broker,
 						  .model = &world->model,
+						  .history = &world->store.rules,
 						  .dice = &world->dice,
 						  .may_limit = true,
 						  .may_discard = true});
 		world_run_until_idle(world);
 	} while (world->disk_failed);
+	memcpy(world->first_rules, world->model.destinations, sizeof(world->first_rules));
 	for (unsigned step = 0; step < steps; step++)
 		take_step(world);
 	drain(world);

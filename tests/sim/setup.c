@@ -7,10 +7,6 @@
 #include "sim/messages.h"
 #include "sim/roll.h"
 
-enum {
-	DEFAULT_REDELIVERIES = 6
-};
-
 static void roll_limits(const struct setup *setup, enum sim_place place, struct buffer *list)
 {
 	static const char *const behaviours[] = {"flow_control", "reject_newest", "remove_oldest",
@@ -100,6 +96,7 @@ void setup_run(const struct setup *setup)
 {
 	for (enum sim_place place = 0; place < DESTINATION_COUNT; place++)
 		setup->model->destinations[place].redeliveries = DEFAULT_REDELIVERIES;
+	history_rules_apply(setup->history, setup->broker);
 	for (enum sim_place place = QUEUE_A; place <= DEAD; place++)
 		configure(setup, place, 0);
 	configure(setup, TOPIC_X, place_bit(QUEUE_B) | place_bit(QUEUE_FORWARD));

@@ -5,11 +5,12 @@
 #pragma once
 
 #include "broker/broker.h"
-#include "sim/model.h"
+#include "sim/stored/store_model.h"
 
 struct setup {
 	struct broker *broker; /* must serve every slot */
 	struct model *model;
+	const struct history_rules *history;
 	uint64_t *dice;
 	bool may_limit;   /* a destination may get `max_messages` */
 	bool may_discard; /* and may then discard the messages that it evicts */

@@ -85,6 +85,26 @@ static bool is_discarded_at_expiry(const struct model *model, const struct item 
 	       model_has_expired(model, item);
 }
 
+/* The events by which an item that is gone may have left. */
+static void expect_departure(const struct step *step, const struct item *item, bool purged,
+			     bool committed)
+{
+	struct model *model = step->model;
+	bool is_closing = place_is_in(item->place, model->closing);
+	bool may_be_acknowledged = item->acked || committed || (is_closing && item->acked_in);
+	bool is_evicted = model_rules(model, item->place)->discards && may_be_evicted(step, item);
+	struct expected_event *event = model_expect(
+		model, item,
+		(unsigned)may_be_acknowledged << TRACE_ACKNOWLEDGED |
+			(unsigned)(purged || (is_closing && !item->acked)) << TRACE_DELETED |
+			(unsigned)is_evicted << TRACE_EVICTED |
+			(unsigned)is_discarded_at_expiry(model, item) << TRACE_EXPIRED);
+
+	event->client = item->taker;
+	event->job_id = purged ? model->job.id : 0;
+	event->may_lag = is_closing;
+}
+
 static void check_removal(const struct step *step, const struct item *item)
 {
 	struct model *model = step->model;
@@ -98,6 +118,9 @@ static void check_removal(const struct step *step, const struct item *item)
 	expect(item->acked || purged || committed || discarded ||
 		       place_is_in(item->place, model->closing),
 	       "message %u is lost from %s", item->number, place_label(item->place));
+	expect_departure(step, item, purged, committed);
+	if (purged)
+		model_trash(model, item);
 	model->job.changed += purged && !discarded;
 	model->job.unsure += item->covered && discarded;
 	model->transactions[item->acked_in].stored |= item->durable;
@@ -108,7 +131,7 @@ static void arrive(struct step *step, struct item *item, enum sim_place place)
 	transition_of(step, item)->arrived = true;
 	item->place = place;
 	item->changed_turn = step->model->turn;
-	item->attempts = item->strict_rank = 0;
+	item->attempts = item->strict_rank = item->returned_turn = 0;
 	item->covered = false;
 }
 
@@ -124,9 +147,14 @@ static void dead_letter(struct step *step, struct item *item)
 
 	expect(is_waiting(item) && (model_has_expired(model, item) || is_spent || is_evicted),
 	       "message %u died in %s without a cause", item->number, place_label(place));
+	model_expect(model, item,
+		     (unsigned)model_has_expired(model, item) << TRACE_EXPIRED |
+			     (unsigned)is_evicted << TRACE_EVICTED)
+		->is_optional = is_spent;
+	model_expect(model, item, 1U << TRACE_DEAD_LETTERED)->to = DEAD;
 	model->job.unsure += item->covered;
 	item->origin = place;
-	item->was_dead_lettered = true;
+	item->was_dead_lettered = item->is_timeless = true;
 	arrive(step, item, DEAD);
 }
 
@@ -138,6 +166,11 @@ static void move(struct step *step, struct item *item, enum sim_place place)
 	expect(retried || (is_covered_by_job(model, item, MOVES) && place == model->job.target),
 	       "message %u moved from %s to %s by itself", item->number, place_label(item->place),
 	       place_label(place));
+
+	struct expected_event *event = model_expect(model, item, 1U << TRACE_MOVED);
+
+	event->to = place;
+	event->job_id = model->job.id;
 	model->job.changed++;
 	if (retried)
 		item->origin = NOWHERE;
@@ -164,6 +197,21 @@ static bool has_moved(const struct transition *transition)
 	       (is_dead_letter(&transition->was) && !transition->entry->is_dead_letter);
 }
 
+static void change_priority(struct model *model, struct item *item, unsigned priority)
+{
+	const struct job_model *job = &model->job;
+
+	expect(((is_covered_by_job(model, item, REPRIORITIZES) && priority == job->priority) ||
+		(is_covered_by_job(model, item, RESTORES_PRIORITIES) &&
+		 item->priority == job->priority)) &&
+		       !model_rules(model, item->place)->ordered,
+	       "message %u changed its priority by itself", item->number);
+	model_expect(model, item, 1U << TRACE_REPRIORITIZED)->job_id = job->id;
+	item->priority = priority;
+	item->changed_turn = model->turn;
+	model->job.changed++;
+}
+
 static void check_remaining(struct step *step, struct item *item)
 {
 	const struct observed_entry *entry = transition_of(step, item)->entry;
@@ -172,15 +220,8 @@ static void check_remaining(struct step *step, struct item *item)
 	expect(!item->acked && (!item->acked_in ||
 				model->transactions[item->acked_in].stage != TX_COMMITTED),
 	       "message %u is acknowledged, and still there", entry->number);
-	if (entry->priority != item->priority) {
-		expect(is_covered_by_job(model, item, REPRIORITIZES) &&
-			       entry->priority == model->job.priority &&
-			       !model_rules(model, item->place)->ordered,
-		       "message %u changed its priority by itself", entry->number);
-		item->priority = entry->priority;
-		item->changed_turn = model->turn;
-		model->job.changed++;
-	}
+	if (entry->priority != item->priority)
+		change_priority(model, item, entry->priority);
 	if (is_dead_lettered(transition_of(step, item)))
 		dead_letter(step, item);
 	else if (has_moved(transition_of(step, item)))
@@ -233,13 +274,12 @@ static unsigned uncounted_entries(const struct step *step, enum sim_place place)
 {
 	unsigned count = 0;
 
-	array_each(entry, &step->observation->entries) {
-		const struct item *item = model_find(step->model, entry->id);
+	array_each(transition, &step->transitions) {
+		const struct observed_entry *entry = transition->entry;
 
-		count += place >= DESTINATION_COUNT && entry->place == place &&
+		count += place >= DESTINATION_COUNT && entry && entry->place == place &&
 			 (entry->state >= SEEN_IN_FLIGHT ||
-			  (item && !transition_of(step, item)->arrived &&
-			   transition_of(step, item)->was.state >= SEEN_IN_FLIGHT));
+			  (!transition->arrived && transition->was.state >= SEEN_IN_FLIGHT));
 	}
 	return count;
 }
@@ -300,14 +340,12 @@ static int compare_items(const void *a, const void *b)
 static void drop_removed_items(const struct step *step)
 {
 	struct model *model = step->model;
-	bool has_new = false;
+	bool has_new = model->items.count > step->old_item_count;
 	size_t kept = 0;
 
-	for (size_t i = 0; i < step->transitions.count; i++) {
-		has_new |= step->transitions.items[i].is_new;
+	for (size_t i = 0; i < step->transitions.count; i++)
 		if (step->transitions.items[i].entry)
 			model->items.items[kept++] = model->items.items[i];
-	}
 	model->items.count = kept;
 	if (has_new)
 		qsort(model->items.items, kept, sizeof(struct item), compare_items);
@@ -315,11 +353,13 @@ static void drop_removed_items(const struct step *step)
 
 void model_step(struct model *model, const struct observation *observation)
 {
-	struct step step = {.model = model, .observation = observation};
+	struct step step = {
+		.model = model, .observation = observation, .old_item_count = model->items.count};
 
 	model->now_ms = observation->now_ms;
 	pair_up(&step);
 	step_follow_destinations(&step);
+	step_match_returns(&step);
 	notice_commits(&step);
 	step_match_sends(&step);
 	array_each(transition, &step.transitions)

@@ -22,7 +22,17 @@ struct step {
 	place_set lossy;               /* where a new copy may have come and gone within the step */
 	unsigned sent_to[PLACE_COUNT]; /* an upper bound on the new copies */
 	unsigned moved_to[PLACE_COUNT]; /* by a job, or as dead letters */
+	size_t old_item_count;
 };
+
+/* returns.c */
+
+/* Makes an item of each new entry that the running job has restored or replayed. */
+void step_match_returns(struct step *step);
+void model_trash(struct model *model, const struct item *item);
+
+/* Call when the queue goes. Its trashed items can then no longer return to their old positions. */
+void model_lose_queue(struct model *model, enum sim_place place);
 
 /* arrivals.c: makes an item of each new entry. They must be exactly the copies that are due. */
 void step_match_sends(struct step *step);

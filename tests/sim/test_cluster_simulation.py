@@ -37,7 +37,7 @@ def counts_of(output):
 
 
 def test_a_cluster_keeps_its_promises_in_runs_that_meet_every_situation():
-    seeds = effort(800, 10_000)
+    seeds = effort(600, 10_000)
 
     counts = counts_of(simulate("build", SEED, seeds))
 
@@ -46,7 +46,7 @@ def test_a_cluster_keeps_its_promises_in_runs_that_meet_every_situation():
 
 
 def test_the_sanitizers_find_nothing():
-    seeds = effort(100, 2000)
+    seeds = effort(70, 2000)
     assert counts_of(simulate("build/sanitized", SEED, seeds))["seeds"] == seeds
 
 

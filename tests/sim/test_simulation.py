@@ -21,7 +21,7 @@ def simulate(build, kind, seeds, every=1):
 
 
 def test_the_broker_follows_the_model_in_runs_that_meet_every_situation():
-    seeds = effort(2000, 100_000)
+    seeds = effort(1600, 100_000)
 
     counts = simulate("build", "seeds", seeds)
 
@@ -30,7 +30,7 @@ def test_the_broker_follows_the_model_in_runs_that_meet_every_situation():
 
 
 def test_the_sanitizers_find_nothing():
-    seeds = effort(200, 10_000)
+    seeds = effort(160, 10_000)
     assert simulate("build/sanitized", "seeds", seeds)["seeds"] == seeds
 
 

@@ -48,6 +48,8 @@ enum sim_place place_find(struct queue_ref named)
 
 const char *place_label(enum sim_place place)
 {
+	if (place == NOWHERE)
+		return "no queue";
 	return place < FIRST_PLAIN ? names[place] : "a plain subscription";
 }
 

@@ -1,10 +1,13 @@
 #include "sim/world.h"
 
-#include "broker/api/xa.h"
 #include "broker/broker.h"
 #include "format/timestamp.h"
 #include "sim/roll.h"
 #include "sim/situations.h"
+
+enum {
+	LONGEST_HISTORY_MS = 16000,
+};
 
 unsigned world_roll(struct world *world, unsigned sides)
 {
@@ -132,6 +135,11 @@ void world_check_between_calls(struct world *world)
 	world_check(world);
 }
 
+bool is_archive_job_midway(const struct job_report *report)
+{
+	return report->spec.action >= JOB_RESTORE && report->done && report->done < report->matched;
+}
+
 static void on_job_end(struct job_waiter *watch, const struct job_report *report,
 		       const struct status *refusal)
 {
@@ -144,6 +152,12 @@ static void on_job_end(struct job_waiter *watch, const struct job_report *report
 	world->job_end.came = true;
 	if (refusal)
 		return;
+	if (report->spec.dry_run) {
+		world->preview.mark = report->mark ? slice_to_string(slice_of(report->mark)) : NULL;
+		return;
+	}
+	coverage_count(SITUATION_ARCHIVE_JOB_CANCELLED,
+		       is_archive_job_midway(report) && report->state == JOB_CANCELLED);
 	world->reported_job_id = report->id;
 	world->job_end.ran_to_its_end = report->state == JOB_DONE;
 	world->job_end.done = report->done;
@@ -170,10 +184,20 @@ static void hold_read(struct store_port *port, struct store_read *read)
 	list_append(&CONTAINER_OF(port, struct world, port)->reads, &read->link);
 }
 
+static void reclaim_nothing(struct store_port *port)
+{
+	(void)port;
+}
+
 static void close_turn(struct world *world)
 {
-	if (world->batch_is_new)
-		array_push(&world->snapshots, model_copy(&world->model));
+	if (world->batch_is_new) {
+		struct model snapshot = model_copy(&world->model);
+
+		snapshot.expected = world->model.expected;
+		world->model.expected = (expected_events){0};
+		array_push(&world->snapshots, snapshot);
+	}
 	world->batch_is_new = false;
 	world->model.turn++;
 }
@@ -188,6 +212,26 @@ void world_turn(struct world *world)
 	close_turn(world);
 }
 
+static void add_commit_count(struct world *world, struct batch *batch)
+{
+	world->commit_count++;
+
+	struct slice count = {(const char *)&world->commit_count, sizeof(world->commit_count)};
+
+	array_push(&batch->changes, (struct change){.kind = CHANGE_PUT_RECORD,
+						    .record = {RECORD_PAGE, 1, blob_create(count),
+							       STREAM_COMMIT_COUNT}});
+}
+
+void world_note_stored(struct world *world, const struct batch *batch)
+{
+	model_free(&world->durable);
+	world->durable = world->snapshots.items[0];
+	array_remove(&world->snapshots, 0);
+	store_model_commit(&world->store, batch, world->durable.now_ms);
+	trace_check_batch(world, &world->durable);
+}
+
 void world_commit(struct world *world, size_t most_batches)
 {
 	size_t count = MIN(most_batches, world->snapshots.count);
@@ -199,6 +243,7 @@ void world_commit(struct world *world, size_t most_batches)
 	list_init(&group);
 	for (size_t i = 0; i < count; i++)
 		list_move_last(&group, world->batches.ends.next);
+	add_commit_count(world, list_first(&group, struct batch, link));
 	world->disk_failed = !world->disk->commit(world->disk, &group);
 	if (world->disk_failed) {
 		world->batches_in_doubt = count;
@@ -207,9 +252,7 @@ void world_commit(struct world *world, size_t most_batches)
 		return;
 	}
 	for (struct batch *batch; (batch = list_take(&group, struct batch, link));) {
-		model_free(&world->durable);
-		world->durable = world->snapshots.items[0];
-		array_remove(&world->snapshots, 0);
+		world_note_stored(world, batch);
 		batch->done(batch);
 	}
 }
@@ -253,10 +296,10 @@ static void on_log(struct log *log, enum log_level level, struct slice line)
 	       "the broker logs: %.*s", SLICE_ARGS(line));
 }
 
-/* Frees the broker as a crash would. Its batches are reported as done, but never stored. */
-static void discard_broker(struct world *world)
+void world_discard_broker(struct world *world)
 {
 	world->disk_failed = world->discarding = true;
+	search_check_cancel(&world->search);
 	do {
 		broker_stop(world->broker);
 		broker_run(world->broker);
@@ -280,11 +323,12 @@ static void discard_broker(struct world *world)
 		free(*asked);
 	world->requests.count = 0;
 	memset(world->plain, 0, sizeof(world->plain));
+	memset(world->latest_queue_ids, 0, sizeof(world->latest_queue_ids));
 	world->job_end.came = world->disk_failed = world->discarding = false;
 }
 
 /* Loading changes no message, so after a disk fault during a load it is simply repeated. */
-static void load_broker(struct world *world)
+void world_load_broker(struct world *world)
 {
 	for (;;) {
 		world->broker = broker_create(&world->options, &world->port, &world->log,
@@ -308,98 +352,16 @@ static void load_broker(struct world *world)
 		expect(world->broker->phase != BROKER_FAILED, "%s", world->broker->failure.detail);
 		if (!world->disk_failed)
 			return;
-		discard_broker(world);
+		world_discard_broker(world);
 		world->disk->crash(world->disk);
 	}
 }
 
-static void note_branch(void *prepared, struct xid xid)
-{
-	((bool *)prepared)[xid.format] = true;
-}
-
-static bool note_newest(void *newest, const struct job_report *report)
-{
-	*(const struct job_report **)newest = report;
-	return false;
-}
-
-static const struct job_report *unreported_job(const struct world *world)
-{
-	const struct job_report *newest = NULL;
-
-	jobs_list(world->broker, UINT64_MAX, note_newest, &newest);
-	return newest && newest->id > world->reported_job_id ? newest : NULL;
-}
-
-static bool has_recovered_to(struct world *world, const struct model *snapshot)
-{
-	const struct job_report *job = unreported_job(world);
-	struct model model = model_copy(snapshot);
-	bool prepared[MAX_TRANSACTIONS + 1] = {0};
-	bool agrees = true;
-
-	model_crash(&model);
-	client_connect(world->clients);
-	xa_recover(world->clients->session, note_branch, prepared);
-	client_leave(world->clients, ENDING_CLEAN);
-	for (int tx = 1; tx <= MAX_TRANSACTIONS; tx++)
-		agrees &= prepared[tx] == (model.transactions[tx].stage == TX_PREPARED);
-	/* A job's slice that changed only non-persistent messages shows only in the job's count. */
-	if (!agrees || !model_agrees(&model, world_observe(world)) ||
-	    (job && (!model.job.action || job->done < model.job.changed))) {
-		model_free(&model);
-		return false;
-	}
-	model.turn = world->model.turn;
-	model_free(&world->model);
-	model_free(&world->durable);
-	world->model = model;
-	world->durable = model_copy(&model);
-	return true;
-}
-
-static void forget_snapshots(struct world *world)
+void world_forget_snapshots(struct world *world)
 {
 	array_each(snapshot, &world->snapshots)
 		model_free(snapshot);
 	world->batches_in_doubt = world->snapshots.count = 0;
-}
-
-static void recover(struct world *world)
-{
-	load_broker(world);
-	expect((world->batches_in_doubt &&
-		has_recovered_to(world, &world->snapshots.items[world->batches_in_doubt - 1])) ||
-		       has_recovered_to(world, &world->durable),
-	       "what came back is not what was durable");
-	forget_snapshots(world);
-	world->model.turn++;
-	world_watch_job(world);
-	if (unreported_job(world))
-		job_await(world->broker, unreported_job(world)->id, &world->watch);
-	else
-		model_start_job(&world->model, (struct job_model){0});
-}
-
-void world_crash(struct world *world)
-{
-	sim_trace("crash");
-	discard_broker(world);
-	world->disk->crash(world->disk);
-	recover(world);
-}
-
-void world_restart(struct world *world)
-{
-	sim_trace("restart");
-	broker_stop(world->broker);
-	world_run_until_idle(world);
-	if (world->disk_failed)
-		return;
-	discard_broker(world);
-	world->disk->restart(world->disk);
-	recover(world);
 }
 
 void world_create(struct world *world, uint64_t seed, struct disk *disk)
@@ -409,10 +371,12 @@ void world_create(struct world *world, uint64_t seed, struct disk *disk)
 		.now_ms = YEAR_MS,
 		.log = {LOG_ERROR, on_log},
 		.principal = principal_create(SLICE("sim"), ROLE_APP),
-		.port = {.commit = hold_batch, .read = hold_read},
+		.port = {.commit = hold_batch, .read = hold_read, .reclaim_space = reclaim_nothing},
 		.disk = disk,
 		.model.turn = 1,
 	};
+	world->store.sends = world->model.sends;
+	world->store.rules = history_rules_roll(&world->dice, LONGEST_HISTORY_MS);
 	world->options = (struct broker_options){
 		.auto_create = true,
 		.idle_destination_ms = 20 + world_roll(world, 300),
@@ -423,6 +387,8 @@ void world_create(struct world *world, uint64_t seed, struct disk *disk)
 		.transaction_bytes = world_roll(world, 8) ? MIB : KIB,
 		.resend_window_ms = YEAR_MS,
 		.resend_bytes = MIB,
+		.disk_bytes = DISK_BYTES,
+		.history = world->store.rules.limits,
 		.fresh_identity = "sim",
 	};
 	world->model.idle_ms = world->durable.idle_ms = world->options.idle_destination_ms;
@@ -432,19 +398,23 @@ void world_create(struct world *world, uint64_t seed, struct disk *disk)
 	list_init(&world->reads);
 	for (size_t i = 0; i < CLIENT_COUNT; i++)
 		world->clients[i].world = world;
-	load_broker(world);
+	world_load_broker(world);
 }
 
 void world_free(struct world *world)
 {
-	discard_broker(world);
+	world_discard_broker(world);
 	world->disk->free(world->disk);
 	principal_release(world->principal);
-	forget_snapshots(world);
+	world_forget_snapshots(world);
 	model_free(&world->model);
 	model_free(&world->durable);
 	array_free(&world->snapshots);
 	array_free(&world->requests);
 	array_free(&world->observation.entries);
 	array_free(&world->delivered);
+	array_free(&world->overdue);
+	array_free(&world->configured_queue_ids);
+	free(world->preview.mark);
+	store_model_free(&world->store);
 }

@@ -9,6 +9,14 @@
 #include "sim/disk.h"
 #include "sim/fail.h"
 #include "sim/model.h"
+#include "sim/stored/search_check.h"
+
+enum {
+	DISK_BYTES = 64 * MIB,
+	/* Its one page has the number of the last commit, and so tells if a failed one was stored.
+	 */
+	STREAM_COMMIT_COUNT = STREAM_FIRST_ARCHIVE - 1,
+};
 
 struct client {
 	struct world *world;
@@ -39,6 +47,14 @@ struct tracked_request {
 	unsigned durable_turn; /* the last durable turn when the answer came */
 };
 
+/* A restore or a replay whose dry run has been asked for. */
+struct preview {
+	struct job_spec spec; /* its source and target borrow from topology.c */
+	struct job_model job;
+	struct replay_order order;
+	char *mark; /* once the dry run has ended */
+};
+
 struct world {
 	uint64_t dice;
 	int64_t now_ms;
@@ -59,6 +75,12 @@ struct world {
 	ARRAY_OF(struct model) snapshots; /* the model as of each batch that is not yet committed */
 	size_t batches_in_doubt; /* how many of those batches were in a commit that failed */
 	bool batch_is_new;
+	uint64_t commit_count; /* of those that were attempted */
+
+	struct store_model store;
+	expected_events overdue; /* events that may lag, and whose batch is stored */
+	uint64_t latest_queue_ids[FIRST_PLAIN];
+	struct search_check search;
 
 	struct client clients[CLIENT_COUNT];
 	ARRAY_OF(struct tracked_request *) requests;
@@ -72,6 +94,11 @@ struct world {
 	id_set delivered; /* the ids of the entries that a client has ever seen */
 	unsigned last_number;
 	int last_tx;
+
+	struct destination_model first_rules[QUEUE_COUNT]; /* as the setup left them */
+	id_set configured_queue_ids;                       /* of those that were deleted */
+	bool is_deleting;
+	struct preview preview;
 
 	struct job_waiter watch;
 	uint64_t reported_job_id;
@@ -100,11 +127,25 @@ void world_read(struct world *world);
 
 /* Turns, commits and reads until the broker is idle. */
 void world_run_until_idle(struct world *world);
-void world_crash(struct world *world);
-void world_restart(struct world *world);
+
+/* Call for the oldest batch, once it is known to be stored. */
+void world_note_stored(struct world *world, const struct batch *batch);
+void world_forget_snapshots(struct world *world);
+
+/* Frees the broker as a crash would. Its batches are reported as done, but never stored. */
+void world_discard_broker(struct world *world);
+void world_load_broker(struct world *world);
 
 struct request *world_request(struct world *world, struct tracked_request asked);
 void world_watch_job(struct world *world);
+
+/* Whether it is a restore or a replay that has done some of its work, and not all. */
+bool is_archive_job_midway(const struct job_report *report);
+
+/* restart.c */
+
+void world_crash(struct world *world);
+void world_restart(struct world *world);
 
 /* observe.c */
 
@@ -146,8 +187,36 @@ void client_settle(struct client *client, enum outcome outcome);
 /* operator.c */
 
 void operator_pause(struct world *world, enum sim_place place, struct pause_command order);
+
+/* A job's source or target: a queue other than DEAD or, if allowed, a durable subscription. */
+enum sim_place operator_roll_end(struct world *world, bool may_be_subscription);
+
+/* As that, but mostly a place that has messages, and the likelier the more it has. */
+enum sim_place operator_roll_source(struct world *world);
+
+/* Starts the job, and has the model follow it. Returns its id, or 0 if it has ended at once. */
+uint64_t operator_run(struct world *world, const struct job_spec *spec, struct job_model job);
 void operator_start_job(struct world *world);
 void operator_cancel_job(struct world *world);
+
+/* history_operator.c */
+
+/* Starts a restore, a replay or the undoing of a change of priority, if there is any to do. */
+void operator_start_archive_job(struct world *world);
+
+/* Deletes a queue, empties an archive, changes the room on the disk, or searches the trace. */
+void operator_tend_history(struct world *world);
+
+/* trace_check.c */
+
+/* Requires the events of the batch that was just stored to be those that `snapshot` expects. */
+void trace_check_batch(struct world *world, const struct model *snapshot);
+
+/* Call after a restart, which ends the entries that are not durable without an event. */
+void trace_check_restart(struct world *world);
+
+/* Requires every event that the model has expected to be stored. */
+void trace_check_complete(const struct world *world);
 
 /* run.c */
 

@@ -136,6 +136,7 @@ bool connection_open(struct client *client)
 	/* Half of the clients name their connections, so that a new one ends the old one. */
 	bool is_named = client->number % 2;
 	struct session_spec spec = {.protocol = "openwire",
+				    .peer = client_address(client->number),
 				    .principal = client->sim->principal,
 				    .events = &events,
 				    .context = connection,

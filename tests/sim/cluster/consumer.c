@@ -164,7 +164,7 @@ void connection_settle(struct connection *connection, enum outcome outcome)
 	bool is_accepted = outcome == OUTCOME_ACCEPTED;
 	int tx = is_accepted ? connection->tx : 0;
 	struct settlement settlement = {.outcome = outcome,
-					.cause = is_accepted ? NULL : "It failed."};
+					.cause = is_accepted ? NULL : FAILURE_CAUSE};
 
 	if (!connection->held.count || !connection->is_subscribed ||
 	    (tx && !connection_get_transaction(connection, &settlement.transaction)))
@@ -181,7 +181,8 @@ void connection_settle(struct connection *connection, enum outcome outcome)
 		  connection->node->name, request.verb, request.number, tx);
 	array_remove(&connection->held, index);
 	if (is_accepted)
-		history_acknowledge(&sim->history, delivery.copy, delivery.turn, tx);
+		history_acknowledge(&sim->history, delivery.copy, delivery.turn,
+				    connection->client->number, tx);
 	settlement.entry_id = delivery.tag;
 	settle(connection, settlement,
 	       sim_roll(sim, 4) ? &connection_request(connection, request)->request : NULL);

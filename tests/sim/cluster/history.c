@@ -12,7 +12,8 @@ void history_release(struct history *history)
 		array_free(&history->messages[number].copies);
 	}
 	id_map_free(&history->copies_by_entry_id);
-	array_free(&history->queues);
+	array_free(&history->job_epochs);
+	store_model_free(&history->store);
 }
 
 static struct copy_history *add_copy(struct history *history, unsigned number,
@@ -134,6 +135,7 @@ static enum sim_place origin_of(const struct provenance *provenance, enum sim_pl
 				     : place;
 }
 
+/* The model of the store checks which copies a replay makes. */
 struct copy_history *history_identify(struct history *history, const struct entry *entry,
 				      const struct provenance *provenance, enum sim_place place)
 {
@@ -142,7 +144,10 @@ struct copy_history *history_identify(struct history *history, const struct entr
 
 	expect(number && number <= MAX_MESSAGES, "message %u was never sent", number);
 	if (!copy) {
-		copy = take_due_copy(history, number, origin_of(provenance, place));
+		copy = provenance_was_replayed(provenance)
+			       ? add_copy(history, number, place)
+			       : take_due_copy(history, number, origin_of(provenance, place));
+		copy->is_replayed = provenance_was_replayed(provenance);
 		copy->entry_id = entry->id;
 		id_map_put(&history->copies_by_entry_id, entry->id, copy);
 	}
@@ -199,16 +204,19 @@ struct copy_history *history_deliver(struct history *history, const struct envel
 	}
 	coverage_count(SITUATION_SUBSCRIPTION_DELIVERY, !is_queue);
 	coverage_count(SITUATION_REDELIVERY, copy->last_delivery);
+	if (delivery_turn >= copy->last_delivery)
+		copy->delivered_from = place;
 	copy->last_delivery = MAX(copy->last_delivery, delivery_turn);
 	return copy;
 }
 
 /* The acknowledgement of a delivery that a later one has replaced can have no effect. */
 void history_acknowledge(struct history *history, struct copy_history *copy, uint64_t delivery_turn,
-			 int tx)
+			 int client, int tx)
 {
 	if (delivery_turn == copy->last_delivery) {
 		copy->acknowledged_delivery = delivery_turn;
+		copy->acknowledger = client;
 		copy->acknowledged_in = tx;
 	} else if (tx) {
 		history_tx_rolled_back(history, tx);
@@ -226,6 +234,43 @@ void history_acknowledgement_confirmed(struct copy_history *copy, uint64_t deliv
 	copy->is_consumed = true;
 }
 
+static void check_trace(const struct history *history, const struct copy_history *copy)
+{
+	const struct store_model *store = &history->store;
+	const struct stored_entry *entry = store_model_entry(store, copy->entry_id);
+
+	if (!history->model.sends[copy->number].persistent)
+		return;
+	expect(copy->is_replayed || entry->event_counts[TRACE_SENT] ==
+					    store_model_traces(store, copy->origin, copy->number),
+	       "the trace has the send of message %u %u times", copy->number,
+	       entry->event_counts[TRACE_SENT]);
+	expect(entry->event_counts[TRACE_ACKNOWLEDGED] ==
+		       store_model_traces(store, copy->delivered_from, copy->number),
+	       "the trace has the acknowledgement of message %u %u times", copy->number,
+	       entry->event_counts[TRACE_ACKNOWLEDGED]);
+	expect(!entry->event_counts[TRACE_ACKNOWLEDGED] ||
+		       entry->acknowledger == copy->acknowledger,
+	       "the trace has the wrong consumer of message %u", copy->number);
+	coverage_count(SITUATION_TRACED_ONCE,
+		       entry->event_counts[TRACE_SENT] && entry->event_counts[TRACE_ACKNOWLEDGED]);
+}
+
+/* The model of the store checks that nothing leaves the trash without a cause. */
+static bool has_ended_in_trash(const struct history *history, const struct copy_history *copy)
+{
+	const struct stored_entry *entry = store_model_entry(&history->store, copy->entry_id);
+
+	if (copy->entry_id)
+		return entry && entry->is_trashed;
+	/* Neither a client nor a row has shown which id a non-persistent copy has. */
+	array_each(other, &history->store.entries)
+		if ((*other)->is_trashed && (*other)->trashed_number == copy->number &&
+		    !id_map_get(&history->copies_by_entry_id, (*other)->id))
+			return true;
+	return false;
+}
+
 static void check_message(const struct history *history, unsigned number)
 {
 	const struct send_model *send = &history->model.sends[number];
@@ -240,8 +285,11 @@ static void check_message(const struct history *history, unsigned number)
 	array_each(item, &message->copies) {
 		const struct copy_history *copy = *item;
 
+		if (has_ended_in_trash(history, copy))
+			continue;
 		expect(copy->last_delivery && copy->acknowledged_delivery == copy->last_delivery,
 		       "the copy of message %u for %s is lost", number, place_label(copy->origin));
+		check_trace(history, copy);
 	}
 }
 

@@ -10,8 +10,9 @@
 
 #include "base/id_map.h"
 #include "broker/broker.h"
+#include "broker/ports/lease_port.h"
 #include "message/envelope.h"
-#include "sim/model.h"
+#include "sim/stored/store_model.h"
 
 /* One of the copies that a send must make. */
 struct copy_history {
@@ -19,17 +20,21 @@ struct copy_history {
 	enum sim_place origin; /* where the send puts it */
 	uint64_t entry_id;     /* 0 until the store or a client has seen it */
 
+	bool is_replayed; /* a replay made it, and no send */
+
 	bool was_stored;
 	enum sim_place stored_in; /* the queue of its row, or NOWHERE */
 	uint64_t outbox_id;       /* of the outbox record that holds it, or 0 */
 	bool is_removed;
-	uint64_t first_position; /* of its first row in `origin`, or 0 */
+	enum sim_place delivered_from; /* at its last delivery */
+	uint64_t first_position;       /* of its first row in `origin`, or 0 */
 
 	/* Turns, which are 0 until there is such a delivery. */
 	uint64_t first_delivery;
 	uint64_t last_delivery;
 	uint64_t last_unflagged_delivery;
 	uint64_t acknowledged_delivery; /* the latest for which a client sent an acknowledgement */
+	int acknowledger;               /* the client that sent it */
 	int acknowledged_in;            /* the transaction of that acknowledgement, or 0 */
 	bool is_consumed;               /* that acknowledgement was confirmed */
 };
@@ -51,17 +56,13 @@ struct tx_history {
 	bool must_survive; /* it is known to be prepared, and no rollback has been asked for */
 };
 
-struct known_queue {
-	uint64_t id;
-	enum sim_place place;
-};
-
 struct history {
 	struct model model; /* only its sends and its destinations' attributes */
 	struct message_history messages[MAX_MESSAGES + 1];
 	struct tx_history transactions[MAX_TRANSACTIONS + 1];
 	struct id_map copies_by_entry_id;
-	ARRAY_OF(struct known_queue) queues;
+	struct store_model store;
+	ARRAY_OF(uint64_t) job_epochs; /* of the lease that last stored each of the store's jobs */
 	uint64_t paused_since[QUEUE_COUNT]; /* the turn of a confirmed pause of consumers, or 0 */
 	bool has_limits;                    /* destinations may have `max_messages` */
 	uint64_t turn;
@@ -84,7 +85,7 @@ struct copy_history *history_deliver(struct history *history, const struct envel
 
 /* `tx` is 0 outside a transaction, and only then is the confirm reported. */
 void history_acknowledge(struct history *history, struct copy_history *copy, uint64_t delivery_turn,
-			 int tx);
+			 int client, int tx);
 void history_acknowledgement_confirmed(struct copy_history *copy, uint64_t delivery_turn);
 
 /* Both take evidence of an outcome, and fail the run if other evidence contradicts it. */
@@ -104,5 +105,6 @@ void history_check_complete(const struct history *history);
 void history_learn_queues(struct history *history, const struct broker *broker,
 			  const struct batch *batch);
 
-/* Call for each batch that is stored, with the slots that its author's lease owns. */
-void history_commit(struct history *history, const struct batch *batch, slot_set owned);
+/* Call for each batch that is stored, at a time that no node's wall clock has passed. */
+void history_commit(struct history *history, const struct batch *batch,
+		    const struct lease_row *author, int64_t now_ms);

@@ -26,6 +26,7 @@ int main(int argc, char **argv)
 		sim_run_cluster(seed);
 	}
 	printf("%" PRIu64 " seeds\n", count);
-	coverage_print((const char *const[]){SITUATIONS(SITUATION_TEXT) NULL});
+	coverage_print((const char *const[]){STORE_SITUATIONS(SITUATION_TEXT)
+						     SITUATIONS(SITUATION_TEXT) NULL});
 	return 0;
 }

@@ -74,7 +74,7 @@ void node_init(struct node *node, struct sim *sim)
 		 sim_roll(sim, 1000));
 	node->steady_offset_ms = 1 + sim_roll(sim, 1000000);
 	node->steady_percent = 98 + sim_roll(sim, 5);
-	node->wall_offset_ms = YEAR_MS + sim_roll(sim, 200);
+	node->wall_offset_ms = YEAR_MS + sim_roll(sim, MAX_WALL_SKEW_MS);
 	list_init(&node->connections);
 	network_init(node);
 }
@@ -147,6 +147,7 @@ void node_kill(struct node *node, bool silent)
 
 	node->phase = NODE_PHASE_KILLED;
 	node->sim->history.nodes_lost++;
+	operator_cancel_search(node);
 	store_client_kill(&node->store);
 	connections_close_all(node);
 	request_abandon(&node->drain);

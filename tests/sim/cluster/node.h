@@ -11,6 +11,7 @@
 enum {
 	NODE_COUNT = 3,
 	LEASE_MS = 1200,
+	MAX_WALL_SKEW_MS = 200,
 };
 
 enum node_phase {

@@ -71,6 +71,8 @@ static const char *unfinished_in_store(const struct database *database)
 {
 	if (database->disk->count_messages(database->disk))
 		return "the store keeps a message";
+	if (database_count_records(database, RECORD_ARCHIVE))
+		return "the store keeps an archive";
 	if (database_count_records(database, RECORD_OUTBOX))
 		return "the store keeps an outbox record";
 	if (database_count_records(database, RECORD_DECISION))

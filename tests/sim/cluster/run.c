@@ -11,6 +11,7 @@ enum {
 	CHECK_EVERY_MS = 100,
 	/* A node that is frozen or cut off for the last time is back after this long. */
 	LONGEST_FAULT_MS = 3 * LEASE_MS,
+	LONGEST_HISTORY_MS = 16000,
 	MAX_EVENTS_AT_ONCE = 100000,
 };
 
@@ -58,6 +59,8 @@ static void roll_profile(struct sim *sim)
 	sim->history.has_limits = !sim_roll(sim, 3);
 	for (unsigned count = 2 + sim_roll(sim, 4); count--;)
 		profile->favourites |= place_bit(sim_pick_destination(sim));
+	sim->history.store.sends = sim->history.model.sends;
+	sim->history.store.rules = history_rules_roll(&sim->dice, LONGEST_HISTORY_MS);
 	profile->broker_options = (struct broker_options){
 		.auto_create = true,
 		.message_bytes = MIB,
@@ -66,6 +69,7 @@ static void roll_profile(struct sim *sim)
 		.transaction_bytes = MIB,
 		.resend_window_ms = YEAR_MS,
 		.resend_bytes = MIB,
+		.history = sim->history.store.rules.limits,
 		.fresh_identity = "sim",
 	};
 	profile->broker_options.idle_destination_ms = LEASE_MS / 4 + sim_roll(sim, 2 * LEASE_MS);
@@ -156,6 +160,7 @@ static void form_cluster(struct sim *sim)
 		wait_out(sim, "the first node does not come to serve");
 	setup_run(&(struct setup){.broker = first->broker,
 				  .model = &sim->history.model,
+				  .history = &sim->history.store.rules,
 				  .dice = &sim->dice,
 				  .may_limit = sim->history.has_limits});
 	while (!journal_is_durable(&first->broker->journal))

@@ -11,6 +11,7 @@
 #include "sim/cluster/situations.h"
 #include "sim/fail.h"
 #include "sim/roll.h"
+#include "sim/stored/search_check.h"
 
 enum fault_kind {
 	FAULT_CUT_LINK, /* in one direction, or both */
@@ -49,6 +50,7 @@ enum sim_phase {
 struct operator_state {
 	int64_t next_ms[NODE_COUNT];
 	struct list requests;
+	struct search_check searches[NODE_COUNT];
 	uint64_t pause_commands[QUEUE_COUNT]; /* how many pauses and resumes each queue has had */
 };
 
@@ -117,6 +119,8 @@ void faults_provoke(struct node *node, enum store_role role);
 
 int64_t operator_next_ms(const struct node *node);
 void operator_act(struct node *node);
+
+void operator_cancel_search(const struct node *node);
 
 /* Abandons the requests that wait on a node which is about to be freed. */
 void operator_forget_node(const struct node *node);

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "sim/coverage.h"
+#include "sim/stored/situations.h"
 
 #define SITUATIONS(X)                                                                              \
 	X(REVOKED, "leases revoked by another node")                                               \
@@ -35,8 +35,13 @@
 	X(COMMITTED_IN_DOUBT, "transactions that committed without a confirm")                     \
 	X(PREPARED_SURVIVED, "prepared branches committed after a node was lost")                  \
 	X(PREPARED_RECOVERED, "prepared branches first learnt of by recovery")                     \
-	X(PAUSE_SEEN_ELSEWHERE, "confirmed pauses checked on another node")
+	X(PAUSE_SEEN_ELSEWHERE, "confirmed pauses checked on another node")                        \
+	X(RESTORED_BY_NEW_OWNER, "restores started by another node than the purge")                \
+	X(ARCHIVE_JOB_TAKEN_OVER, "restores and replays that a second node went on with")          \
+	X(OUTBOX_REPLAY, "replayed messages that passed through the outbox")                       \
+	X(TRACED_ONCE, "copies with one send and one acknowledgement in the trace")
 
 enum situation {
+	LAST_STORE_SITUATION = STORE_SITUATION_COUNT - 1,
 	SITUATIONS(SITUATION_CONSTANT)
 };

@@ -155,7 +155,8 @@ static void commit(struct store_client *client, struct stored_lease *lease)
 			  batch->raises_fence_counter ? ", raising its own" : "",
 			  batch->changelog_number);
 		if (!batch->refused)
-			history_commit(&sim->history, batch, lease->row.slots);
+			history_commit(&sim->history, batch, &lease->row,
+				       YEAR_MS + MAX_WALL_SKEW_MS + sim->now_ms);
 	}
 }
 

@@ -1,6 +1,7 @@
 /*
  * Checks each commit that the store accepts: only a slot's owner changes its entries, each entry is
- * in exactly one place, it leaves only by an acknowledgement, and a producer's order is kept.
+ * in exactly one place, it leaves only by an acknowledgement or a purge, and a producer's order is
+ * kept.
  */
 #include "base/fields.h"
 #include "broker/ports/outbox_record.h"
@@ -20,29 +21,20 @@ struct commit_check {
 	enum sim_place outbox_target;
 };
 
-static enum sim_place place_of_queue(const struct history *history, uint64_t queue_id)
-{
-	array_each(queue, &history->queues)
-		if (queue->id == queue_id)
-			return queue->place;
-	return NOWHERE;
-}
-
 void history_learn_queues(struct history *history, const struct broker *broker,
 			  const struct batch *batch)
 {
 	array_each(change, &batch->changes) {
 		if (change->kind != CHANGE_PUT_ENTRY ||
-		    place_of_queue(history, change->row.queue_id) != NOWHERE)
+		    store_model_place_of_queue(&history->store, change->row.queue_id) != NOWHERE)
 			continue;
 
 		const struct queue *queue = registry_queue(broker->registry, change->row.queue_id);
 
 		expect(queue, "message %u is stored in a queue that is gone",
 		       change->row.entry.body_bytes);
-		array_push(&history->queues,
-			   (struct known_queue){.id = queue->id,
-						.place = place_find(queue_ref_of(queue))});
+		store_model_learn_queue(&history->store, queue->id,
+					place_find(queue_ref_of(queue)));
 	}
 }
 
@@ -137,7 +129,7 @@ static struct copy_history *touch(struct commit_check *check, const struct entry
 static void put_entry(struct commit_check *check, const struct entry_row *row)
 {
 	struct history *history = check->history;
-	enum sim_place place = place_of_queue(history, row->queue_id);
+	enum sim_place place = store_model_place_of_queue(&history->store, row->queue_id);
 	struct provenance provenance;
 
 	provenance_decode(row->entry.provenance, &provenance);
@@ -183,6 +175,7 @@ static void put_outbox_entry(void *context, struct entry *entry, struct slice en
 	expect(!copy->outbox_id, "message %u is in two outbox records", copy->number);
 	copy->outbox_id = check->outbox_id;
 	coverage_count(!provenance.hop_count                          ? SITUATION_OUTBOX_FORWARD
+		       : provenance.hops[0].kind == HOP_REPLAYED      ? SITUATION_OUTBOX_REPLAY
 		       : provenance.hops[0].kind == HOP_DEAD_LETTERED ? SITUATION_OUTBOX_DEAD_LETTER
 								      : SITUATION_OUTBOX_MOVE,
 		       true);
@@ -198,7 +191,10 @@ static void put_outbox_record(struct commit_check *check, const struct record *r
 	check->outbox_target =
 		place_find((struct queue_ref){.name = field[OUTBOX_NAME].bytes,
 					      .subscription = field[OUTBOX_SUBSCRIPTION].bytes});
-	outbox_record_each_entry(blob_slice(record->bytes), put_outbox_entry, check);
+	/* What a topic's owner gets is for subscriptions that are not durable, and there are none.
+	 */
+	if (!place_is_topic(check->outbox_target))
+		outbox_record_each_entry(blob_slice(record->bytes), put_outbox_entry, check);
 }
 
 static void delete_outbox_record(struct commit_check *check, uint64_t id)
@@ -224,6 +220,11 @@ static void check_whereabouts(struct history *history, struct copy_history *copy
 	const struct send_model *send = &history->model.sends[copy->number];
 	bool may_have_expired = !send->persistent && send->expires_ms;
 
+	/* A non-persistent message comes back from the trash without a row. */
+	if (store_model_entry(&history->store, copy->entry_id)->is_trashed) {
+		copy->was_stored = send->persistent;
+		return;
+	}
 	expect(may_have_expired ||
 		       (copy->last_delivery && copy->acknowledged_delivery == copy->last_delivery),
 	       "message %u is removed from the store without an acknowledgement", copy->number);
@@ -232,10 +233,45 @@ static void check_whereabouts(struct history *history, struct copy_history *copy
 	copy->is_removed = true;
 }
 
-void history_commit(struct history *history, const struct batch *batch, slot_set owned)
+static void note_job_author(struct history *history, uint64_t job_id, uint64_t epoch)
 {
-	struct commit_check check = {.history = history, .owned = owned};
+	const struct store_model *store = &history->store;
 
+	while (history->job_epochs.count < store->jobs.count)
+		array_push(&history->job_epochs, 0);
+	array_each(job, &store->jobs) {
+		uint64_t *last_epoch = &history->job_epochs.items[job - store->jobs.items];
+
+		if (job->id != job_id)
+			continue;
+		coverage_count(SITUATION_ARCHIVE_JOB_TAKEN_OVER,
+			       job->action >= JOB_RESTORE && *last_epoch && *last_epoch != epoch);
+		*last_epoch = epoch;
+	}
+}
+
+/* Only the owner of an archive's slot changes it. */
+static void check_record(const struct commit_check *check, const struct record *record,
+			 uint64_t epoch)
+{
+	bool is_archive = record->kind == RECORD_ARCHIVE;
+
+	if (record->kind == RECORD_JOB)
+		note_job_author(check->history, record->id, epoch);
+	else if (is_archive ||
+		 (record->kind == RECORD_PAGE && record->stream >= STREAM_FIRST_ARCHIVE))
+		expect(check->owned &
+			       slot_bit(archive_slot(is_archive ? record->id : record->stream)),
+		       "an archive is changed by a node that does not own the slot");
+}
+
+void history_commit(struct history *history, const struct batch *batch,
+		    const struct lease_row *author, int64_t now_ms)
+{
+	struct commit_check check = {.history = history, .owned = author->slots};
+
+	history->store.has_lost_node = history->nodes_lost;
+	store_model_commit(&history->store, batch, now_ms);
 	array_each(change, &batch->changes) {
 		bool is_outbox =
 			change->kind >= CHANGE_PUT_RECORD && change->record.kind == RECORD_OUTBOX;
@@ -251,6 +287,8 @@ void history_commit(struct history *history, const struct batch *batch, slot_set
 			put_outbox_record(&check, &change->record);
 		else if (is_outbox)
 			delete_outbox_record(&check, change->record.id);
+		else if (change->kind >= CHANGE_PUT_RECORD)
+			check_record(&check, &change->record, author->epoch);
 	}
 	array_each(copy, &check.touched)
 		check_whereabouts(history, *copy);
