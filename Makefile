@@ -49,10 +49,10 @@ OBJECTS := $(SOURCES:.c=.o) assets.o
 UNIT_SOURCES := $(wildcard tests/unit/*.c tests/support/*.c)
 UNIT_OBJECTS := $(UNIT_SOURCES:.c=.o) $(filter-out core/daemon/%,$(OBJECTS))
 BROKER_OBJECTS := $(filter core/base/% core/format/% core/os/% core/message/% core/broker/%,$(OBJECTS))
-SIMULATION_OBJECTS := $(patsubst %.c,%.o,$(wildcard tests/sim/*.c)) tests/support/dice.o \
+SIMULATION_OBJECTS := $(patsubst %.c,%.o,$(wildcard tests/sim/*.c tests/sim/stored/*.c)) tests/support/dice.o \
 	$(BROKER_OBJECTS) $(filter store/%,$(OBJECTS))
-CLUSTER_SIMULATION_OBJECTS := $(patsubst %.c,%.o,$(wildcard tests/sim/cluster/*.c)) tests/support/dice.o \
-	$(patsubst %,tests/sim/%.o,coverage fail memory_disk messages routing setup topology) \
+CLUSTER_SIMULATION_OBJECTS := $(patsubst %.c,%.o,$(wildcard tests/sim/cluster/*.c tests/sim/stored/*.c)) \
+	tests/support/dice.o $(patsubst %,tests/sim/%.o,coverage fail memory_disk messages routing setup topology) \
 	$(BROKER_OBJECTS) $(filter core/cluster/%,$(OBJECTS))
 CLIENT_OBJECTS := $(patsubst %.c,%.o,$(wildcard core/client/*.c))
 LIBRARY_OBJECTS := $(CLIENT_OBJECTS) core/message/java_values.o core/message/property.o \

@@ -1,6 +1,7 @@
 #include "broker/ports/archive_page.h"
 
 #include "base/fields.h"
+#include "message/message.h"
 
 /*
  * A page is the number of its first entry, and then the entries. Each has these flags, how it left,
@@ -96,6 +97,7 @@ bool archive_page_next(struct archive_page_reader *reader)
 	kept->left_ms = (int64_t)((uint64_t)kept->left_ms + reader_varint(in));
 	row.entry.id = reader_varint(in);
 	if (!entry_row_decode(reader_sized(in), &row, &unused) ||
+	    row.entry.priority >= PRIORITY_COUNT ||
 	    (left_by >= LEFT_BY_COUNT && left_by != LEFT_BY_NOTHING))
 		reader_fail(in);
 	kept->entry = row.entry;

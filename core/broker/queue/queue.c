@@ -304,11 +304,9 @@ uint64_t queue_first_unstored(struct queue *queue)
 	return queue->unstored.count ? queue->unstored.items[0].position : UINT64_MAX;
 }
 
-/* Notes that the entries from that position on may depend on the latest batch. */
-static void note_arrival(struct queue *queue, uint64_t position)
+/* Notes that the entries from that position on may depend on that batch. */
+static void withhold_until(struct queue *queue, uint64_t position, uint64_t batch)
 {
-	uint64_t batch = queue->broker->journal.latest_batch;
-
 	while (queue->unstored.count &&
 	       queue->unstored.items[queue->unstored.count - 1].position >= position)
 		queue->unstored.count--;
@@ -316,6 +314,17 @@ static void note_arrival(struct queue *queue, uint64_t position)
 	    queue->unstored.items[queue->unstored.count - 1].batch != batch)
 		array_push(&queue->unstored,
 			   (struct arrival){.batch = batch, .position = position});
+}
+
+static void note_arrival(struct queue *queue, uint64_t position)
+{
+	withhold_until(queue, position, queue->broker->journal.latest_batch);
+}
+
+void queue_await_open_batch(struct queue *queue, uint64_t position)
+{
+	if (!queue->destination->remote)
+		withhold_until(queue, position, journal_open_batch(&queue->broker->journal));
 }
 
 static void insert(struct queue *queue, struct entry *entry, uint64_t position)
@@ -349,6 +358,7 @@ void queue_put_back(struct queue *queue, struct entry *entry, uint64_t old_queue
 		return;
 	}
 	dispatch_unindex_from(queue, entry->position);
+	strict_order_drop_stale(queue);
 	insert(queue, entry, entry->position);
 	if (entry->flags & ENTRY_DURABLE)
 		note_arrival(queue, entry->position);

@@ -187,6 +187,13 @@ void queue_append(struct queue *queue, struct entry *entry);
 /* As queue_append() on the queue's owner, but at its old position if the entry came from here. */
 void queue_put_back(struct queue *queue, struct entry *entry, uint64_t old_queue_id);
 
+/*
+ * Keeps consumers from the entries from that position on until the open batch is durable, even from
+ * those without a row. It is for entries that a job would add again after a crash. The caller must
+ * change the journal before it returns to the scheduler.
+ */
+void queue_await_open_batch(struct queue *queue, uint64_t position);
+
 /* Reserves that many positions from `first_position`, which lies beyond every earlier range. */
 void queue_reserve_range(struct queue *queue, struct reserved_range *range, uint64_t first_position,
 			 uint64_t count);

@@ -54,8 +54,14 @@ void strict_order_remove(struct queue *queue, const struct entry *entry)
 	if (index == queue->strict_order.positions.count)
 		return;
 	array_remove(&queue->strict_order.positions, index);
-	/* Stale positions in the record are harmless, so it is saved only when the list empties. */
+	/* A stale position is harmless while it is free, so only an empty list is saved. */
 	if (!queue->strict_order.positions.count)
+		save(queue);
+}
+
+void strict_order_drop_stale(struct queue *queue)
+{
+	if (queue->strict_order.stored)
 		save(queue);
 }
 

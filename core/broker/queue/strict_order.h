@@ -24,6 +24,9 @@ bool strict_order_applies(const struct queue *queue);
 void strict_order_add(struct queue *queue, const struct entry *entry);
 void strict_order_remove(struct queue *queue, const struct entry *entry);
 
+/* Call before an entry is put back at its old position, which the stored list may still have. */
+void strict_order_drop_stale(struct queue *queue);
+
 /* Drops the list if the queue is no longer ordered. Call after the attributes have changed. */
 void strict_order_review(struct queue *queue);
 

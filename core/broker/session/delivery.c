@@ -98,6 +98,23 @@ static void time_wait(struct queue *queue, const struct entry *entry)
 			   broker_steady_ms(queue->broker));
 }
 
+/*
+ * A consumer by wildcard keeps its deliveries from a queue that is deleted. If such a message is
+ * restored, its new delivery may have the same tag, and then takes the place of the old one.
+ */
+static void drop_stale_delivery(struct session *session, uint64_t tag)
+{
+	struct delivery *stale = id_map_get(&session->consumers.deliveries, tag);
+
+	if (!stale)
+		return;
+
+	struct consumer *consumer = stale->consumer;
+
+	delivery_free(stale);
+	consumer_offer_room(consumer);
+}
+
 void delivery_start(struct queue_cursor *cursor, struct queue *queue, struct entry *entry,
 		    struct message *message)
 {
@@ -116,6 +133,8 @@ void delivery_start(struct queue_cursor *cursor, struct queue *queue, struct ent
 	backlog_note_progress(queue);
 	time_wait(queue, entry);
 	session->stats.delivered++;
+	if (entry_is_redelivered(entry))
+		drop_stale_delivery(session, info.tag);
 	consumer->delivered++;
 	queue->destination->totals.dispatched++;
 	session->consumers.highest_delivered_id =

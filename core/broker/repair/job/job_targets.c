@@ -217,6 +217,8 @@ static void append_to_target(struct job *job, const struct queue *source, struct
 	entry->provenance = provenance;
 	entry_reset_failures(entry);
 	queue_append(target->queue, entry);
+	if (source_id)
+		queue_await_open_batch(target->queue, target->queue->last_position);
 }
 
 /* For a copy in a queue that is not durable, or of a message that was stored only to be kept. */

@@ -153,6 +153,7 @@ static enum job_skip restore_entry(struct job *job, struct queue *source, const 
 	tracing_note(source, entry, (struct event){TRACE_RESTORED, .actor = job_actor(job)});
 	job_targets_use_room(job, source, entry);
 	queue_put_back(source, entry, archive->state.queue_id);
+	queue_await_open_batch(source, entry->position);
 	return SKIP_NONE;
 }
 
