@@ -15,7 +15,7 @@ from support.rest import subscription, topic
 from support.store import await_applied
 
 pytestmark = pytest.mark.slow
-PAGE = 4096
+PAGE = 16384
 DESTINATIONS = ["a", "b", subscription("t", "s")]
 DATA_FILES = ["penstock.db", "penstock.db-wal", "penstock.db-intake0", "penstock.db-intake1"]
 FILES = [*DATA_FILES, "penstock.db-shm", "penstock.commits"]

@@ -1,16 +1,15 @@
 #include "store/sqlite/tables/page_copy.h"
 
+#include "base/limits.h"
 #include "os/clock.h"
 #include "os/file.h"
 #include "store/common/codec.h"
 
-enum {
-	STEP_PAGES = 256
-};
-
 void page_copy_begin(struct page_copy *copy, struct database *source, const char *path)
 {
-	*copy = (struct page_copy){0};
+	int64_t page_bytes = database_query_number(source, "PRAGMA page_size");
+
+	*copy = (struct page_copy){.step_pages = (int)(MIB / MAX(page_bytes, 1))};
 	database_open(&copy->target, path, SQLITE_OPEN_READWRITE);
 	database_execute(&copy->target, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
 	if (database_failed(&copy->target))
@@ -46,7 +45,7 @@ bool page_copy_step(struct page_copy *copy)
 	/* Each step also copies as many pages as the source grew by, to outrun producers. */
 	int page_count = sqlite3_backup_pagecount(copy->backup);
 	int growth = copy->last_page_count ? MAX(page_count - copy->last_page_count, 0) : 0;
-	int result = sqlite3_backup_step(copy->backup, STEP_PAGES + growth);
+	int result = sqlite3_backup_step(copy->backup, copy->step_pages + growth);
 
 	copy->last_page_count = page_count;
 	if (result == SQLITE_OK)

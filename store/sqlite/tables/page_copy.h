@@ -13,6 +13,7 @@
 struct page_copy {
 	struct database target; /* holds the copy's failure, if any */
 	sqlite3_backup *backup;
+	int step_pages;
 	int last_page_count;
 };
 

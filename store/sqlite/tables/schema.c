@@ -16,8 +16,11 @@
 #define TEXT_OF(macro) TEXT_OF_TOKEN(macro)
 #define TEXT_OF_TOKEN(token) #token
 #define PRAGMA(name, macro) "PRAGMA " name " = " TEXT_OF(macro) ";"
-/* Must be set before the first table is created; later it would take a full VACUUM. */
-#define AUTO_VACUUM PRAGMA("auto_vacuum", INCREMENTAL)
+/*
+ * Must be set before the first table is created; later it would take a full VACUUM. With SQLite's
+ * usual pages of 4 KiB, writing messages of 1 KiB takes a third more time.
+ */
+#define FILE_LAYOUT PRAGMA("page_size", 16384) PRAGMA("auto_vacuum", INCREMENTAL)
 #define STAMP PRAGMA("application_id", APPLICATION_ID) PRAGMA("user_version", FORMAT_VERSION)
 
 /* Pages are large, and a table without a rowid would read each one that a search passes. */
@@ -158,7 +161,7 @@ void schema_read_as_current(struct database *database)
 
 void schema_create(struct database *database)
 {
-	database_execute(database, AUTO_VACUUM);
+	database_execute(database, FILE_LAYOUT);
 	database_execute(database, tables);
 }
 
@@ -167,7 +170,7 @@ void schema_open(struct database *database, const char *directory)
 	bool empty = is_empty(database);
 
 	if (empty)
-		database_execute(database, AUTO_VACUUM);
+		database_execute(database, FILE_LAYOUT);
 	database_execute(database, settings);
 	/*
 	 * If the last run ended with a failed sync, the page cache may show WAL frames that are not

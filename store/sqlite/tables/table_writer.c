@@ -1,5 +1,9 @@
 #include "store/sqlite/tables/table_writer.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/limits.h"
 #include "store/common/codec.h"
 
 enum write_statement {
@@ -318,7 +322,11 @@ bool table_writer_commit(struct table_writer *writer, uint64_t commits, struct s
  */
 bool table_writer_shrink(struct table_writer *writer, struct status *status)
 {
-	database_execute(writer->database, "PRAGMA incremental_vacuum(256)");
+	char vacuum[64];
+
+	snprintf(vacuum, sizeof(vacuum), "PRAGMA incremental_vacuum(%" PRIu64 ")",
+		 MIB / writer->page_bytes);
+	database_execute(writer->database, vacuum);
 	if (!database_failed(writer->database))
 		sqlite3_wal_checkpoint_v2(writer->database->handle, NULL, SQLITE_CHECKPOINT_PASSIVE,
 					  NULL, NULL);

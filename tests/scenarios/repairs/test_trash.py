@@ -61,7 +61,12 @@ def test_a_deleted_queue_returns_with_its_attributes(broker):
     broker.crash()
     (item,) = until(lambda: broker.items("trash"))
 
-    assert (item.kind, item["from"].name, item.messages, item.by) == ("deletion", "orders", 2, "ann")
+    assert (item.kind, item["from"].name, item.messages, item.by) == (
+        "deletion",
+        "orders",
+        2,
+        "ann",
+    )
     assert [m.body for m in broker.items(f"trash/{item.id}/messages", text="b")] == ["b"]
     mark = broker.restore(item, dry_run=True).mark
     assert not broker.exists("orders")
@@ -235,4 +240,8 @@ def test_undoing_a_priority_change_spares_what_has_changed_since(broker):
 
     assert (undo.done, undo.skipped) == (2, {"changed": 1, "consumed": 1})
     assert (preview.done, preview.skipped) == (undo.done, undo.skipped)
-    assert [(m.body, m.priority) for m in broker.messages("orders")] == [("5", 5), ("3", 3), ("1", 0)]
+    assert [(m.body, m.priority) for m in broker.messages("orders")] == [
+        ("5", 5),
+        ("3", 3),
+        ("1", 0),
+    ]
