@@ -14,6 +14,7 @@
 #include "net/connector.h"
 #include "net/handshake.h"
 #include "os/clock.h"
+#include "os/outbound.h"
 #include "os/worker.h"
 
 enum {
@@ -76,6 +77,7 @@ static void collect_from_threads(struct daemon *daemon)
 	eventfd_read(daemon->wake_fd, &count);
 	auth_poll(daemon->admin.auth);
 	connector_poll(daemon->admin.connector);
+	outbound_poll(daemon->admin.outbound);
 	if (daemon->store->poll(daemon->store, &failure))
 		return;
 	if (daemon->store->lease_port && daemon->store->lease_port->revoked &&
@@ -212,6 +214,7 @@ bool loop_start(struct daemon *daemon, struct status *status)
 	daemon->on_signals[1] = watch(daemon, SIGINT, EV_SIGNAL | EV_PERSIST);
 	daemon->on_signals[2] = watch(daemon, SIGHUP, EV_SIGNAL | EV_PERSIST);
 	daemon->on_deadline = watch(daemon, -1, 0);
+	daemon->admin.outbound = outbound_create(daemon->wake_fd);
 	return true;
 }
 
@@ -223,6 +226,7 @@ static void free_event(struct event *event)
 
 void loop_free(struct daemon *daemon)
 {
+	outbound_free(daemon->admin.outbound);
 	free_event(daemon->on_wake);
 	for (size_t i = 0; i < COUNT_OF(daemon->on_signals); i++)
 		free_event(daemon->on_signals[i]);

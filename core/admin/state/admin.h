@@ -30,6 +30,7 @@ struct admin {
 	struct broker *broker;
 	struct cluster *cluster; /* NULL for a standalone broker */
 	struct log *log;
+	struct outbound *outbound;
 	bool stop_requested;
 
 	/* This node. */

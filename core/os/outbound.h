@@ -1,0 +1,59 @@
+/*
+ * Requests that the broker itself makes, over HTTP or SMTP. Call these functions on the loop
+ * thread.
+ *
+ * libcurl runs all of them at once on a thread that starts with the first, so a server that hangs
+ * holds up neither the loop nor another request. No redirect is followed, since a request may carry
+ * a secret. A proxy is taken from the environment, as by curl.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/list.h"
+#include "base/status.h"
+
+/* All members are copied. Lists end with NULL. */
+struct outbound_request {
+	const char *url;            /* http, https, smtp or smtps */
+	const char *const *headers; /* for HTTP, such as "Accept: application/json"; or NULL */
+	struct slice body;          /* over HTTP, a POST if there is one and otherwise a GET */
+	const char *user;           /* for Basic authentication or SMTP's AUTH; or NULL */
+	const char *password;
+	const char *ca_file; /* NULL or empty for the system's authorities */
+	int64_t timeout_ms;  /* for the whole request */
+	size_t max_answer_bytes;
+
+	/* For SMTP. */
+	const char *mail_from;
+	const char *const *mail_to;
+	bool requires_starttls; /* otherwise it is used if the server offers it */
+};
+
+struct outbound_answer {
+	/* NULL if the server gave a whole answer. Otherwise libcurl's words for what went wrong. */
+	const char *failure;
+	unsigned code; /* of HTTP or SMTP, or 0 if none came */
+	struct slice body;
+	bool is_cut_short;      /* the body went on beyond `max_answer_bytes` */
+	int64_t retry_after_ms; /* from the header Retry-After, or 0 */
+};
+
+/* A request in progress. The caller owns it and sets `done`, which runs in outbound_poll(). */
+struct outbound_call {
+	void (*done)(struct outbound_call *call, const struct outbound_answer *answer);
+	struct outbound_transfer *transfer; /* NULL unless it is in progress */
+};
+
+/* The thread signals `wake_fd`, an eventfd, when outbound_poll() has work. */
+NEVER_NULL struct outbound *outbound_create(int wake_fd);
+
+/* Drops the requests in progress, whose calls must have been abandoned. `outbound` may be NULL. */
+void outbound_free(struct outbound *outbound);
+
+void outbound_send(struct outbound *outbound, const struct outbound_request *request,
+		   struct outbound_call *call);
+
+/* Cancels `done`, though the server may still get the request. Harmless if none is in progress. */
+void outbound_abandon(struct outbound_call *call);
+
+void outbound_poll(struct outbound *outbound);
