@@ -1,4 +1,4 @@
-#include "daemon/man_pages.h"
+#include "daemon/manual/man_pages.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "daemon/reference.h"
+#include "daemon/manual/reference.h"
 
 #include <inttypes.h>
 #include <stdio.h>
