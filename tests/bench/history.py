@@ -69,6 +69,7 @@ def send_orders(broker, numbers):
     for first in numbers[::CHUNK]:
         producer.socket.sendall(b"".join(frame % order_id(n) for n in range(first, first + CHUNK)))
         producer.send("beside", "x", persistent="false")
+        until(lambda: broker.show("orders").depth <= CHUNK)
     until(lambda: broker.show("orders").depth == 0)
 
 
