@@ -18,6 +18,7 @@ REGRESSIONS = {
     "an empty participant leaves its record in the store": 387,
     "a departed client keeps its messages behind a parked commit": 825,
     "a participant votes before the session's earlier sends are stored": 2033,
+    "a send passes those that are lost with a lapsed lease": 2456,
     "a send passes those that are lost on a dead link": 4221,
     "outbox records of two nodes are loaded out of order": 29804,
 }

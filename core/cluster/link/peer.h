@@ -29,6 +29,7 @@ struct peer {
 
 	/* From the node's latest FRAME_SERVING. */
 	slot_set serving;
+	slot_set suspended; /* those that it served until its lease lapsed */
 	bool draining;
 };
 

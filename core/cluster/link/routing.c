@@ -22,11 +22,13 @@ void routing_update(struct routing *routing, struct peer *peer, slot_set slots)
 		else if (!(slots & slot_bit(slot)) && routing->by_slot[slot] == peer)
 			routing->by_slot[slot] = other_claimant(routing, peer, slot);
 	}
+	peer->suspended = slots || peer->draining ? 0 : peer->suspended | peer->serving;
 	peer->serving = slots;
 	routing->superseded = 0;
 	peers_each(other, routing->peers)
 		for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
-			if (other->serving & slot_bit(slot) && routing->by_slot[slot] != other)
+			if ((other->serving | other->suspended) & slot_bit(slot) &&
+			    routing->by_slot[slot] && routing->by_slot[slot] != other)
 				routing->superseded |= node_bit(other->node_index);
 }
 

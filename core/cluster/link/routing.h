@@ -13,7 +13,10 @@ struct routing {
 	struct peers *peers;
 	const struct peer *by_slot[SLOT_COUNT];
 
-	/* Nodes that still claim a slot which another serves. Their links are probably dead. */
+	/*
+	 * Nodes that have not given up a slot which another serves. Their links are probably dead,
+	 * or their leases revoked, so what they have not confirmed may be lost.
+	 */
 	node_set superseded;
 };
 
