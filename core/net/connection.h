@@ -107,6 +107,12 @@ static inline struct connection *connection_of(struct transport *transport)
 	return CONTAINER_OF(transport, struct connection, transport);
 }
 
+/*
+ * connection_detect.c: sets `protocol` and `state`. False if more bytes are needed, or if it has
+ * refused the connection.
+ */
+bool connection_detect_protocol(struct connection *connection, struct slice first_bytes);
+
 /* connection_login.c: the login operations of `struct transport`. */
 void connection_log_in(struct transport *transport, struct slice name, struct slice password);
 void connection_continue_scram(struct transport *transport, struct slice message,

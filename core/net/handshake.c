@@ -7,6 +7,7 @@
 #include "auth/tls/pem.h"
 #include "base/limits.h"
 #include "base/timeout_list.h"
+#include "net/proxy_protocol.h"
 #include "os/clock.h"
 #include "os/socket.h"
 
@@ -24,6 +25,7 @@ struct handshake {
 	struct peer_address peer;
 	struct acceptor acceptor;
 	struct event *on_ready;
+	bool has_proxy_header;
 };
 
 static void handshake_free(struct handshake *handshake)
@@ -59,6 +61,8 @@ static const char *explain(const struct handshake *handshake)
 				     "This port speaks TLS; use https://.\n";
 	long verify_result = SSL_get_verify_result(handshake->stream.tls);
 
+	if (handshake->has_proxy_header)
+		return PROXY_HEADER_REFUSAL;
 	if (verify_result != X509_V_OK && verify_result != X509_V_ERR_UNSPECIFIED)
 		return X509_verify_cert_error_string(verify_result);
 	switch (ERR_GET_REASON(ERR_peek_last_error())) {
@@ -83,6 +87,11 @@ static const char *explain(const struct handshake *handshake)
 static void on_ready(evutil_socket_t fd, short what, void *context)
 {
 	struct handshake *handshake = context;
+
+	/* OpenSSL does not give back the bytes that it refuses. */
+	if (!bytes_read(handshake))
+		handshake->has_proxy_header = proxy_protocol_is_spoken(fd);
+
 	int result = SSL_accept(handshake->stream.tls);
 	int error = SSL_get_error(handshake->stream.tls, result);
 

@@ -8,8 +8,6 @@
 #include "net/connection.h"
 #include "os/clock.h"
 #include "os/socket.h"
-#include "proto/detect/detect.h"
-#include "proto/websocket/upgrade.h"
 
 enum {
 	/* Stop reading a backed-up peer after this much further output. */
@@ -269,32 +267,11 @@ void messaging_accept(struct messaging *messaging, struct socket_stream stream,
 	set_timer(connection, messaging->options.login_ms);
 }
 
-static void refuse_protocol(struct connection *connection, const char *unsupported)
-{
-	log_event(connection->messaging->options.protocol.log, LOG_WARNING,
-		  "Closing the connection from %s: it speaks %s, and this port speaks OpenWire, "
-		  "STOMP and AMQP.",
-		  connection->peer.text, unsupported);
-	if (strcmp(unsupported, "HTTP") == 0)
-		write_bytes(&connection->transport,
-			    SLICE(HTTP_REFUSAL("400 Bad Request", NOT_THE_CONSOLE)));
-	start_closing(&connection->transport);
-}
-
 /* Passes input to the protocol, detecting that first. Returns the number of bytes consumed. */
 static size_t feed_protocol(struct connection *connection, struct slice input)
 {
-	if (!connection->protocol) {
-		struct detection detection = protocol_detect(input);
-
-		if (detection.unsupported)
-			refuse_protocol(connection, detection.unsupported);
-		if (!detection.protocol)
-			return 0;
-		connection->protocol = detection.protocol;
-		connection->state = detection.protocol->open(
-			&connection->transport, &connection->messaging->options.protocol);
-	}
+	if (!connection->protocol && !connection_detect_protocol(connection, input))
+		return 0;
 	connection->transport.send_is_held = false;
 
 	struct receive_result received = connection->protocol->receive(connection->state, input);
