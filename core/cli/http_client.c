@@ -12,6 +12,8 @@
 #include "os/local_socket.h"
 #include "os/tls_client.h"
 
+#define API_PATH "/api/v1"
+
 enum {
 	HTTP_NO_CONTENT = 204,
 	LARGE_BODY_BYTES = 16 * KIB,
@@ -52,7 +54,9 @@ static bool parse_location(const char *text, struct api_location *location, stru
 	while (url.path.length && url.path.data[url.path.length - 1] == '/')
 		url.path.length--;
 	location->address = url.address;
-	location->base_path = slice_is(url.path, "/api/v1") ? SLICE("") : url.path;
+	if (slice_fits(url.path, SLICE("*" API_PATH)))
+		url.path.length -= strlen(API_PATH);
+	location->base_path = url.path;
 	return url_endpoint(&url, location->tls ? "443" : "80", &location->endpoint, status);
 }
 
@@ -208,7 +212,7 @@ static void set_target(struct http_transfer *transfer)
 	const struct api_location *location = &transfer->location;
 	struct buffer url = {0};
 
-	buffer_printf(&url, "%s://%.*s%.*s/api/v1/%s", location->tls ? "https" : "http",
+	buffer_printf(&url, "%s://%.*s%.*s" API_PATH "/%s", location->tls ? "https" : "http",
 		      SLICE_ARGS(location->address), SLICE_ARGS(location->base_path),
 		      transfer->request->path);
 	curl_easy_setopt(transfer->curl, CURLOPT_URL, buffer_string(&url));

@@ -17,6 +17,11 @@ static const struct asset *find_asset(const char *path)
 	return NULL;
 }
 
+bool console_has_file(const char *path)
+{
+	return find_asset(path);
+}
+
 static const char *content_type_of(const char *path)
 {
 	static const char *const types[][2] = {
@@ -61,10 +66,10 @@ static void serve_file(struct exchange *exchange)
 	struct status refusal;
 
 	if (!asset) {
-		status_set(
-			&refusal, STATUS_NOT_FOUND,
-			"There is nothing at %.*s; the console is at /, and the API under /api/v1.",
-			SLICE_ARGS(shown));
+		status_set(&refusal, STATUS_NOT_FOUND,
+			   "There is nothing at %.*s; the console is at /, and the API under "
+			   "/api/v1. If a proxy passes on a longer path, set http.base_path.",
+			   SLICE_ARGS(shown));
 		reply_refusal(exchange, &refusal);
 		return;
 	}

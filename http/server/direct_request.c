@@ -3,6 +3,7 @@
 #include "http/server/authentication.h"
 #include "http/server/disconnect.h"
 #include "http/server/header_list.h"
+#include "http/server/public_path.h"
 #include "os/clock.h"
 #include "os/socket.h"
 
@@ -12,6 +13,7 @@ enum {
 	 */
 	DISCARDED_BODY_BYTES = 8 * MIB,
 	STREAM_BLOCK_BYTES = 64 * KIB,
+	WARN_OF_PROXY_EVERY_MS = 10 * 60 * 1000,
 };
 
 static struct direct_request *request_of(const struct exchange *exchange)
@@ -21,7 +23,11 @@ static struct direct_request *request_of(const struct exchange *exchange)
 
 static const char *find_header(const struct exchange *exchange, const char *name)
 {
-	return MHD_lookup_connection_value(request_of(exchange)->mhd, MHD_HEADER_KIND, name);
+	const struct direct_request *request = request_of(exchange);
+
+	if (*request->forwarding.host && slice_is_any_case(SLICE("Host"), name))
+		return request->forwarding.host;
+	return MHD_lookup_connection_value(request->mhd, MHD_HEADER_KIND, name);
 }
 
 static const char *find_cookie(const struct exchange *exchange, const char *name)
@@ -65,6 +71,52 @@ int direct_request_fd(struct MHD_Connection *mhd)
 	return MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
+static enum MHD_Result add_forwarding_header(void *headers, enum MHD_ValueKind kind,
+					     const char *name, const char *value)
+{
+	(void)kind;
+	forwarding_headers_add(headers, slice_of(name), slice_of(value));
+	return MHD_YES;
+}
+
+static void warn_of_untrusted_proxy(const struct exchange *exchange)
+{
+	struct http_transport *transport = exchange->server->transport;
+	int64_t now_ms = clock_steady_ms();
+
+	if (now_ms < transport->quiet_until_ms)
+		return;
+	transport->quiet_until_ms = now_ms + WARN_OF_PROXY_EVERY_MS;
+	log_event(exchange->op.admin->log, LOG_WARNING,
+		  "Ignoring the forwarding headers from %.*s, so all of its clients count as one "
+		  "address; if it is your proxy, add it to http.trusted_proxies.",
+		  SLICE_ARGS(socket_name_host(exchange->caller.peer.text)));
+}
+
+/* Makes a trusted proxy's client the caller. A proxy's connection carries many clients' requests.
+ */
+static void apply_forwarding(struct direct_request *request, const struct sockaddr *peer)
+{
+	struct exchange *exchange = &request->exchange;
+	struct forwarding *forwarding = &request->forwarding;
+	struct ip_address address = ip_address_from_socket(peer);
+	struct forwarding_headers headers = {0};
+
+	MHD_get_connection_values(request->mhd, MHD_HEADER_KIND, add_forwarding_header, &headers);
+	forwarding_resolve(forwarding, exchange->op.admin->settings, &address,
+			   slice_of(exchange_header(exchange, "Host")), &headers);
+	forwarding_headers_free(&headers);
+	if (forwarding_is_untrusted(forwarding))
+		warn_of_untrusted_proxy(exchange);
+	if (!forwarding->proxy_count)
+		return;
+	exchange->caller.peer = ip_address_name(&forwarding->client);
+	/* The certificate is the proxy's, and must not log its clients in. */
+	exchange->caller.certificate = NULL;
+	if (forwarding->scheme != SCHEME_NOT_FORWARDED)
+		exchange->caller.is_secure = forwarding->scheme == SCHEME_HTTPS;
+}
+
 static struct direct_request *create(struct http_server *server, struct MHD_Connection *mhd,
 				     const char *path)
 {
@@ -81,9 +133,12 @@ static struct direct_request *create(struct http_server *server, struct MHD_Conn
 	exchange->caller = (struct exchange_caller){
 		.peer = socket_name_of(peer),
 		.certificate = request->connection->certificate,
+		.forwarding = &request->forwarding,
 		.is_local = peer->sa_family == AF_UNIX,
 		.is_secure = request->connection->secure,
 	};
+	if (!exchange->caller.is_local)
+		apply_forwarding(request, peer);
 	return request;
 }
 
@@ -162,6 +217,20 @@ static struct MHD_Response *take_response_body(struct exchange *exchange)
 	return MHD_create_response_from_buffer(body.length, body.data, MHD_RESPMEM_MUST_FREE);
 }
 
+/* A handler, on whichever node, gives a Location as one of the broker's own paths. */
+static void add_response_header(const struct exchange *exchange, struct MHD_Response *response,
+				const char *name, const char *value)
+{
+	struct buffer location = {0};
+
+	if (strcmp(name, "Location") == 0 && value[0] == '/') {
+		public_path_add_reference(&location, exchange, value);
+		value = buffer_string(&location);
+	}
+	MHD_add_response_header(response, name, value);
+	buffer_free(&location);
+}
+
 static enum MHD_Result send_response(struct direct_request *request)
 {
 	struct exchange *exchange = &request->exchange;
@@ -172,7 +241,7 @@ static enum MHD_Result send_response(struct direct_request *request)
 	struct slice headers = buffer_slice(&exchange->response.headers);
 
 	for (const char *name, *value; header_list_next(&headers, &name, &value);)
-		MHD_add_response_header(response, name, value);
+		add_response_header(exchange, response, name, value);
 
 	enum MHD_Result queued =
 		MHD_queue_response(request->mhd, exchange->response.status, response);
@@ -238,6 +307,9 @@ static void admit(struct direct_request *request, const char *method)
 	struct exchange *exchange = &request->exchange;
 	struct buffer allowed = {0};
 
+	public_path_strip_base(exchange);
+	if (exchange_has_response(exchange))
+		return;
 	MHD_get_connection_values(request->mhd, MHD_GET_ARGUMENT_KIND, add_parameter, exchange);
 	if (exchange->fault.code == STATUS_OK)
 		route_match(exchange, method, &allowed, &exchange->fault);

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "http/server/exchange.h"
+#include "http/server/forwarding.h"
 
 struct http_transport {
 	struct MHD_Daemon *daemon;
@@ -16,6 +17,7 @@ struct http_transport {
 	struct http_connections connections;
 	struct list suspended;            /* of direct requests */
 	struct timeout_list disconnected; /* the suspended requests whose clients have closed */
+	int64_t quiet_until_ms;           /* no untrusted proxy is logged before this */
 };
 
 enum request_stage {
@@ -28,6 +30,7 @@ struct direct_request {
 	struct exchange exchange;
 	struct MHD_Connection *mhd;
 	struct http_connection *connection;
+	struct forwarding forwarding;
 	enum request_stage stage;
 	size_t body_bytes;    /* received so far, including any that were discarded */
 	size_t counted_bytes; /* in the memory budget, until the request ends */
