@@ -38,6 +38,9 @@ export class UnansweredChange extends Problem {
  */
 export const sessionEvents = new EventTarget();
 
+/** The path under which a proxy shows the broker, such as "/mq". It is empty at the root. */
+export const BASE_PATH = location.pathname.replace(/\/[^/]*$/, "").replace(/^\/+/, "/");
+
 const CONSOLE_HEADER = "X-Penstock-Console";
 export const KEY_HEADER = "Idempotency-Key";
 
@@ -67,15 +70,15 @@ export function withQuery(path, query) {
 }
 
 /**
- * Encodes a name as a path segment. Browsers remove the segments "." and "..", so those two names
- * are sent as query parameters.
+ * Encodes a name as a path segment. Browsers remove the segments "." and "..", and some proxies
+ * decode a path, so a name that either would change is sent as a query parameter.
  * @param {string} name
  * @param {Query} query gets `parameter` if the name needs it
  * @param {string} parameter
  * @returns {string}
  */
 function pathPart(name, query, parameter) {
-	if (name !== "." && name !== "..") return encodeURIComponent(name);
+	if (!/^\.\.?$|[/\\%?#; ]/.test(name)) return encodeURIComponent(name);
 	query[parameter] = name;
 	return "_";
 }
@@ -114,7 +117,7 @@ export function resourcePath({ type, name }, rest = "") {
  * @returns {string}
  */
 export function urlOf(path) {
-	return path.startsWith("/") ? path : `/api/v1/${path}`;
+	return BASE_PATH + (path.startsWith("/") ? path : `/api/v1/${path}`);
 }
 
 /**

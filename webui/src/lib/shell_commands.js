@@ -1,6 +1,6 @@
 /** Renders an action as a curl line or a `penstock` command, quoted for a POSIX shell. */
 
-import { urlOf } from "./api.js";
+import { BASE_PATH, urlOf } from "./api.js";
 
 /**
  * @param {string} word
@@ -49,11 +49,15 @@ export function asCurl({ method, path, body, password, file, output }, user) {
 }
 
 /**
+ * Under a proxy's path, the command gets that URL, unless it needs no broker.
  * @param {Action} action
  * @returns {string}
  */
 export function asCommand({ command, operands = [], options = {}, output }) {
-	const flags = Object.entries(options).flatMap(([name, values]) =>
+	const url = BASE_PATH && command !== "definitions convert" ? location.origin + BASE_PATH : null;
+	/** @type {Action["options"]} */
+	const all = { ...options, url };
+	const flags = Object.entries(all).flatMap(([name, values]) =>
 		[values].flat().flatMap((value) => {
 			const flag = `--${name.replaceAll("_", "-")}`;
 			if (value === undefined || value === null || value === false) return [];
