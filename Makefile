@@ -238,6 +238,14 @@ build/slapd/.unpacked:
 	@cd $(@D) && apt-get download -qq slapd && dpkg-deb -x ./*.deb . && rm ./*.deb
 	@touch $@
 
+# And for these. The libraries are those of HAProxy's that a machine may lack.
+build/proxies/.unpacked:
+	@mkdir -p $(@D)
+	@cd $(@D) && apt-get download -qq nginx libnginx-mod-stream haproxy \
+		$$(apt-cache depends --recurse --important haproxy | grep -E '^lib(lua|opentracing|jemalloc)') && \
+		for package in ./*.deb; do dpkg-deb -x "$$package" . || exit; done && rm ./*.deb
+	@touch $@
+
 # Debian 12 has PostgreSQL 15, and some settings that can end a session came with 17.
 build/postgresql/.installed:
 	@command -v micromamba >/dev/null || { \
@@ -271,6 +279,7 @@ test:
 	@packaging/dependencies install build test jms fuzz deb appliance
 	@$(MAKE) build/penstock build/sanitized/penstock build/sanitized/unit-tests \
 		tests/node_modules/.installed build/venv/.installed build/promtool \
+		build/proxies/.unpacked \
 		build/slapd/.unpacked build/postgresql/.installed $(JMS_SUITES) $(HARNESSES) $(CLIENT_PROGRAMS)
 	@PYTHON=$(PYTHON) tests/run all
 

@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "cli/http_client.h"
 #include "cli/print.h"
+#include "format/keywords.h"
 
 enum {
 	DEFAULT_SILENCE_SECONDS = 60,
@@ -36,11 +37,16 @@ void rest_path_value(struct rest *rest, const char *value)
 
 struct rest rest_on_member(const struct arguments *arguments, const char *collection)
 {
+	static const char *const with_ids[] = {"connections",  "jobs",  "schedules", "tokens",
+					       "transactions", "trash", NULL};
 	struct rest rest = {.arguments = arguments};
 
 	rest_path(&rest, collection);
 	rest_path(&rest, "/");
-	rest_path_value(&rest, arguments->operands.items[0]);
+	if (keywords_find(with_ids, slice_of(collection)) >= 0)
+		rest_path_value(&rest, arguments->operands.items[0]);
+	else
+		rest_path_name(&rest, "name", arguments->operands.items[0]);
 	return rest;
 }
 
@@ -50,23 +56,23 @@ void rest_parameter(struct rest *rest, const char *name, const char *value)
 	add_escaped(&rest->query, value);
 }
 
-/* A proxy would remove "." and ".." from the path, so such a name goes in a parameter. */
-static void add_name(struct rest *rest, const char *parameter, const char *name)
+void rest_path_name(struct rest *rest, const char *parameter, const char *name)
 {
-	bool dots = strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
+	bool is_fragile =
+		strcmp(name, ".") == 0 || strcmp(name, "..") == 0 || strpbrk(name, "/\\%?#; ");
 
-	rest_path_value(rest, dots ? "_" : name);
-	if (dots)
+	rest_path_value(rest, is_fragile ? "_" : name);
+	if (is_fragile)
 		rest_parameter(rest, parameter, name);
 }
 
 void rest_path_destination(struct rest *rest, bool topic, const char *subscription)
 {
 	rest_path(rest, topic || subscription ? "topics/" : "queues/");
-	add_name(rest, "name", rest->arguments->operands.items[0]);
+	rest_path_name(rest, "name", rest->arguments->operands.items[0]);
 	if (subscription) {
 		rest_path(rest, "/subscriptions/");
-		add_name(rest, "subscription", subscription);
+		rest_path_name(rest, "subscription", subscription);
 	}
 }
 

@@ -66,6 +66,9 @@ struct rest rest_on_member(const struct arguments *arguments, const char *collec
 void rest_path(struct rest *rest, const char *literal);
 void rest_path_value(struct rest *rest, const char *value);
 
+/* A name that would not survive a proxy that decodes or normalises paths goes in `parameter`. */
+void rest_path_name(struct rest *rest, const char *parameter, const char *name);
+
 /*
  * Appends the path of the queue or topic that the first operand names, and of its `subscription`
  * unless that is NULL.

@@ -6,11 +6,13 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "format/base_path.h"
 #include "format/endpoint.h"
 #include "format/keywords.h"
 #include "format/postgres_url.h"
 #include "format/quantity.h"
 #include "format/url.h"
+#include "os/ip_address.h"
 
 static bool is_text(const struct setting *setting)
 {
@@ -297,8 +299,12 @@ static bool read_text(const struct setting *setting, struct slice text, char **f
 		      struct status *status)
 {
 	static bool (*const checks[])(struct slice, struct status *) = {
-		[SETTING_ENDPOINTS] = check_endpoints, [SETTING_ENDPOINT] = check_endpoint,
-		[SETTING_STORE] = check_store,         [SETTING_HOSTS] = check_hosts,
+		[SETTING_ENDPOINTS] = check_endpoints,
+		[SETTING_ENDPOINT] = check_endpoint,
+		[SETTING_STORE] = check_store,
+		[SETTING_HOSTS] = check_hosts,
+		[SETTING_IP_RANGES] = ip_ranges_check,
+		[SETTING_BASE_PATH] = base_path_check_setting,
 		[SETTING_SOURCES] = check_sources,
 	};
 

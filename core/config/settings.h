@@ -24,6 +24,13 @@ enum log_format {
 	LOG_AS_JSON,
 };
 
+/* The values of http.proxy_headers. */
+enum proxy_headers {
+	PROXY_HEADERS_AUTO,
+	PROXY_HEADERS_X_FORWARDED,
+	PROXY_HEADERS_FORWARDED,
+};
+
 /* The values of amqp.scram. */
 enum scram_offer {
 	OFFER_AUTO,
@@ -56,6 +63,9 @@ struct settings {
 	char *listen_http;
 	char *listen_messaging_tls;
 	char *listen_https;
+	char *http_base_path;
+	char *http_trusted_proxies;
+	int64_t http_proxy_headers;
 	char *tls_certificate;
 	char *tls_key;
 	char *tls_client_ca;
@@ -128,6 +138,8 @@ enum setting_type {
 	SETTING_ENDPOINT,
 	SETTING_STORE, /* a store's URL, which is shown without its password */
 	SETTING_HOSTS,
+	SETTING_IP_RANGES,
+	SETTING_BASE_PATH,
 	SETTING_GROUPS,
 	SETTING_SOURCES, /* this type and those above it are held as strings */
 	SETTING_BOOLEAN,

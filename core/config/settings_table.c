@@ -10,6 +10,7 @@ const char *const auth_source_names[] = {"local", "ldap", "pam", NULL};
 const char *const setting_source_names[] = {"default", "file",   "environment",
 					    "option",  "stored", NULL};
 static const char *const log_format_names[] = {"text", "json", NULL};
+static const char *const proxy_header_names[] = {"auto", "x-forwarded", "forwarded", NULL};
 static const char *const offer_names[] = {"auto", "always", "never", NULL};
 
 #define AT(field) offsetof(struct settings, field)
@@ -28,6 +29,18 @@ const struct setting setting_table[] = {
 	{"listen.https", AT(listen_https), "",
 	 .help = "Addresses for the console and REST over TLS, such as 0.0.0.0:9743.",
 	 .type = SETTING_ENDPOINTS},
+	{"http.base_path", AT(http_base_path), "",
+	 .help = "A path, such as /mq, under which the console and REST are also served, for a "
+		 "proxy that passes it on.",
+	 .live = true, .type = SETTING_BASE_PATH},
+	{"http.trusted_proxies", AT(http_trusted_proxies), "",
+	 .help = "Addresses and ranges, such as 10.0.0.0/24, whose forwarding headers and PROXY "
+		 "protocol are believed, with commas between.",
+	 .live = true, .type = SETTING_IP_RANGES},
+	{"http.proxy_headers", AT(http_proxy_headers), "auto",
+	 .help = "The headers that trusted proxies write. `auto` reads Forwarded only if a request "
+		 "has no X-Forwarded-For.",
+	 .choices = proxy_header_names, .live = true, .type = SETTING_CHOICE},
 	{"tls.certificate", AT(tls_certificate), "",
 	 .help = "A PEM file with the broker's certificate and its chain. If empty, the broker "
 		 "makes and renews its own.",

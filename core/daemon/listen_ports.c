@@ -52,6 +52,14 @@ static void accept_https(void *context, struct socket_stream stream,
 			(struct acceptor){.accept = accept_http, .context = ports});
 }
 
+static void accept_client(void *context, struct socket_stream stream,
+			  const struct peer_address *peer)
+{
+	const struct port_acceptor *acceptor = context;
+
+	proxy_protocol_accept(acceptor->proxy_protocol, stream.fd, peer, acceptor->next);
+}
+
 static void accept_node(void *context, struct socket_stream stream, const struct peer_address *peer)
 {
 	struct listen_ports *ports = context;
@@ -89,16 +97,19 @@ bool listen_ports_bind(struct listen_ports *ports, struct event_base *events, st
 
 	*ports = (struct listen_ports){
 		.admin = admin,
+		.proxy_protocol = proxy_protocol_create(events, admin->log, settings),
 		.handshakes = handshakes_create(events, admin->log, settings->limits_login_ms),
 		.relays = tls_relays_create(events)};
 	for (enum listener_kind port = 0; port < LISTENER_KIND_COUNT; port++) {
 		bool is_http = port == LISTENER_HTTP || port == LISTENER_HTTPS;
 
-		ports->listeners[port] = listeners_create(
-			&(struct listeners_spec){.events = events,
-						 .log = admin->log,
-						 .peers = is_http ? PEER_OPERATOR : PEER_CLIENT,
-						 .acceptor = kinds[port].acceptor});
+		ports->acceptors[port] = (struct port_acceptor){
+			.proxy_protocol = ports->proxy_protocol, .next = kinds[port].acceptor};
+		ports->listeners[port] = listeners_create(&(struct listeners_spec){
+			.events = events,
+			.log = admin->log,
+			.peers = is_http ? PEER_OPERATOR : PEER_CLIENT,
+			.acceptor = {accept_client, &ports->acceptors[port]}});
 		if (!listeners_bind(ports->listeners[port], kinds[port].addresses,
 				    kinds[port].setting, status))
 			return false;
@@ -135,6 +146,7 @@ void listen_ports_free(struct listen_ports *ports)
 	for (enum listener_kind port = 0; port < LISTENER_KIND_COUNT; port++)
 		listeners_free(ports->listeners[port]);
 	listeners_free(ports->link);
+	proxy_protocol_free(ports->proxy_protocol);
 	handshakes_free(ports->handshakes);
 	SSL_CTX_free(ports->link_tls);
 	tls_relays_free(ports->relays);

@@ -7,12 +7,21 @@
 #include "admin/state/admin.h"
 #include "http/service.h"
 #include "net/messaging.h"
+#include "net/proxy_protocol.h"
+
+/* What takes a client port's connections, after any PROXY header. */
+struct port_acceptor {
+	struct proxy_protocol *proxy_protocol;
+	struct acceptor next;
+};
 
 struct listen_ports {
 	struct admin *admin;
 	struct listeners *listeners[LISTENER_KIND_COUNT];
+	struct port_acceptor acceptors[LISTENER_KIND_COUNT];
 	struct listeners *link; /* for links from the other nodes of the cluster */
 	const char *link_address;
+	struct proxy_protocol *proxy_protocol;
 	struct handshakes *handshakes;
 	struct tls_relays *relays;
 

@@ -181,6 +181,7 @@ void loop_turn(struct daemon *daemon)
 	housekeeping_run(&daemon->housekeeping);
 	if (auth_run(daemon->admin.auth))
 		sessions_recheck_rights(daemon->broker);
+	proxy_protocol_run(daemon->ports.proxy_protocol);
 	handshakes_run(daemon->ports.handshakes);
 	connector_run(daemon->admin.connector);
 	messaging_receive(daemon->messaging);

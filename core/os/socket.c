@@ -24,7 +24,8 @@ struct slice socket_name_host(const char *name)
 {
 	const char *port = strrchr(name, ':');
 
-	return (struct slice){name, port ? (size_t)(port - name) : strlen(name)};
+	return (struct slice){name,
+			      port && !strchr(port, ']') ? (size_t)(port - name) : strlen(name)};
 }
 
 bool socket_peer_has_closed(int fd)

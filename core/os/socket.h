@@ -14,7 +14,7 @@ struct socket_name {
 
 struct socket_name socket_name_of(const struct sockaddr *address);
 
-/* The text of a socket_name without its port. */
+/* The text of a socket_name without its port, if it has one. */
 struct slice socket_name_host(const char *name);
 
 /* Whether the peer has closed or reset the connection, even if input is still unread. */

@@ -3,6 +3,7 @@
 #include "http/api/parameters.h"
 #include "http/api/resources.h"
 #include "http/json/output.h"
+#include "http/server/public_path.h"
 
 #include <ctype.h>
 
@@ -313,25 +314,38 @@ static json_t *paths_json(void)
 	return paths;
 }
 
+static json_t *servers_json(const struct exchange *exchange)
+{
+	struct buffer root = {0};
+
+	public_path_add_reference(&root, exchange, "");
+
+	json_t *servers = json_pack("[{s:s}]", "url", root.length ? buffer_string(&root) : "/");
+
+	buffer_free(&root);
+	return servers;
+}
+
 static void show_openapi(struct exchange *exchange)
 {
-	static const char about[] = "Names in a path are percent-encoded. One that a client would "
-				    "fold out of the path, such as `..`, goes in the parameter "
-				    "`name` or `subscription`, with `_` in its place.";
+	static const char about[] =
+		"Names in a path are percent-encoded. One that a client or a "
+		"proxy would change, such as `..` or `a/b`, goes in the parameter "
+		"`name` or `subscription`, with `_` in its place.";
 	json_t *refusal = json_pack(
 		"{s:s, s:o}", "description", "Refused. The detail names the remedy.", "content",
 		content_json("application/problem+json", type_json(SLICE("Problem"))));
 	json_t *logins = json_pack("{s:{s:s, s:s}, s:{s:s, s:s}}", "basic", "type", "http",
 				   "scheme", "basic", "bearer", "type", "http", "scheme", "bearer");
 
-	reply_json(
-		exchange, MHD_HTTP_OK,
-		json_pack(
-			"{s:s, s:{s:s, s:s, s:s}, s:[{s:[]}, {s:[]}], s:o, s:{s:o, s:{s:o}, s:o}}",
-			"openapi", "3.1.0", "info", "title", "Penstock", "version",
-			PENSTOCK_VERSION, "description", about, "security", "basic", "bearer",
-			"paths", paths_json(), "components", "schemas", shapes_json(), "responses",
-			"Refusal", refusal, "securitySchemes", logins));
+	reply_json(exchange, MHD_HTTP_OK,
+		   json_pack("{s:s, s:{s:s, s:s, s:s}, s:o, s:[{s:[]}, {s:[]}], s:o, s:{s:o, "
+			     "s:{s:o}, s:o}}",
+			     "openapi", "3.1.0", "info", "title", "Penstock", "version",
+			     PENSTOCK_VERSION, "description", about, "servers",
+			     servers_json(exchange), "security", "basic", "bearer", "paths",
+			     paths_json(), "components", "schemas", shapes_json(), "responses",
+			     "Refusal", refusal, "securitySchemes", logins));
 }
 
 static const struct http_route routes[] = {

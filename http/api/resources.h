@@ -36,6 +36,7 @@ extern const struct http_resource metrics_resource;
 extern const struct http_resource nodes_resource;
 extern const struct http_resource openapi_resource;
 extern const struct http_resource policies_resource;
+extern const struct http_resource request_resource;
 extern const struct http_resource schedules_resource;
 extern const struct http_resource searches_resource;
 extern const struct http_resource settings_resource;

@@ -9,6 +9,8 @@
 #include "format/base64.h"
 #include "format/keywords.h"
 #include "format/url.h"
+#include "http/server/forwarding.h"
+#include "http/server/public_path.h"
 
 struct cookie_name {
 	char text[48];
@@ -40,8 +42,9 @@ void authentication_set_cookie(struct exchange *exchange, const char *value, int
 {
 	struct buffer cookie = {0};
 
-	buffer_printf(&cookie, "%s=%s; Max-Age=%d; Path=/api; HttpOnly; SameSite=Strict%s",
-		      cookie_name(exchange).text, value, seconds,
+	buffer_printf(&cookie, "%s=%s; Max-Age=%d", cookie_name(exchange).text, value, seconds);
+	public_path_add_cookie_scope(&cookie, exchange);
+	buffer_printf(&cookie, "; HttpOnly; SameSite=Strict%s",
 		      exchange->caller.is_secure ? "; Secure" : "");
 	reply_header(exchange, "Set-Cookie", buffer_string(&cookie));
 	buffer_free(&cookie);
@@ -83,6 +86,10 @@ static bool is_own_host(const struct exchange *exchange)
 	struct slice names = slice_of(admin->settings->node_aliases);
 	struct slice host = host_of(exchange);
 
+	/* The browser has checked the proxy's certificate, which no other site's name passes. */
+	if (exchange->caller.forwarding->scheme == SCHEME_HTTPS &&
+	    !slice_fits(slice_of(exchange_header(exchange, "Origin")), SLICE("http:*")))
+		return true;
 	for (struct slice name; keywords_next(&names, &name);) {
 		struct slice rest = host;
 		struct slice label;
@@ -257,6 +264,18 @@ static void refuse_host(struct exchange *exchange)
 	reply_refusal(exchange, &refusal);
 }
 
+static void refuse_untrusted_proxy(struct exchange *exchange)
+{
+	struct status refusal;
+
+	status_set(&refusal, STATUS_FORBIDDEN,
+		   "The request comes from a page at an address that the broker does not know, "
+		   "through a proxy that it does not trust; if %.*s is your proxy, add it to the "
+		   "setting http.trusted_proxies.",
+		   SLICE_ARGS(socket_name_host(exchange->caller.peer.text)));
+	reply_refusal(exchange, &refusal);
+}
+
 void authentication_begin(struct exchange *exchange)
 {
 	struct slice basic = credentials(exchange, "Basic");
@@ -265,7 +284,11 @@ void authentication_begin(struct exchange *exchange)
 
 	exchange->caller.login.done = on_login;
 	exchange->caller.used_password = !exchange->caller.is_local && basic.data;
-	if (may_be_page && is_from_another_site(exchange))
+	if (may_be_page && forwarding_is_untrusted(exchange->caller.forwarding) &&
+	    (is_from_another_site(exchange) ||
+	     (is_from_browser(exchange) && !is_own_host(exchange))))
+		refuse_untrusted_proxy(exchange);
+	else if (may_be_page && is_from_another_site(exchange))
 		refuse(exchange, STATUS_FORBIDDEN,
 		       "The request comes from another site's page; use the console, or a client "
 		       "that is not a browser.");

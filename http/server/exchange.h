@@ -33,6 +33,7 @@ struct exchange_ops {
 struct exchange_caller {
 	struct socket_name peer;
 	const struct client_certificate *certificate; /* or NULL */
+	const struct forwarding *forwarding;          /* NULL in a request from another node */
 	bool is_local;                                /* the request came by the Unix socket */
 	bool is_secure;                               /* the request came by TLS */
 	bool has_bearer;          /* it was authenticated by a login session or an API token */
@@ -46,7 +47,8 @@ struct exchange_target {
 	const char *path;     /* still percent-encoded; NULL in a forwarded request */
 	struct queue_ref ref; /* {name} and {subscription}; NULL data where the path has none */
 	uint64_t id;
-	struct buffer name; /* storage for `ref`, as is the next */
+	struct slice base_path; /* what came before `path`; see public_path.h */
+	struct buffer name;     /* storage for `ref`, as is the next */
 	struct buffer subscription;
 };
 
@@ -144,7 +146,7 @@ bool exchange_response_is_ready(const struct exchange *exchange);
 
 /* For handlers. */
 
-/* NULL if the request has no such header. */
+/* NULL if the request has no such header. Behind a trusted proxy, Host is what the client used. */
 const char *exchange_header(const struct exchange *exchange, const char *name);
 
 /* The console marks its requests with a header, which a page on another site cannot add. */

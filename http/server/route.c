@@ -80,8 +80,8 @@ static bool matches(const struct http_route *route, struct slice path,
 }
 
 /*
- * Browsers and proxies remove "." and ".." from a path, so a client may write "_" there and give
- * the real name in a parameter.
+ * Browsers and proxies remove "." and ".." from a path, and some proxies decode it. So a client may
+ * write "_" there and give the real name in a parameter.
  */
 static bool decode_part(struct exchange *exchange, struct slice raw, const char *parameter,
 			struct buffer *out, struct slice *decoded, struct status *status)
@@ -185,7 +185,8 @@ bool route_match(struct exchange *exchange, const char *method, struct buffer *a
 	}
 	return status_fail(
 		status, STATUS_NOT_FOUND,
-		"There is no route %.*s; check the path, and write a slash in a name as %%2F.",
+		"There is no route %.*s; check the path, and write a slash in a name as %%2F. "
+		"Behind a proxy, check http.base_path, and write such a name as _ with ?name=NAME.",
 		SLICE_ARGS(shown));
 }
 

@@ -52,6 +52,7 @@ export const UNSHOWN_PATHS = [
 	"core/broker/runtime/log_throttle",
 	"core/format/postgres_url",
 	"core/os/local_socket",
+	"core/os/proxy_header",
 	"core/os/worker",
 	"store/common/report",
 	"store/common/row_check",
@@ -79,6 +80,7 @@ export const UNSHOWN_PREFIXES = [
 	...["serve --", "store check", "store restore", "pattern type", "name type", "name url"],
 	...[" null", "detail", " AND ", "policy %s", "attachment;", "<script", "default-src", '{"within'],
 	"REPLACE INTO",
+	...["; HttpOnly", "; Path="],
 	...["%s=%s; Max-Age", "; Secure", "Penstock authority", "not the password", ":integer/sum"],
 	// Text for the log, the command line and the reference.
 	...["other destinations", "%d min", "%d days", "a login", ", where granted", " on it", " on all"],

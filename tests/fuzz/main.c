@@ -23,10 +23,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const char *const names[] = {"stomp",  "openwire", "selector", "stored",
 					    "import", "request",  "amqp",     "websocket",
-					    "bridge", "library",  NULL};
+					    "bridge", "library",  "proxy",    NULL};
 	static fuzz_target *const targets[] = {
-		fuzz_stomp,   fuzz_openwire, fuzz_selector,  fuzz_stored, fuzz_import,
-		fuzz_request, fuzz_amqp,     fuzz_websocket, fuzz_bridge, fuzz_library};
+		fuzz_stomp, fuzz_openwire,  fuzz_selector, fuzz_stored,  fuzz_import, fuzz_request,
+		fuzz_amqp,  fuzz_websocket, fuzz_bridge,   fuzz_library, fuzz_proxy};
 	struct status status;
 	int index;
 

@@ -288,6 +288,20 @@ def request(broker):
         yield bytes([index, 0]) + f"{query}\n{json.dumps(body)}".encode()
 
 
+def proxy(_):
+    yield b"PROXY TCP4 192.0.2.1 192.0.2.2 4711 61616\r\nCONNECT\n"
+    yield b"PROXY TCP6 2001:db8::1 ::ffff:192.0.2.2 4711 61616\r\n"
+    yield b"PROXY UNKNOWN\r\n"
+    for rest in b"\x20\0\0\0", b"\x21\x11\0\x0f" + bytes(15), b"\x21\x21\0\x24" + bytes(36):
+        yield b"\r\n\r\n\0\r\nQUIT\n" + rest
+    yield b'Forwarded: for="[2001:db8::1]:1";proto=https;host="a\\":1", for=10.0.0.2;host=b:80'
+    yield (
+        b"X-Forwarded-For: 192.0.2.9:1, fd00::1\nX-Forwarded-Proto: https\n"
+        b"X-Forwarded-Host: [::1]\nX-Forwarded-Port: 8443\nX-Forwarded-Prefix: /a/b/"
+    )
+    yield b"10.0.0.0/8, [::1] ::ffff:10.0.0.0/104 none"
+
+
 SEEDS = {
     "stomp": stomp,
     "openwire": openwire,
@@ -295,6 +309,7 @@ SEEDS = {
     "stored": stored,
     "import": imports,
     "request": request,
+    "proxy": proxy,
     "amqp": amqp_client,
     "websocket": websocket_client,
     "bridge": bridge,

@@ -172,7 +172,7 @@ export function Shell() {
 	return html`
 		<header class="app-header">
 			<a class="brand" href="#/">
-				<img src="/icon.svg" alt="" width="26" height="26" />
+				<img src="icon.svg" alt="" width="26" height="26" />
 				Penstock
 			</a>
 			<span class="muted node-name">${broker?.name}</span>

@@ -17,6 +17,7 @@ ROUTES = {
     "anyone": ["GET /healthz", "GET /readyz"],
     "app viewer operator admin": [
         "GET certificates/authority",
+        "GET request",
         "GET (openapi.json|attributes|factories|factories/x|factories/x/jndi.properties)",
         "(GET|POST|DELETE) session",
         "POST session/password",

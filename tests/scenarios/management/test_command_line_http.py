@@ -69,14 +69,14 @@ def test_a_redirect_is_not_followed(tmp_path):
     assert "check the URL" in result.stderr
 
 
-def test_the_path_is_sent_as_it_is_under_the_base_path(tmp_path):
+def test_a_name_cannot_lead_out_of_its_route_under_the_base_path(tmp_path):
     with server_answering(EMPTY_OBJECT) as (url, head):
         result = penstock(
             tmp_path, "user", "delete", "..", "--url", f"{url}/mq/", PENSTOCK_TOKEN="a\r\nB: c"
         )
 
     assert result.returncode == 0
-    assert head[0] == "DELETE /mq/api/v1/users/.. HTTP/1.1"
+    assert head[0] == "DELETE /mq/api/v1/users/_?name=.. HTTP/1.1"
     assert "Authorization: Bearer a" in head
     assert not [line for line in head if line.startswith(("B:", "Expect:"))]
 

@@ -3,7 +3,7 @@
  */
 
 import { useEffect, useState } from "preact/hooks";
-import { call, logIn, sessionEvents } from "./api.js";
+import { BASE_PATH, call, logIn, sessionEvents } from "./api.js";
 import { listen } from "./events.js";
 import { refresh } from "./hooks.js";
 
@@ -15,7 +15,7 @@ import { refresh } from "./hooks.js";
 /** How often the session is polled. No event tells every user that their role has changed. */
 const CHECK_MS = 5000;
 
-const otherTabs = new BroadcastChannel("penstock-session");
+const otherTabs = new BroadcastChannel(`penstock-session${BASE_PATH}`);
 
 /** @type {Login | null} */
 let login = null;

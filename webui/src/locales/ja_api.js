@@ -201,6 +201,12 @@ export const JAPANESE_HELP = {
 	"tls.client_ca":
 		"認証局の PEM ファイル。その証明書を持つクライアントは、コモンネームのユーザーとしてログインします。",
 	"tls.require_client_certificate": "その証明書を持たない TLS クライアントを拒否します。",
+	"http.base_path":
+		"コンソールと REST を追加で提供するパス (例: /mq)。パスをそのまま渡すプロキシ向けです。",
+	"http.trusted_proxies":
+		"転送ヘッダーと PROXY プロトコルを信頼するアドレスと範囲 (例: 10.0.0.0/24、カンマ区切り)。",
+	"http.proxy_headers":
+		"信頼するプロキシが書くヘッダー。auto では、X-Forwarded-For がない要求に限り Forwarded を読みます。",
 	"node.aliases":
 		"クライアントがこのブローカーに使う別名とアドレス (カンマ区切り)。コンソールが受け付け、自動作成の証明書にも入ります。",
 	"auth.source": "パスワードの確認方法。local、ldap、pam、またはカンマ区切りで順に複数。",

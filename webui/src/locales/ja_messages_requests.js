@@ -45,8 +45,8 @@ export const REQUEST_MESSAGES = {
 		"処理中のノードが停止したため、実行されたかどうか分かりません。結果を確認するか、同じ Idempotency-Key で繰り返してください。",
 	"There is no connection {1}; it may have closed.":
 		"接続 {1} はありません。切断された可能性があります。",
-	"There is nothing at {1}; the console is at /, and the API under /api/v1.":
-		"{1} には何もありません。コンソールは /、API は /api/v1 の下にあります。",
+	"There is nothing at {1}; the console is at /, and the API under /api/v1. If a proxy passes on a longer path, set http.base_path.":
+		"{1} には何もありません。コンソールは /、API は /api/v1 の下にあります。プロキシがより長いパスを渡す場合は、http.base_path を設定してください。",
 	"{1} is missing; add it.": "{1} がありません。追加してください。",
 	"It must be an object, such as {\"name\": \"orders\"}.":
 		"{\"name\": \"orders\"} のようなオブジェクトにしてください。",
@@ -88,6 +88,14 @@ export const REQUEST_MESSAGES = {
 		"Cookie だけでは変更できません。コンソール、Basic 認証、または Bearer 認証を使ってください。",
 	"The broker does not know itself by the name \"{1}\"; use its address, or add the name to the setting node.aliases.":
 		"\"{1}\" はこのブローカーの名前として登録されていません。アドレスで接続するか、設定 node.aliases に名前を追加してください。",
+	"The request comes from a page at an address that the broker does not know, through a proxy that it does not trust; if {1} is your proxy, add it to the setting http.trusted_proxies.":
+		"ブローカーが知らないアドレスのページから、信頼していないプロキシを経由して届いた要求です。{1} がお使いのプロキシであれば、設定 http.trusted_proxies に追加してください。",
+	"\"{1}\" is no base path; write it like /mq, with at most {2} letters, digits and characters of -._~/.":
+		"\"{1}\" はベースパスとして使えません。/mq のように、英数字と -._~/ を使って {2} 文字以内で指定してください。",
+	"The API itself is at /api/v1; choose another path, such as /mq.":
+		"/api/v1 は API 自体のパスです。/mq など、別のパスを選んでください。",
+	"\"{1}\" is no IP address or range; write it like 10.0.0.5, 10.0.0.0/24 or ::1, with no name or port.":
+		"\"{1}\" は IP アドレスでも範囲でもありません。ホスト名やポートを付けず、10.0.0.5、10.0.0.0/24、::1 のように指定してください。",
 	"The request comes from another site's page; use the console, or a client that is not a browser.":
 		"ほかのサイトのページからの要求です。コンソールか、ブラウザー以外のクライアントを使ってください。",
 	"This needs a login; send a user and password by Basic, or a token by Bearer.":
@@ -190,8 +198,8 @@ export const REQUEST_MESSAGES = {
 	"Nothing has the id \"{1}\"; use an id as the API gave it.":
 		"ID \"{1}\" に該当するものはありません。API が返した ID を使ってください。",
 	"{1} takes only {2}; use that.": "{1} が受け付けるのは {2} だけです。",
-	"There is no route {1}; check the path, and write a slash in a name as %2F.":
-		"ルート {1} は存在しません。パスを確認し、名前の中のスラッシュは %2F と書いてください。",
+	"There is no route {1}; check the path, and write a slash in a name as %2F. Behind a proxy, check http.base_path, and write such a name as _ with ?name=NAME.":
+		"ルート {1} は存在しません。パスを確認し、名前の中のスラッシュは %2F と書いてください。プロキシ経由の場合は http.base_path を確認し、そのような名前は _ と書いて ?name=NAME で渡してください。",
 	"id is missing; give a message id or a correlation id.":
 		"id がありません。メッセージ ID または相関 ID を指定してください。",
 	"The request's body passes the limit of {1} bytes; send it in several requests.":

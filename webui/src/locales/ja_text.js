@@ -134,7 +134,9 @@ export const JAPANESE_TEXT = {
 	"Gave {messages} the old priority.": "{messages}を元の優先度に戻しました。",
 	"Giving {messages} the old priority.": "{messages}を元の優先度に戻しています。",
 	How: "経緯",
+	Host: "ホスト",
 	"How it left": "キューを出た理由",
+	"How the broker sees you": "ブローカーから見たこの接続",
 	"It expired in {place} at {time}.": "{time} に {place} で期限切れになりました。",
 	"It has {messages} of {name}. This cannot be undone.":
 		"{name} の {messages}が入っています。この操作は元に戻せません。",
@@ -185,6 +187,7 @@ export const JAPANESE_TEXT = {
 	"No message with that id is waiting, or in the trace":
 		"その ID のメッセージは、待機中のものにもトレースにもありません",
 	"No recent departures": "最近出ていったメッセージはありません",
+	None: "なし",
 	"Nothing is retained": "保持メッセージはありません",
 	"Nothing of it is left in the trash.": "ごみ箱にはもう残っていません。",
 	"Oldest first": "古い順",
@@ -193,6 +196,7 @@ export const JAPANESE_TEXT = {
 	"Part of the story is not in the trace.": "経緯の一部はトレースにありません。",
 	"Part of the trace is damaged, so events may be missing.":
 		"トレースの一部が破損しているため、イベントが欠けている可能性があります。",
+	Path: "パス",
 	"Priority changed from {old} to {new}": "優先度を {old} から {new} に変更",
 	"Replaced by a newer message with the same key":
 		"同じキーの新しいメッセージに置き換えられた",
@@ -227,6 +231,7 @@ export const JAPANESE_TEXT = {
 	"Retention is off now.": "保持は現在無効です。",
 	Schedules: "スケジュール",
 	"No schedules": "スケジュールはありません",
+	Scheme: "スキーム",
 	"See it in the trash": "ごみ箱で見る",
 	"See its trace": "トレースを見る",
 	"See the schedules": "スケジュールを見る",
@@ -240,6 +245,8 @@ export const JAPANESE_TEXT = {
 		"ごみ箱に残さず、既にごみ箱にある分と保持メッセージも削除します。",
 	"Skips the trash, for data that must really go.":
 		"ごみ箱に残しません。確実に消す必要があるデータに使います。",
+	"The broker ignores the forwarding headers from {address}, so everyone behind it shares one address in the audit trail and in the limit on wrong passwords. If it is your proxy, add it to http.trusted_proxies.":
+		"ブローカーは {address} からの転送ヘッダーを無視しています。そのため、監査ログとパスワード誤りの制限では、経由する全員が同じアドレスとして扱われます。お使いのプロキシであれば、http.trusted_proxies に追加してください。",
 	"The messages stay retained. The file is JSON Lines, which an import can read.":
 		"メッセージは保持されたままです。ファイルは JSON Lines 形式で、インポートできます。",
 	"The scheduler cannot send {messages} to a paused or full destination.":
@@ -275,6 +282,8 @@ export const JAPANESE_TEXT = {
 	"This cannot be undone.": "この操作は元に戻せません。",
 	"This message left at {time}, and is retained.":
 		"このメッセージは {time} にキューを出て、保持されています。",
+	"This page is at {origin}, which the broker does not know. Have the proxy send X-Forwarded-For, X-Forwarded-Proto and X-Forwarded-Host, and list it in http.trusted_proxies.":
+		"このページは {origin} にありますが、ブローカーには伝わっていません。プロキシから X-Forwarded-For、X-Forwarded-Proto、X-Forwarded-Host を送り、そのプロキシを http.trusted_proxies に追加してください。",
 	"Those that still wait in {from} get back the priorities that they had.":
 		"まだ {from} で待機しているメッセージを、元の優先度に戻します。",
 	"Time left": "残り時間",
@@ -294,6 +303,7 @@ export const JAPANESE_TEXT = {
 	"{id} is the broker's id of one message, and a producer's id of unrelated ones.":
 		"{id} はあるメッセージに付いたブローカーの ID であり、それとは無関係なメッセージにプロデューサーが付けた ID でもあります。",
 	Trash: "ごみ箱",
+	"Trusted proxies": "信頼するプロキシ",
 	"Turn retention on…": "保持を有効にする…",
 	"Waiting {duration}": "待機 {duration}",
 	"While the trash is on, they can be restored from there.":
@@ -923,6 +933,7 @@ export const JAPANESE_TEXT = {
 	"Why, and what to do": "原因と対処",
 	"Without Manage, it cannot pause or repair anything.": "「管理」がないと、一時停止も修復もできません。",
 	Yes: "はい",
+	"Your address": "接続元のアドレス",
 	"Your password is changed, and your sessions elsewhere have ended.":
 		"パスワードを変更しました。他の場所のセッションは終了しました。",
 	"Your rights do not cover this page": "このページを表示する権限がありません",

@@ -181,7 +181,7 @@ export function ApiPage({ query }) {
 			${t(
 				"The console uses nothing but these routes, which are under {prefix}. Log in with Basic, or with a Bearer token.",
 				{
-					prefix: html`<code>/api/v1</code>`,
+					prefix: html`<code>${urlOf("/api/v1")}</code>`,
 				},
 			)}
 		</p>

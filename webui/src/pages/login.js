@@ -47,7 +47,7 @@ export function LoginPage() {
 	return html`
 		<main class="login stack">
 			<p class="brand">
-				<img src="/icon.svg" alt="" width="32" height="32" />
+				<img src="icon.svg" alt="" width="32" height="32" />
 				Penstock
 			</p>
 			<${LoginForm} user="admin" className="card stack"><${Heading} title=${t("Log in")} /><//>

@@ -4,6 +4,7 @@ import { DialogButton } from "../components/dialog.js";
 import { QuerySearch } from "../components/fields.js";
 import { Card, Heading, KeyValues } from "../components/layout.js";
 import { EmptyState } from "../components/notices.js";
+import { RequestCard } from "../components/request_card.js";
 import { actionsColumn, Table } from "../components/table.js";
 import { ApplyDefinitionsDialog } from "../dialogs/apply_definitions.js";
 import { DownloadDialog } from "../dialogs/downloads.js";
@@ -190,9 +191,12 @@ export function SettingsPage({ broker, query }) {
 		<${Heading} title=${t("Settings")}><${ReloadButton} /><//>
 		<${Notices} settings=${page?.items} />
 		<div class="columns">
-			<${Card} title=${t("Broker")}>
-				${broker && html`<${KeyValues} items=${detailsOf(broker, level)} />`}
-			<//>
+			<div class="stack">
+				<${Card} title=${t("Broker")}>
+					${broker && html`<${KeyValues} items=${detailsOf(broker, level)} />`}
+				<//>
+				<${RequestCard} />
+			</div>
 			<div class="stack">
 				<${DefinitionsCard} />
 				<${BackupCard} />
