@@ -1,9 +1,11 @@
 #include "daemon/listen_ports.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #include "auth/tls/local_ca.h"
 #include "format/keywords.h"
+#include "http/standby_server.h"
 #include "net/handshake.h"
 #include "net/listener.h"
 #include "net/tls_relay.h"
@@ -28,10 +30,12 @@ static void accept_http(void *context, struct socket_stream stream, const struct
 		arrival.certificate = client_certificate_of(stream.tls);
 		arrival.fd = tls_relay_open(ports->relays, stream);
 	}
-	if (arrival.fd >= 0)
-		http_service_accept(ports->http, arrival);
-	else
+	if (arrival.fd < 0)
 		client_certificate_free(arrival.certificate);
+	else if (ports->standby)
+		standby_server_accept(ports->standby, arrival);
+	else
+		http_service_accept(ports->http, arrival);
 }
 
 static void accept_messaging_tls(void *context, struct socket_stream stream,
@@ -47,9 +51,16 @@ static void accept_https(void *context, struct socket_stream stream,
 			 const struct peer_address *peer)
 {
 	struct listen_ports *ports = context;
+	const struct certificates *certificates = ports->admin->certificates;
+	SSL_CTX *tls = ports->standby_tls;
 
-	handshake_begin(ports->handshakes, ports->admin->certificates->context, stream.fd, peer,
-			(struct acceptor){.accept = accept_http, .context = ports});
+	if (!tls && certificates)
+		tls = certificates->context;
+	if (tls)
+		handshake_begin(ports->handshakes, tls, stream.fd, peer,
+				(struct acceptor){.accept = accept_http, .context = ports});
+	else
+		close(stream.fd);
 }
 
 static void accept_client(void *context, struct socket_stream stream,
@@ -76,8 +87,13 @@ static void accept_link(void *context, struct socket_stream stream, const struct
 			(struct acceptor){.accept = accept_node, .context = ports});
 }
 
-bool listen_ports_bind(struct listen_ports *ports, struct event_base *events, struct admin *admin,
-		       struct status *status)
+static bool is_http(enum listener_kind port)
+{
+	return port == LISTENER_HTTP || port == LISTENER_HTTPS;
+}
+
+bool listen_ports_bind_kinds(struct listen_ports *ports, struct event_base *events,
+			     struct admin *admin, enum port_kinds wanted, struct status *status)
 {
 	const struct settings *settings = admin->settings;
 	const struct {
@@ -95,26 +111,41 @@ bool listen_ports_bind(struct listen_ports *ports, struct event_base *events, st
 		[LISTENER_HTTPS] = {"listen.https", settings->listen_https, {accept_https, ports}},
 	};
 
-	*ports = (struct listen_ports){
-		.admin = admin,
-		.proxy_protocol = proxy_protocol_create(events, admin->log, settings),
-		.handshakes = handshakes_create(events, admin->log, settings->limits_login_ms),
-		.relays = tls_relays_create(events)};
+	if (!ports->admin)
+		*ports = (struct listen_ports){
+			.admin = admin,
+			.proxy_protocol = proxy_protocol_create(events, admin->log, settings),
+			.handshakes =
+				handshakes_create(events, admin->log, settings->limits_login_ms),
+			.relays = tls_relays_create(events)};
 	for (enum listener_kind port = 0; port < LISTENER_KIND_COUNT; port++) {
-		bool is_http = port == LISTENER_HTTP || port == LISTENER_HTTPS;
-
+		if (ports->listeners[port] || (wanted == PORTS_HTTP && !is_http(port)))
+			continue;
 		ports->acceptors[port] = (struct port_acceptor){
 			.proxy_protocol = ports->proxy_protocol, .next = kinds[port].acceptor};
 		ports->listeners[port] = listeners_create(&(struct listeners_spec){
 			.events = events,
 			.log = admin->log,
-			.peers = is_http ? PEER_OPERATOR : PEER_CLIENT,
+			.peers = is_http(port) ? PEER_OPERATOR : PEER_CLIENT,
 			.acceptor = {accept_client, &ports->acceptors[port]}});
 		if (!listeners_bind(ports->listeners[port], kinds[port].addresses,
-				    kinds[port].setting, status))
+				    kinds[port].setting, status)) {
+			listeners_free(ports->listeners[port]);
+			ports->listeners[port] = NULL;
 			return false;
+		}
 		admin->addresses[port] = listeners_addresses(ports->listeners[port]);
 	}
+	return true;
+}
+
+bool listen_ports_bind(struct listen_ports *ports, struct event_base *events, struct admin *admin,
+		       struct status *status)
+{
+	const struct settings *settings = admin->settings;
+
+	if (!listen_ports_bind_kinds(ports, events, admin, PORTS_ALL, status))
+		return false;
 	ports->link = listeners_create(&(struct listeners_spec){.events = events,
 								.log = admin->log,
 								.peers = PEER_TRUSTED,
@@ -135,8 +166,18 @@ void listen_ports_start_link(struct listen_ports *ports)
 	listeners_start(ports->link);
 }
 
+void listen_ports_start_standby(struct listen_ports *ports, struct standby_server *server)
+{
+	ports->standby = server;
+	for (enum listener_kind port = 0; port < LISTENER_KIND_COUNT; port++)
+		if (is_http(port) && ports->listeners[port])
+			listeners_start(ports->listeners[port]);
+}
+
 void listen_ports_start(struct listen_ports *ports)
 {
+	ports->standby = NULL;
+	ports->standby_tls = NULL;
 	for (enum listener_kind port = 0; port < LISTENER_KIND_COUNT; port++)
 		listeners_start(ports->listeners[port]);
 }
@@ -152,7 +193,8 @@ void listen_ports_free(struct listen_ports *ports)
 	tls_relays_free(ports->relays);
 }
 
-static void print_console(const struct admin *admin, const char *scheme, enum listener_kind port)
+static void print_url(const struct admin *admin, const char *title, const char *scheme,
+		      enum listener_kind port)
 {
 	struct slice addresses = slice_of(admin->addresses[port]);
 	struct slice first;
@@ -163,14 +205,20 @@ static void print_console(const struct admin *admin, const char *scheme, enum li
 	bool is_wildcard =
 		slice_take_prefix(&first, "0.0.0.0") || slice_take_prefix(&first, "[::]");
 
-	printf("  Console    %s://%s%.*s/\n", scheme, is_wildcard ? admin->host_name : "",
+	printf("  %-10s %s://%s%.*s/\n", title, scheme, is_wildcard ? admin->host_name : "",
 	       SLICE_ARGS(first));
 }
 
 void listen_ports_print_consoles(const struct listen_ports *ports)
 {
-	print_console(ports->admin, "http", LISTENER_HTTP);
-	print_console(ports->admin, "https", LISTENER_HTTPS);
+	print_url(ports->admin, "Console", "http", LISTENER_HTTP);
+	print_url(ports->admin, "Console", "https", LISTENER_HTTPS);
+}
+
+void listen_ports_print_probes(const struct listen_ports *ports)
+{
+	print_url(ports->admin, "Probes", "http", LISTENER_HTTP);
+	print_url(ports->admin, "Probes", "https", LISTENER_HTTPS);
 }
 
 void listen_ports_print_messaging(const struct listen_ports *ports)

@@ -31,11 +31,13 @@ static enum exit_status run_serve(const struct arguments *arguments)
 {
 	struct local_config config;
 	enum exit_status result = local_config_read(&config, arguments);
+	struct serve_options options = {.paused = arguments_has(arguments, OPTION_PAUSED),
+					.standby = arguments_has(arguments, OPTION_STANDBY)};
 	struct status status;
 
 	if (!result && !(check_definitions(&config.settings, &status) &&
 			 serve(&config.settings, &config.origin, buffer_string(&config.directory),
-			       arguments_has(arguments, OPTION_PAUSED), &status)))
+			       options, &status)))
 		result = cli_complain(EXIT_REFUSED, status.detail);
 	local_config_free(&config);
 	return result;
@@ -182,7 +184,8 @@ static enum exit_status run_manual(const struct arguments *arguments)
 }
 
 static const struct command local_commands[] = {
-	{"serve", NULL, "", OPTIONS(SETTINGS_OPTIONS, OPTION_PAUSED), run_serve, "Run the broker."},
+	{"serve", NULL, "", OPTIONS(SETTINGS_OPTIONS, OPTION_PAUSED, OPTION_STANDBY), run_serve,
+	 "Run the broker."},
 	{"config", "check", "", OPTIONS(SETTINGS_OPTIONS), run_config,
 	 "Check the settings, their files and the directory."},
 	{"config", "show", "", OPTIONS(SETTINGS_OPTIONS), run_config,

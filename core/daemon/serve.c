@@ -19,6 +19,7 @@
 #include "daemon/daemon.h"
 #include "daemon/data_directory.h"
 #include "daemon/memory_cap.h"
+#include "daemon/standby.h"
 #include "net/connector.h"
 #include "net/handshake.h"
 #include "net/link_tls.h"
@@ -199,6 +200,8 @@ static bool open_store(struct daemon *daemon, struct status *status)
 						   .wake_fd = daemon->wake_fd},
 				       .status = status};
 
+	if (daemon->standby)
+		return standby_take_over(daemon->standby, call.options, status);
 	daemon->store_watch.log = admin->log;
 	loop_await_store(daemon, "open", open_store_blocking, &call, status);
 	daemon->store = call.store;
@@ -249,7 +252,23 @@ static bool open_settings(struct daemon *daemon, struct status *status)
 	return admin->certificates;
 }
 
-static bool create_daemon(struct daemon *daemon, struct status *status)
+static bool lock_directory(struct daemon *daemon, bool as_standby, struct status *status)
+{
+	if (as_standby)
+		return (daemon->standby = standby_create(daemon, status)) &&
+		       standby_lock_directory(daemon->standby, status);
+	daemon->lock_fd = data_directory_lock(daemon->directory, status);
+	return daemon->lock_fd >= 0;
+}
+
+/* A standby binds its ports only once it has the store. */
+static bool bind_ports(struct daemon *daemon, struct status *status)
+{
+	return daemon->standby ||
+	       listen_ports_bind(&daemon->ports, daemon->events, &daemon->admin, status);
+}
+
+static bool create_daemon(struct daemon *daemon, bool as_standby, struct status *status)
 {
 	const struct settings *settings = daemon->settings;
 	struct admin *admin = &daemon->admin;
@@ -268,9 +287,8 @@ static bool create_daemon(struct daemon *daemon, struct status *status)
 	random_add_text(&daemon->fresh_identity, IDENTITY_CHARACTERS);
 
 	/* The store is opened last, so that a port in use does not leave a new store behind. */
-	bool created = (daemon->lock_fd = data_directory_lock(daemon->directory, status)) >= 0 &&
-		       loop_start(daemon, status) && open_settings(daemon, status) &&
-		       listen_ports_bind(&daemon->ports, daemon->events, admin, status) &&
+	bool created = loop_start(daemon, status) && lock_directory(daemon, as_standby, status) &&
+		       open_settings(daemon, status) && bind_ports(daemon, status) &&
 		       (admin->auth = auth_create(daemon->wake_fd, settings, admin->log, status)) &&
 		       (daemon->http = http_service_create(daemon->events, admin, status)) &&
 		       open_store(daemon, status);
@@ -303,6 +321,7 @@ static void free_daemon(struct daemon *daemon)
 {
 	housekeeping_stop(&daemon->housekeeping);
 	http_service_free(daemon->http);
+	standby_free(daemon->standby);
 	listen_ports_free(&daemon->ports);
 	bridges_free(&daemon->admin);
 	if (daemon->broker)
@@ -333,7 +352,7 @@ static void free_daemon(struct daemon *daemon)
 }
 
 bool serve(struct settings *settings, const struct settings_origin *origin, const char *directory,
-	   bool paused, struct status *status)
+	   struct serve_options options, struct status *status)
 {
 	struct daemon daemon = {
 		.settings = settings,
@@ -348,7 +367,8 @@ bool serve(struct settings *settings, const struct settings_origin *origin, cons
 	settings_check_environment(&daemon.sink.log);
 	systemd_open(&daemon.systemd);
 
-	bool served = create_daemon(&daemon, status) && startup_run(&daemon, paused, status);
+	bool served = create_daemon(&daemon, options.standby, status) &&
+		      startup_run(&daemon, options.paused, status);
 
 	while (served && !daemon.admin.stop_requested && daemon.broker->phase != BROKER_FAILED)
 		loop_turn(&daemon);
@@ -358,6 +378,8 @@ bool serve(struct settings *settings, const struct settings_origin *origin, cons
 	}
 	if (daemon.broker)
 		shut_down(&daemon);
+	else if (daemon.standby && status->code == STATUS_OK)
+		served = true; /* it was stopped while it waited */
 	free_daemon(&daemon);
 	systemd_close(&daemon.systemd);
 	if (served)

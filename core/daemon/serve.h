@@ -6,6 +6,11 @@
 
 #include "config/settings.h"
 
+struct serve_options {
+	bool paused;  /* start with the whole broker paused */
+	bool standby; /* wait for the store if another broker has it */
+};
+
 /* Returns true after a clean stop. If the store fails while serving, the process exits instead. */
 bool serve(struct settings *settings, const struct settings_origin *origin, const char *directory,
-	   bool paused, struct status *status);
+	   struct serve_options options, struct status *status);

@@ -61,11 +61,48 @@ static bool is_unchanged(const PGresult *first, const PGresult *now, int row)
 	return false;
 }
 
+/*
+ * Returns once no broker holds a lease. Silence is counted in answered queries and not by the
+ * clock, so a server that has stalled for both brokers does not cost the active one its lease.
+ */
+static void wait_as_standby(struct pg_client *client, const struct lease_request *request)
+{
+	PGresult *before = NULL;
+
+	for (int64_t silent_ms = 0; !pg_failed(client); usleep(WATCH_STEP_US)) {
+		PGresult *now = find_conflicts(client, request);
+		bool is_held = PQntuples(now);
+
+		silent_ms = is_held && is_unchanged(before, now, 0)
+				    ? silent_ms + WATCH_STEP_US / 1000
+				    : 0;
+		PQclear(before);
+		before = now;
+		if (!is_held)
+			break;
+		if (*request->stop_waiting)
+			refuse_for_conflict(client, request, now, 0);
+		else if (result_number(now, 0, 3) && silent_ms >= request->lease_ms)
+			end_lease(client, result_number(now, 0, 0), result_number(now, 0, 1));
+		else if (!result_number(now, 0, 3))
+			status_set(&client->failure, STATUS_WRONG_STATE,
+				   "A cluster has a lease on %s, and a standby can replace only a "
+				   "broker that runs alone; join the cluster with cluster.listen, "
+				   "or stop its nodes cleanly.",
+				   client->url->label);
+	}
+	PQclear(before);
+}
+
 void pg_lease_end_stale(struct pg_client *client, const struct lease_request *request,
 			const struct store_metadata *metadata, const struct store_marker *last_run)
 {
 	if (last_run->identity == metadata->identity && last_run->history == metadata->history)
 		end_lease(client, (int64_t)last_run->epoch, ANY_RENEWALS);
+	if (request->stop_waiting) {
+		wait_as_standby(client, request);
+		return;
+	}
 
 	PGresult *first = find_conflicts(client, request);
 	int64_t until_ms = clock_steady_ms() + request->lease_ms;

@@ -26,8 +26,9 @@ struct pg_lease {
 
 /*
  * Ends the leases that conflict with the request, after watching them go unrenewed for `lease_ms`.
- * Fails the client if one is renewed. The lease in `last_run` is ended at once, since the caller
- * holds the lock of that broker's data directory.
+ * Fails the client if one is renewed, unless the request is a standby's, which goes on watching.
+ * The lease in `last_run` is ended at once, since the caller holds the lock of that broker's data
+ * directory.
  */
 void pg_lease_end_stale(struct pg_client *client, const struct lease_request *request,
 			const struct store_metadata *metadata, const struct store_marker *last_run);

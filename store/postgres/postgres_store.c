@@ -236,6 +236,14 @@ static void check_change_of_store(struct pg_client *client, const struct store_m
 			   directory, label);
 }
 
+/* While a standby waits, the store can be restored, or be found to lack commits. */
+static void check_after_waiting(struct pg_client *client, struct store_metadata *metadata,
+				const struct store_marker *last_run)
+{
+	*metadata = pg_read_metadata(client);
+	pg_lease_check_marker(client, metadata, last_run);
+}
+
 static bool take_lease(struct postgres_store *store, const struct store_options *options,
 		       struct status *status)
 {
@@ -258,6 +266,8 @@ static bool take_lease(struct postgres_store *store, const struct store_options 
 	pg_add_tables(&client);
 	pg_lease_check_marker(&client, &metadata, &last_run);
 	pg_lease_end_stale(&client, &options->lease_request, &metadata, &last_run);
+	if (options->lease_request.stop_waiting)
+		check_after_waiting(&client, &metadata, &last_run);
 	if (!options->lease_request.alone)
 		fencing_check_rights(&client, metadata.identity);
 	pg_lease_acquire(&lease, &client, &options->lease_request, &metadata);
