@@ -1,5 +1,6 @@
 #include "store/postgres/connection.h"
 
+#include <poll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -7,11 +8,20 @@ enum {
 	RETRY_US = 100 * 1000
 };
 
+/* Between statements, a server sends nothing but the news that it has ended the session. */
+static bool has_ended(const struct pg_client *client)
+{
+	return poll(&(struct pollfd){.fd = PQsocket(client->handle), .events = POLLIN}, 1, 0) > 0;
+}
+
 void pg_connection_ensure(struct pg_connection *connection)
 {
 	static const char *const names[] = {
 		[THREAD_WRITER] = "writer", [THREAD_READER] = "reader", [THREAD_LEASE] = "lease"};
 
+	/* A connection that was idle throughout a failover must not report a second outage. */
+	if (connection->client.handle && has_ended(&connection->client))
+		pg_close(&connection->client);
 	if (!connection->client.handle &&
 	    pg_lease_connect(&connection->shared->lease, &connection->client,
 			     names[connection->thread]))

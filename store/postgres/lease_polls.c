@@ -129,8 +129,10 @@ static void revoke_lease(struct pg_connection *connection, const struct lease_po
 	struct pg_client *client = &connection->client;
 	struct status refusal;
 
-	status_set(&refusal, STATUS_BUSY,
-		   "Another session holds a lock on the store's tables; find it in pg_locks.");
+	status_set(
+		&refusal, STATUS_BUSY,
+		"Another session holds a lock on the store's tables. After a failover, that lasts "
+		"until PostgreSQL has a synchronous standby again; otherwise find it in pg_locks.");
 	fencing_terminate_connections(client, (int64_t)poll->epoch, (int64_t)poll->renewals);
 	if (client->failure.code == STATUS_FORBIDDEN) {
 		refusal = client->failure;

@@ -14,7 +14,7 @@ import sys
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT / "packaging"))
 
-from demo_postgres import ScratchServer  # noqa: E402
+from demo_postgres import ScratchServer, programs  # noqa: E402, F401
 
 from support.proxy import Proxy  # noqa: E402
 from support.waiting import until  # noqa: E402
@@ -70,12 +70,17 @@ def fresh_url():
     return shared_server().url(next(SCHEMAS))
 
 
-def kill(server):
-    """Kills all processes of the server at once, as a power cut would."""
-    os.kill(server.process.pid, signal.SIGSTOP)
-    family = pathlib.Path(f"/proc/{server.process.pid}/task/{server.process.pid}/children")
+def kill_family(postmaster):
+    """Kills all processes of a server at once, as a power cut would."""
+    os.kill(postmaster, signal.SIGSTOP)
+    family = pathlib.Path(f"/proc/{postmaster}/task/{postmaster}/children")
     for child in family.read_text().split():
         os.kill(int(child), signal.SIGKILL)
+    os.kill(postmaster, signal.SIGKILL)
+
+
+def kill(server):
+    kill_family(server.process.pid)
     server.stop(signal.SIGKILL)
 
 
