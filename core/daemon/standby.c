@@ -35,10 +35,11 @@ struct standby {
 	bool has_http_ports;
 	atomic_bool stopping;
 	struct status logged_fault;
+	struct status logged_certificate_fault;
 };
 
 /* One try at something that may block. Its worker's thread owns it until it is collected. */
-struct attempt {
+struct standby_attempt {
 	struct link link;
 	void (*work)(void *attempt, struct list *unused);
 	struct store_options options;
@@ -48,12 +49,13 @@ struct attempt {
 };
 
 /* Logs a fault that may last, unless it is the same as the one before. */
-static void note_fault(struct standby *standby, const struct status *fault)
+static void note_fault(const struct daemon *daemon, struct status *logged,
+		       const struct status *fault)
 {
-	if (strcmp(fault->detail, standby->logged_fault.detail) != 0)
-		log_event(standby->daemon->admin.log, LOG_WARNING, "%s The standby keeps trying.",
+	if (strcmp(fault->detail, logged->detail) != 0)
+		log_event(daemon->admin.log, LOG_WARNING, "%s The standby keeps trying.",
 			  fault->detail);
-	standby->logged_fault = *fault;
+	*logged = *fault;
 }
 
 /* A generated certificate is only read, since the active broker may own the directory. */
@@ -92,7 +94,7 @@ static void reload_certificates(struct standby *standby, int64_t now_ms)
 	standby->reload_certificates_at_ms =
 		now_ms + (fresh ? CERTIFICATE_RELOAD_MS : FAULT_RETRY_MS);
 	if (!fresh) {
-		note_fault(standby, &fault);
+		note_fault(daemon, &standby->logged_certificate_fault, &fault);
 		return;
 	}
 	certificates_free(standby->certificates);
@@ -146,7 +148,8 @@ static bool wait_for(struct standby *standby, int64_t delay_ms, struct status *s
 }
 
 /* Repeats the attempt while another broker is in its way, or the storage is away. */
-static bool keep_trying(struct standby *standby, struct attempt *attempt, struct status *status)
+static bool keep_trying(struct standby *standby, struct standby_attempt *attempt,
+			struct status *status)
 {
 	struct worker_spec spec = {.name = "store setup",
 				   .wake_fd = standby->daemon->wake_fd,
@@ -162,14 +165,15 @@ static bool keep_trying(struct standby *standby, struct attempt *attempt, struct
 	for (int64_t delay_ms = 0; wait_for(standby, delay_ms, status);) {
 		attempt->fault.code = STATUS_OK;
 		worker_submit(worker, &attempt->link);
-		for (; !list_take(&done, struct attempt, link); worker_collect(worker, &done))
+		for (; !list_take(&done, struct standby_attempt, link);
+		     worker_collect(worker, &done))
 			run_events(standby);
 		*status = attempt->fault;
 		code = status->code;
 		if (code != STATUS_BUSY && code != STATUS_UNAVAILABLE)
 			break;
 		if (code == STATUS_UNAVAILABLE)
-			note_fault(standby, status);
+			note_fault(standby->daemon, &standby->logged_fault, status);
 		delay_ms = code == STATUS_BUSY ? TICK_MS : FAULT_RETRY_MS;
 	}
 	worker_stop(worker, &done);
@@ -234,7 +238,7 @@ void standby_free(struct standby *standby)
 
 static void try_lock(void *context, struct list *unused)
 {
-	struct attempt *attempt = context;
+	struct standby_attempt *attempt = context;
 
 	(void)unused;
 	attempt->lock_fd =
@@ -244,7 +248,7 @@ static void try_lock(void *context, struct list *unused)
 bool standby_lock_directory(struct standby *standby, struct status *status)
 {
 	struct daemon *daemon = standby->daemon;
-	struct attempt attempt = {
+	struct standby_attempt attempt = {
 		.work = try_lock, .options.directory = daemon->directory, .lock_fd = -1};
 
 	if (!standby->has_http_ports && !wait_for(standby, HEAD_START_MS, status))
@@ -261,7 +265,7 @@ bool standby_lock_directory(struct standby *standby, struct status *status)
 
 static void try_open(void *context, struct list *unused)
 {
-	struct attempt *attempt = context;
+	struct standby_attempt *attempt = context;
 
 	(void)unused;
 	attempt->store = store_open(&attempt->options, &attempt->fault);
@@ -278,7 +282,7 @@ static bool bind_remaining_ports(struct standby *standby, struct status *status)
 					status)) {
 		if (clock_steady_ms() > until_ms)
 			return false;
-		note_fault(standby, status);
+		note_fault(daemon, &standby->logged_fault, status);
 		if (!wait_for(standby, TICK_MS, status))
 			return false;
 	}
@@ -293,7 +297,7 @@ bool standby_take_over(struct standby *standby, struct store_options options, st
 	options.lease_request.lease_ms = MAX(options.lease_request.lease_ms, SHORTEST_LEASE_MS);
 	options.lease_request.stop_waiting = &standby->stopping;
 
-	struct attempt attempt = {.work = try_open, .options = options};
+	struct standby_attempt attempt = {.work = try_open, .options = options};
 	bool opened = keep_trying(standby, &attempt, status);
 
 	daemon->store = attempt.store;
