@@ -246,6 +246,11 @@ build/proxies/.unpacked:
 		for package in ./*.deb; do dpkg-deb -x "$$package" . || exit; done && rm ./*.deb
 	@touch $@
 
+build/etcd/.unpacked:
+	@mkdir -p $(@D)
+	@cd $(@D) && apt-get download -qq etcd-server && dpkg-deb -x ./*.deb . && rm ./*.deb
+	@touch $@
+
 # Debian 12 has PostgreSQL 15, and some settings that can end a session came with 17.
 build/postgresql/.installed:
 	@command -v micromamba >/dev/null || { \
@@ -253,6 +258,12 @@ build/postgresql/.installed:
 		echo "Install it as its manual says, put it on the PATH, and run make again." >&2; exit 1; }
 	@rm -rf $(@D)
 	micromamba create --quiet --yes --prefix $(CURDIR)/$(@D) --override-channels --channel conda-forge 'postgresql>=17'
+	@touch $@
+
+# Debian 12 has no Helm. The rule above says what to do if micromamba is missing.
+build/helm/.installed: | build/postgresql/.installed
+	@rm -rf $(@D)
+	micromamba create --quiet --yes --prefix $(CURDIR)/$(@D) --override-channels --channel conda-forge kubernetes-helm
 	@touch $@
 
 run:
@@ -279,14 +290,14 @@ test:
 	@packaging/dependencies install build test jms fuzz deb appliance
 	@$(MAKE) build/penstock build/sanitized/penstock build/sanitized/unit-tests \
 		tests/node_modules/.installed build/venv/.installed build/promtool \
-		build/proxies/.unpacked \
+		build/proxies/.unpacked build/etcd/.unpacked build/helm/.installed \
 		build/slapd/.unpacked build/postgresql/.installed $(JMS_SUITES) $(HARNESSES) $(CLIENT_PROGRAMS)
 	@PYTHON=$(PYTHON) tests/run all
 
 torture:
 	@packaging/dependencies install build test jms fuzz
 	@$(MAKE) build/penstock build/jms/jakarta/.built build/postgresql/.installed $(HARNESSES) \
-		build/venv/.installed $(CLIENT_PROGRAMS)
+		build/venv/.installed build/etcd/.unpacked $(CLIENT_PROGRAMS)
 	@$(MAKE) --output-sync -j3 torture-soak torture-fuzz torture-rest
 	@$(MAKE) torture-cluster
 

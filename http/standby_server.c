@@ -3,6 +3,7 @@
 #include <microhttpd.h>
 
 #include "base/limits.h"
+#include "format/base_path.h"
 #include "http/json/output.h"
 #include "http/server/direct_request.h"
 
@@ -116,11 +117,14 @@ static enum MHD_Result respond(struct MHD_Connection *mhd, unsigned http_status,
 	return result;
 }
 
-static enum MHD_Result answer(struct MHD_Connection *mhd, struct slice method, struct slice path)
+static enum MHD_Result answer(const struct standby_server *server, struct MHD_Connection *mhd,
+ struct slice method, struct slice path)
 {
 	struct slice accept = slice_of(MHD_lookup_connection_value(mhd, MHD_HEADER_KIND, "Accept"));
 	bool reads = slice_is(method, "GET") || slice_is(method, "HEAD");
 
+	if (!slice_is(path, "/healthz"))
+		slice_take_prefix(&path, base_path_of_setting(server->settings->http_base_path).text);
 	if (reads && slice_is(path, "/healthz"))
 		return respond(
 			mhd, MHD_HTTP_OK,
@@ -142,7 +146,7 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *mhd, cons
 	(void)version;
 	(void)upload;
 	if (*state && !*upload_bytes)
-		return answer(mhd, slice_of(method), slice_of(path));
+		return answer(server, mhd, slice_of(method), slice_of(path));
 	*state = server;
 	*upload_bytes = 0;
 	return MHD_YES;

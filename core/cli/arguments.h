@@ -95,6 +95,7 @@ enum exit_status {
 	X(CONFIG, "config", "FILE", "read settings from this file (or PENSTOCK_CONFIG)")       \
 	X(SET, "set", "KEY=VALUE", "a setting, which wins over the file; may be repeated")     \
 	X(PAUSED, "paused", NULL, "start with the whole broker paused")                        \
+	X(STANDBY, "standby", NULL, "wait until no other broker has the store, then serve")    \
 	X(DATA, "data", "DIR", "the broker's data directory (or PENSTOCK_DATA)")               \
 	X(URL, "url", "URL", "the broker's address (or PENSTOCK_URL)")                         \
 	X(ONCE, "once", NULL, "print once, and end")                                           \

@@ -19,6 +19,7 @@ struct daemon {
 	struct buffer fresh_identity;
 	struct log_sink sink;
 	struct systemd systemd;
+	struct standby *standby; /* NULL without --standby */
 	struct housekeeping housekeeping;
 	int64_t backup_taken_ms; /* nonzero from loading a restored store until it is paused */
 	int lock_fd;

@@ -116,6 +116,7 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
 		return;
 	}
 	systemd_feed_watchdog(&daemon->systemd, now_ms);
+	proxy_protocol_run(daemon->ports.proxy_protocol);
 	handshakes_run(daemon->ports.handshakes);
 	reload_certificates(standby, now_ms);
 }

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -14,6 +15,8 @@ struct lease_request {
 	bool alone;             /* not a cluster node, so no other broker may share the store */
 	struct slice node_info; /* encoded; stored with the lease, for the other nodes to read */
 	int64_t lease_ms;       /* a lease that is not renewed for this long may be ended */
+	/* For a standby: waits for another broker's lease to end, until this is set. Or NULL. */
+	const atomic_bool *stop_waiting;
 };
 
 struct store_options {

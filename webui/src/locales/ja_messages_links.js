@@ -122,8 +122,8 @@ export const LINK_MESSAGES = {
 	"it expects another commit": "サーバーが別のコミットを待っています",
 	"The store {1} has lost part of its changelog of other nodes' changes; start this node again.":
 		"ストア {1} から、ほかのノードの変更通知が失われました。このノードを起動し直してください。",
-	"Another session holds a lock on the store's tables; find it in pg_locks.":
-		"別のセッションがストアのテーブルをロックしています。pg_locks で確認してください。",
+	"Another session holds a lock on the store's tables. After a failover, that lasts until PostgreSQL has a synchronous standby again; otherwise find it in pg_locks.":
+		"別のセッションがストアのテーブルをロックしています。フェイルオーバーの直後は、PostgreSQL に同期スタンバイが戻るまで続きます。それ以外の場合は pg_locks で確認してください。",
 	"A node that has stopped answering cannot be replaced, so its destinations wait. {1}":
 		"応答しなくなったノードを置き換えられないため、その宛先は待機しています。{+1}",
 	"PostgreSQL is slow to answer; check that its synchronous standby is up, and look for a lock on the store's tables, a stalled disk or a broken network.":

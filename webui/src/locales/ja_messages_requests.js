@@ -33,6 +33,8 @@ export const REQUEST_MESSAGES = {
 	"parameter terms": "パラメーター terms の値",
 	"terms must be a list of up to {1} terms; search for fewer words.":
 		"terms には {1} 語までのリストを指定してください。検索する語を減らしてください。",
+	"This broker is a standby, and serves only after it has taken over; use the active broker.":
+		"このブローカーはスタンバイで、引き継ぎが終わるまで要求を処理しません。稼働中のブローカーを使ってください。",
 	"The broker is not serving; try again later.":
 		"ブローカーは現在サービスを提供していません。しばらくしてから再試行してください。",
 	"The broker's store is away or slow; see its log or console.":
