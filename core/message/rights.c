@@ -10,9 +10,9 @@
 #define GRANTABLE_RIGHTS \
 	(BIT(RIGHT_SEND) | BIT(RIGHT_CONSUME) | BIT(RIGHT_BROWSE) | BIT(RIGHT_MANAGE))
 
-const char *const role_names[] = {"app", "viewer", "operator", "admin", NULL};
+const char *const role_names[] = {"app", "viewer", "operator", "admin", "backup", NULL};
 const char *const right_names[] = {"send",    "consume",    "browse", "manage",
-				   "observe", "administer", NULL};
+				   "observe", "administer", "backup", NULL};
 const char *const grantable_names[] = {"send", "consume", "browse", "manage", NULL};
 
 static const unsigned rights_of_role[] = {
@@ -21,6 +21,7 @@ static const unsigned rights_of_role[] = {
 	[ROLE_OPERATOR] =
 		BIT(RIGHT_OBSERVE) | BIT(RIGHT_SEND) | BIT(RIGHT_BROWSE) | BIT(RIGHT_MANAGE),
 	[ROLE_ADMIN] = BIT(RIGHT_COUNT) - 1,
+	[ROLE_BACKUP] = BIT(RIGHT_BACKUP),
 };
 
 enum rights_tag {
@@ -68,6 +69,10 @@ bool rights_check(const struct rights *rights, struct status *status)
 		return status_fail(status, STATUS_INVALID,
 				   "An admin could lift any grants, so takes none; set them to "
 				   "null, or choose the role operator.");
+	if (rights->role == ROLE_BACKUP && rights->has_grants)
+		return status_fail(status, STATUS_INVALID,
+				   "A backup holds every destination, so the role backup takes no "
+				   "grants; set them to null.");
 	if (rights->grants.count > LIMIT_GRANTS)
 		return status_fail(status, STATUS_TOO_LARGE,
 				   "There are more than %d grants; use wildcards.", LIMIT_GRANTS);

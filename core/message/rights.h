@@ -11,12 +11,13 @@
 #include "base/buffer.h"
 #include "message/name.h"
 
-/* Stored: never renumber. */
+/* Stored: never renumber. A higher number does not mean more rights. */
 enum role {
 	ROLE_APP,
 	ROLE_VIEWER,
 	ROLE_OPERATOR,
 	ROLE_ADMIN,
+	ROLE_BACKUP,
 	ROLE_COUNT,
 };
 
@@ -28,6 +29,7 @@ enum right {
 	RIGHT_MANAGE,
 	RIGHT_OBSERVE, /* read counts and states; any grant implies it */
 	RIGHT_ADMINISTER,
+	RIGHT_BACKUP, /* download a copy of the whole store */
 	RIGHT_COUNT,
 };
 
@@ -50,7 +52,10 @@ struct rights {
 void rights_free(struct rights *rights);
 void rights_add_grant(struct rights *rights, struct slice pattern, int type, unsigned granted);
 
-/* Refuses grants on an admin, a malformed pattern, and a granted right that the role lacks. */
+/*
+ * Refuses grants on a role that takes none, a malformed pattern, and a granted right that the role
+ * lacks.
+ */
 bool rights_check(const struct rights *rights, struct status *status);
 
 void rights_encode(const struct rights *rights, struct buffer *out);
