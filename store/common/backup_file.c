@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 void backup_file_init(struct backup_file *file, const char *directory)
@@ -26,8 +27,20 @@ bool backup_file_begin(struct backup_file *file, struct store_backup *requester)
 		return false;
 	}
 	file->busy = true;
+	file->keep_free_bytes = requester->keep_free_bytes;
 	list_append(&file->requester, &requester->request.link);
 	return true;
+}
+
+bool backup_file_check_space(const struct backup_file *file, struct status *status)
+{
+	struct statvfs disk;
+
+	return fstatvfs(file->fd, &disk) ||
+	       disk.f_bavail * disk.f_frsize >= file->keep_free_bytes ||
+	       status_fail(status, STATUS_DISK_FULL,
+			   "the data directory, where it is built, ran short of space; free some, "
+			   "or lower limits.disk_free_bytes.");
 }
 
 void backup_file_end(struct backup_file *file, const struct status *failure)

@@ -12,7 +12,8 @@ struct backup_file {
 	struct path path;      /* never changes, so any thread may read it */
 	struct list requester; /* holds the request; empty once that is abandoned */
 	int fd;
-	bool busy; /* between a successful begin and its end */
+	uint64_t keep_free_bytes; /* of the request; it and `fd` are constant while `busy` */
+	bool busy;                /* between a successful begin and its end */
 };
 
 /* Also deletes the file that a crash may have left. */
@@ -20,6 +21,9 @@ void backup_file_init(struct backup_file *file, const char *directory);
 
 /* Creates the empty file. If that fails or a backup is running, refuses and returns false. */
 bool backup_file_begin(struct backup_file *file, struct store_backup *requester);
+
+/* Fails once the file's disk has less free space than the request wants left. Any thread. */
+bool backup_file_check_space(const struct backup_file *file, struct status *status);
 
 static inline bool backup_file_is_abandoned(const struct backup_file *file)
 {

@@ -177,11 +177,8 @@ static bool free_leaks(struct offline_store *store, const struct store_report *r
 
 static bool back_up(struct offline_store *store, struct new_file *file, struct status *status)
 {
-	atomic_bool never_abandoned = false;
-
 	return offline_store_open_existing(store, OFFLINE_READ, status) &&
-	       pg_backup_write(&pg_of(store)->url, buffer_string(&file->draft), &never_abandoned,
-			       status);
+	       pg_backup_write(&pg_of(store)->url, buffer_string(&file->draft), NULL, status);
 }
 
 static bool replace(struct offline_store *store, struct store_transfer *transfer,

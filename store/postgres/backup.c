@@ -1,5 +1,6 @@
 #include "store/postgres/backup.h"
 
+#include "base/limits.h"
 #include "os/clock.h"
 #include "store/postgres/rows.h"
 #include "store/sqlite/tables/rows.h"
@@ -10,16 +11,29 @@ struct backup_filter {
 	struct row_sink sink;
 	struct pg_source store;
 	struct row_sink *file;
-	const atomic_bool *abandoned;
+	struct pg_backup *online; /* NULL unless a running broker makes the backup */
+	size_t unchecked_bytes;   /* passed on since the free space was checked */
 };
+
+static bool may_proceed(struct backup_filter *filter, const struct stored_row *row,
+			struct status *status)
+{
+	if (filter->online->abandoned)
+		return status_fail(status, STATUS_UNAVAILABLE, "Nobody waits for it any more.");
+	filter->unchecked_bytes += row->bytes.length + row->body.length;
+	if (filter->unchecked_bytes < MIB)
+		return true;
+	filter->unchecked_bytes = 0;
+	return backup_file_check_space(&filter->online->file, status);
+}
 
 /* Drops the RECORD_BACKUP of a restored store that has not run yet; the file gets a new one. */
 static bool forward_row(struct row_sink *sink, const struct stored_row *row, struct status *status)
 {
 	struct backup_filter *filter = CONTAINER_OF(sink, struct backup_filter, sink);
 
-	if (*filter->abandoned)
-		return status_fail(status, STATUS_UNAVAILABLE, "Nobody waits for it any more.");
+	if (filter->online && !may_proceed(filter, row, status))
+		return false;
 	return (row->type == ROW_RECORD && row->number == RECORD_BACKUP) ||
 	       filter->file->put(filter->file, row, status);
 }
@@ -32,14 +46,14 @@ static bool read_through(struct row_source *source, struct row_sink *sink, struc
 	return filter->store.source.read(&filter->store.source, &filter->sink, status);
 }
 
-bool pg_backup_write(const struct pg_url *url, const char *path, const atomic_bool *abandoned,
+bool pg_backup_write(const struct pg_url *url, const char *path, struct pg_backup *online,
 		     struct status *status)
 {
 	struct pg_client client = {.url = url};
 	struct backup_filter filter = {.source.read = read_through,
 				       .sink.put = forward_row,
 				       .store = pg_source_of(&client),
-				       .abandoned = abandoned};
+				       .online = online};
 
 	pg_connect(&client);
 	pg_execute(&client, BEGIN_SNAPSHOT);
@@ -62,8 +76,7 @@ static void work(void *context, struct list *items)
 	struct pg_backup *backup = context;
 
 	(void)items;
-	if (!pg_backup_write(backup->url, backup->file.path.text, &backup->abandoned,
-			     &backup->failure))
+	if (!pg_backup_write(backup->url, backup->file.path.text, backup, &backup->failure))
 		status_prefix(&backup->failure, "Cannot make a backup: ");
 }
 

@@ -29,6 +29,9 @@ void pg_backup_start(struct pg_backup *backup, struct store_backup *requester);
 void pg_backup_poll(struct pg_backup *backup);
 void pg_backup_cancel(struct pg_backup *backup);
 
-/* Writes a backup into the empty file at `path`, blocking. Fails once `*abandoned` is set. */
-bool pg_backup_write(const struct pg_url *url, const char *path, const atomic_bool *abandoned,
+/*
+ * Writes a backup into the empty file at `path`, blocking. Unless `online` is NULL, it fails once
+ * that is abandoned or its disk runs short.
+ */
+bool pg_backup_write(const struct pg_url *url, const char *path, struct pg_backup *online,
 		     struct status *status);

@@ -10,7 +10,7 @@ static void begin_copy(struct backup *backup, struct database *source)
 
 	uint64_t bytes = state.space.used_bytes + state.space.spare_bytes;
 
-	if (state.space.free_bytes >= bytes + backup->keep_free_bytes)
+	if (state.space.free_bytes >= bytes + backup->file.keep_free_bytes)
 		page_copy_begin(&backup->copy, source, backup->file.path.text);
 	else
 		status_set(&backup->copy.target.failure, STATUS_DISK_FULL,
@@ -29,7 +29,9 @@ static void copy_some(void *context, struct database *source)
 		begin_copy(backup, source);
 		backup->stage = BACKUP_COPYING;
 	}
-	if (backup->stage == BACKUP_COPYING && page_copy_step(&backup->copy))
+	if (backup->stage == BACKUP_COPYING && !database_failed(&backup->copy.target) &&
+	    backup_file_check_space(&backup->file, &backup->copy.target.failure) &&
+	    page_copy_step(&backup->copy))
 		return;
 	page_copy_end(&backup->copy);
 	backup->stage = BACKUP_ENDED;
@@ -77,7 +79,6 @@ void backup_start(struct backup *backup, struct store_backup *requester)
 		return;
 	backup->stage = BACKUP_NEW;
 	backup->copy = (struct page_copy){0};
-	backup->keep_free_bytes = requester->keep_free_bytes;
 	backup->store->commit(backup->store, &backup->step);
 }
 

@@ -16,7 +16,6 @@ struct backup {
 	struct store_port *store;
 	struct commit_log *commit_log;
 	struct backup_file file;
-	uint64_t keep_free_bytes;
 	struct page_copy copy;
 	enum {
 		BACKUP_NEW,
