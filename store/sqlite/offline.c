@@ -13,6 +13,7 @@
 #include "store/sqlite/log/commit_counter.h"
 #include "store/sqlite/log/commit_log.h"
 #include "store/sqlite/tables/page_copy.h"
+#include "store/sqlite/tables/read_watch.h"
 #include "store/sqlite/tables/schema.h"
 #include "store/sqlite/tables/table_writer.h"
 #include "store/sqlite/verify.h"
@@ -152,6 +153,31 @@ bool sqlite_check_backup(const char *path, const char *name, struct store_report
 				   "%s has %" PRIu64 " fault%s; " BACKUP_DAMAGE_REMEDY ".", name,
 				   report->fault_count, report->fault_count == 1 ? "" : "s");
 	return report->taken_ms || refuse_as_own_file(name, status);
+}
+
+bool sqlite_check_new_backup(const char *path, bool (*proceed)(void *context), void *context,
+			     struct status *status)
+{
+	struct read_watch watch = {.proceed = proceed, .context = context};
+	struct store_report report = {0};
+	struct database database = {0};
+
+	database_open(&database, path, SQLITE_OPEN_READONLY);
+	read_watch_begin(&watch, &database);
+	schema_check(&database);
+	verify_database(&database, &(struct replay){0}, &report);
+	read_watch_end(&watch);
+	database_close(&database);
+
+	const char *faults = buffer_string(&report.faults);
+
+	*status = database.failure;
+	if (report.fault_count)
+		status_set(status, STATUS_DAMAGED, "%.*s", (int)strcspn(faults, "\n"), faults);
+	else if (!status->code && !report.taken_ms)
+		status_set(status, STATUS_DAMAGED, "It is not marked as a backup.");
+	report_free(&report);
+	return !status->code;
 }
 
 bool sqlite_holds_data(const char *directory)

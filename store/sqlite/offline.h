@@ -25,6 +25,13 @@ bool sqlite_check_store(const char *directory, struct store_report *report, stru
 bool sqlite_check_backup(const char *path, const char *name, struct store_report *report,
 			 struct status *status);
 
+/*
+ * Checks a backup that has just been written. It calls `proceed` often, and gives up once that
+ * returns false. On failure, `status` has only the first fault, without a remedy.
+ */
+bool sqlite_check_new_backup(const char *path, bool (*proceed)(void *context), void *context,
+			     struct status *status);
+
 /* Applies whatever a crash left in the commit log, so that the database file is complete. */
 bool sqlite_replay_log(const char *directory, struct status *status);
 
