@@ -1,5 +1,6 @@
 /** The Overview page: the destinations that need attention, then the broker's statistics. */
 
+import { BackupSummary } from "../components/backups.js";
 import { Charts } from "../components/charts.js";
 import { Findings, StatusBadge } from "../components/diagnosis.js";
 import { DialogButton } from "../components/dialog.js";
@@ -13,6 +14,7 @@ import { count, destinationKey, rate, size } from "../lib/format.js";
 import { useLive } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
+import { may } from "../lib/rights.js";
 import { NoDestinations } from "./destination_list.js";
 
 /** @type {import("../components/table.js").Column<AttentionItem>[]} */
@@ -89,5 +91,6 @@ export function OverviewPage({ broker, query }) {
 		${stats && html`<${Stats} items=${stats} />`}
 		<${Discards} broker=${broker} />
 		<${Charts} destination=${null} query=${query} />
+		${may("observe all") && html`<${BackupSummary} />`}
 	`;
 }
