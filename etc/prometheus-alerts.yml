@@ -118,6 +118,25 @@ groups:
           summary: A bridge carries nothing.
           description: Run "penstock bridge list", and then "penstock bridge show NAME" for its last error.
 
+      # Every node of a cluster reports the same backups.
+      - alert: PenstockBackupFailed
+        expr: penstock_backup_failed == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The last backup of {{ $labels.instance }} failed, or its directory cannot be used."
+          description: The command penstock backup list gives the cause and the remedy.
+
+      - alert: PenstockBackupOverdue
+        expr: penstock_backup_overdue == 1
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "A scheduled backup of {{ $labels.instance }} is more than an hour overdue."
+          description: The command penstock backup list shows whether it fails or is still running.
+
       - alert: PenstockCertificateExpires
         expr: penstock_certificate_expiry_timestamp_seconds - time() < 21 * 86400
         labels:
