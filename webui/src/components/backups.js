@@ -51,8 +51,9 @@ export function BackupSummary() {
 	/** @type {import("../lib/hooks.js").Live<Backups>} */
 	const { data: backups } = useLive("backups");
 	if (!backups) return null;
+	const link = html`<a href="#/backups">${t("Schedule and files")}</a>`;
 	return html`
-		<${Card} title=${t("Backups")} tools=${html`<a href="#/backups">${t("Schedule and files")}</a>`}>
+		<${Card} title=${t("Backups")} tools=${link}>
 			<${KeyValues} items=${backupStatus(backups)} />
 		<//>
 	`;

@@ -35,7 +35,9 @@ export function BackupScheduleDialog({ backups, onClose }) {
 		>
 			<${Field}
 				label=${t("Cron line")}
-				hint=${t("Minute, hour, day, month and weekday, in the broker's time zone. If empty, never.")}
+				hint=${t(
+					"Minute, hour, day, month and weekday, in the broker's time zone. If empty, never.",
+				)}
 				value=${schedule}
 				set=${setSchedule}
 			/>
