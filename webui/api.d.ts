@@ -16,6 +16,15 @@ type Health = {
 	status: string;
 };
 
+type RequestView = {
+	address: string;
+	scheme: string;
+	host: string;
+	base_path: string;
+	proxies: string[];
+	untrusted_proxy: boolean;
+};
+
 type DestinationType = "queue" | "topic";
 
 type PauseState = "running" | "producers_paused" | "consumers_paused" | "paused";
@@ -1072,6 +1081,33 @@ type ClusterNode = {
 	memory: Memory | null;
 };
 
+type BackupResult = {
+	started_at: string;
+	ended_at: string;
+	node: string;
+	bytes: number;
+	error: string | null;
+};
+
+type KeptBackup = {
+	file: string;
+	taken_at: string;
+	bytes: number;
+};
+
+type Backups = {
+	schedule: string | null;
+	directory: string | null;
+	keep: number;
+	next_at: string | null;
+	running_since: string | null;
+	overdue: boolean;
+	last: BackupResult | null;
+	last_success_at: string | null;
+	directory_error: string | null;
+	kept: KeptBackup[];
+};
+
 type Certificate = {
 	use: string;
 	subject: string;
@@ -1101,7 +1137,7 @@ type Setting = {
 	help: string;
 };
 
-type Role = "app" | "viewer" | "operator" | "admin";
+type Role = "app" | "viewer" | "operator" | "admin" | "backup";
 
 type Right = "send" | "consume" | "browse" | "manage";
 

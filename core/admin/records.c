@@ -2,6 +2,7 @@
 
 #include "admin/accounts/accounts.h"
 #include "admin/audit/audit.h"
+#include "admin/backups/backups.h"
 #include "admin/bridges/bridge_list.h"
 #include "admin/factories/factories.h"
 #include "admin/settings/stored_settings.h"
@@ -18,6 +19,8 @@ bool admin_restore_record(struct admin *admin, const struct record *record, slot
 	case RECORD_BRIDGE_ID_CACHE:
 	case RECORD_BRIDGE_TOTALS:
 		return bridges_restore_record(admin, record, slots);
+	case RECORD_BACKUP_STATE:
+		return backups_apply_record(admin->backups, record);
 	case RECORD_SETTINGS:
 		return stored_settings_apply_record(admin, record);
 	case RECORD_LOGIN_SESSION:
@@ -43,6 +46,8 @@ bool admin_apply_remote_change(struct admin *admin, const struct record *record,
 		return true;
 	case RECORD_BRIDGE:
 		return bridges_apply_remote_change(admin, record, deleted);
+	case RECORD_BACKUP_STATE:
+		return deleted || backups_apply_record(admin->backups, record);
 	case RECORD_SETTINGS:
 		return deleted || stored_settings_apply_record(admin, record);
 	default:

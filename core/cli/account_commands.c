@@ -114,8 +114,9 @@ static enum exit_status configure_user(const struct arguments *arguments)
 	struct rest rest = rest_on_member(arguments, "users");
 
 	if (creates && !arguments_has(arguments, OPTION_ROLE))
-		rest.status = cli_misuse(arguments,
-					 "--role is missing; give admin, operator, viewer or app.");
+		rest.status = cli_misuse(
+			arguments,
+			"--role is missing; give admin, operator, viewer, app or backup.");
 	add_rights(&rest);
 	if (arguments_has(arguments, OPTION_NO_PASSWORD))
 		json_object_set_new(rest_body(&rest), "password", json_null());

@@ -76,7 +76,7 @@ enum exit_status {
 	X(WAIT, "wait", NULL, "wait for the job to end")                                       \
 	X(SCOPE, "scope", "WHO", "all (the default), producers or consumers")                  \
 	X(REASON, "reason", "TEXT", "why, for the audit trail and whoever finds it so")        \
-	X(ROLE, "role", "ROLE", "admin, operator, viewer or app")                              \
+	X(ROLE, "role", "ROLE", "admin, operator, viewer, app or backup")                      \
 	X(GRANT, "grant", "RIGHTS=PATTERN",                                                    \
 	  "such as send,consume=orders.>, or for a viewer =orders.>; may be repeated")         \
 	X(EVERYWHERE, "everywhere", NULL,                                                      \

@@ -20,6 +20,7 @@ extern const struct command named_commands[];
 extern const struct command bridge_commands[];
 extern const struct command account_commands[];
 extern const struct command broker_commands[];
+extern const struct command backup_commands[];
 extern const struct command node_commands[];
 extern const struct command status_commands[];
 extern const struct command bench_commands[];

@@ -127,6 +127,10 @@ struct settings {
 	int64_t trash_max_age_ms;
 	int64_t trash_max_bytes;
 	int64_t retention_max_bytes;
+	char *backup_schedule;
+	char *backup_directory;
+	int64_t backup_keep;
+	int64_t backup_stall_ms;
 	int64_t audit_max_bytes;
 	int64_t audit_max_entries;
 	int64_t audit_max_age_ms;
@@ -140,6 +144,7 @@ enum setting_type {
 	SETTING_HOSTS,
 	SETTING_IP_RANGES,
 	SETTING_BASE_PATH,
+	SETTING_SCHEDULE,
 	SETTING_GROUPS,
 	SETTING_SOURCES, /* this type and those above it are held as strings */
 	SETTING_BOOLEAN,

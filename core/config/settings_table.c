@@ -3,6 +3,7 @@
  * manual and the reference list the settings in this order.
  */
 #include "base/limits.h"
+#include "config/backup_schedule.h"
 #include "config/settings.h"
 #include "format/timestamp.h"
 
@@ -257,6 +258,21 @@ const struct setting setting_table[] = {
 	 "Size of all that `retain_ms` keeps on each node. Past this, the oldest messages are "
 	 "deleted. 0 turns retention off.",
 	 0, 1024 * 1024 * GIB, .live = true, .type = SETTING_BYTES},
+	{"backup.schedule", AT(backup_schedule), "",
+	 .help = "When to write a backup to `backup.directory`: a cron line in the broker's time "
+		 "zone, such as `30 2 * * *`. If empty, never.",
+	 .live = true, .type = SETTING_SCHEDULE},
+	{"backup.directory", AT(backup_directory), "",
+	 .help = "Where scheduled backups are written, such as /var/backups/penstock. A relative "
+		 "path starts at the data directory.",
+	 .live = true, .type = SETTING_TEXT},
+	{"backup.keep", AT(backup_keep), "7",
+	 "How many backups stay in `backup.directory`. Older ones are deleted once a new one has "
+	 "passed its check.",
+	 1, MAX_KEPT_BACKUPS, .live = true, .type = SETTING_INTEGER},
+	{"backup.stall_ms", AT(backup_stall_ms), "120000",
+	 "A backup fails once `backup.directory` has not answered for this long.", 100, DAY_MS,
+	 .live = true, .type = SETTING_INTEGER},
 	{"audit.max_bytes", AT(audit_max_bytes), "512 MiB",
 	 "Size of the audit trail in the store, at about 170 bytes an entry. Past this, the oldest "
 	 "entries are forgotten.",

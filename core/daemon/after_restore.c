@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "admin/audit/audit.h"
+#include "admin/backups/backups.h"
 #include "broker/broker.h"
 #include "broker/session/branch.h"
 #include "format/timestamp.h"
@@ -40,6 +41,7 @@ void after_restore_pause(struct admin *admin, int64_t taken_ms)
 	journal_skip_ids(journal, (uint64_t)MAX(admin_now_ms(admin) - taken_ms, 0) * IDS_PER_MS);
 	journal_delete_record(journal, RECORD_BACKUP, (uint64_t)taken_ms);
 	login_sessions_discard_records(admin->login_sessions, journal);
+	backups_start_new_series(admin->backups);
 	pause_broker(admin->broker, &(struct pause_command){.scope = PAUSE_ALL,
 							    .by = SLICE("store restore"),
 							    .reason = buffer_slice(&reason)});

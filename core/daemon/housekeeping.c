@@ -1,6 +1,7 @@
 #include "daemon/housekeeping.h"
 
 #include "admin/accounts/accounts.h"
+#include "admin/backups/backups.h"
 #include "admin/server/warnings.h"
 #include "admin/settings/settings.h"
 #include "format/timestamp.h"
@@ -48,6 +49,7 @@ void housekeeping_run(struct housekeeping *housekeeping)
 	if (!admin || !admin_is_serving(admin))
 		return;
 	admin_save_directory_links(admin);
+	backups_run(admin->backups);
 	if (housekeeping->reload_wanted && !housekeeping->reloading && !admin->settings_change) {
 		housekeeping->reload_wanted = false;
 		housekeeping->reloading = true;

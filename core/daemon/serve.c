@@ -8,6 +8,7 @@
 
 #include "admin/audit/audit.h"
 #include "admin/audit/audit_logins.h"
+#include "admin/backups/backups.h"
 #include "admin/bridges/bridge_list.h"
 #include "admin/factories/factories.h"
 #include "admin/records.h"
@@ -26,6 +27,7 @@
 #include "os/clock.h"
 #include "os/file.h"
 #include "os/local_socket.h"
+#include "store/sqlite/offline.h"
 #include "store/store.h"
 
 enum {
@@ -149,6 +151,7 @@ static void on_settings_changed(struct admin *admin)
 
 	log_sink_configure(&daemon->sink, daemon->settings);
 	broker_set_options(daemon->broker, &options);
+	backups_note_settings(admin->backups);
 	messaging_configure(daemon->messaging, &messaging);
 	handshakes_set_timeout(daemon->ports.handshakes, daemon->settings->limits_login_ms);
 }
@@ -222,6 +225,8 @@ static void create_broker(struct daemon *daemon)
 {
 	struct broker_options options = options_of(daemon);
 
+	daemon->admin.backups =
+		backups_create(&daemon->admin, daemon->wake_fd, sqlite_check_new_backup);
 	daemon->admin.keyring =
 		keyring_open(daemon->directory, daemon->store->secret, &daemon->sink.log);
 	daemon->broker = daemon->admin.broker =
@@ -324,6 +329,7 @@ static void free_daemon(struct daemon *daemon)
 	standby_free(daemon->standby);
 	listen_ports_free(&daemon->ports);
 	bridges_free(&daemon->admin);
+	backups_free(daemon->admin.backups);
 	if (daemon->broker)
 		daemon->broker->options.note_progress = NULL;
 	messaging_free(daemon->messaging);

@@ -1,5 +1,6 @@
 #include "http/api/metrics.h"
 
+#include "admin/backups/backups.h"
 #include "admin/bridges/bridges.h"
 #include "admin/server/server.h"
 #include "base/version.h"
@@ -17,6 +18,7 @@ struct broker_metrics {
 	double bridges, failing_bridges, store_up, store_outages, longest_turn;
 	double discards[DISCARD_REASON_COUNT], resends_forgotten;
 	double history[HISTORY_PART_COUNT], history_dropped[HISTORY_PART_COUNT];
+	double backup_success, backup_next, backup_bytes, backup_failed, backup_overdue;
 };
 
 struct destination_metrics {
@@ -78,6 +80,15 @@ const struct metric metric_table[] = {
 	 .label = "part=\"trash\""},
 	{BROKER("history_dropped_bytes_total", history_dropped[HISTORY_RETENTION]),
 	 .label = "part=\"retention\""},
+	{BROKER("backup_last_success_timestamp_seconds", backup_success),
+	 .help = "With backup.directory, when the latest good backup began, or 0."},
+	{BROKER("backup_next_timestamp_seconds", backup_next),
+	 .help = "With backup.schedule, when the next backup is due."},
+	{BROKER("backup_size_bytes", backup_bytes), .help = "Size of the newest kept backup."},
+	{BROKER("backup_failed", backup_failed),
+	 .help = "1 while the last backup has failed, or backup.directory cannot be used."},
+	{BROKER("backup_overdue", backup_overdue),
+	 .help = "1 while a scheduled backup is long overdue."},
 	{BROKER("store_up", store_up), .help = "0 while the store is unreachable or slow, else 1."},
 	{BROKER("store_outages_total", store_outages),
 	 .help = "Times that the store has become unreachable or slow."},
@@ -198,6 +209,17 @@ static void take_destination(void *context, const struct queue_view *view)
 	array_push(&scrape->destinations, values);
 }
 
+static void take_backups(struct broker_metrics *values, struct backups_view view)
+{
+	const struct backup_state *state = view.state;
+
+	values->backup_success = view.is_on ? (double)state->succeeded_ms / 1000 : -1;
+	values->backup_next = view.next_ms ? (double)view.next_ms / 1000 : -1;
+	values->backup_bytes = state->kept.count ? (double)state->kept.items[0].bytes : -1;
+	values->backup_failed = view.has_failed || view.directory_fault;
+	values->backup_overdue = view.is_overdue;
+}
+
 static struct broker_metrics take_broker_values(const struct admin_op *op)
 {
 	const struct certificates *certificates = op->admin->certificates;
@@ -236,6 +258,7 @@ static struct broker_metrics take_broker_values(const struct admin_op *op)
 		values.history[part] = (double)view.history[part].bytes;
 		values.history_dropped[part] = (double)view.history[part].dropped_bytes;
 	}
+	take_backups(&values, backups_view(op->admin->backups));
 	return values;
 }
 

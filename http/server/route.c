@@ -244,6 +244,6 @@ void route_add_rule(struct buffer *out, const struct http_route *route)
 
 	if (route->rule.scope >= SCOPE_SOMEWHERE)
 		buffer_add_string(out, right_names[route->rule.right]);
-	if (route->rule.right != RIGHT_ADMINISTER)
+	if (route->rule.right < RIGHT_ADMINISTER)
 		buffer_add_string(out, scopes[route->rule.scope]);
 }

@@ -163,6 +163,8 @@ def test_the_package_from_install_to_purge(package, root, tmp_path):
         ids = broker.send("kept", *map(str, range(1000)))
         assert "Reloaded" in broker.cli("broker", "reload")
         broker.cli("store", "backup", "/root/backup")
+        broker.cli("config", "set", "backup.directory=/var/backups/penstock")
+        assert "/var/backups/penstock/penstock-" in broker.cli("backup", "run")
         broker.stop()
 
         version = broker.cli("--version").split()[1]

@@ -81,6 +81,7 @@ export const UNSHOWN_PREFIXES = [
 	...[" null", "detail", " AND ", "policy %s", "attachment;", "<script", "default-src", '{"within'],
 	"REPLACE INTO",
 	...["; HttpOnly", "; Path="],
+	"*/systemd-private-",
 	...["%s=%s; Max-Age", "; Secure", "Penstock authority", "not the password", ":integer/sum"],
 	// Text for the log, the command line and the reference.
 	...["other destinations", "%d min", "%d days", "a login", ", where granted", " on it", " on all"],

@@ -113,6 +113,9 @@ export async function addStuckQueues(broker) {
 /** Fills the broker with sample data, and returns the ids that `pagesOf` needs. */
 export async function addSampleData(broker) {
 	const id = await addStuckQueues(broker);
+	const backups = { "backup.schedule": "30 2 * * *", "backup.directory": "backups" };
+	await broker.rest("PATCH", "settings", backups);
+	await broker.rest("POST", "backups");
 	return { id, longId: await addLongNames(broker), ...(await addHistory(broker)) };
 }
 
@@ -135,6 +138,7 @@ export function pagesOf({ id, longId, receipts, retainedId, trashId, deletionId 
 		["users", "users", "a-shop"],
 		["tokens", "tokens", "Price feed"],
 		["certificates", "certificates", "CN=Penstock authority"],
+		["backups", "backups", "30 2 * * *", /penstock-.*\.backup/],
 		["policies", "policies", "max_redeliveries = 3"],
 		["factories", "factories", "failover:"],
 		["bridges", "bridges", /check user and password|user と password/],

@@ -25,7 +25,7 @@ def promtool(*words, stdin=""):
 
 @pytest.fixture
 def metrics(start_broker):
-    broker = start_broker("attention.after_ms=1", *WITH_TLS)
+    broker = start_broker("attention.after_ms=1", "backup.directory=backups", *WITH_TLS)
     broker.create('a"b\\c 注文', max_messages=10)
     broker.send('a"b\\c 注文', "a", "b")
     broker.create(subscription("news", "mine"))
@@ -93,6 +93,15 @@ def assert_fires(folder, series, alert, count):
     (folder / "test.yml").write_text(json.dumps({"rule_files": [str(ALERTS)], "tests": [test]}))
 
     promtool("test", "rules", folder / "test.yml")
+
+
+def test_alert_fires_while_backups_cannot_be_written(start_broker, tmp_path):
+    broker = start_broker("backup.directory=no/such")
+    until(lambda: broker.call("GET", "backups").directory_error)
+
+    metrics = broker.request("GET", "/metrics").raw.decode()
+
+    assert_fires(tmp_path, steady(metrics), "PenstockBackupFailed", 1)
 
 
 def test_alert_fires_once_for_each_stuck_queue_or_subscription(metrics, tmp_path):

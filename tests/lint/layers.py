@@ -84,10 +84,11 @@ LAYERS = {
     "core/admin/history": "core/admin/messages",
     "core/admin/factories": "core/admin/operation",
     "core/admin/bridges": "core/admin/destinations",
-    "core/admin/server": "core/admin/destinations",
+    "core/admin/backups": "core/admin/operation",
+    "core/admin/server": "core/admin/destinations core/admin/backups",
     "core/admin/schedules": "core/admin/operation",
     "core/admin/monitoring": "core/admin/server",
-    "core/admin": "core/admin/settings core/admin/factories core/admin/bridges",
+    "core/admin": "core/admin/settings core/admin/factories core/admin/bridges core/admin/backups",
     # The REST service.
     "http/json": (
         "core/admin core/admin/convert core/admin/messages core/admin/schedules "

@@ -17,6 +17,7 @@ import { onNavigation, useRoute } from "./lib/route.js";
 import { closeSession } from "./lib/session.js";
 import { ApiPage } from "./pages/api.js";
 import { AuditPage } from "./pages/audit.js";
+import { BackupsPage } from "./pages/backups.js";
 import { BridgesPage } from "./pages/bridges.js";
 import { CertificatesPage } from "./pages/certificates.js";
 import { ConnectionsPage } from "./pages/connections.js";
@@ -66,6 +67,7 @@ const GROUPS = [
 	[
 		["policies", t("Policies"), PoliciesPage, "observe"],
 		["factories", t("Factories"), FactoriesPage, ""],
+		["backups", t("Backups"), BackupsPage, "observe all"],
 		["settings", t("Settings"), SettingsPage, "administer"],
 		["api", t("API reference"), ApiPage, ""],
 	],

@@ -241,7 +241,7 @@ void admin_add_jndi(const struct admin_op *op, const struct factory *factory, co
 		struct queue_ref ref = {.type = destination->type, .name = destination->name};
 		bool usable = false;
 
-		for (enum right right = 0; right < RIGHT_COUNT; right++)
+		for (enum right right = 0; right <= RIGHT_OBSERVE; right++)
 			usable |= principal_may(op->principal, right, ref);
 		if (usable && !destination->owner_session_id && !destination->wildcard)
 			factory_add_binding(out, factory, destination_address(destination),

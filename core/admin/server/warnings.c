@@ -1,5 +1,6 @@
 #include "admin/server/warnings.h"
 
+#include "admin/server/backup_warnings.h"
 #include "admin/server/nodes.h"
 #include "auth/tls/local_ca.h"
 #include "bridge/bridge.h"
@@ -167,6 +168,7 @@ void admin_list_warnings(const struct admin *admin, warning_item *item, void *co
 	warn_of_store(admin->broker->journal.store, item, context);
 	warn_of_nodes(admin, item, context);
 	warn_of_history(admin, item, context);
+	admin_list_backup_warnings(admin, item, context);
 	warn_of_listener(admin, LISTENER_MESSAGING, LISTENER_MESSAGING_TLS, item, context);
 	warn_of_listener(admin, LISTENER_HTTP, LISTENER_HTTPS, item, context);
 	array_each(bridge, &admin->bridges)

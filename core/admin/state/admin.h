@@ -40,6 +40,7 @@ struct admin {
 	const char *addresses[LISTENER_KIND_COUNT]; /* as bound, separated by commas */
 	slot_set slots;                             /* whose bridges run here */
 	struct turn_times turn_times;
+	struct backups *backups;
 
 	/* Authentication and the audit trail. */
 	struct auth *auth;

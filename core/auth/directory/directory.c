@@ -56,6 +56,7 @@ struct slice groups_of_role(const struct settings *settings, enum role role)
 		[ROLE_VIEWER] = settings->directory_viewer_groups,
 		[ROLE_OPERATOR] = settings->directory_operator_groups,
 		[ROLE_ADMIN] = settings->directory_admin_groups,
+		[ROLE_BACKUP] = "",
 	};
 
 	return slice_of(lists[role]);

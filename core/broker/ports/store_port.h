@@ -57,6 +57,7 @@ enum record_kind {
 	RECORD_SETTINGS,
 	RECORD_BRIDGE_TOTALS, /* has the id of its bridge */
 	RECORD_LOGIN_SESSION, /* a login session of the console or of REST */
+	RECORD_BACKUP_STATE,  /* of the scheduled backups */
 	RECORD_KIND_END,
 };
 
@@ -80,6 +81,7 @@ static inline bool record_is_shared(enum record_kind kind)
 	case RECORD_TOKEN:
 	case RECORD_BRIDGE:
 	case RECORD_SETTINGS:
+	case RECORD_BACKUP_STATE:
 		return true;
 	default:
 		return false;

@@ -7,7 +7,7 @@ import pytest
 from support import openwire as ow
 from support.rest import PASSWORD, basic, grant, subscription
 
-ROLES = ["app", "viewer", "operator", "admin"]
+ROLES = ["app", "viewer", "operator", "backup", "admin"]
 D = "(queues/x|topics/x)"
 S = "(queues/x|topics/x/subscriptions/x)"
 P = f"({D}|{S})"
@@ -15,7 +15,7 @@ P = f"({D}|{S})"
 # Who may call what. It is written apart from the broker's own table, and must cover each route.
 ROUTES = {
     "anyone": ["GET /healthz", "GET /readyz"],
-    "app viewer operator admin": [
+    "app viewer operator backup admin": [
         "GET certificates/authority",
         "GET request",
         "GET (openapi.json|attributes|factories|factories/x|factories/x/jndi.properties)",
@@ -28,6 +28,7 @@ ROUTES = {
         "GET (/metrics|events|attention|destinations|broker|broker/history|certificates)",
         f"GET {P}(/history)?",
         "GET (topics/x/subscriptions|schedules|trash)",
+        "GET backups",
         f"GET {S}/retention",
         "(GET|POST) /api/jolokia",
         "GET /admin/xml/(queues|topics|subscribers).jsp",
@@ -55,13 +56,14 @@ ROUTES = {
         "POST transactions/1/(commit|rollback)",
         "GET (definitions|audit)",
     ],
+    "backup admin": ["GET backup"],
     "admin": [
         "(PUT|PATCH|DELETE) (policies|factories|users|bridges)/x",
         "POST bridges/x/test",
         "GET users(/x)?",
         "(GET|PATCH) settings",
         "POST (definitions|definitions/convert|broker/stop|broker/reload)",
-        "GET backup",
+        "POST backups",
         "POST nodes/x/(drain|resume)",
         "DELETE nodes/x",
     ],
@@ -136,7 +138,7 @@ def fill_with_objects_of_another(broker):
     }
 
 
-@pytest.mark.parametrize("role", ROLES[:-1])
+@pytest.mark.parametrize("role", ["app", "viewer", "operator"])
 def test_no_route_reaches_or_names_the_objects_of_another_user(start_broker, role):
     broker = start_broker("attention.after_ms=1")
     rights = {"app": ["send", "consume", "browse"], "viewer": [], "operator": ["manage"]}

@@ -171,8 +171,8 @@ REQUESTS = {
     "DELETE tokens/x": Subject.token,
     "POST session/password": lambda it: ("session/password", {"password": PASSWORD}),
 }
-# These have tests of their own: below, or for nodes in tests/cluster.
-APART = "POST (tokens|broker/stop|nodes/x/(drain|resume))|DELETE nodes/x"
+# These have tests of their own: below, in test_scheduled_backups.py, or for nodes in tests/cluster.
+APART = "POST (tokens|backups|broker/stop|nodes/x/(drain|resume))|DELETE nodes/x"
 WITHOUT_KEY = [
     "DELETE session",
     "POST /api/jolokia",

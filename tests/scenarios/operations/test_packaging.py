@@ -86,8 +86,14 @@ def test_the_commands_in_the_runbook_work(broker, tmp_path):
     (dead,) = broker.dead_letter("invoices", "a", cause="Unknown item")
     broker.dead_letter("invoices", "b", cause="The tax service timed out")
     broker.send("orders", "c", properties={"region": "east"})
-    broker.create("orders.east")
+    for name in ["orders.east", "partner.orders", "payments.settlement"]:
+        broker.create(name)
+    broker.send("purged", "d")
     script = "".join(re.findall(r"```sh\n(.*?)```", runbook, re.S)).replace("DLQ 4", f"DLQ {dead}")
+    purge = "penstock message purge purged\n"
+    newest = "$(penstock trash list --json | jq -r '.items[0].id')"
+    script = script.replace("penstock trash list", purge + "penstock trash list")
+    script = script.replace("restore 11043", f"restore {newest}")
     path = f"{BINARY.parent}:{os.environ['PATH']}"
 
     subprocess.run(
@@ -96,3 +102,4 @@ def test_the_commands_in_the_runbook_work(broker, tmp_path):
 
     assert broker.bodies("invoices") == ["b", '{"invoice": 88}']
     assert broker.bodies("orders") == broker.bodies("orders.copy") == ["c"]
+    assert broker.bodies("purged") == ["d"]

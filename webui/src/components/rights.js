@@ -14,6 +14,10 @@ const ROLES = {
 		grantable: ["send", "browse", "manage"],
 	},
 	admin: { about: t("Does everything, with users and settings too."), grantable: [] },
+	backup: {
+		about: t("Downloads backups, which hold every message, and does nothing else."),
+		grantable: [],
+	},
 };
 
 /** @type {Right[]} */
@@ -138,7 +142,8 @@ export function useRights(initial) {
 			unchecked: GRANTABLE.filter((right) => !rights.includes(right)),
 		})) ?? [NEW_GRANT],
 	);
-	const hasGrants = limited && role !== "admin";
+	const takesGrants = role !== "admin" && role !== "backup";
+	const hasGrants = limited && takesGrants;
 	const grants = drafts.map(({ pattern, type, unchecked }) => ({
 		pattern,
 		type,
@@ -152,7 +157,7 @@ export function useRights(initial) {
 			value=${role}
 			set=${setRole}
 		/>
-		${role !== "admin" &&
+		${takesGrants &&
 		html`
 			<${Choice}
 				label=${t("Only on some destinations")}

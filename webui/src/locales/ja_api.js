@@ -164,6 +164,13 @@ export const JAPANESE_HELP = {
 		"各ノードのごみ箱の容量。超えると古いメッセージから完全に削除されます。0 にするとごみ箱は無効になります。",
 	"retention.max_bytes":
 		"各ノードで retain_ms が保持するメッセージの総容量。超えると古いものから削除されます。0 にすると保持は無効になります。",
+	"backup.schedule":
+		"backup.directory にバックアップを書き込む日時。ブローカーのタイムゾーンでの cron 式です (例: 30 2 * * *)。空の場合は実行しません。",
+	"backup.directory":
+		"定期バックアップの保存先 (例: /var/backups/penstock)。相対パスはデータディレクトリが起点です。",
+	"backup.keep":
+		"backup.directory に残すバックアップの数。新しいものが検証に合格すると、古いものが削除されます。",
+	"backup.stall_ms": "backup.directory がこの時間応答しないと、バックアップは失敗します。",
 	"store.url":
 		"PostgreSQL ストア (例: postgresql://penstock@db/mq?schema=orders)。空の場合はデータディレクトリの SQLite です。",
 	"cluster.listen":

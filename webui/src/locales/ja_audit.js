@@ -24,6 +24,7 @@ export const JAPANESE_AUDIT = {
 	configured: "の設定を変更しました",
 	"Connection {1} from {2} was closed": "{2} からの接続 {1} を切断しました",
 	"The broker was asked to stop": "ブローカーの停止を要求しました",
+	"A backup to {1} was started": "{1} へのバックアップを開始しました",
 	"A backup was asked for": "バックアップを要求しました",
 	"This entry cannot be read from the store": "この記録はストアから読み取れません",
 	"{1} \"{2}\", subscription \"{3}\"": "{+1} \"{2}\" のサブスクリプション \"{3}\"",

@@ -1,4 +1,5 @@
 import { ADMIN_MESSAGES } from "./ja_messages_admin.js";
+import { BACKUP_MESSAGES } from "./ja_messages_backups.js";
 import { BROKER_MESSAGES } from "./ja_messages_broker.js";
 import { CONVERT_MESSAGES } from "./ja_messages_convert.js";
 import { HISTORY_MESSAGES } from "./ja_messages_history.js";
@@ -12,6 +13,7 @@ import { ROUTING_MESSAGES } from "./ja_messages_routing.js";
  */
 export const JAPANESE_MESSAGES = {
 	...ADMIN_MESSAGES,
+	...BACKUP_MESSAGES,
 	...BROKER_MESSAGES,
 	...CONVERT_MESSAGES,
 	...HISTORY_MESSAGES,
