@@ -195,6 +195,12 @@ static int find_bridge_owner(const struct exchange *exchange)
 
 static const struct route_owner bridge_owner = {.find = find_bridge_owner};
 
+static bool bridge_etag(const struct exchange *exchange, struct buffer *configuration)
+{
+	return admin_add_bridge_configuration(exchange->op.admin, exchange->target.ref.name,
+					      configuration);
+}
+
 static const struct shape shapes[] = {
 	{"BridgeState", .words = bridge_state_names},
 	{"BridgeAttributes", .attributes = &bridge_schema},
@@ -216,18 +222,18 @@ static const struct http_route routes[] = {
 	 .merge = merge_bridges},
 	{"GET", "bridges/{name}", show_bridge, ALL(OBSERVE),
 	 .summary = "Show a bridge, with its state, lag and last error.", .response = "Bridge",
-	 .owner = &bridge_owner},
+	 .owner = &bridge_owner, .etag = bridge_etag},
 	{"PUT", "bridges/{name}", put_bridge, ADMIN,
 	 .summary = "Create a bridge, or replace its attributes.", .body = "BridgeChange",
-	 .response = "Bridge", MAY_CREATE, .owner = &main_slot_owner},
+	 .response = "Bridge", MAY_CREATE, .owner = &main_slot_owner, .etag = bridge_etag},
 	{"PATCH", "bridges/{name}", change_bridge, ADMIN,
 	 .summary = "Change some attributes of a bridge.", .body = "BridgeChange",
-	 .response = "Bridge", .audited = true, .owner = &main_slot_owner},
+	 .response = "Bridge", .audited = true, .owner = &main_slot_owner, .etag = bridge_etag},
 	{"DELETE", "bridges/{name}", delete_bridge, ADMIN,
 	 .summary = "Delete a bridge. If it pulled from a topic, the answer names the "
 		    "subscription that remains on the remote broker.",
 	 .parameters = "force expect_messages", .response = "BridgeDeletion", .statuses = "200 204",
-	 .audited = true, .owner = &main_slot_owner},
+	 .audited = true, .owner = &main_slot_owner, .etag = bridge_etag},
 	{"POST", "bridges/{name}/pause", pause_bridge, ALL(MANAGE),
 	 .summary = "Pause a bridge. It finishes the transfers in progress, and disconnects.",
 	 .fields = "reason", .response = "Bridge", .audited = true, .owner = &main_slot_owner},

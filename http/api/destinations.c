@@ -351,6 +351,12 @@ static void list_attributes(struct exchange *exchange)
 	reply_paged(exchange, output_page(items, json_null()));
 }
 
+static bool destination_etag(const struct exchange *exchange, struct buffer *configuration)
+{
+	return admin_add_destination_configuration(&exchange->op, exchange->target.ref,
+						   configuration);
+}
+
 #define SUBSCRIPTION "topics/{name}/subscriptions/{subscription}"
 #define DELETES .response = "DeletionPreview", .statuses = "200 204", .audited = true
 
@@ -407,17 +413,17 @@ static const struct http_route routes[] = {
 	 .summary = "List queues and topics.", .parameters = "type q sort " PAGED,
 	 .item = "Destination", .merge = merge_destinations},
 	{"GET", "D", show_destination, ON(OBSERVE), .summary = "Show a destination.",
-	 .response = "P", .owner = &destination_owner},
+	 .response = "P", .owner = &destination_owner, .etag = destination_etag},
 	{"PUT", "D", put_destination, ON(MANAGE),
 	 .summary = "Create a destination, or replace its attributes.", .body = "AttributeChange",
-	 .response = "P", MAY_CREATE, .owner = &destination_owner},
+	 .response = "P", MAY_CREATE, .owner = &destination_owner, .etag = destination_etag},
 	{"PATCH", "D", change_destination, ON(MANAGE),
 	 .summary = "Change some attributes of a destination.", .body = "AttributeChange",
-	 .response = "P", .audited = true, .owner = &destination_owner},
+	 .response = "P", .audited = true, .owner = &destination_owner, .etag = destination_etag},
 	{"DELETE", "D", delete_destination, ON(MANAGE),
 	 .summary = "Delete a destination. If it holds messages, this needs `force`.",
 	 .parameters = "force permanent dry_run expect_messages expect_subscriptions", DELETES,
-	 .owner = &destination_owner},
+	 .owner = &destination_owner, .etag = destination_etag},
 	{"POST", "P/pause", pause_target, ON(MANAGE),
 	 .summary = "Pause a destination or a subscription. Whatever is paused already stays "
 		    "paused.",
@@ -437,15 +443,15 @@ static const struct http_route routes[] = {
 	 .summary = "List a topic's subscriptions.", .parameters = "q sort " PAGED,
 	 .item = "Subscription", .owner = &destination_owner},
 	{"GET", SUBSCRIPTION, show_destination, ON(OBSERVE), .summary = "Show a subscription.",
-	 .response = "P", .owner = &destination_owner},
+	 .response = "P", .owner = &destination_owner, .etag = destination_etag},
 	{"PUT", SUBSCRIPTION, put_subscription, ON(MANAGE),
 	 .summary = "Create a durable subscription, or change its selector.", .fields = "selector",
-	 .response = "P", MAY_CREATE, .owner = &destination_owner},
+	 .response = "P", MAY_CREATE, .owner = &destination_owner, .etag = destination_etag},
 	{"DELETE", SUBSCRIPTION, delete_destination, ON(MANAGE),
 	 .summary = "Delete a subscription with its messages. If it has a consumer, this needs "
 		    "`force`.",
 	 .parameters = "force permanent dry_run expect_messages", DELETES,
-	 .owner = &destination_owner},
+	 .owner = &destination_owner, .etag = destination_etag},
 };
 
 const struct http_resource destinations_resource = {

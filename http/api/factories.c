@@ -108,6 +108,16 @@ static void delete_factory(struct exchange *exchange)
 			     exchange->target.ref.name);
 }
 
+static bool factory_etag(const struct exchange *exchange, struct buffer *configuration)
+{
+	const struct factory *factory =
+		admin_view_factory(&exchange->op, exchange->target.ref.name, &(struct status){0});
+
+	if (factory)
+		schema_encode(&factory_schema, &factory->attributes, configuration);
+	return factory;
+}
+
 static const struct shape shapes[] = {
 	{"FactoryAttributes", .attributes = &factory_schema},
 	{"FactoryChange", .fields = "+FactoryAttributes inherit~[]string"},
@@ -118,15 +128,18 @@ static const struct http_route routes[] = {
 	{"GET", "factories", list_factories, LOGIN, .summary = "List the JMS connection factories.",
 	 .parameters = PAGED, .item = "Factory"},
 	{"GET", "factories/{name}", show_factory, LOGIN,
-	 .summary = "Show a connection factory, with its URL.", .response = "Factory"},
+	 .summary = "Show a connection factory, with its URL.", .response = "Factory",
+	 .etag = factory_etag},
 	{"PUT", "factories/{name}", put_factory, ADMIN,
 	 .summary = "Create a connection factory, or replace its attributes.",
-	 .body = "FactoryChange", .response = "Factory", MAY_CREATE, .owner = &main_slot_owner},
+	 .body = "FactoryChange", .response = "Factory", MAY_CREATE, .owner = &main_slot_owner,
+	 .etag = factory_etag},
 	{"PATCH", "factories/{name}", change_factory, ADMIN,
 	 .summary = "Change some attributes of a connection factory.", .body = "FactoryChange",
-	 .response = "Factory", .audited = true, .owner = &main_slot_owner},
+	 .response = "Factory", .audited = true, .owner = &main_slot_owner, .etag = factory_etag},
 	{"DELETE", "factories/{name}", delete_factory, ADMIN,
-	 .summary = "Delete a connection factory.", .audited = true, .owner = &main_slot_owner},
+	 .summary = "Delete a connection factory.", .audited = true, .owner = &main_slot_owner,
+	 .etag = factory_etag},
 	{"GET", "factories/{name}/jndi.properties", show_factory_jndi, LOGIN,
 	 .summary = "Get a `jndi.properties` file that binds a connection factory and the "
 		    "destinations.",

@@ -73,6 +73,18 @@ static void delete_policy(struct exchange *exchange)
 			    exchange->target.ref.name);
 }
 
+static bool policy_etag(const struct exchange *exchange, struct buffer *configuration)
+{
+	const struct policy *policy =
+		admin_view_policy(&exchange->op, exchange->target.ref.name, &(struct status){0});
+
+	if (!policy)
+		return false;
+	buffer_add_byte(configuration, (uint8_t)policy->scope);
+	buffer_add(configuration, blob_slice(policy->attributes));
+	return true;
+}
+
 static const struct shape shapes[] = {
 	{"PolicyType", .words = policy_scope_names},
 	{"Policy", .fields = "pattern:string type:PolicyType attributes:Attributes"},
@@ -84,17 +96,19 @@ static const struct http_route routes[] = {
 	 .summary = "List the policies, most specific first.", .parameters = PAGED,
 	 .item = "Policy"},
 	{"GET", "policies/{name}", show_policy, SOMEWHERE(OBSERVE),
-	 .summary = "Show a policy. A policy's name is its pattern.", .response = "Policy"},
+	 .summary = "Show a policy. A policy's name is its pattern.", .response = "Policy",
+	 .etag = policy_etag},
 	{"PUT", "policies/{name}", put_policy, ADMIN,
 	 .summary = "Create a policy, or replace its attributes. `type` limits it to `queue` or "
 		    "`topic`.",
 	 .body = "PolicyChange", .response = "Policy", MAY_CREATE, .owner = &main_slot_owner,
-	 .needs_barrier = true},
+	 .needs_barrier = true, .etag = policy_etag},
 	{"PATCH", "policies/{name}", change_policy, ADMIN,
 	 .summary = "Change some attributes of a policy.", .body = "PolicyChange",
-	 .response = "Policy", .audited = true, .owner = &main_slot_owner, .needs_barrier = true},
+	 .response = "Policy", .audited = true, .owner = &main_slot_owner, .needs_barrier = true,
+	 .etag = policy_etag},
 	{"DELETE", "policies/{name}", delete_policy, ADMIN, .summary = "Delete a policy.",
-	 .audited = true, .owner = &main_slot_owner},
+	 .audited = true, .owner = &main_slot_owner, .etag = policy_etag},
 };
 
 const struct http_resource policies_resource = {

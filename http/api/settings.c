@@ -2,8 +2,10 @@
 #include "admin/settings/settings.h"
 
 #include "admin/settings/stored_settings.h"
+#include "base/fields.h"
 #include "http/api/resources.h"
 #include "http/json/output.h"
+#include "http/server/precondition.h"
 
 static json_t *value_json(const struct setting *setting, const struct settings *settings)
 {
@@ -66,11 +68,21 @@ static void list_settings(struct exchange *exchange)
 	reply_paged(exchange, output_page(items, json_null()));
 }
 
+static bool changes_only_this_node(const struct admin *admin, struct slice changes)
+{
+	return admin->cluster && changes.length && !admin_shares_settings(admin, changes);
+}
+
 static void change_settings(struct exchange *exchange)
 {
 	struct buffer changes = {0};
 
 	input_properties(&exchange->fields, &changes);
+	if (exchange->fault.code == STATUS_OK && precondition_is_given(exchange) &&
+	    changes_only_this_node(exchange->op.admin, buffer_slice(&changes)))
+		status_set(&exchange->fault, STATUS_UNSUPPORTED,
+			   "In a cluster, the ETag covers only the settings that all nodes share; "
+			   "change a node's own settings without If-Match or If-None-Match.");
 	if (exchange_input_is_valid(exchange))
 		admin_change_settings(exchange_admin_op(exchange, list_settings),
 				      buffer_slice(&changes));
@@ -98,6 +110,29 @@ static int find_settings_owner(const struct exchange *exchange)
 
 static const struct route_owner settings_owner = {.find = find_settings_owner, .reads_body = true};
 
+/*
+ * Covers the stored values, which are all that a request can overwrite. In a cluster it leaves out
+ * the node's own, so that every node has the same tag.
+ */
+static bool settings_etag(const struct exchange *exchange, struct buffer *configuration)
+{
+	const struct admin *admin = exchange->op.admin;
+	const struct settings *stored = &admin->stored->layers.stored;
+	struct buffer value = {0};
+
+	each_setting(setting) {
+		if (setting_source(setting, stored) != FROM_STORED ||
+		    (admin->cluster && !setting_is_shared(setting)))
+			continue;
+		value.length = 0;
+		setting_add_value(setting, stored, &value);
+		fields_add_sized(configuration, slice_of(setting->key));
+		fields_add_sized(configuration, buffer_slice(&value));
+	}
+	buffer_free(&value);
+	return true;
+}
+
 static const struct shape shapes[] = {
 	{"SettingSource", .words = setting_source_names},
 	{"Setting",
@@ -109,11 +144,12 @@ static const struct shape shapes[] = {
 static const struct http_route routes[] = {
 	{"GET", "settings", list_settings, ADMIN,
 	 .summary = "List the settings in force, with their sources.", .parameters = PAGED,
-	 .item = "Setting"},
+	 .item = "Setting", .etag = settings_etag},
 	{"PATCH", "settings", change_settings, ADMIN,
 	 .summary = "Store settings, all or none. A setting that is not live takes effect at "
 		    "the next restart. Null removes the stored value.",
-	 .body = "{}any", .item = "Setting", .audited = true, .owner = &settings_owner},
+	 .body = "{}any", .item = "Setting", .audited = true, .owner = &settings_owner,
+	 .etag = settings_etag},
 };
 
 const struct http_resource settings_resource = {

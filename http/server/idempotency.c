@@ -10,6 +10,8 @@
 #include "broker/queue/registry.h"
 #include "format/timestamp.h"
 #include "http/server/exchange.h"
+#include "http/server/header_list.h"
+#include "http/server/precondition.h"
 
 /* An operator who must first make room, or restore a broker, may need days to resume an import. */
 #define PROGRESS_LIFE_MS (7 * DAY_MS)
@@ -23,6 +25,7 @@ enum idempotency_record_tag {
 	TAG_PROGRESS,
 	TAG_LEASE_ID,
 	TAG_LEASED_COUNT,
+	TAG_ETAG,
 	TAG_COUNT,
 };
 
@@ -116,6 +119,10 @@ void idempotency_record_response(struct exchange *exchange, unsigned http_status
 			fields_put_number(&record, TAG_STATUS, http_status);
 			fields_put_bytes(&record, TAG_CONTENT_TYPE, slice_of(content_type));
 			fields_put_bytes(&record, TAG_BODY, body);
+			fields_put_bytes(
+				&record, TAG_ETAG,
+				slice_of(header_list_find(buffer_slice(&exchange->response.headers),
+							  "ETag")));
 		}
 		if (exchange->route->takes_messages) {
 			fields_put_number(&record, TAG_LEASE_ID, exchange->response.lease_id);
@@ -165,9 +172,11 @@ struct slice idempotency_progress(const struct exchange *exchange)
 static void reply_to_repeat(struct exchange *exchange, const struct field *record)
 {
 	char *content_type = slice_to_string(record[TAG_CONTENT_TYPE].bytes);
+	char *etag = slice_to_string(record[TAG_ETAG].bytes);
 	struct status refusal;
 
 	if (record[TAG_STATUS].number) {
+		reply_header(exchange, "ETag", *etag ? etag : NULL);
 		reply_bytes(exchange, (unsigned)record[TAG_STATUS].number,
 			    *content_type ? content_type : NULL,
 			    record[TAG_BODY].bytes.length ? record[TAG_BODY].bytes : SLICE(""));
@@ -183,6 +192,7 @@ static void reply_to_repeat(struct exchange *exchange, const struct field *recor
 		reply_refusal(exchange, &refusal);
 	}
 	free(content_type);
+	free(etag);
 }
 
 /* The response to a receive may be replayed only while its lease still holds all the messages. */
@@ -209,13 +219,13 @@ static void handle_or_replay(struct idempotency *idempotency)
 			   "That Idempotency-Key belongs to another request; use a new key.");
 		reply_refusal(exchange, &refusal);
 	} else if (idempotency->key_use == KEY_NAMES_PROGRESS) {
-		exchange->route->handle(exchange);
+		precondition_handle(exchange);
 	} else if (idempotency->is_repeat && !is_outdated(exchange->op.admin, field)) {
 		reply_to_repeat(exchange, field);
 	} else {
 		idempotency->is_repeat = false;
 		exchange->op.answers_before_commit = true;
-		exchange->route->handle(exchange);
+		precondition_handle(exchange);
 	}
 }
 
@@ -266,7 +276,7 @@ void idempotency_handle(struct exchange *exchange)
 
 	if (!key.length || use == KEY_UNUSED || use == KEY_OF_HANDLER || exchange->idempotency ||
 	    input_bool(&exchange->query, "dry_run", false)) {
-		exchange->route->handle(exchange);
+		precondition_handle(exchange);
 		return;
 	}
 	name_check(key, "The Idempotency-Key", &exchange->fault);

@@ -4,6 +4,8 @@
  * The node that handles the request builds the response in the same turn as the change, stores it
  * under the key in the same commit, and holds it back until that commit is durable. A request waits
  * while another with its key is in progress. A refusal is not stored, since it has changed nothing.
+ * A repeat gets the first response without a check of its preconditions, which the first request's
+ * own change would fail.
  */
 #pragma once
 

@@ -6,16 +6,25 @@
 #include "http/json/output.h"
 #include "http/server/exchange.h"
 #include "http/server/header_list.h"
+#include "http/server/precondition.h"
 
 void reply_header(struct exchange *exchange, const char *name, const char *value)
 {
 	header_list_add(&exchange->response.headers, name, value);
 }
 
+static bool is_wanted_as_bytes(const struct exchange *exchange)
+{
+	return exchange->route && route_sends_bytes(exchange->route) &&
+	       slice_is_any_case(slice_of(exchange_header(exchange, "Accept")), BYTES_MEDIA_TYPE);
+}
+
 static void reply(struct exchange *exchange, unsigned http_status, const char *content_type)
 {
 	assert(!exchange_has_response(exchange));
 	exchange->response.status = http_status;
+	if (http_status == MHD_HTTP_OK && is_wanted_as_bytes(exchange))
+		content_type = BYTES_MEDIA_TYPE;
 	reply_header(exchange, "Content-Type", content_type);
 	reply_header(exchange, "X-Content-Type-Options", "nosniff");
 	reply_header(exchange, "Cache-Control", "no-store");
@@ -84,6 +93,7 @@ static void reply_csv(struct exchange *exchange, json_t *page)
 
 void reply_json(struct exchange *exchange, unsigned http_status, json_t *value)
 {
+	precondition_add_tag(exchange);
 	if (exchange->wants_csv)
 		reply_csv(exchange, value);
 	else

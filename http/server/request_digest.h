@@ -17,7 +17,7 @@ struct request_digest {
 	struct digest passwords;
 };
 
-/* The digest leaves out `reason` and `wait`, which do not change what is asked for. */
+/* It leaves out `reason`, `wait` and preconditions, which do not change what is asked for. */
 struct request_digest request_digest_of(const struct exchange *exchange);
 
 struct slice request_digest_bytes(const struct request_digest *digest);

@@ -171,7 +171,7 @@ bool route_match(struct exchange *exchange, const char *method, struct buffer *a
 	for (size_t i = 0; (route = route_at(exchange->server->api, i)); i++) {
 		if (!matches(route, path, &captures))
 			continue;
-		if (strcmp(method, route->method) == 0)
+		if (route_has_method(route, method))
 			return set_target(exchange, route, &captures, status);
 		buffer_printf(allowed, "%s%s", allowed->length ? ", " : "", route->method);
 	}
@@ -209,11 +209,23 @@ const struct http_route *route_find(const struct http_api *api, struct slice met
 	return NULL;
 }
 
+bool route_has_method(const struct http_route *route, const char *method)
+{
+	return strcmp(route->method, method) == 0;
+}
+
+bool route_sends_bytes(const struct http_route *route)
+{
+	struct slice type = slice_of(route->content_type);
+
+	return type.length && !slice_take_prefix(&type, "text/");
+}
+
 enum key_use route_key_use(const struct http_route *route)
 {
 	if (route->key_use != KEY_REPLAYS_RESPONSE)
 		return route->key_use;
-	if (strcmp(route->method, "GET") == 0)
+	if (route_has_method(route, "GET"))
 		return KEY_UNUSED;
 
 	bool starts_job = input_is_among("dry_run", route->fields);

@@ -17,6 +17,7 @@
 struct exchange;
 
 #define API_PREFIX "/api/v1/"
+#define BYTES_MEDIA_TYPE "application/octet-stream"
 
 /* Where the caller must have a route's right. A route that declares no rule denies everyone. */
 enum rule_scope {
@@ -96,6 +97,12 @@ struct http_route {
 	bool may_be_incomplete; /* `merge` waits for a slot's transfer, but not for a takeover */
 	bool needs_barrier;     /* the owner first waits for what other nodes have sent to it */
 
+	/*
+	 * If set, the route answers with an ETag and honours preconditions; see precondition.h. It
+	 * adds the configuration of what the path names, and returns false if that is not found.
+	 */
+	bool (*etag)(const struct exchange *exchange, struct buffer *configuration);
+
 	enum key_use key_use; /* read it with route_key_use() */
 	bool takes_messages;  /* they return to their queue unless the response is written */
 	bool needs_body;      /* an empty body does not stand for an empty object */
@@ -116,6 +123,7 @@ struct http_resource {
 struct http_api {
 	const struct http_resource *const *resources; /* ended by NULL */
 	shape_find_fn *find_shape;
+	bool (*is_list_parameter)(struct slice name); /* a query may then repeat it */
 };
 
 /* The public routes, numbered from 0 in the order of the reference page. NULL after the last. */
@@ -134,6 +142,14 @@ const struct http_route *route_find(const struct http_api *api, struct slice met
  */
 bool route_match(struct exchange *exchange, const char *method, struct buffer *allowed,
 		 struct status *status);
+
+bool route_has_method(const struct http_route *route, const char *method);
+
+/*
+ * Whether the response is a file that is not text. A client may also ask for it as
+ * BYTES_MEDIA_TYPE, the only such type that all generators of clients know.
+ */
+bool route_sends_bytes(const struct http_route *route);
 
 enum key_use route_key_use(const struct http_route *route);
 

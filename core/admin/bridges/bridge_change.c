@@ -135,6 +135,18 @@ static bool subscribe(const struct bridge_change *change, const struct admin_op 
 	return made;
 }
 
+/*
+ * An unchanged password keeps its ciphertext, of which the bridge's entity tag is made. So does one
+ * that no key here decrypts, in case the key is supplied later.
+ */
+static bool needs_new_ciphertext(const struct bridge_change *change, const struct bridge *bridge)
+{
+	return change->changes_password ||
+	       (change->encrypted_password &&
+		(bridge->password_needs_encrypting ||
+		 strcmp(change->wanted.url, bridge->attributes.url) != 0));
+}
+
 bool bridge_change_apply(const struct bridge_change *change, const struct admin_op *op,
 			 struct status *status)
 {
@@ -147,10 +159,9 @@ bool bridge_change_apply(const struct bridge_change *change, const struct admin_
 		return true;
 	if (!bridge)
 		bridge = bridges_add(admin, journal_take_id(&admin->broker->journal), change->name);
-	bridge->attributes = change->wanted;
-	/* Keep a password that no key here decrypts, in case the key is supplied later. */
-	if (change->encrypted_password || change->changes_password)
+	if (needs_new_ciphertext(change, bridge))
 		bridge_set_encrypted_password(bridge, blob_retain(change->encrypted_password));
+	bridge->attributes = change->wanted;
 	bridges_save(bridge);
 	bridges_restart(admin, bridge);
 	return true;

@@ -5,7 +5,9 @@
 
 #include "admin/bridges/bridge_change.h"
 #include "admin/bridges/bridge_list.h"
+#include "admin/bridges/bridge_passwords.h"
 #include "admin/destinations/deletion.h"
+#include "base/fields.h"
 #include "broker/queue/subscription.h"
 #include "broker/session/delete_checks.h"
 
@@ -198,4 +200,16 @@ bool admin_view_bridge(const struct admin *admin, struct slice name, struct brid
 	if (bridge)
 		*view = bridge_view_of(bridge);
 	return bridge;
+}
+
+bool admin_add_bridge_configuration(const struct admin *admin, struct slice name,
+				    struct buffer *out)
+{
+	const struct bridge *bridge = bridges_find(admin, name);
+
+	if (!bridge)
+		return false;
+	fields_add_sized(out, blob_slice(bridge->encrypted_password));
+	bridge_encode_without_password(&bridge->attributes, out);
+	return true;
 }

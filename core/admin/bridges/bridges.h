@@ -42,3 +42,10 @@ struct bridge_view {
 bool admin_view_bridge(const struct admin *admin, struct slice name, struct bridge_view *view,
 		       struct status *status);
 struct bridge_view bridge_view_of(const struct bridge *bridge);
+
+/*
+ * Adds the bridge's attributes as bytes, with its password only in the encrypted form. False if
+ * there is no such bridge.
+ */
+bool admin_add_bridge_configuration(const struct admin *admin, struct slice name,
+				    struct buffer *out);

@@ -214,6 +214,29 @@ void admin_put_subscription(struct admin_op *op, struct queue_ref ref, struct sl
 	admin_op_finish(op, queue, &status);
 }
 
+bool admin_add_destination_configuration(const struct admin_op *op, struct queue_ref ref,
+					 struct buffer *out)
+{
+	const struct registry *registry = op->admin->broker->registry;
+
+	if (ref.subscription.data) {
+		const struct queue *queue = registry_find_queue(registry, ref);
+
+		if (!queue)
+			return false;
+		buffer_add_byte(out, queue->subscription.no_local.client_hash != 0);
+		buffer_add(out, selector_text(queue->subscription.selector));
+		return true;
+	}
+	const struct destination *destination = registry_find(registry, ref.type, ref.name);
+
+	if (!destination)
+		return false;
+	buffer_add_byte(out, destination->configured);
+	buffer_add(out, blob_slice(destination->own_attributes));
+	return true;
+}
+
 /* The pause state of `ref`, or NULL if it does not exist. */
 static const struct pause *pause_at(const struct broker *broker, struct queue_ref ref)
 {

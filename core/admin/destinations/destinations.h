@@ -19,6 +19,13 @@ void admin_put_subscription(struct admin_op *op, struct queue_ref ref, struct sl
 			    bool *created);
 
 /*
+ * Adds as bytes what is configured on a destination or a subscription itself, which leaves out its
+ * pause and what it inherits from policies. False if it does not exist.
+ */
+bool admin_add_destination_configuration(const struct admin_op *op, struct queue_ref ref,
+					 struct buffer *out);
+
+/*
  * Pauses or resumes `ref`, or the whole broker if it has no name. The command's `by` and `reason`
  * are taken from `op`.
  */
