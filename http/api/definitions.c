@@ -2,6 +2,7 @@
 
 #include "admin/bridges/bridge_change.h"
 #include "admin/convert/convert.h"
+#include "admin/definitions_digest.h"
 #include "auth/crypto/password_verifier.h"
 #include "base/limits.h"
 #include "broker/queue/policy.h"
@@ -12,6 +13,7 @@
 #include "http/json/input.h"
 #include "http/json/output.h"
 #include "http/json/rights_json.h"
+#include "http/server/precondition.h"
 #include "os/file.h"
 
 /* No client is served yet, so the loop can afford to hash. An unchanged password keeps its salt. */
@@ -101,13 +103,25 @@ static void add_definition(void *lists, const struct definition *definition)
 			      item);
 }
 
+static void add_configured_definition(void *lists, const struct definition *definition)
+{
+	if (!definition->is_auto_created)
+		add_definition(lists, definition);
+}
+
 static void export_definitions(struct exchange *exchange)
 {
+	bool has_auto_created = input_bool(&exchange->query, "auto_created", false);
+
+	if (!exchange_input_is_valid(exchange))
+		return;
 	json_t *lists = json_object();
 
 	for (enum definition_kind kind = 0; kind < DEFINITION_KIND_COUNT; kind++)
 		output_set(lists, definition_list_names[kind], json_array());
-	admin_list_definitions(&exchange->op, add_definition, lists);
+	admin_list_definitions(&exchange->op,
+			       has_auto_created ? add_definition : add_configured_definition,
+			       lists);
 	if (!principal_has(exchange->op.principal, RIGHT_ADMINISTER))
 		json_object_del(lists, definition_list_names[DEFINITION_USER]);
 	admin_audit_definitions_export(&exchange->op);
@@ -195,15 +209,82 @@ static void reply_differences(struct exchange *exchange)
 			     dry_run ? digest_json(exchange->handler.result) : NULL));
 }
 
+/* The state of a request to apply definitions, while its passwords are hashed one by one. */
+struct pending_apply {
+	struct definitions_document document;
+	size_t hashed_count;
+	size_t *unfinished_applies; /* the server's count, if that includes this request */
+};
+
+static void finish_apply(struct pending_apply *pending)
+{
+	if (pending->unfinished_applies)
+		--*pending->unfinished_applies;
+	pending->unfinished_applies = NULL;
+}
+
 static void merge_definitions(struct exchange *exchange, json_t *partials)
 {
 	(void)partials;
+	finish_apply(exchange->handler.state);
 	reply_differences(exchange);
 }
 
 static void reply_applied(struct exchange *exchange)
 {
 	reply_json(exchange, MHD_HTTP_OK, json_object());
+}
+
+/* The queues that a conditional request may change on this node, and how. */
+struct expected_changes {
+	json_t *by_queue; /* the `changes` that the main slot's owner found */
+	bool are_met;
+};
+
+static void compare_with_expected(void *context, const struct definition *before,
+				  const struct definition *after)
+{
+	struct expected_changes *expected = context;
+	json_t *wanted =
+		json_object_getn(expected->by_queue, after->ref.name.data, after->ref.name.length);
+	json_t *changes = changes_json(comparable_json(before), comparable_json(after));
+
+	expected->are_met &= json_equal(changes, wanted);
+	json_decref(changes);
+}
+
+/* Refuses to overwrite a change that this node made to a queue after the preconditions held. */
+static bool check_expected(struct exchange *exchange, const struct definitions_document *document,
+			   bool replace)
+{
+	struct expected_changes expected = {.by_queue = input_value(&exchange->fields, "expected"),
+					    .are_met = true};
+	ARRAY_OF(struct definition) queues = {0};
+	size_t refused;
+
+	if (!expected.by_queue)
+		return true;
+	array_each(item, &document->items)
+		if (item->kind == DEFINITION_DESTINATION && item->ref.type == DESTINATION_QUEUE &&
+		    ownership_serves(&exchange->op.admin->broker->ownership,
+				     slot_of(item->ref.type, item->ref.name)))
+			array_push(&queues, *item);
+
+	struct definitions_request dry_run = {.items = queues.items,
+					      .count = queues.count,
+					      .dry_run = true,
+					      .replace = replace,
+					      .difference = compare_with_expected,
+					      .context = &expected};
+	bool valid = !queues.count ||
+		     admin_apply_definitions(&exchange->op, &dry_run, &refused, &exchange->fault);
+
+	array_free(&queues);
+	return valid &&
+	       (expected.are_met ||
+		status_fail(&exchange->fault, STATUS_PRECONDITION_FAILED,
+			    "A queue was changed while the definitions were being applied, so they "
+			    "were applied only in part; read them again, and use their new ETag."));
 }
 
 static void apply_owned(struct exchange *exchange)
@@ -214,6 +295,7 @@ static void apply_owned(struct exchange *exchange)
 	bool applied =
 		definitions_document_read(&document, input_value(&exchange->fields, "definitions"),
 					  &exchange->fault) &&
+		check_expected(exchange, &document, request.replace) &&
 		definitions_document_apply(&document, &exchange->op, request, &exchange->fault);
 
 	definitions_document_free(&document);
@@ -229,6 +311,23 @@ static void apply_owned(struct exchange *exchange)
 static const struct http_route apply_owned_route = {
 	"POST", "share", apply_owned, ADMIN, .body = "any", .merge = merge_definitions};
 
+/* The changes of each queue by its name, or NULL if the request has no precondition. */
+static json_t *expected_json(const struct exchange *exchange)
+{
+	json_t *differences = exchange->handler.result;
+	json_t *by_queue = precondition_is_given(exchange) ? json_object() : NULL;
+
+	for (size_t i = 0; by_queue && i < json_array_size(differences); i++) {
+		json_t *difference = json_array_get(differences, i);
+
+		if (slice_is(input_slice(json_object_get(difference, "kind")), "queue"))
+			json_object_set(by_queue,
+					json_string_value(json_object_get(difference, "name")),
+					json_object_get(difference, "changes"));
+	}
+	return by_queue;
+}
+
 /* This node has validated the whole document, so the other nodes will accept their parts. */
 static void ask_owners(struct exchange *exchange)
 {
@@ -242,22 +341,20 @@ static void ask_owners(struct exchange *exchange)
 	}
 	/* Users reach the other nodes as shared records, so their passwords need not travel. */
 	json_object_del(exchange->fields.object, definition_list_names[DEFINITION_USER]);
-	output_add_line(&body, json_pack("{s:b, s:O}", "replace",
-					 input_bool(&exchange->query, "replace", false),
-					 "definitions", exchange->fields.object));
+	output_add_line(&body,
+			json_pack("{s:b, s:O, s:o*}", "replace",
+				  input_bool(&exchange->query, "replace", false), "definitions",
+				  exchange->fields.object, "expected", expected_json(exchange)));
 	forward_out_redirect(exchange, &apply_owned_route, buffer_slice(&body));
 	buffer_free(&body);
 }
 
-/* The state of a request to apply definitions, while its passwords are hashed one by one. */
-struct pending_apply {
-	struct definitions_document document;
-	size_t hashed_count;
-};
-
 static void drop_pending_apply(void *state)
 {
-	definitions_document_free(&((struct pending_apply *)state)->document);
+	struct pending_apply *pending = state;
+
+	finish_apply(pending);
+	definitions_document_free(&pending->document);
 }
 
 static bool apply(struct exchange *exchange, struct definitions_request request)
@@ -287,9 +384,20 @@ static bool check_digest(struct exchange *exchange, struct definitions_request r
 				    "so nothing was changed; confirm the new list."));
 }
 
-/* The caller is authorized again, since its rights may have changed during the hashing. */
+/* In a cluster, the tag does not show an earlier request's changes until their owners have them. */
+static bool check_preconditions(struct exchange *exchange)
+{
+	if (precondition_is_given(exchange) && exchange->server->unfinished_applies)
+		return status_fail(&exchange->fault, STATUS_PRECONDITION_FAILED,
+				   "Other definitions are being applied, so nothing was changed; "
+				   "read them again, and use their new ETag.");
+	return precondition_holds(exchange, &exchange->fault);
+}
+
+/* The caller's rights and the definitions may have changed during the hashing. */
 static void apply_hashed(struct exchange *exchange)
 {
+	struct pending_apply *pending = exchange->handler.state;
 	struct slice expected = input_string(&exchange->query, "expect_digest");
 	struct definitions_request request = {
 		.dry_run = input_bool(&exchange->query, "dry_run", false),
@@ -297,17 +405,22 @@ static void apply_hashed(struct exchange *exchange)
 		.difference = add_difference,
 		.context = exchange->handler.result = json_array(),
 	};
+	bool asks_owners = exchange->server->cluster && !request.dry_run;
 
 	if (!exchange_may_proceed(exchange))
 		return;
-	if ((!expected.data || check_digest(exchange, request, expected)) &&
-	    apply(exchange, request))
-		admin_op_await_commit(
-			exchange_admin_op(exchange, exchange->server->cluster && !request.dry_run
-							    ? ask_owners
-							    : reply_differences));
-	else
+	if (!check_preconditions(exchange) ||
+	    (expected.data && !check_digest(exchange, request, expected)) ||
+	    !apply(exchange, request)) {
 		reply_refusal(exchange, &exchange->fault);
+		return;
+	}
+	if (asks_owners && json_array_size(exchange->handler.result)) {
+		pending->unfinished_applies = &exchange->server->unfinished_applies;
+		++*pending->unfinished_applies;
+	}
+	admin_op_await_commit(
+		exchange_admin_op(exchange, asks_owners ? ask_owners : reply_differences));
 }
 
 /* Even a dry run hashes, since only that shows whether a password differs. */
@@ -368,6 +481,14 @@ static void convert_configuration(struct exchange *exchange)
 		reply_refusal(exchange, &exchange->fault);
 }
 
+static bool definitions_etag(const struct exchange *exchange, struct buffer *configuration)
+{
+	struct digest digest = admin_definitions_digest(&exchange->op);
+
+	buffer_add(configuration, digest_slice(&digest));
+	return true;
+}
+
 static const struct shape shapes[] = {
 	{"PolicyDefinition", .fields = "pattern:string type~PolicyType attributes~Attributes"},
 	{"DestinationDefinition",
@@ -396,14 +517,17 @@ static const struct shape shapes[] = {
 static const struct http_route routes[] = {
 	{"GET", "definitions", export_definitions, ALL(MANAGE),
 	 .summary = "Export policies, destinations, durable subscriptions, factories and bridges, "
-		    "and for an admin the users. It contains no password.",
-	 .response = "Definitions", .audited = true},
+		    "and for an admin the users. It contains no password, and no destination that "
+		    "was only auto-created.",
+	 .parameters = "auto_created", .response = "Definitions", .audited = true,
+	 .etag = definitions_etag},
 	{"POST", "definitions", apply_definitions, ADMIN,
 	 .summary = "Apply a definitions document, all or none, and list the differences. Nothing "
 		    "is deleted.",
 	 .parameters = "dry_run replace expect_digest", .body = "Definitions",
 	 .response = "Differences", .body_bytes = LIMIT_DEFINITIONS_BYTES, .needs_body = true,
-	 .audited = true, .owner = &main_slot_owner, .needs_barrier = true},
+	 .audited = true, .owner = &main_slot_owner, .needs_barrier = true,
+	 .etag = definitions_etag},
 	{"POST", "definitions/convert", convert_configuration, ADMIN,
 	 .summary = "Convert ActiveMQ's configuration to definitions, settings and a report, and "
 		    "change nothing. Each file's content is in base64.",

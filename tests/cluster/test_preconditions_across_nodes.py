@@ -1,0 +1,57 @@
+"""Entity tags where several nodes answer."""
+
+import concurrent.futures
+
+from support.rest import PASSWORD, subscription
+
+
+def tags_of(cluster, path):
+    return {node.request("GET", path).headers["ETag"] for node in cluster.live()}
+
+
+def test_every_node_gives_the_same_tag_and_checks_it(cluster):
+    first, second, _ = cluster.live()
+    bridge = {"url": "amqp://127.0.0.1:1", "remote": "far", "local": "near", "password": "secret"}
+    queues = [f"queues/{cluster.queue_on(node, max_messages=5)}" for node in cluster.live()]
+    first.call("PUT", "bridges/b", bridge)
+    first.call("PUT", "users/ann", {"role": "app", "password": PASSWORD})
+    first.call("PUT", "policies/p", {"max_messages": 5})
+    first.call("PUT", "factories/f", {"prefetch": 5})
+    first.create(subscription("news", "audit"), selector="a = 1")
+    first.call("PATCH", "settings", {"attention.after_ms": 5})
+    second.call("PATCH", "settings", {"log.level": "debug"})
+    second.send("auto", "a")
+    named = [*queues, "bridges/b", "users/ann", "policies/p", "factories/f"]
+
+    for path in [*named, "settings", "definitions"]:
+        (tag,) = tags_of(cluster, path)
+        method = "POST" if path == "definitions" else "PATCH"
+        for node in cluster.live():
+            assert node.request(method, path, {}, {"If-Match": tag}).status == 200
+            assert node.request(method, path, {}, {"If-Match": '"other"'}).status == 412
+
+    refusal = second.try_call("PATCH", "settings", {"log.level": "info"}, headers={"If-Match": "*"})
+    assert (refusal.code, second.setting("log.level").value) == ("unsupported", "debug")
+
+
+def test_definitions_and_a_change_on_a_queues_owner_never_both_succeed(cluster):
+    nodes = cluster.live()
+    names = [cluster.queue_on(node, max_messages=1) for node in nodes]
+    with concurrent.futures.ThreadPoolExecutor(2) as pool:
+        for turn in range(1, 31):
+            name, owner = names[turn % 3], nodes[turn % 3]
+            document = {"destinations": [{"name": name, "max_messages": 100 + turn}]}
+            requests = [
+                ("POST", "definitions", document),
+                ("PATCH", f"queues/{name}", {"max_messages": 200 + turn}),
+            ]
+            conditions = [{"If-Match": tags_of(cluster, path).pop()} for _, path, _ in requests]
+            racing = [
+                pool.submit(owner.request, *request, condition)
+                for request, condition in zip(requests, conditions, strict=True)
+            ]
+
+            statuses = [each.result().status for each in racing]
+            assert sorted(statuses) == [200, 412]
+            winner = 100 if statuses[0] == 200 else 200
+            assert owner.show(name).attributes.max_messages == winner + turn
