@@ -3,15 +3,22 @@
 #include "http/api/parameters.h"
 #include "http/api/resources.h"
 #include "http/json/output.h"
+#include "http/server/precondition.h"
 #include "http/server/public_path.h"
 
 #include <ctype.h>
 
 #define SUBSCRIPTION_PATH "topics/{name}/subscriptions/{subscription}"
 
+/* Generators of clients handle a list of types better than alternatives, which a `$ref` needs. */
 static json_t *or_null(json_t *schema)
 {
-	return json_pack("{s:[o, {s:s}]}", "anyOf", schema, "type", "null");
+	json_t *type = json_object_get(schema, "type");
+
+	if (!type || json_object_get(schema, "enum"))
+		return json_pack("{s:[o, {s:s}]}", "anyOf", schema, "type", "null");
+	output_set(schema, "type", json_pack("[O, s]", type, "null"));
+	return schema;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): one level for each sign on the type
@@ -99,6 +106,38 @@ static json_t *text_json(void)
 	return type_json(SLICE("string"));
 }
 
+static json_t *bytes_json(void)
+{
+	return json_pack("{s:s, s:s}", "type", "string", "format", "binary");
+}
+
+static json_t *header_parameter_json(const char *name, bool required, const char *description)
+{
+	return json_pack("{s:s, s:s, s:b, s:s, s:o}", "name", name, "in", "header", "required",
+			 required, "description", description, "schema", text_json());
+}
+
+static void add_preconditions(json_t *parameters, const struct http_route *route)
+{
+	if (!route->etag)
+		return;
+	json_array_append_new(
+		parameters,
+		header_parameter_json("If-Match", false,
+				      "Go ahead only if the configuration still has this `ETag`."));
+	if (route_has_method(route, "GET"))
+		json_array_append_new(
+			parameters,
+			header_parameter_json(
+				"If-None-Match", false,
+				"Answer 304 if the configuration still has this `ETag`."));
+	if (route_has_method(route, "PUT"))
+		json_array_append_new(
+			parameters,
+			header_parameter_json("If-None-Match", false,
+					      "With `*`, only create, and refuse if it exists."));
+}
+
 static json_t *key_parameter_json(const struct http_route *route)
 {
 	static const char *const descriptions[] = {
@@ -109,9 +148,8 @@ static json_t *key_parameter_json(const struct http_route *route)
 			"A request that repeats it gets the first one's ids, or its job.",
 	};
 
-	return json_pack("{s:s, s:s, s:b, s:s, s:o}", "name", "Idempotency-Key", "in", "header",
-			 "required", strcmp(route->method, "GET") == 0, "description",
-			 descriptions[route_key_use(route)], "schema", text_json());
+	return header_parameter_json("Idempotency-Key", route_has_method(route, "GET"),
+				     descriptions[route_key_use(route)]);
 }
 
 static json_t *parameters_json(const struct http_route *route, const char *path)
@@ -147,6 +185,7 @@ static json_t *parameters_json(const struct http_route *route, const char *path)
 	buffer_free(&names);
 	if (route_key_use(route) != KEY_UNUSED)
 		json_array_append_new(parameters, key_parameter_json(route));
+	add_preconditions(parameters, route);
 	return parameters;
 }
 
@@ -170,20 +209,22 @@ static json_t *fields_json(const struct http_route *route)
 /* NULL if the route takes no body. */
 static json_t *request_json(const struct http_route *route)
 {
+	/* Generators of clients know no JSON Lines, and the broker takes any Content-Type. */
 	if (route->upload)
-		return json_pack(
-			"{s:s, s:o}", "description",
-			"On each line, a message as a send takes it or an export gives it.",
-			"content",
-			content_json("application/x-ndjson", type_json(SLICE("NewMessage"))));
+		return json_pack("{s:s, s:b, s:o}", "description",
+				 "JSON Lines: on each line, a `NewMessage` or a message as an "
+				 "export gives it.",
+				 "required", true, "content",
+				 content_json(BYTES_MEDIA_TYPE, bytes_json()));
 	if (!route->body && !route->fields)
 		return NULL;
 	json_t *schema = route->body ? type_json(slice_of(route->body)) : fields_json(route);
 
 	if (route->takes_list)
-		schema = json_pack("{s:[o, {s:s, s:O}]}", "anyOf", schema, "type", "array", "items",
+		schema = json_pack("{s:[o, {s:s, s:O}]}", "oneOf", schema, "type", "array", "items",
 				   schema);
-	return json_pack("{s:b, s:o}", "required", route->required || route->takes_list, "content",
+	return json_pack("{s:b, s:o}", "required",
+			 route->required || route->takes_list || route->needs_body, "content",
 			 content_json("application/json", schema));
 }
 
@@ -207,6 +248,17 @@ static json_t *page_json(const struct http_route *route)
 	return content;
 }
 
+static json_t *file_json(const struct http_route *route)
+{
+	if (!route_sends_bytes(route))
+		return content_json(route->content_type, text_json());
+
+	json_t *content = content_json(route->content_type, bytes_json());
+
+	json_object_update_new(content, content_json(BYTES_MEDIA_TYPE, bytes_json()));
+	return content;
+}
+
 /* NULL if the response has no body. */
 static json_t *response_content_json(const struct http_route *route, const char *path)
 {
@@ -215,17 +267,40 @@ static json_t *response_content_json(const struct http_route *route, const char 
 	if (route->item)
 		return page_json(route);
 	if (route->content_type)
-		return content_json(route->content_type, json_object());
+		return file_json(route);
 	if (response && strcmp(response, "P") == 0)
 		response = strstr(path, "{subscription}") ? "Subscription" : "Destination";
 	return response ? content_json("application/json", type_json(slice_of(response))) : NULL;
 }
 
+static json_t *header_json(const char *description)
+{
+	return json_pack("{s:s, s:o}", "description", description, "schema", text_json());
+}
+
+/* NULL if a success has no header that a client needs. */
+static json_t *headers_json(const struct http_route *route)
+{
+	bool sends_tag = precondition_route_sends_tag(route);
+
+	if (!sends_tag && !route->item)
+		return NULL;
+	return json_pack(
+		"{s:o*, s:o*}", "ETag",
+		sends_tag ? header_json("The tag of the configuration, for `If-Match`.") : NULL,
+		"Next-Cursor",
+		route->item ? header_json("In CSV, the next page's cursor, if there is one.")
+			    : NULL);
+}
+
+static json_t *refusal_json(void)
+{
+	return json_pack("{s:s}", "$ref", "#/components/responses/Refusal");
+}
+
 static json_t *responses_json(const struct http_route *route, const char *path)
 {
-	json_t *responses =
-		json_pack("{s:{s:s}, s:{s:s}}", "4XX", "$ref", "#/components/responses/Refusal",
-			  "5XX", "$ref", "#/components/responses/Refusal");
+	json_t *responses = json_object();
 	json_t *content = response_content_json(route, path);
 	struct slice rest = slice_of(route->statuses ? route->statuses : content ? "200" : "204");
 
@@ -233,10 +308,18 @@ static json_t *responses_json(const struct http_route *route, const char *path)
 		unsigned code = (unsigned)strtoul(status.data, NULL, 10);
 
 		json_object_setn_new(responses, status.data, status.length,
-				     json_pack("{s:s, s:O*}", "description",
-					       MHD_get_reason_phrase_for(code), "content",
+				     json_pack("{s:s, s:o*, s:O*}", "description",
+					       MHD_get_reason_phrase_for(code), "headers",
+					       headers_json(route), "content",
 					       code == MHD_HTTP_NO_CONTENT ? NULL : content));
 	}
+	if (route->etag && route_has_method(route, "GET"))
+		output_set(responses, "304",
+			   json_pack("{s:s}", "description", "The configuration has not changed."));
+	if (route->etag)
+		output_set(responses, "412", refusal_json());
+	output_set(responses, "4XX", refusal_json());
+	output_set(responses, "5XX", refusal_json());
 	json_decref(content);
 	return responses;
 }

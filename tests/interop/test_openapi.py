@@ -1,4 +1,8 @@
-"""Schemathesis sends what the OpenAPI document allows, and what it forbids, to a real broker."""
+"""The OpenAPI document against a real broker.
+
+Schemathesis sends what the document allows, and what it forbids. A generated client does the work
+of an operator.
+"""
 
 import json
 import os
@@ -10,6 +14,7 @@ from support.broker import ROOT
 from support.effort import SEED, effort
 from support.rest import PASSWORD, subscription, topic
 
+TOOLS = ROOT / "build/venv/bin"
 CHECKS = (
     "not_a_server_error,status_code_conformance,content_type_conformance,"
     "response_schema_conformance,ignored_auth"
@@ -50,15 +55,29 @@ def fill(broker):
     broker.pause("failing")
 
 
+def focus(operation):
+    """Random bytes and random tags are refused at once, and would leave the rest untested."""
+    operation["parameters"] = [p for p in operation.parameters if not p.name.startswith("If-")]
+    if operation.operationId.endswith("_import") and "requestBody" in operation:
+        line = {"schema": {"$ref": "#/components/schemas/NewMessage"}}
+        operation.requestBody["content"] = {"application/x-ndjson": line}
+
+
+def operations_of(document):
+    return [operation for path in document.paths.values() for operation in path.values()]
+
+
 def schemathesis(broker, folder, *options, settings=""):
     document = broker.call("GET", "openapi.json")
+    for operation in operations_of(document):
+        focus(operation)
     schemas = document.components.schemas
     schemas.update({name: closed(schema) for name, schema in schemas.items()})
     (folder / "openapi.json").write_text(json.dumps(document))
     (folder / "schemathesis.toml").write_text(SETTINGS + settings)
     result = subprocess.run(
         [
-            ROOT / "build/venv/bin/schemathesis",
+            TOOLS / "schemathesis",
             "run",
             "openapi.json",
             "--url",
@@ -121,9 +140,57 @@ def test_schemathesis_finds_nothing_on_what_exists(start_broker, tmp_path, metho
 
 def test_document_names_each_operation_once_and_refers_only_to_what_it_has(broker):
     document = broker.call("GET", "openapi.json")
-    ids = [operation.operationId for path in document.paths.values() for operation in path.values()]
+    ids = [operation.operationId for operation in operations_of(document)]
     references = {part.split('"')[0] for part in json.dumps(document).split("/schemas/")[1:]}
 
     assert document.openapi == "3.1.0"
     assert len(ids) == len(set(ids)) > 100
     assert references <= set(document.components.schemas)
+
+
+def run_tool(folder, tool, *arguments):
+    result = subprocess.run(
+        [TOOLS / tool, *arguments],
+        cwd=folder,
+        env={**os.environ, "PYTHONPATH": folder},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.mark.slow
+def test_generated_client_has_every_operation_and_does_an_operators_work(broker, tmp_path):
+    document = broker.call("GET", "openapi.json")
+    token = broker.call("POST", "tokens", {"name": "generated"}).token
+    (tmp_path / "openapi.json").write_text(json.dumps(document))
+    (tmp_path / "unformatted.yaml").write_text("post_hooks: []")
+    options = ["--path=openapi.json", "--meta=none", "--config=unformatted.yaml"]
+    run_tool(tmp_path, "openapi-python-client", "generate", "--fail-on-warning", *options)
+
+    story = ROOT / "tests/interop/generated_client_story.py"
+    generated = json.loads(run_tool(tmp_path, "python", story, broker.url, token))
+
+    assert generated == sorted(operation.operationId for operation in operations_of(document))
+
+
+def test_download_has_the_media_type_of_the_document_that_the_client_accepts(broker):
+    broker.send("q", "a")
+    operation = broker.call("GET", "openapi.json").paths["/api/v1/queues/{name}/export"]["get"]
+    media_types = list(operation.responses["200"].content)
+
+    assert media_types == ["application/x-ndjson", "application/octet-stream"]
+    for accepted in media_types:
+        answer = broker.request("GET", "queues/q/export", headers={"Accept": accepted})
+        assert answer.headers.get_all("Content-Type") == [accepted]
+        assert json.loads(answer.raw)["body"] == "a"
+
+
+def test_only_a_list_parameter_may_be_repeated(broker):
+    first, _, third = broker.send("q", *"abc")
+
+    page = broker.call("GET", f"queues/q/messages?ids={first}&ids={third}")
+
+    assert [message.body for message in page["items"]] == ["a", "c"]
+    assert "given twice" in broker.try_call("GET", "queues/q/messages?text=a&text=c").detail
