@@ -22,6 +22,7 @@ static void encode(const struct admin_op *op, const struct definition *definitio
 	fields_add_sized(out, definition->attributes);
 	fields_add_sized(out, definition->selector);
 	fields_add_varint(out, definition->no_local);
+	rights_encode(&definition->rights, out);
 	if (definition->kind == DEFINITION_BRIDGE)
 		admin_add_bridge_configuration(op->admin, definition->ref.name, out);
 	if (definition->kind == DEFINITION_USER)

@@ -10,6 +10,7 @@
 #include "http/cluster/forward_out.h"
 #include "http/json/conversion_json.h"
 #include "http/json/definitions_document.h"
+#include "http/json/differences_json.h"
 #include "http/json/input.h"
 #include "http/json/output.h"
 #include "http/json/rights_json.h"
@@ -137,32 +138,6 @@ static json_t *comparable_json(const struct definition *definition)
 	return contents;
 }
 
-/*
- * Takes both arguments. An attribute that is not set has no `before` or `after`, since null is a
- * value.
- */
-static json_t *changes_json(json_t *before, json_t *after)
-{
-	json_t *names = json_copy(before);
-	json_t *changes = json_array();
-
-	json_object_update(names, after);
-	for (void *field = json_object_iter(names); field;
-	     field = json_object_iter_next(names, field)) {
-		const char *name = json_object_iter_key(field);
-		json_t *old = json_object_get(before, name);
-		json_t *new = json_object_get(after, name);
-
-		if (!json_equal(old, new))
-			json_array_append_new(changes, json_pack("{s:s, s:O*, s:O*}", "name", name,
-								 "before", old, "after", new));
-	}
-	json_decref(names);
-	json_decref(before);
-	json_decref(after);
-	return changes;
-}
-
 static void add_difference(void *differences, const struct definition *before,
 			   const struct definition *after)
 {
@@ -174,29 +149,13 @@ static void add_difference(void *differences, const struct definition *before,
 	buffer_printf(&name, "%.*s%s%.*s", SLICE_ARGS(after->ref.name),
 		      after->ref.subscription.length ? " / " : "",
 		      SLICE_ARGS(after->ref.subscription));
-	json_array_append_new(
-		differences,
-		json_pack("{s:s, s:o, s:b, s:o}", "kind", kind, "name",
-			  output_text(buffer_slice(&name)), "created", !before, "changes",
-			  changes_json(comparable_json(before), comparable_json(after))));
+	json_array_append_new(differences,
+			      json_pack("{s:s, s:o, s:b, s:o}", "kind", kind, "name",
+					output_text(buffer_slice(&name)), "created", !before,
+					"changes",
+					differences_changes_json(comparable_json(before),
+								 comparable_json(after))));
 	buffer_free(&name);
-}
-
-static json_t *digest_json(json_t *differences)
-{
-	struct buffer text = {0};
-
-	output_add_line(&text, json_incref(differences));
-
-	struct digest digest = digest_of(&(struct digest){0}, buffer_slice(&text));
-
-	text.length = 0;
-	buffer_add_hex(&text, (struct slice){(const char *)digest.bytes, DIGEST_BYTES});
-
-	json_t *json = output_text(buffer_slice(&text));
-
-	buffer_free(&text);
-	return json;
 }
 
 static void reply_differences(struct exchange *exchange)
@@ -206,7 +165,7 @@ static void reply_differences(struct exchange *exchange)
 	reply_json(exchange, MHD_HTTP_OK,
 		   json_pack("{s:b, s:O, s:o*}", "dry_run", dry_run, "differences",
 			     exchange->handler.result, "digest",
-			     dry_run ? digest_json(exchange->handler.result) : NULL));
+			     dry_run ? differences_digest_json(exchange->handler.result) : NULL));
 }
 
 /* The state of a request to apply definitions, while its passwords are hashed one by one. */
@@ -235,34 +194,15 @@ static void reply_applied(struct exchange *exchange)
 	reply_json(exchange, MHD_HTTP_OK, json_object());
 }
 
-/* The queues that a conditional request may change on this node, and how. */
-struct expected_changes {
-	json_t *by_queue; /* the `changes` that the main slot's owner found */
-	bool are_met;
-};
-
-static void compare_with_expected(void *context, const struct definition *before,
-				  const struct definition *after)
-{
-	struct expected_changes *expected = context;
-	json_t *wanted =
-		json_object_getn(expected->by_queue, after->ref.name.data, after->ref.name.length);
-	json_t *changes = changes_json(comparable_json(before), comparable_json(after));
-
-	expected->are_met &= json_equal(changes, wanted);
-	json_decref(changes);
-}
-
 /* Refuses to overwrite a change that this node made to a queue after the preconditions held. */
 static bool check_expected(struct exchange *exchange, const struct definitions_document *document,
 			   bool replace)
 {
-	struct expected_changes expected = {.by_queue = input_value(&exchange->fields, "expected"),
-					    .are_met = true};
+	const json_t *expected = input_value(&exchange->fields, "expected");
 	ARRAY_OF(struct definition) queues = {0};
 	size_t refused;
 
-	if (!expected.by_queue)
+	if (!expected)
 		return true;
 	array_each(item, &document->items)
 		if (item->kind == DEFINITION_DESTINATION && item->ref.type == DESTINATION_QUEUE &&
@@ -274,14 +214,14 @@ static bool check_expected(struct exchange *exchange, const struct definitions_d
 					      .count = queues.count,
 					      .dry_run = true,
 					      .replace = replace,
-					      .difference = compare_with_expected,
-					      .context = &expected};
+					      .difference = add_difference,
+					      .context = exchange->handler.result = json_array()};
 	bool valid = !queues.count ||
 		     admin_apply_definitions(&exchange->op, &dry_run, &refused, &exchange->fault);
 
 	array_free(&queues);
 	return valid &&
-	       (expected.are_met ||
+	       (differences_are_among(exchange->handler.result, expected) ||
 		status_fail(&exchange->fault, STATUS_PRECONDITION_FAILED,
 			    "A queue was changed while the definitions were being applied, so they "
 			    "were applied only in part; read them again, and use their new ETag."));
@@ -311,27 +251,13 @@ static void apply_owned(struct exchange *exchange)
 static const struct http_route apply_owned_route = {
 	"POST", "share", apply_owned, ADMIN, .body = "any", .merge = merge_definitions};
 
-/* The changes of each queue by its name, or NULL if the request has no precondition. */
-static json_t *expected_json(const struct exchange *exchange)
-{
-	json_t *differences = exchange->handler.result;
-	json_t *by_queue = precondition_is_given(exchange) ? json_object() : NULL;
-
-	for (size_t i = 0; by_queue && i < json_array_size(differences); i++) {
-		json_t *difference = json_array_get(differences, i);
-
-		if (slice_is(input_slice(json_object_get(difference, "kind")), "queue"))
-			json_object_set(by_queue,
-					json_string_value(json_object_get(difference, "name")),
-					json_object_get(difference, "changes"));
-	}
-	return by_queue;
-}
-
 /* This node has validated the whole document, so the other nodes will accept their parts. */
 static void ask_owners(struct exchange *exchange)
 {
 	struct principal *requester = exchange->op.principal;
+	json_t *expected = precondition_is_given(exchange)
+				   ? differences_by_queue(exchange->handler.result)
+				   : NULL;
 	struct buffer body = {0};
 
 	/* The requester was an admin when the document, which may demote it, was applied. */
@@ -344,7 +270,7 @@ static void ask_owners(struct exchange *exchange)
 	output_add_line(&body,
 			json_pack("{s:b, s:O, s:o*}", "replace",
 				  input_bool(&exchange->query, "replace", false), "definitions",
-				  exchange->fields.object, "expected", expected_json(exchange)));
+				  exchange->fields.object, "expected", expected));
 	forward_out_redirect(exchange, &apply_owned_route, buffer_slice(&body));
 	buffer_free(&body);
 }
@@ -373,7 +299,7 @@ static bool check_digest(struct exchange *exchange, struct definitions_request r
 	request.context = json_array();
 
 	bool valid = apply(exchange, request);
-	json_t *digest = digest_json(request.context);
+	json_t *digest = differences_digest_json(request.context);
 	bool same = slice_is(expected, json_string_value(digest));
 
 	json_decref(digest);

@@ -80,19 +80,23 @@ static void add_field(void *object, const struct shape_field *field)
 		     !field->optional);
 }
 
+static json_t *shape_json(const struct shape *shape)
+{
+	json_t *schema = shape->words ? json_pack("{s:s, s:o}", "type", "string", "enum",
+						  output_words(shape->words))
+				      : empty_object_json();
+
+	shape_each_field(api_find_shape, shape, add_field, schema);
+	return schema;
+}
+
 static json_t *shapes_json(void)
 {
 	json_t *shapes = json_object();
 	const struct shape *shape;
 
-	for (size_t i = 0; (shape = api_shape_at(i)); i++) {
-		json_t *schema = shape->words ? json_pack("{s:s, s:o}", "type", "string", "enum",
-							  output_words(shape->words))
-					      : empty_object_json();
-
-		shape_each_field(api_find_shape, shape, add_field, schema);
-		output_set(shapes, shape->name, schema);
-	}
+	for (size_t i = 0; (shape = api_shape_at(i)); i++)
+		output_set(shapes, shape->name, shape_json(shape));
 	return shapes;
 }
 
@@ -189,6 +193,16 @@ static json_t *parameters_json(const struct http_route *route, const char *path)
 	return parameters;
 }
 
+/* In a request's own schema, OpenAPI Generator cannot combine a `$ref` with null. */
+static json_t *field_type_json(struct slice type)
+{
+	const struct shape *nullable = type.data[type.length - 1] == '?'
+					       ? api_find_shape(slice_prefix(type, type.length - 1))
+					       : NULL;
+
+	return nullable ? or_null(shape_json(nullable)) : type_json(type);
+}
+
 static json_t *fields_json(const struct http_route *route)
 {
 	struct slice rest = slice_of(route->fields);
@@ -196,7 +210,7 @@ static json_t *fields_json(const struct http_route *route)
 
 	for (struct slice name; slice_next_part(&rest, ' ', &name);) {
 		const struct parameter *parameter = parameter_find(name);
-		json_t *schema = type_json(slice_of(parameter->type));
+		json_t *schema = field_type_json(slice_of(parameter->type));
 
 		output_set(schema, "description", json_string(parameter->help));
 		add_property(object, name, schema,

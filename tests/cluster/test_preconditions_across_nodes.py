@@ -10,7 +10,7 @@ def tags_of(cluster, path):
 
 
 def test_every_node_gives_the_same_tag_and_checks_it(cluster):
-    first, second, _ = cluster.live()
+    first, second, third = cluster.live()
     bridge = {"url": "amqp://127.0.0.1:1", "remote": "far", "local": "near", "password": "secret"}
     queues = [f"queues/{cluster.queue_on(node, max_messages=5)}" for node in cluster.live()]
     first.call("PUT", "bridges/b", bridge)
@@ -21,6 +21,8 @@ def test_every_node_gives_the_same_tag_and_checks_it(cluster):
     first.call("PATCH", "settings", {"attention.after_ms": 5})
     second.call("PATCH", "settings", {"log.level": "debug"})
     second.send("auto", "a")
+    third.restart()
+    cluster.await_balance()
     named = [*queues, "bridges/b", "users/ann", "policies/p", "factories/f"]
 
     for path in [*named, "settings", "definitions"]:

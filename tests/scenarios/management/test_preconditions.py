@@ -123,6 +123,8 @@ def test_token_has_a_tag_that_only_those_who_see_it_can_test(broker):
     assert broker.items("tokens") == []
 
 
+# The fixture of a cluster discards the stored settings at a restart.
+@pytest.mark.only_on("sqlite", "postgresql")
 def test_tags_ignore_traffic_pauses_and_a_restart(broker):
     create_all(broker)
     for subject in SUBJECTS:
