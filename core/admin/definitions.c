@@ -6,6 +6,7 @@
 #include "admin/destinations/destinations.h"
 #include "admin/factories/factories.h"
 #include "admin/user_definitions.h"
+#include "broker/queue/catalog.h"
 #include "broker/queue/destination.h"
 #include "broker/queue/policy.h"
 #include "broker/queue/queue.h"
@@ -62,7 +63,8 @@ static struct definition of_destination(const struct destination *destination)
 {
 	return (struct definition){.kind = DEFINITION_DESTINATION,
 				   .ref = {.type = destination->type, .name = destination->name},
-				   .attributes = blob_slice(destination->own_attributes)};
+				   .attributes = blob_slice(destination->own_attributes),
+				   .is_auto_created = !destination->configured};
 }
 
 static struct definition of_subscription(const struct queue *queue)
@@ -301,29 +303,32 @@ static void undo(const struct admin_op *op, const struct definition_change *chan
 		destination_delete(registry_find(broker->registry, ref.type, ref.name));
 	else
 		queue_delete(registry_find_queue(broker->registry, ref));
+	if (change->before.is_auto_created) {
+		struct destination *destination =
+			registry_find(broker->registry, ref.type, ref.name);
+
+		destination->configured = false;
+		catalog_save_destination(destination);
+	}
 }
 
 /*
  * An auto-created destination is put even if it does not differ. That marks it as configured, so
  * that it is never deleted for being idle.
  */
-static bool must_put(const struct admin_op *op, const struct definition_change *change)
+static bool must_put(const struct definition_change *change)
 {
-	struct queue_ref ref = change->after.ref;
-
-	return change->differs ||
-	       (!change->skipped && change->after.kind == DEFINITION_DESTINATION &&
-		!registry_find(op->admin->broker->registry, ref.type, ref.name)->configured);
+	return change->differs || (!change->skipped && change->before.is_auto_created);
 }
 
 static bool put_all(const struct admin_op *op, const struct definition_change *changes,
 		    size_t count, size_t *refused, struct status *status)
 {
 	for (*refused = 0; *refused < count; ++*refused)
-		if (must_put(op, &changes[*refused]) && !put(op, &changes[*refused].after, status))
+		if (must_put(&changes[*refused]) && !put(op, &changes[*refused].after, status))
 			break;
 	for (size_t i = *refused; *refused < count && i-- > 0;)
-		if (changes[i].differs)
+		if (must_put(&changes[i]))
 			undo(op, &changes[i]);
 	return *refused == count;
 }
@@ -344,7 +349,7 @@ static void undo_remote_changes(const struct admin_op *op, const struct definiti
 				size_t count)
 {
 	for (size_t i = count; i-- > 0;)
-		if (changes[i].differs && !is_served(op, &changes[i].after))
+		if (must_put(&changes[i]) && !is_served(op, &changes[i].after))
 			undo(op, &changes[i]);
 }
 

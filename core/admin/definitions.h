@@ -32,6 +32,7 @@ struct definition {
 	struct slice attributes; /* a property list */
 	struct slice selector;
 	bool no_local;
+	bool is_auto_created; /* a present destination that no operator has configured */
 
 	/* Of a user. The grants are borrowed. */
 	struct rights rights;

@@ -42,6 +42,8 @@
 	X(ALREADY_DONE, "already_done", 409,                                                       \
 	  "A request with that key did it, and its answer is gone.")                               \
 	X(OTHER_LINES, "other_lines", 409, "The key belongs to an import of other lines.")         \
+	X(PRECONDITION_FAILED, "precondition_failed", 412,                                         \
+	  "The condition in `If-Match` or `If-None-Match` does not hold.")                         \
 	X(TOO_LARGE, "too_large", 413, "The input passes a stated limit.")                         \
 	X(TOO_MANY_REQUESTS, "too_many_requests", 429, "Too much is waiting; try again shortly.")  \
 	X(DAMAGED, "damaged", 500, "Stored data fails its check.")                                 \

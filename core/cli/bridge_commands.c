@@ -140,11 +140,11 @@ static enum exit_status delete_bridge(const struct arguments *arguments)
 
 const struct command bridge_commands[] = {
 	{"bridge", "list", "", OPTIONS(PAGE_OPTIONS), list, "List the bridges to other brokers."},
-	{"bridge", "show", "NAME", OPTIONS(CLIENT_OPTIONS), show,
+	{"bridge", "show", "NAME", OPTIONS(SHOW_OPTIONS), show,
 	 "Show a bridge's state, lag, last error and attributes."},
-	{"bridge", "create", "NAME ATTRIBUTE=VALUE...", OPTIONS(CHANGE_OPTIONS), configure,
+	{"bridge", "create", "NAME ATTRIBUTE=VALUE...", OPTIONS(CREATE_OPTIONS), configure,
 	 "Create a bridge, or replace its attributes. password=- asks for the password."},
-	{"bridge", "set", "NAME ATTRIBUTE=VALUE...", OPTIONS(CHANGE_OPTIONS), configure,
+	{"bridge", "set", "NAME ATTRIBUTE=VALUE...", OPTIONS(SET_OPTIONS), configure,
 	 "Change some attributes of a bridge."},
 	{"bridge", "test", "NAME [ATTRIBUTE=VALUE]...", OPTIONS(CLIENT_OPTIONS), test,
 	 "Test a bridge's login with these attributes. It need not exist."},
@@ -152,8 +152,7 @@ const struct command bridge_commands[] = {
 	 "Let a bridge finish its transfers, and disconnect."},
 	{"bridge", "resume", "NAME", OPTIONS(CHANGE_OPTIONS), pause_or_resume,
 	 "Resume a bridge, or make it reconnect at once."},
-	{"bridge", "delete", "NAME",
-	 OPTIONS(DESTRUCTIVE_OPTIONS, OPTION_FORCE, OPTION_EXPECT_MESSAGES), delete_bridge,
-	 "Delete a bridge."},
+	{"bridge", "delete", "NAME", OPTIONS(REMOVE_OPTIONS, OPTION_FORCE, OPTION_EXPECT_MESSAGES),
+	 delete_bridge, "Delete a bridge."},
 	{0},
 };

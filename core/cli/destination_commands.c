@@ -279,18 +279,18 @@ static enum exit_status change_pause(const struct arguments *arguments)
 }
 
 #define LIST_OPTIONS PAGE_OPTIONS, OPTION_SEARCH, OPTION_SORT
-#define DELETE_OPTIONS DESTRUCTIVE_OPTIONS, OPTION_FORCE, OPTION_PERMANENT, OPTION_EXPECT_MESSAGES
+#define DELETE_OPTIONS REMOVE_OPTIONS, OPTION_FORCE, OPTION_PERMANENT, OPTION_EXPECT_MESSAGES
 
 /* clang-format off */
 #define DESTINATION_COMMANDS(noun, delete_options) \
 	{noun, "list", "", OPTIONS(LIST_OPTIONS), list, "List the " noun "s."}, \
-	{noun, "show", "NAME", OPTIONS(CLIENT_OPTIONS), show, \
+	{noun, "show", "NAME", OPTIONS(SHOW_OPTIONS), show, \
 	 "Show a " noun "'s state, counts and attributes."}, \
 	{noun, "why", "NAME", OPTIONS(CLIENT_OPTIONS), show, \
 	 "Say why a " noun " is stuck, and what to do."}, \
-	{noun, "create", "NAME [ATTRIBUTE=VALUE]...", OPTIONS(CHANGE_OPTIONS), configure, \
+	{noun, "create", "NAME [ATTRIBUTE=VALUE]...", OPTIONS(CREATE_OPTIONS), configure, \
 	 "Create a " noun ", or replace its attributes."}, \
-	{noun, "set", "NAME ATTRIBUTE=VALUE...", OPTIONS(CHANGE_OPTIONS), configure, \
+	{noun, "set", "NAME ATTRIBUTE=VALUE...", OPTIONS(SET_OPTIONS), configure, \
 	 "Change some attributes of a " noun "."}, \
 	{noun, "delete", "NAME", delete_options, delete_destination, \
 	 "Delete a " noun ", and keep its messages in the trash."}, \
@@ -306,10 +306,10 @@ const struct command destination_commands[] = {
 	DESTINATION_COMMANDS("topic", OPTIONS(DELETE_OPTIONS, OPTION_EXPECT_SUBSCRIPTIONS)),
 	{"subscription", "list", "TOPIC", OPTIONS(LIST_OPTIONS), list,
 	 "List a topic's subscriptions."},
-	{"subscription", "show", "TOPIC ID", OPTIONS(CLIENT_OPTIONS), show, "Show a subscription."},
+	{"subscription", "show", "TOPIC ID", OPTIONS(SHOW_OPTIONS), show, "Show a subscription."},
 	{"subscription", "why", "TOPIC ID", OPTIONS(CLIENT_OPTIONS), show,
 	 "Say why a subscription is stuck, and what to do."},
-	{"subscription", "create", "TOPIC ID", OPTIONS(CHANGE_OPTIONS, OPTION_SELECTOR), subscribe,
+	{"subscription", "create", "TOPIC ID", OPTIONS(CREATE_OPTIONS, OPTION_SELECTOR), subscribe,
 	 "Create a durable subscription. Its id is CLIENT:NAME, or NAME."},
 	{"subscription", "delete", "TOPIC ID", OPTIONS(DELETE_OPTIONS), delete_destination,
 	 "Delete a subscription, and keep its messages in the trash."},

@@ -239,10 +239,9 @@ static enum exit_status export_definitions(const struct arguments *arguments)
 	struct rest rest = {.arguments = arguments};
 
 	rest_path(&rest, "definitions");
+	rest_option_parameters(&rest, OPTIONS(OPTION_AUTO_CREATED));
 	rest_call(&rest, "GET");
-	if (!rest.status)
-		print_json(rest.answer);
-	return rest_drop(&rest);
+	return rest_finish(&rest, print_json);
 }
 
 static void add_change(struct buffer *out, json_t *change)
@@ -345,10 +344,11 @@ const struct command file_commands[] = {
 	 OPTIONS(CHANGE_OPTIONS, OPTION_TOPIC, OPTION_FILE, OPTION_DRY_RUN, OPTION_SKIP_BAD,
 		 OPTION_IN_BATCHES, OPTION_START_OVER),
 	 import_messages, "Import messages from JSON Lines, all or none."},
-	{"definitions", "export", "", OPTIONS(CLIENT_OPTIONS), export_definitions,
+	{"definitions", "export", "", OPTIONS(SHOW_OPTIONS, OPTION_AUTO_CREATED),
+	 export_definitions,
 	 "Print policies, destinations, subscriptions, factories, bridges and users."},
 	{"definitions", "apply", "[FILE]",
-	 OPTIONS(DESTRUCTIVE_OPTIONS, OPTION_FILE, OPTION_DRY_RUN, OPTION_REPLACE),
-	 apply_definitions, "Apply a definitions file, and list what differs."},
+	 OPTIONS(REMOVE_OPTIONS, OPTION_FILE, OPTION_DRY_RUN, OPTION_REPLACE), apply_definitions,
+	 "Apply a definitions file, and list what differs."},
 	{0},
 };

@@ -145,6 +145,8 @@ static size_t on_header(const char *bytes, size_t size, size_t count, void *cont
 
 	if (slice_cut(line, ':', &name, &value) && slice_is_any_case(name, "Next-Cursor"))
 		buffer_add(&transfer->response->next_cursor, slice_trim(value));
+	if (slice_cut(line, ':', &name, &value) && slice_is_any_case(name, "ETag"))
+		buffer_add(&transfer->response->etag, slice_trim(value));
 	if (!line.length) {
 		curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &code);
 		transfer->response->status = (unsigned)code;
@@ -273,6 +275,10 @@ static void prepare(struct http_transfer *transfer)
 		set_login(transfer);
 	if (request->idempotency_key)
 		add_header(transfer, "Idempotency-Key: ", slice_of(request->idempotency_key));
+	if (request->if_match)
+		add_header(transfer, "If-Match: ", slice_of(request->if_match));
+	if (request->must_be_new)
+		add_header(transfer, "If-None-Match: ", SLICE("*"));
 	add_header(transfer, "Connection: ", SLICE("close"));
 	curl_easy_setopt(transfer->curl, CURLOPT_HTTPHEADER, transfer->headers);
 	curl_easy_setopt(transfer->curl, CURLOPT_HEADERFUNCTION, on_header);
@@ -397,6 +403,7 @@ void http_response_free(struct http_response *response)
 {
 	buffer_free(&response->body);
 	buffer_free(&response->next_cursor);
+	buffer_free(&response->etag);
 }
 
 bool http_client_host(const char *url, struct endpoint *endpoint, struct status *status)

@@ -24,6 +24,8 @@ struct http_request {
 	const char *path; /* under /api/v1/, percent-encoded, with its query */
 	struct slice body;
 	const char *idempotency_key; /* or NULL */
+	const char *if_match;        /* or NULL */
+	bool must_be_new;            /* sends If-None-Match: * */
 	const char *media_type;      /* that the body of a successful response must have */
 	long silence_seconds;        /* how long the broker may send nothing; 0 for no limit */
 
@@ -39,6 +41,7 @@ struct http_response {
 	bool is_success; /* the status is 2xx, and the body has the request's media type */
 	struct buffer body;
 	struct buffer next_cursor; /* the Next-Cursor header of a page of CSV */
+	struct buffer etag;
 };
 
 /*

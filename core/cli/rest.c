@@ -218,7 +218,8 @@ static void take_response(struct rest *rest, const struct http_response *respons
 {
 	json_decref(rest->answer);
 	rest->answer = json_loadb(response->body.data, response->body.length, JSON_ALLOW_NUL, NULL);
-	rest->raw_answer.length = rest->next_cursor.length = 0;
+	rest->raw_answer.length = rest->next_cursor.length = rest->etag.length = 0;
+	buffer_add(&rest->etag, buffer_slice(&response->etag));
 	buffer_add(&rest->raw_answer, buffer_slice(&response->body));
 	buffer_add(&rest->next_cursor, buffer_slice(&response->next_cursor));
 	/* A body that is to be JSON must also parse. */
@@ -279,9 +280,22 @@ static long silence_seconds(struct rest *rest)
 	return rest->may_take_long ? 0 : (long)MIN(seconds, MAX_SILENCE_SECONDS);
 }
 
+/* libcurl leaves out an empty header, which would make the change unconditional. */
+static const char *expected_tag(struct rest *rest)
+{
+	const char *tag = arguments_text(rest->arguments, OPTION_IF_MATCH);
+
+	if (tag && !rest->status && (!slice_trim(slice_of(tag)).length || strpbrk(tag, "\r\n")))
+		rest->status = cli_misuse(rest->arguments,
+					  "--if-match has no tag; give what --etag printed.");
+	return tag;
+}
+
 static void perform(struct rest *rest, const char *method)
 {
 	long silence = silence_seconds(rest);
+	bool is_change = strcmp(method, "GET") != 0;
+	const char *tag = expected_tag(rest);
 
 	if (rest->status)
 		return;
@@ -300,6 +314,8 @@ static void perform(struct rest *rest, const char *method)
 		.path = buffer_string(&target),
 		.body = body ? slice_of(body) : rest->raw_body,
 		.idempotency_key = rest->idempotency_key,
+		.if_match = is_change ? tag : NULL,
+		.must_be_new = is_change && arguments_has(rest->arguments, OPTION_IF_NEW),
 		.media_type = rest->media_type ? rest->media_type : JSON_MEDIA_TYPE,
 		.silence_seconds = silence,
 		.upload = rest->upload,
@@ -402,7 +418,8 @@ json_t *rest_list_all(struct rest *rest)
 
 json_t *rest_list(struct rest *rest, size_t default_limit)
 {
-	bool csv = arguments_has(rest->arguments, OPTION_CSV);
+	bool csv = arguments_has(rest->arguments, OPTION_CSV) &&
+		   !arguments_has(rest->arguments, OPTION_ETAG);
 	size_t limit = csv && default_limit ? SIZE_MAX : default_limit;
 	int64_t given;
 
@@ -420,7 +437,9 @@ json_t *rest_list(struct rest *rest, size_t default_limit)
 enum exit_status rest_finish(struct rest *rest, void (*print)(json_t *answer))
 {
 	progress_end(&rest->progress);
-	if (rest->answer && arguments_has(rest->arguments, OPTION_JSON)) {
+	if (!rest->status && arguments_has(rest->arguments, OPTION_ETAG)) {
+		puts(buffer_string(&rest->etag));
+	} else if (rest->answer && arguments_has(rest->arguments, OPTION_JSON)) {
 		print_json(rest->answer);
 	} else if (rest->answer && print && !rest->status) {
 		print(rest->answer);
@@ -436,6 +455,7 @@ enum exit_status rest_drop(struct rest *rest)
 	buffer_free(&rest->query);
 	buffer_free(&rest->raw_answer);
 	buffer_free(&rest->next_cursor);
+	buffer_free(&rest->etag);
 	return rest->status;
 }
 

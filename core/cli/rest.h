@@ -21,6 +21,12 @@
 #define CHANGE_OPTIONS CLIENT_OPTIONS, OPTION_REASON
 #define DESTRUCTIVE_OPTIONS CHANGE_OPTIONS, OPTION_YES
 
+/* For the commands on something that has an entity tag. rest_call() and rest_finish() obey them. */
+#define SHOW_OPTIONS CLIENT_OPTIONS, OPTION_ETAG
+#define SET_OPTIONS CHANGE_OPTIONS, OPTION_IF_MATCH
+#define CREATE_OPTIONS SET_OPTIONS, OPTION_IF_NEW
+#define REMOVE_OPTIONS DESTRUCTIVE_OPTIONS, OPTION_IF_MATCH
+
 /* Initialise with only `arguments` set, and end with rest_finish() or rest_drop(). */
 struct rest {
 	const struct arguments *arguments;
@@ -40,6 +46,7 @@ struct rest {
 	json_t *answer;
 	struct buffer raw_answer;  /* the bytes of the last response */
 	struct buffer next_cursor; /* the Next-Cursor header of a page of CSV */
+	struct buffer etag;        /* of the last response */
 
 	/*
 	 * rest_call() resets the first three members. Progress counts the bytes of an upload, or

@@ -35,6 +35,7 @@ static const struct parameter parameters[] = {
 	 "For a search in another language: a JSON list of terms that must all match. Each has "
 	 "any of `text`, `actions`, `kinds`, `phrases` and `has_token`, of which one must."},
 	{"subject", "string", "Only what was done to this name or id."},
+	{"auto_created", "boolean", "Also export the destinations that were only auto-created."},
 	{"replace", "boolean", "Unset the attributes that a definition leaves out."},
 
 	{"role", "Role", "The role, which sets what the user or token may do at most."},
@@ -126,4 +127,12 @@ const struct parameter *parameter_find(struct slice name)
 		index++;
 	assert(slice_is(name, parameters[index].name));
 	return &parameters[index];
+}
+
+bool parameter_is_list(struct slice name)
+{
+	for (size_t i = 0; i < COUNT_OF(parameters); i++)
+		if (slice_is(name, parameters[i].name))
+			return parameters[i].type[0] == '[';
+	return false;
 }

@@ -14,3 +14,6 @@ struct parameter {
 
 /* A parameter with that name must exist. */
 const struct parameter *parameter_find(struct slice name);
+
+/* False also for a name that is no parameter. */
+bool parameter_is_list(struct slice name);

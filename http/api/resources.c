@@ -1,5 +1,7 @@
 #include "http/api/resources.h"
 
+#include "http/api/parameters.h"
+
 /* The shapes that every route may use. */
 static const struct shape common_shapes[] = {
 	{"Format", WORDS("json", "csv")},
@@ -32,7 +34,9 @@ static const struct http_resource *const resources[] = {
 	&xml_pages_resource,      NULL,
 };
 
-const struct http_api rest_api = {.resources = resources, .find_shape = api_find_shape};
+const struct http_api rest_api = {.resources = resources,
+				  .find_shape = api_find_shape,
+				  .is_list_parameter = parameter_is_list};
 
 const struct shape *api_shape_at(size_t index)
 {

@@ -4,6 +4,7 @@
 #include "http/cluster/merge.h"
 #include "http/server/authentication.h"
 #include "http/server/header_list.h"
+#include "http/server/precondition.h"
 
 enum {
 	RETRY_MS = 20,
@@ -107,6 +108,7 @@ static void describe_caller(const struct exchange *exchange, struct rpc_frame *f
 static void send_request(struct forward_out *forward, node_set nodes)
 {
 	static const char *const forwarded_headers[] = {"Host", "X-Penstock-Console"};
+	static const char *const preconditions[] = {PRECONDITION_HEADERS};
 	const struct exchange *exchange = forward->exchange;
 	struct forwarder *forwarder = forwarder_of(forward->exchange);
 	char *query = memory_require(json_dumps(exchange->query.object, JSON_COMPACT));
@@ -117,6 +119,10 @@ static void send_request(struct forward_out *forward, node_set nodes)
 	for (size_t i = 0; i < COUNT_OF(forwarded_headers); i++)
 		header_list_add(&headers, forwarded_headers[i],
 				exchange_header(exchange, forwarded_headers[i]));
+	/* A request that was handled here and then redirected has had its preconditions checked. */
+	for (size_t i = 0; !exchange->op.precondition && i < COUNT_OF(preconditions); i++)
+		header_list_add(&headers, preconditions[i],
+				exchange_header(exchange, preconditions[i]));
 	/*
 	 * A request that holds its key on this node has been redirected, and is not to be
 	 * deduplicated a second time.
@@ -272,8 +278,8 @@ static void relay_response(struct exchange *exchange, const struct rpc_frame *re
 }
 
 /*
- * Replies once every node has responded. An error is relayed as it is, but a 404 or a 503 only if
- * no node has a result. The results count only if they cover each slot exactly once.
+ * Replies once every node has responded. An error or a 304 is relayed as it is, but a 404 or a 503
+ * only if no node has a result. The results count only if they cover each slot exactly once.
  */
 static void merge_responses(struct forward_out *forward)
 {
@@ -294,7 +300,7 @@ static void merge_responses(struct forward_out *forward)
 		if (response.status == MHD_HTTP_NOT_FOUND ||
 		    response.status == MHD_HTTP_SERVICE_UNAVAILABLE)
 			missing = missing.status == MHD_HTTP_NOT_FOUND ? missing : response;
-		else if (response.status >= MHD_HTTP_BAD_REQUEST ||
+		else if (response.status >= MHD_HTTP_NOT_MODIFIED ||
 			 exchange->route->merge == merge_single)
 			decisive = response;
 		else

@@ -280,6 +280,17 @@ static uint64_t declared_bytes(const struct exchange *exchange)
 											   : 0;
 }
 
+static void prepend_items(struct buffer *list, struct slice items)
+{
+	struct buffer joined = {0};
+
+	buffer_add(&joined, items);
+	buffer_add_byte(&joined, ',');
+	buffer_add(&joined, buffer_slice(list));
+	buffer_free(list);
+	*list = joined;
+}
+
 static enum MHD_Result add_parameter(void *context, enum MHD_ValueKind kind, const char *raw_name,
 				     const char *raw_value)
 {
@@ -290,7 +301,13 @@ static enum MHD_Result add_parameter(void *context, enum MHD_ValueKind kind, con
 	(void)kind;
 	if (*raw_name && input_unescape(slice_of(raw_name), &name, &exchange->fault) &&
 	    input_unescape(slice_of(raw_value), &value, &exchange->fault)) {
-		if (json_object_get(exchange->query.object, buffer_string(&name)))
+		const json_t *earlier =
+			json_object_get(exchange->query.object, buffer_string(&name));
+
+		/* Many clients write a list as ids=1&ids=2. */
+		if (earlier && exchange->server->api->is_list_parameter(buffer_slice(&name)))
+			prepend_items(&value, input_slice(earlier));
+		else if (earlier)
 			input_fail(&exchange->query,
 				   "The parameter \"%s\" is given twice; give it once.", name.data);
 		json_object_set_new(exchange->query.object, name.data,

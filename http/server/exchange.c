@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "http/server/authentication.h"
+#include "http/server/precondition.h"
 
 void exchange_init(struct exchange *exchange, struct http_server *server,
 		   const struct exchange_ops *ops)
@@ -195,7 +196,7 @@ bool exchange_may_proceed(struct exchange *exchange)
 void exchange_handle(struct exchange *exchange)
 {
 	if (exchange->route->rule.scope == SCOPE_OPEN) {
-		exchange->route->handle(exchange);
+		precondition_handle(exchange);
 		return;
 	}
 	/* The caller's rights may have changed while the body was being read. */

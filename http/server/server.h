@@ -43,7 +43,8 @@ struct http_server {
 	struct http_cluster_ops *cluster; /* NULL outside a cluster */
 	struct event_feed *feed;          /* opaque here; see api/events.h */
 	struct idempotency_table idempotency;
-	char *console_policy;             /* the Content-Security-Policy of the console's files */
+	size_t unfinished_applies; /* of definitions, that other nodes have yet to carry out */
+	char *console_policy;      /* the Content-Security-Policy of the console's files */
 	struct http_transport *transport; /* private to this folder */
 };
 

@@ -52,6 +52,9 @@ def check_definitions(broker):
     assert definitions.policies == [
         {"pattern": "orders.>", "type": "both", "attributes": {"max_messages": 5}}
     ]
+    exported = {each.name for each in definitions.destinations}
+    assert {"orders.a", "prices", "ordered", "states", "target"} <= exported
+    assert not {"rich", "source", "high"} & exported
     assert definitions.subscriptions == [
         {"topic": "prices", "id": "all"},
         {"topic": "prices", "id": "app:low", "selector": "price <= 1"},

@@ -21,6 +21,8 @@ struct admin_op {
 	 * Complete `request` in the turn of the change. The caller then awaits the commit itself.
 	 */
 	bool answers_before_commit;
+	/* Optional. An operation that waits before its change checks this after the wait. */
+	bool (*precondition)(const struct admin_op *op, struct status *status);
 	struct request request;
 };
 

@@ -216,7 +216,8 @@ static void finish_change(struct login *test, const struct status *fault)
 	else if (!admin_is_serving(admin))
 		status_set(&refusal, STATUS_UNAVAILABLE,
 			   "The broker is stopping; try again once it is back.");
-	else if (op && keeps_admin_login(change, op, &refusal))
+	else if (op && (!op->precondition || op->precondition(op, &refusal)) &&
+		 keeps_admin_login(change, op, &refusal))
 		apply(change, op, &refusal);
 	admin_abandon_settings_change(admin);
 	if (op)

@@ -3,12 +3,14 @@
  */
 
 #include "admin/accounts/accounts.h"
+#include "admin/accounts/account_configuration.h"
 #include "admin/accounts/tokens.h"
 #include "format/timestamp.h"
 #include "http/api/resources.h"
 #include "http/json/output.h"
 #include "http/json/rights_json.h"
 #include "http/server/authentication.h"
+#include "http/server/precondition.h"
 
 #define DEFAULT_TOKEN_LIFE_MS (90 * DAY_MS)
 
@@ -80,6 +82,8 @@ static void store_user(struct exchange *exchange, const struct password_verifier
 	    !admin_is_serving(exchange->op.admin))
 		status_set(&exchange->fault, STATUS_UNAVAILABLE,
 			   "The broker is stopping; try again once it is back.");
+	if (exchange->fault.code == STATUS_OK)
+		precondition_holds(exchange, &exchange->fault);
 	if (exchange_input_is_valid(exchange))
 		admin_put_user(exchange_admin_op(exchange, is_own ? reply_no_content : show_user),
 			       name_of_user(exchange), change, is_method(exchange, "PUT"),
@@ -138,6 +142,12 @@ static void delete_user(struct exchange *exchange)
 	admin_delete_user(exchange_admin_op(exchange, reply_no_content), exchange->target.ref.name);
 }
 
+static bool user_etag(const struct exchange *exchange, struct buffer *configuration)
+{
+	return admin_add_user_configuration(&exchange->op, exchange->target.ref.name,
+					    configuration);
+}
+
 static json_t *effective_json(const struct api_token *token)
 {
 	struct rights common;
@@ -180,6 +190,20 @@ static void list_tokens(struct exchange *exchange)
 		return;
 	admin_list_tokens(&exchange->op, first_id, add_token, &page);
 	reply_json(exchange, MHD_HTTP_OK, id_page_json(&page));
+}
+
+static void show_token(struct exchange *exchange)
+{
+	const struct api_token *token =
+		admin_view_token(&exchange->op, exchange->target.id, &exchange->fault);
+
+	if (exchange_input_is_valid(exchange))
+		reply_json(exchange, MHD_HTTP_OK, token_json(token));
+}
+
+static bool token_etag(const struct exchange *exchange, struct buffer *configuration)
+{
+	return admin_add_token_configuration(&exchange->op, exchange->target.id, configuration);
 }
 
 static void reply_token(struct exchange *exchange)
@@ -240,17 +264,18 @@ static const struct shape shapes[] = {
 static const struct http_route routes[] = {
 	{"GET", "users", list_users, ADMIN, .summary = "List the users.", .parameters = PAGED,
 	 .item = "User"},
-	{"GET", "users/{name}", show_user, ADMIN, .summary = "Show a user.", .response = "User"},
+	{"GET", "users/{name}", show_user, ADMIN, .summary = "Show a user.", .response = "User",
+	 .etag = user_etag},
 	{"PUT", "users/{name}", put_user, ADMIN,
 	 .summary = "Create a user, or replace its role and grants.",
 	 .fields = "role grants password", .required = "role", .response = "User", MAY_CREATE,
-	 .owner = &main_slot_owner},
+	 .owner = &main_slot_owner, .etag = user_etag},
 	{"PATCH", "users/{name}", put_user, ADMIN,
 	 .summary = "Change a user's role, grants or password.", .fields = "role grants password",
-	 .response = "User", .audited = true, .owner = &main_slot_owner},
+	 .response = "User", .audited = true, .owner = &main_slot_owner, .etag = user_etag},
 	{"DELETE", "users/{name}", delete_user, ADMIN,
 	 .summary = "Delete a user, with its tokens, login sessions and connections.",
-	 .audited = true, .owner = &main_slot_owner},
+	 .audited = true, .owner = &main_slot_owner, .etag = user_etag},
 	{"GET", "tokens", list_tokens, LOGIN,
 	 .summary = "List your API tokens. For an admin, list those of all users.",
 	 .parameters = PAGED, .item = "Token"},
@@ -259,8 +284,11 @@ static const struct http_route routes[] = {
 	 .fields = "name owner role grants expires_at ttl_ms", .required = "name",
 	 .response = "Token", .statuses = "201", .audited = true, .owner = &main_slot_owner,
 	 .key_use = KEY_REFUSES_REPEAT},
+	{"GET", "tokens/{id}", show_token, LOGIN,
+	 .summary = "Show an API token, without its secret.", .response = "Token",
+	 .etag = token_etag},
 	{"DELETE", "tokens/{id}", revoke_token, LOGIN, .summary = "Revoke an API token.",
-	 .audited = true, .owner = &main_slot_owner},
+	 .audited = true, .owner = &main_slot_owner, .etag = token_etag},
 	{"POST", "session/password", change_own_password, LOGIN,
 	 .summary = "Change your own password. The request must log in with the old password, "
 		    "by Basic.",

@@ -22,7 +22,7 @@ ROUTES = {
         "(GET|POST|DELETE) session",
         "POST session/password",
         "(GET|POST) tokens",
-        "DELETE tokens/1",
+        "(GET|DELETE) tokens/1",
     ],
     "viewer operator admin": [
         "GET (/metrics|events|attention|destinations|broker|broker/history|certificates)",

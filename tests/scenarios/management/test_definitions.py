@@ -27,7 +27,7 @@ def test_export_then_apply_gives_an_empty_broker_the_whole_configuration(broker,
     exported = broker.cli("definitions", "export")
     empty = start_broker("destinations.auto_create=false")
 
-    assert empty.cli("definitions", "apply", stdin=exported).endswith("7 changed.\n")
+    assert empty.cli("definitions", "apply", stdin=exported).endswith("6 changed.\n")
     empty.crash()
 
     assert empty.call("GET", "definitions") == json.loads(exported)

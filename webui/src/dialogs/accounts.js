@@ -6,9 +6,10 @@ import { Dialog } from "../components/dialog.js";
 import { Choice, Field } from "../components/fields.js";
 import { KeyValues } from "../components/layout.js";
 import { effectiveRightsText, Grants, useRights } from "../components/rights.js";
-import { accountActions } from "../lib/account_actions.js";
+import { accountActions, grantOption } from "../lib/account_actions.js";
 import { perform } from "../lib/actions.js";
-import { loginHeaders, Problem } from "../lib/api.js";
+import { loginHeaders, Problem, resourcePath } from "../lib/api.js";
+import { useConflictCheck } from "../lib/conflicts.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
 import { currentSession, may } from "../lib/rights.js";
@@ -81,11 +82,21 @@ export function RightsDialog({ user: { name, role, grants }, onClose }) {
 		...(rights.role !== role && { role: rights.role }),
 		...(JSON.stringify(rights.grants) !== JSON.stringify(grants) && { grants: rights.grants }),
 	};
+	const submit = useConflictCheck({
+		path: resourcePath({ type: "user", name }),
+		shown: { role, grants },
+		textsOf: (/** @type {Rights} */ it) => ({
+			role: it.role,
+			grants: it.grants?.map(grantOption).join(" ") ?? t("Every destination"),
+		}),
+		edited: Object.keys(change),
+	});
 	return html`
 		<${Dialog}
 			title=${t("Rights of {name}", { name })}
 			submitLabel=${t("Save")}
 			action=${() => accountActions.setRights(name, change)}
+			submit=${submit}
 			ready=${Object.keys(change).length > 0}
 			onClose=${onClose}
 		>

@@ -7,6 +7,7 @@ import { ProblemNotice } from "../components/notices.js";
 import { actions } from "../lib/actions.js";
 import { resourcePath } from "../lib/api.js";
 import { appliesTo, attributeText, changedAttributes, SECRET } from "../lib/attributes.js";
+import { useConflictCheck } from "../lib/conflicts.js";
 import { useLive } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { helpText, t } from "../lib/language.js";
@@ -41,6 +42,20 @@ function storedIn({ type }, response) {
 	const { attributes: values, attribute_sources: sources } = response;
 	const isOwn = (/** @type {string} */ name) => !sources || sources[name] === "destination";
 	return { values, own: Object.keys(values).filter(isOwn) };
+}
+
+/**
+ * @param {ResourceRef} resource
+ * @param {Attribute[]} attributes
+ * @param {any} response the resource, as a GET returns it
+ * @returns {Record<string, string>} what the resource sets itself, and a policy's `type`
+ */
+function ownTexts(resource, attributes, response) {
+	const { values, own } = storedIn(resource, response);
+	const textOf = (/** @type {string} */ name) =>
+		own && !own.includes(name) ? t("Inherited") : attributeText(values[name]);
+	const texts = Object.fromEntries(attributes.map(({ name }) => [name, textOf(name)]));
+	return { type: response.type, ...texts };
 }
 
 /**
@@ -154,7 +169,14 @@ export function AttributeDialog({ resource, name: first, proposed = {}, warn, on
 		...(changesScope && { type: scope }),
 		...(stored && changedAttributes(attributes, stored, edits)),
 	});
-	const ready = changesScope || Object.values(edits).some((edit) => edit !== undefined);
+	const edited = Object.keys(edits).filter((name) => edits[name] !== undefined);
+	const ready = changesScope || edited.length > 0;
+	const submit = useConflictCheck({
+		path: resourcePath(resource),
+		shown: stored && current.data,
+		textsOf: (response) => ownTexts(resource, attributes, response),
+		edited: changesScope ? ["type", ...edited] : edited,
+	});
 	useLayoutEffect(() => {
 		const field = fields.current?.querySelector(first ? `[name=${first}]` : "[name]");
 		/** @type {HTMLElement | undefined} */ (field)?.focus();
@@ -175,6 +197,7 @@ export function AttributeDialog({ resource, name: first, proposed = {}, warn, on
 			submitLabel=${t("Save")}
 			ready=${ready && Boolean(stored)}
 			action=${() => (ready ? actions.configure(resource, "set", changes()) : null)}
+			submit=${submit}
 			onClose=${onClose}
 		>
 			<${ProblemNotice} problem=${schema.problem ?? current.problem} />

@@ -8,10 +8,22 @@ import { ConfirmDialog, Dialog, DialogButton } from "../components/dialog.js";
 import { Choice, Field, optionsOf } from "../components/fields.js";
 import { actions, perform } from "../lib/actions.js";
 import { call, Problem } from "../lib/api.js";
+import { failedPrecondition } from "../lib/conflicts.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
 import { checkedName } from "../lib/names.js";
 import { destinationUrl } from "../lib/route.js";
+
+/**
+ * @param {Action} creation
+ * @returns {Promise<boolean>} false if it exists, and so was left as it is
+ */
+function createIfNew(creation) {
+	return perform(creation, { headers: { "If-None-Match": "*" } }).then(
+		() => true,
+		(problem) => (failedPrecondition(problem) ? false : Promise.reject(problem)),
+	);
+}
 
 /**
  * @param {Action} creation
@@ -30,7 +42,7 @@ function exists(creation) {
  * @returns {Promise<void>}
  */
 export async function ensureExists(creation) {
-	if (!(await exists(creation))) await perform(creation);
+	if (!(await exists(creation))) await createIfNew(creation);
 }
 
 /**
@@ -38,13 +50,10 @@ export async function ensureExists(creation) {
  * @param {Action} creation
  * @returns {Promise<void>}
  */
-export function createOnlyNew(creation) {
-	const check = async () => {
-		if (await exists(creation)) {
-			throw new Problem("form", t("That exists already; change it, or choose another name."));
-		}
-	};
-	return perform(creation, { check });
+export async function createOnlyNew(creation) {
+	if (!(await createIfNew(creation))) {
+		throw new Problem("form", t("That exists already; change it, or choose another name."));
+	}
 }
 
 /**

@@ -4,6 +4,7 @@ import { useState } from "preact/hooks";
 import { Dialog } from "../components/dialog.js";
 import { Field } from "../components/fields.js";
 import { actions } from "../lib/actions.js";
+import { useConflictCheck } from "../lib/conflicts.js";
 import { html } from "../lib/html.js";
 import { helpText, t } from "../lib/language.js";
 
@@ -31,10 +32,28 @@ function Effect({ setting: { live, shared }, changes = true }) {
 }
 
 /**
+ * In a cluster, which is where some settings are shared, the ETag covers only those.
+ * @param {Setting} setting
+ * @returns {(action: Action) => Promise<unknown>}
+ */
+function useSettingCheck(setting) {
+	return useConflictCheck({
+		path: "settings",
+		shown: { items: [setting] },
+		textsOf: (/** @type {Page<Setting>} */ { items }) =>
+			Object.fromEntries(items.map((it) => [it.key, it.after_restart ?? it.value])),
+		edited: [setting.key],
+		isTagged: (/** @type {Page<Setting>} */ { items }) =>
+			setting.shared || !items.some((it) => it.shared),
+	});
+}
+
+/**
  * @param {{setting: Setting, onClose: () => void}} props
  * @returns {View}
  */
 export function SettingDialog({ setting, onClose }) {
+	const submit = useSettingCheck(setting);
 	const present = setting.after_restart ?? setting.value;
 	const [text, setText] = useState(present);
 	return html`
@@ -43,6 +62,7 @@ export function SettingDialog({ setting, onClose }) {
 			submitLabel=${t("Save")}
 			ready=${text !== present}
 			action=${() => actions.changeSettings({ [setting.key]: text })}
+			submit=${submit}
 			onClose=${onClose}
 		>
 			<${Field}
@@ -66,11 +86,13 @@ export function SettingDialog({ setting, onClose }) {
  */
 export function ResetSettingDialog({ setting, onClose }) {
 	const { key, after_reset: value } = setting;
+	const submit = useSettingCheck(setting);
 	return html`
 		<${Dialog}
 			title=${t("Reset {key}", { key })}
 			submitLabel=${t("Reset")}
 			action=${() => actions.resetSetting(key)}
+			submit=${submit}
 			onClose=${onClose}
 		>
 			<p>

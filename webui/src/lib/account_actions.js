@@ -6,7 +6,7 @@ import { resourcePath } from "./api.js";
  * @param {Grant} grant
  * @returns {string} the value of --grant on the command line
  */
-function grantOption({ pattern, type = "both", rights = [] }) {
+export function grantOption({ pattern, type = "both", rights = [] }) {
 	return `${rights.join()}=${type === "both" ? "" : `${type}://`}${pattern}`;
 }
 

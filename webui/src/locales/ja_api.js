@@ -130,6 +130,7 @@ export const JAPANESE_PROBLEMS = {
 	paused: "宛先が一時停止中です。",
 	busy: "使用中のため実行できません。",
 	already_done: "この操作はすでに実行されています。",
+	precondition_failed: "設定が指定した条件と一致しません。",
 	other_lines: "このキーは別の内容のインポートに使われています。",
 	last_admin: "管理者がいなくなるため実行できません。",
 	target_limit: "送り先の上限を超えます。",

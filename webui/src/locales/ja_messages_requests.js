@@ -213,6 +213,26 @@ export const REQUEST_MESSAGES = {
 	body: "本文",
 	file: "ファイル",
 	line: "行",
+	"{1} is empty or malformed; give the ETag of an earlier answer, or *.":
+		"{1} が空か、形式が正しくありません。以前の応答の ETag か * を指定してください。",
+	"It does not exist, so If-Match fails and nothing was changed; to create it, leave that header out.":
+		"対象が存在せず If-Match が成立しないため、何も変更していません。作成するには、このヘッダーを外してください。",
+	"The configuration no longer has the tag in If-Match, so nothing was done; read it again, and use its new ETag.":
+		"設定のタグが If-Match と一致しないため、何も実行していません。読み込み直して、新しい ETag を使ってください。",
+	"It exists already, so If-None-Match fails and nothing was changed; change it instead, or choose another name.":
+		"既に存在し If-None-Match が成立しないため、何も変更していません。それを変更するか、別の名前を選んでください。",
+	"The configuration has a tag in If-None-Match, so nothing was changed; to change it all the same, leave that header out.":
+		"設定のタグが If-None-Match に含まれるため、何も変更していません。それでも変更するには、このヘッダーを外してください。",
+	"This route has no ETag, so it cannot honour {1}; leave that header out.":
+		"このルートには ETag がないため、{1} には対応できません。このヘッダーを外してください。",
+	"The broker keeps no times of changes, so it cannot honour If-Unmodified-Since; use If-Match.":
+		"ブローカーは変更時刻を保持しないため、If-Unmodified-Since には対応できません。If-Match を使ってください。",
+	"In a cluster, the ETag covers only the settings that all nodes share; change a node's own settings without If-Match or If-None-Match.":
+		"クラスターでは、ETag の対象は全ノード共通の設定だけです。ノード固有の設定は If-Match や If-None-Match を付けずに変更してください。",
+	"Other definitions are being applied, so nothing was changed; read them again, and use their new ETag.":
+		"別の定義を適用中のため、何も変更していません。読み込み直して、新しい ETag を使ってください。",
+	"A queue was changed while the definitions were being applied, so they were applied only in part; read them again, and use their new ETag.":
+		"定義の適用中にキューが変更されたため、一部だけが適用されました。読み込み直して、新しい ETag を使ってください。",
 	"The document is empty; check that it is the right file, and that it was saved.":
 		"内容が空です。正しいファイルか、保存されているかを確認してください。",
 	"An earlier request made this token, and its secret cannot be shown again; if that was lost, revoke the token and make another.":

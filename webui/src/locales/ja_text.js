@@ -833,6 +833,9 @@ export const JAPANESE_TEXT = {
 	"Text in the body": "本文のテキスト",
 	"Text that you type is stored in the character set that this names.":
 		"入力したテキストは、ここで指定した文字コードで保存されます。",
+	"A destination that was only auto-created is left out.": "自動作成されただけの宛先は含まれません。",
+	"Nothing was saved, because someone else has changed this meanwhile: {values}. To overwrite that, press the same button again.":
+		"編集中に他のユーザーが変更したため、保存しませんでした (現在の値: {values})。上書きするには、同じボタンをもう一度押してください。",
 	"That exists already; change it, or choose another name.":
 		"既に存在します。それを変更するか、別の名前を選んでください。",
 	"The body is empty": "本文は空です",

@@ -133,6 +133,7 @@ function DefinitionsCard() {
 						"Policies, destinations, durable subscriptions, factories, bridges and users, in one file. It holds no messages and no passwords.",
 					)}
 				</p>
+				<p class="muted">${t("A destination that was only auto-created is left out.")}</p>
 				<div class="row">
 					<${DialogButton}
 						dialog=${DownloadDialog}
