@@ -1,11 +1,16 @@
 #include "os/outbound.h"
 
+#include <arpa/inet.h>
 #include <curl/curl.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
+#include <unistd.h>
 
+#include "base/array.h"
 #include "base/version.h"
+#include "format/keywords.h"
 #include "os/worker.h"
 
 enum {
@@ -20,6 +25,7 @@ struct outbound_transfer {
 	CURL *curl;
 	struct curl_slist *headers;
 	struct curl_slist *recipients;
+	ARRAY_OF(int) mail_fds; /* duplicates of the sockets; see on_mail_trace() */
 	struct buffer sent;
 	size_t sent_bytes;
 	struct buffer received;
@@ -40,6 +46,51 @@ struct outbound {
 	struct list finished;
 	bool stopping;
 };
+
+/* False if the URL lacks that part, or if it does not fit. */
+static bool copy_part(CURLU *url, CURLUPart part, char *to, size_t size)
+{
+	char *text = NULL;
+	bool fits = !curl_url_get(url, part, &text, 0) && strlen(text) < size;
+
+	*slice_copy(to, slice_of(fits ? text : "")) = '\0';
+	curl_free(text);
+	return fits;
+}
+
+/* libcurl has normalised an address by now, and never asks a name server for localhost. */
+static bool names_loopback(const char *host)
+{
+	struct in_addr address;
+
+	if (inet_pton(AF_INET, host, &address) == 1)
+		return ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+	return strcmp(host, "[::1]") == 0 || slice_is_any_case(slice_of(host), "localhost");
+}
+
+bool outbound_parse_url(const char *url, struct outbound_target *target)
+{
+	static const char *const schemes[] = {"http", "https", "smtp", "smtps", NULL};
+	CURLU *parsed = memory_require(curl_url());
+	char *user = NULL;
+
+	*target = (struct outbound_target){0};
+
+	bool is_valid =
+		!curl_url_set(parsed, CURLUPART_URL, url, 0) &&
+		copy_part(parsed, CURLUPART_SCHEME, target->scheme, sizeof(target->scheme)) &&
+		keywords_find(schemes, slice_of(target->scheme)) >= 0 &&
+		copy_part(parsed, CURLUPART_HOST, target->host, sizeof(target->host));
+
+	copy_part(parsed, CURLUPART_PORT, target->port, sizeof(target->port));
+	target->has_login = !curl_url_get(parsed, CURLUPART_USER, &user, 0);
+	target->is_mail = slice_fits(slice_of(target->scheme), SLICE("smtp*"));
+	target->is_tls = slice_fits(slice_of(target->scheme), SLICE("*s"));
+	target->is_loopback = names_loopback(target->host);
+	curl_free(user);
+	curl_url_cleanup(parsed);
+	return is_valid;
+}
 
 static size_t on_send(char *to, size_t size, size_t count, void *context)
 {
@@ -70,16 +121,52 @@ static struct curl_slist *list_of(const char *const *items)
 	return list;
 }
 
+static int on_mail_socket(void *context, curl_socket_t fd, curlsocktype purpose)
+{
+	struct outbound_transfer *transfer = context;
+	int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+
+	(void)purpose;
+	if (copy < 0)
+		return CURL_SOCKOPT_ERROR;
+	array_push(&transfer->mail_fds, copy);
+	return CURL_SOCKOPT_OK;
+}
+
+/*
+ * libcurl blocks for up to two minutes until a mail server answers QUIT, which would hold up all
+ * other requests. That answer means nothing, so end the input as soon as QUIT is sent.
+ */
+static int on_mail_trace(CURL *curl, curl_infotype type, char *data, size_t size, void *context)
+{
+	struct outbound_transfer *transfer = context;
+
+	(void)curl;
+	if (type == CURLINFO_HEADER_OUT && slice_is((struct slice){data, size}, "QUIT\r\n"))
+		array_each(fd, &transfer->mail_fds)
+			shutdown(*fd, SHUT_RD);
+	return 0;
+}
+
 static void set_mail(struct outbound_transfer *transfer, const struct outbound_request *request)
 {
+	static const long uses_of_tls[] = {[STARTTLS_IF_OFFERED] = CURLUSESSL_TRY,
+					   [STARTTLS_ALWAYS] = CURLUSESSL_ALL,
+					   [STARTTLS_NEVER] = CURLUSESSL_NONE};
 	CURL *curl = transfer->curl;
 
 	transfer->recipients = list_of(request->mail_to);
 	curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "smtp,smtps");
-	curl_easy_setopt(curl, CURLOPT_USE_SSL,
-			 (long)(request->requires_starttls ? CURLUSESSL_ALL : CURLUSESSL_TRY));
+	curl_easy_setopt(curl, CURLOPT_USE_SSL, uses_of_tls[request->starttls]);
+	curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, on_mail_socket);
+	curl_easy_setopt(curl, CURLOPT_SOCKOPTDATA, transfer);
+	curl_easy_setopt(curl, CURLOPT_DEBUGFUNCTION, on_mail_trace);
+	curl_easy_setopt(curl, CURLOPT_DEBUGDATA, transfer);
+	curl_easy_setopt(curl, CURLOPT_VERBOSE, 1L);
 	curl_easy_setopt(curl, CURLOPT_MAIL_FROM, request->mail_from);
 	curl_easy_setopt(curl, CURLOPT_MAIL_RCPT, transfer->recipients);
+	curl_easy_setopt(curl, CURLOPT_MAIL_RCPT_ALLLOWFAILS,
+			 (long)request->skips_refused_recipients);
 	curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
 	curl_easy_setopt(curl, CURLOPT_READFUNCTION, on_send);
 	curl_easy_setopt(curl, CURLOPT_READDATA, transfer);
@@ -104,6 +191,7 @@ static struct outbound_transfer *transfer_create(const struct outbound_request *
 {
 	struct outbound_transfer *transfer = NEW(struct outbound_transfer);
 	CURL *curl = transfer->curl = memory_require(curl_easy_init());
+	struct outbound_target target;
 
 	buffer_add(&transfer->sent, request->body);
 	transfer->max_received_bytes = request->max_answer_bytes;
@@ -125,6 +213,8 @@ static struct outbound_transfer *transfer_create(const struct outbound_request *
 		curl_easy_setopt(curl, CURLOPT_CAINFO, request->ca_file);
 		curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
 	}
+	if (outbound_parse_url(request->url, &target) && target.is_loopback)
+		curl_easy_setopt(curl, CURLOPT_PROXY, "");
 	(request->mail_to ? set_mail : set_http)(transfer, request);
 	return transfer;
 }
@@ -135,6 +225,9 @@ static void transfer_free(struct outbound_transfer *transfer)
 	curl_easy_cleanup(transfer->curl);
 	curl_slist_free_all(transfer->headers);
 	curl_slist_free_all(transfer->recipients);
+	array_each(fd, &transfer->mail_fds)
+		close(*fd);
+	array_free(&transfer->mail_fds);
 	buffer_free(&transfer->sent);
 	buffer_free(&transfer->received);
 	free(transfer);

@@ -4,13 +4,19 @@
  *
  * libcurl runs all of them at once on a thread that starts with the first, so a server that hangs
  * holds up neither the loop nor another request. No redirect is followed, since a request may carry
- * a secret. A proxy is taken from the environment, as by curl.
+ * a secret. A proxy is taken from the environment, as by curl, except for loopback.
  */
 #pragma once
 
 #include "base/buffer.h"
 #include "base/list.h"
 #include "base/status.h"
+
+enum starttls {
+	STARTTLS_IF_OFFERED,
+	STARTTLS_ALWAYS,
+	STARTTLS_NEVER,
+};
 
 /* All members are copied. Lists end with NULL. */
 struct outbound_request {
@@ -26,7 +32,8 @@ struct outbound_request {
 	/* For SMTP. */
 	const char *mail_from;
 	const char *const *mail_to;
-	bool requires_starttls; /* otherwise it is used if the server offers it */
+	enum starttls starttls;
+	bool skips_refused_recipients; /* it then fails only if the server refuses all */
 };
 
 struct outbound_answer {
@@ -43,6 +50,20 @@ struct outbound_call {
 	void (*done)(struct outbound_call *call, const struct outbound_answer *answer);
 	struct outbound_transfer *transfer; /* NULL unless it is in progress */
 };
+
+/* Where a URL leads, as libcurl reads it. */
+struct outbound_target {
+	char scheme[sizeof("https")];
+	char host[256];             /* an IPv6 address is in brackets */
+	char port[sizeof("65535")]; /* empty if the URL has none */
+	bool has_login;
+	bool is_mail;
+	bool is_tls; /* from the first byte */
+	bool is_loopback;
+};
+
+/* False unless it is an http, https, smtp or smtps URL. Any thread. */
+bool outbound_parse_url(const char *url, struct outbound_target *target);
 
 /* The thread signals `wake_fd`, an eventfd, when outbound_poll() has work. */
 NEVER_NULL struct outbound *outbound_create(int wake_fd);
