@@ -395,12 +395,16 @@ struct diagnosis diagnose_queue(struct queue *queue)
 	return combine(other, outflow);
 }
 
+struct diagnosis diagnose_topic_pause(const struct destination *topic)
+{
+	return combine(find_inflow(topic, NULL), find_pause(topic, NULL, PAUSE_CONSUMERS));
+}
+
 struct diagnosis diagnose_destination(const struct destination *destination)
 {
 	if (destination->type == DESTINATION_QUEUE)
 		return diagnose_queue(destination_own_queue(destination));
-	struct diagnosis worst = combine(find_inflow(destination, NULL),
-					 find_pause(destination, NULL, PAUSE_CONSUMERS));
+	struct diagnosis worst = diagnose_topic_pause(destination);
 
 	/* A pause of consumers alone does not explain why sends are parked. */
 	if (worst.main.cause != CAUSE_EMPTY &&

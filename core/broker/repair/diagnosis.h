@@ -73,6 +73,9 @@ struct diagnosis {
 
 struct diagnosis diagnose_queue(struct queue *queue);
 
+/* Only the topic's own pause, and nothing about its subscriptions. */
+struct diagnosis diagnose_topic_pause(const struct destination *topic);
+
 /* For a topic, gives the topic's own pause or else the diagnosis of its worst subscription. */
 struct diagnosis diagnose_destination(const struct destination *destination);
 
