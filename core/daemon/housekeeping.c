@@ -1,6 +1,7 @@
 #include "daemon/housekeeping.h"
 
 #include "admin/accounts/accounts.h"
+#include "admin/alerts/monitor.h"
 #include "admin/backups/backups.h"
 #include "admin/server/warnings.h"
 #include "admin/settings/settings.h"
@@ -40,6 +41,7 @@ void housekeeping_start(struct housekeeping *housekeeping, struct admin *admin)
 		auth_test_directories(admin->auth, admin->settings, &housekeeping->directory_test);
 	admin_run_daily_checks(admin);
 	housekeeping->check_certificates_at_ms = admin_steady_ms(admin) + DAY_MS;
+	alert_monitor_start(admin->alert_monitor);
 }
 
 void housekeeping_run(struct housekeeping *housekeeping)

@@ -1,6 +1,6 @@
 /*
  * Work that the broker starts by itself: a reload at SIGHUP, a test of the LDAP or PAM login source
- * at start-up, and a daily check of its certificates. Loop thread.
+ * at start-up, a daily check of its certificates, and the monitor of alerts. Loop thread.
  */
 #pragma once
 

@@ -1,0 +1,170 @@
+#include "admin/alerts/alert_list.h"
+
+#include "admin/alerts/monitor.h"
+#include "auth/crypto/keyring.h"
+#include "base/fields.h"
+#include "base/text.h"
+
+/* What the keyring binds the secrets to, so that they cannot pass for a bridge's password. */
+#define SECRETS_PURPOSE SLICE("alert")
+
+enum alert_tag {
+	TAG_NAME = 1,
+	TAG_ATTRIBUTES,
+	TAG_ENCRYPTED_SECRETS,
+	TAG_SILENCED_UNTIL,
+	TAG_COUNT,
+};
+
+static size_t position_of(const struct admin *admin, struct slice name)
+{
+	size_t index = admin->alerts.count;
+
+	while (index && slice_compare(slice_of(admin->alerts.items[index - 1]->name), name) >= 0)
+		index--;
+	return index;
+}
+
+struct alert *alerts_find(const struct admin *admin, struct slice name)
+{
+	array_each(alert, &admin->alerts)
+		if (slice_is(name, (*alert)->name))
+			return *alert;
+	return NULL;
+}
+
+struct alert *alerts_find_by_id(const struct admin *admin, uint64_t id)
+{
+	array_each(alert, &admin->alerts)
+		if ((*alert)->id == id)
+			return *alert;
+	return NULL;
+}
+
+struct alert *alerts_require(const struct admin *admin, struct slice name, struct status *status)
+{
+	struct alert *alert = alerts_find(admin, name);
+
+	if (!alert)
+		status_set(status, STATUS_NOT_FOUND,
+			   "There is no alert \"%.*s\"; check the name, or create it first.",
+			   SLICE_ARGS(text_excerpt(name)));
+	return alert;
+}
+
+struct alert *alerts_add(struct admin *admin, uint64_t id, struct slice name)
+{
+	struct alert *alert = alert_create(admin->broker, id, name);
+
+	array_insert(&admin->alerts, position_of(admin, name), alert);
+	alert_monitor_wake(admin->alert_monitor);
+	return alert;
+}
+
+void alerts_discard(struct admin *admin, struct alert *alert)
+{
+	array_remove(&admin->alerts, position_of(admin, slice_of(alert->name)));
+	alert_monitor_dispose(admin->alert_monitor, alert);
+}
+
+bool alerts_encrypt_secrets(struct admin *admin, const struct alert_attributes *attributes,
+			    struct blob **encrypted, struct status *status)
+{
+	struct buffer secrets = {0};
+	struct buffer bytes = {0};
+
+	alert_encode_secrets(attributes, &secrets);
+
+	bool done = !secrets.length || keyring_encrypt(admin->keyring, buffer_slice(&secrets),
+						       SECRETS_PURPOSE, &bytes, status);
+
+	*encrypted = done && bytes.length ? blob_create(buffer_slice(&bytes)) : NULL;
+	buffer_free(&secrets);
+	buffer_free(&bytes);
+	return done;
+}
+
+void alerts_save(const struct alert *alert)
+{
+	struct buffer attributes = {0};
+	struct buffer record = {0};
+
+	alert_encode_public(&alert->attributes, &attributes);
+	fields_put_bytes(&record, TAG_NAME, slice_of(alert->name));
+	fields_put_bytes(&record, TAG_ATTRIBUTES, buffer_slice(&attributes));
+	fields_put_bytes(&record, TAG_ENCRYPTED_SECRETS, blob_slice(alert->encrypted_secrets));
+	fields_put_number(&record, TAG_SILENCED_UNTIL, (uint64_t)alert->silenced_until_ms);
+	journal_put_record(&alert->broker->journal, RECORD_ALERT, alert->id, buffer_slice(&record));
+	buffer_free(&attributes);
+	buffer_free(&record);
+}
+
+static void load_secrets(struct admin *admin, struct alert *alert, struct slice encrypted)
+{
+	struct buffer secrets = {0};
+	struct status unused;
+	enum decryption decryption =
+		keyring_decrypt(admin->keyring, encrypted, SECRETS_PURPOSE, &secrets);
+
+	blob_release(alert->encrypted_secrets);
+	alert->encrypted_secrets = encrypted.length ? blob_create(encrypted) : NULL;
+	alert->secrets_need_encrypting = decryption == DECRYPTION_BY_FORMER_KEY;
+	if (decryption != DECRYPTION_FAILED)
+		schema_set(&alert_schema, &alert->attributes, buffer_slice(&secrets), &unused);
+	buffer_free(&secrets);
+}
+
+bool alerts_load(struct admin *admin, const struct record *record)
+{
+	struct alert *alert = alerts_find_by_id(admin, record->id);
+	struct field field[TAG_COUNT];
+	struct alert_attributes attributes;
+	struct status unused;
+
+	schema_init(&alert_schema, &attributes);
+	if (!fields_read(blob_slice(record->bytes), field, TAG_COUNT) ||
+	    !alert_check_name(field[TAG_NAME].bytes, &unused) ||
+	    !schema_set(&alert_schema, &attributes, field[TAG_ATTRIBUTES].bytes, &unused))
+		return false;
+	if (!alert)
+		alert = alerts_add(admin, record->id, field[TAG_NAME].bytes);
+	alert->attributes = attributes;
+	alert->silenced_until_ms = (int64_t)field[TAG_SILENCED_UNTIL].number;
+	load_secrets(admin, alert, field[TAG_ENCRYPTED_SECRETS].bytes);
+	alert_retry_now(alert);
+	return true;
+}
+
+static void reencrypt_secrets(struct admin *admin, struct alert *alert)
+{
+	struct blob *encrypted;
+	struct status failure;
+
+	if (!alerts_encrypt_secrets(admin, &alert->attributes, &encrypted, &failure)) {
+		log_event(admin->log, LOG_ERROR,
+			  "The secrets of alert \"%s\" were not encrypted with the current key. %s",
+			  alert->name, failure.detail);
+		return;
+	}
+	blob_release(alert->encrypted_secrets);
+	alert->encrypted_secrets = encrypted;
+	alert->secrets_need_encrypting = false;
+	alerts_save(alert);
+}
+
+void alerts_note_slots(struct admin *admin)
+{
+	array_each(alert, &admin->alerts) {
+		if ((*alert)->secrets_need_encrypting && admin->slots & slot_bit(MAIN_SLOT))
+			reencrypt_secrets(admin, *alert);
+		alert_release_slots(*alert);
+	}
+	alert_monitor_note_slots(admin->alert_monitor);
+}
+
+void alerts_free(struct admin *admin)
+{
+	array_each(alert, &admin->alerts)
+		alert_free(*alert);
+	array_free(&admin->alerts);
+}
