@@ -1,0 +1,132 @@
+"""Alerts over REST, on the command line and in definitions, and the care of their secrets."""
+
+import json
+
+import pytest
+
+from support.outage import warnings
+from support.receivers import SECRET_PATH
+
+HOOK = "http://127.0.0.1:1/hook"
+MAIL = {"url": "smtp://127.0.0.1:1", "to": "a@localhost"}
+SECRETS = {"secret": "signing-key", "user": "mq", "password": "basic-password"}
+
+
+def test_bad_attributes_are_refused_by_name(broker):
+    for attributes, words in [
+        ({}, "url is missing"),
+        ({"url": "127.0.0.1/hook"}, "url must be like"),
+        ({"url": "file:///dev/null"}, "url must be like"),
+        ({"url": HOOK + "\r\nX: y"}, "url must be like"),
+        ({"url": HOOK, "to": "a@localhost"}, "are for a mail server"),
+        ({"url": HOOK, "secret": "whsec_!"}, "must go on in base64"),
+        ({"url": HOOK, "password": "p"}, "password needs user"),
+        ({"url": HOOK, "causes": "no_consumers"}, 'did you mean "no_consumer"'),
+        ({"url": HOOK, "causes": "moving"}, "never needs attention"),
+        ({"url": HOOK, "subjects": "queues"}, "queue, topic"),
+        ({"url": HOOK, "pattern": "orders*"}, "orders"),
+        ({"url": HOOK, "subjects": "bridge", "pattern": "a"}, "add queue to subjects"),
+        ({"url": HOOK, "min_dept": 1}, 'did you mean "min_depth"'),
+        ({"url": MAIL["url"]}, "to is missing"),
+        ({**MAIL, "to": "a@localhost\r\nBcc: b@localhost"}, "is no e-mail address"),
+        ({**MAIL, "format": "slack"}, "are for a webhook"),
+        ({**MAIL, "url": "smtp://u:p@127.0.0.1:1"}, "takes no login"),
+    ]:
+        assert words in broker.try_call("PUT", "alerts/ops", attributes).detail
+
+    assert broker.items("alerts") == []
+
+
+def test_secrets_are_not_shown_exported_audited_or_stored_in_clear(broker, webhook, put_alert):
+    created = put_alert(**SECRETS)
+    changed = {"alerts": [{"name": "ops", "url": webhook.url + "2", **SECRETS}]}
+
+    shown = [
+        created,
+        broker.items("alerts"),
+        broker.call("GET", "definitions"),
+        broker.call("POST", "definitions", changed, dry_run="true"),
+        broker.items("audit"),
+        broker.all_logs(),
+    ]
+
+    everything = json.dumps(shown).encode() + broker.request("GET", "backup").raw
+    assert (created.receiver, created.has_secret) == (webhook.origin, True)
+    for secret in [SECRET_PATH, SECRETS["secret"], SECRETS["password"]]:
+        assert secret.encode() not in everything
+
+
+def test_secrets_survive_a_put_and_a_restart_but_no_password_moves(broker, webhook, put_alert):
+    put_alert(**SECRETS)
+    broker.call("PUT", "alerts/ops", broker.call("GET", "alerts/ops"))
+    broker.restart()
+
+    assert broker.call("POST", "alerts/ops/test").delivered
+    (post,) = webhook.posts
+    assert post.path == SECRET_PATH
+    assert post.headers["webhook-signature"]
+    assert post.headers["Authorization"].startswith("Basic ")
+    for method, path in [("PATCH", "alerts/ops"), ("POST", "alerts/ops/test")]:
+        assert "not sent elsewhere" in broker.try_call(method, path, {"url": HOOK}).detail
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_lost_key_gives_a_warning_and_loses_no_secret(broker, put_alert):
+    put_alert()
+    broker.stop()
+    key = (broker.data / "secrets.key").rename(broker.home / "key")
+    broker.start()
+
+    assert "No key here decrypts its url" in warnings(broker)["alert_failing"]
+    broker.call("POST", "alerts/ops/silence", {"duration_ms": 1})
+    broker.stop()
+    key.rename(broker.data / "secrets.key")
+    broker.start()
+    assert broker.call("POST", "alerts/ops/test").delivered
+
+
+def test_exported_alerts_apply_again_and_ask_for_a_url_elsewhere(broker, put_alert, webhook):
+    put_alert(pattern="orders.>")
+    exported = {"alerts": broker.call("GET", "definitions").alerts}
+    assert broker.call("POST", "definitions", exported, replace="true").differences == []
+    broker.call("DELETE", "alerts/ops")
+
+    broker.call("POST", "definitions", exported)
+
+    assert broker.call("GET", "alerts/ops").pattern == "orders.>"
+    assert "It has no url" in warnings(broker)["alert_failing"]
+    broker.call("POST", "definitions", {"alerts": [{"name": "ops", "url": webhook.url}]})
+    broker.send("orders.eu", "a")
+    webhook.await_news("firing", "orders.eu")
+
+
+@pytest.mark.only_on("sqlite", "postgresql")
+def test_a_definitions_file_that_conflicts_with_a_change_stops_no_start(start_broker, tmp_path):
+    path = tmp_path / "definitions.json"
+    path.write_text(json.dumps({"alerts": [{"name": "ops", "url": HOOK}]}))
+    broker = start_broker(f"definitions.file={path}")
+    broker.call("PATCH", "alerts/ops", MAIL)
+
+    broker.restart()
+
+    assert broker.call("GET", "alerts/ops").channel == "email"
+    assert 'Alert "ops" stays as it is stored' in broker.log()
+
+
+def test_the_commands(broker, webhook):
+    broker.cli("alert", "create", "ops", "url=-", "for_ms=0", stdin=webhook.url + "\r\n")
+    broker.cli("alert", "set", "ops", "group_ms=0")
+    broker.send("orders", "a")
+    webhook.await_news("firing", "orders")
+
+    assert webhook.origin in broker.cli("alert", "list")
+    assert "No consumer is attached" in broker.cli("alert", "show", "ops")
+    broker.cli("alert", "test", "ops")
+    broker.cli("alert", "test", "ops", f"url={HOOK}", status=1)
+    assert "DURATION must be like" in broker.cli("alert", "silence", "ops", "2", status=2)
+    broker.cli("alert", "silence", "ops", "2h", "--reason", "upgrade")
+    assert broker.call("GET", "alerts/ops").silenced_until
+    broker.cli("alert", "unsilence", "ops")
+    broker.cli("alert", "delete", "ops")
+    actions = [entry.action for entry in broker.items("audit", subject="ops")]
+    assert actions == ["delete", "unsilence", "silence", "configure", "create"]
