@@ -102,6 +102,7 @@ static size_t on_send(char *to, size_t size, size_t count, void *context)
 	return bytes;
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): libcurl gives it its type
 static size_t on_receive(char *data, size_t size, size_t count, void *context)
 {
 	struct outbound_transfer *transfer = context;
@@ -137,6 +138,7 @@ static int on_mail_socket(void *context, curl_socket_t fd, curlsocktype purpose)
  * libcurl blocks for up to two minutes until a mail server answers QUIT, which would hold up all
  * other requests. That answer means nothing, so end the input as soon as QUIT is sent.
  */
+// NOLINTNEXTLINE(readability-non-const-parameter): libcurl gives it its type
 static int on_mail_trace(CURL *curl, curl_infotype type, char *data, size_t size, void *context)
 {
 	struct outbound_transfer *transfer = context;

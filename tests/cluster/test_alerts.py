@@ -4,7 +4,6 @@ import collections
 
 import pytest
 
-from support.broker import Broker
 from support.outage import await_outage
 from support.receivers import AT_ONCE, Webhook
 from support.rest import topic
@@ -54,13 +53,15 @@ def test_each_incident_is_told_once_across_a_takeover_and_a_move_back(start_clus
     assert [told["resolved", name] for name in [*queues, "old"]] == [1, 1, 1, 0]
 
 
-def test_an_outage_of_the_store_is_told_while_it_lasts(tmp_path, server, webhook):
-    with Broker(tmp_path, f"store.url={server.url()}") as broker:
-        broker.call("PUT", "alerts/ops", {"url": webhook.url, **AT_ONCE, "causes": "store_away"})
+def test_an_outage_of_the_store_is_told_once_while_it_lasts(server, start_cluster, webhook):
+    cluster = start_cluster(names="ab", url=server.url())
+    cluster[0].call("PUT", "alerts/ops", {"url": webhook.url, **AT_ONCE, "causes": "store_away"})
 
-        server.stop()
-        await_outage(broker, "store_away")
-        webhook.await_news("firing", "store.url")
-        server.start()
+    server.stop()
+    for node in cluster:
+        await_outage(node, "store_away")
+    webhook.await_news("firing", "store.url")
+    server.start()
 
-        webhook.await_news("resolved", "store.url")
+    webhook.await_news("resolved", "store.url")
+    assert webhook.news() == [("firing", "store.url"), ("resolved", "store.url")]

@@ -203,6 +203,7 @@ def test_the_brokers_warnings_alert_too(start_broker, webhook, tmp_path):
 
 def test_a_full_disk_alerts(broker, webhook, put_alert):
     put_alert(subjects="store", causes="disk_low")
+    broker.send("orders", "a")
 
     broker.call("PATCH", "settings", {"limits.disk_bytes": 1})
 
