@@ -869,6 +869,107 @@ type BridgeTest = {
 	error: string | null;
 };
 
+type AlertChannel = "json" | "slack" | "teams" | "email";
+
+type SubjectKind = "queue" | "topic" | "subscription" | "broker" | "store" | "node" | "bridge" | "certificate" | "token" | "backup" | "login" | "alert";
+
+type AlertAttributes = {
+	url?: string | null;
+	format?: "auto" | "json" | "slack" | "teams" | "email";
+	secret?: string | null;
+	to?: string | null;
+	from?: string | null;
+	user?: string | null;
+	password?: string | null;
+	starttls?: "auto" | "always" | "never";
+	ca_file?: string | null;
+	subjects?: string | null;
+	pattern?: string | null;
+	causes?: string | null;
+	min_depth?: number | null;
+	min_age_ms?: number | null;
+	for_ms?: number;
+	clear_ms?: number;
+	group_ms?: number;
+	timeout_ms?: number;
+	retry_delay_ms?: number;
+};
+
+type AlertChange = {
+	url?: string | null;
+	format?: "auto" | "json" | "slack" | "teams" | "email";
+	secret?: string | null;
+	to?: string | null;
+	from?: string | null;
+	user?: string | null;
+	password?: string | null;
+	starttls?: "auto" | "always" | "never";
+	ca_file?: string | null;
+	subjects?: string | null;
+	pattern?: string | null;
+	causes?: string | null;
+	min_depth?: number | null;
+	min_age_ms?: number | null;
+	for_ms?: number;
+	clear_ms?: number;
+	group_ms?: number;
+	timeout_ms?: number;
+	retry_delay_ms?: number;
+	inherit?: string[];
+};
+
+type Incident = {
+	id: string;
+	kind: SubjectKind;
+	name: string;
+	subscription: string | null;
+	label: string;
+	cause: string;
+	text: string;
+	link: string | null;
+	started_at: string;
+	ended_at: string | null;
+};
+
+type Alert = {
+	name: string;
+	receiver: string | null;
+	channel: AlertChannel;
+	has_url: boolean;
+	has_secret: boolean;
+	has_password: boolean;
+	silenced_until: string | null;
+	firing: number;
+	incidents: Incident[];
+	last_sent_at: string | null;
+	last_error: string | null;
+	last_error_at: string | null;
+	url?: string | null;
+	format?: "auto" | "json" | "slack" | "teams" | "email";
+	secret?: string | null;
+	to?: string | null;
+	from?: string | null;
+	user?: string | null;
+	password?: string | null;
+	starttls?: "auto" | "always" | "never";
+	ca_file?: string | null;
+	subjects?: string | null;
+	pattern?: string | null;
+	causes?: string | null;
+	min_depth?: number | null;
+	min_age_ms?: number | null;
+	for_ms?: number;
+	clear_ms?: number;
+	group_ms?: number;
+	timeout_ms?: number;
+	retry_delay_ms?: number;
+};
+
+type AlertTest = {
+	delivered: boolean;
+	error: string | null;
+};
+
 type PolicyDefinition = {
 	pattern: string;
 	type?: PolicyType;
@@ -898,6 +999,11 @@ type BridgeDefinition = {
 	attributes?: BridgeAttributes;
 };
 
+type AlertDefinition = {
+	name: string;
+	attributes?: AlertAttributes;
+};
+
 type UserDefinition = {
 	name: string;
 	role: Role;
@@ -911,6 +1017,7 @@ type Definitions = {
 	subscriptions?: SubscriptionDefinition[];
 	factories?: FactoryDefinition[];
 	bridges?: BridgeDefinition[];
+	alerts?: AlertDefinition[];
 	users?: UserDefinition[];
 };
 
@@ -960,7 +1067,7 @@ type Differences = {
 	digest?: string;
 };
 
-type AuditAction = "create" | "configure" | "delete" | "pause" | "resume" | "move" | "copy" | "retry" | "reprioritize" | "deliver" | "purge" | "finish" | "cancel" | "send" | "edit" | "export" | "import" | "apply" | "close" | "commit" | "rollback" | "drain" | "forget" | "reload" | "backup" | "restore" | "stop" | "login" | "login_failed" | "damaged" | "restore_priorities" | "replay" | "empty";
+type AuditAction = "create" | "configure" | "delete" | "pause" | "resume" | "silence" | "unsilence" | "move" | "copy" | "retry" | "reprioritize" | "deliver" | "purge" | "finish" | "cancel" | "send" | "edit" | "export" | "import" | "apply" | "close" | "commit" | "rollback" | "drain" | "forget" | "reload" | "backup" | "restore" | "stop" | "login" | "login_failed" | "damaged" | "restore_priorities" | "replay" | "empty";
 
 type AuditEntry = {
 	id: string;

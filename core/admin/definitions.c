@@ -1,5 +1,6 @@
 #include "admin/definitions.h"
 
+#include "admin/alerts/alert_change.h"
 #include "admin/bridges/bridge_change.h"
 #include "admin/bridges/bridge_list.h"
 #include "admin/bridges/bridge_passwords.h"
@@ -18,8 +19,8 @@ enum {
 	NAMES_IN_AUDIT = 10
 };
 
-const char *const definition_kind_names[] = {
-	"policy", "destination", "subscription", "factory", "bridge", "user", NULL};
+const char *const definition_kind_names[] = {"policy", "destination", "subscription", "factory",
+					     "bridge", "alert",       "user",         NULL};
 
 const struct schema *definition_schema(enum definition_kind kind)
 {
@@ -27,6 +28,8 @@ const struct schema *definition_schema(enum definition_kind kind)
 		return NULL;
 	if (kind == DEFINITION_BRIDGE)
 		return &bridge_schema;
+	if (kind == DEFINITION_ALERT)
+		return &alert_schema;
 	return kind == DEFINITION_FACTORY ? &factory_schema : &destination_schema;
 }
 
@@ -46,6 +49,9 @@ bool definition_check(const struct definition *definition, struct status *status
 		       schema_apply(schema, &values, definition->attributes, status);
 	if (definition->kind == DEFINITION_BRIDGE)
 		return bridges_check_name(definition->ref.name, status) &&
+		       schema_apply(schema, &values, definition->attributes, status);
+	if (definition->kind == DEFINITION_ALERT)
+		return alert_check_name(definition->ref.name, status) &&
 		       schema_apply(schema, &values, definition->attributes, status);
 	return name_check(definition->ref.name, "The name", status) &&
 	       schema_set(schema, &values, definition->attributes, status);
@@ -94,6 +100,16 @@ static struct definition of_bridge(struct slice name, const struct bridge_attrib
 				   .attributes = buffer_slice(encoded)};
 }
 
+static struct definition of_alert(struct slice name, const struct alert_attributes *attributes,
+				  struct buffer *encoded)
+{
+	encoded->length = 0;
+	alert_encode_public(attributes, encoded);
+	return (struct definition){.kind = DEFINITION_ALERT,
+				   .ref = {.name = name},
+				   .attributes = buffer_slice(encoded)};
+}
+
 void admin_audit_definitions_export(const struct admin_op *op)
 {
 	admin_op_audit(op, "export", (struct audit_subject){.kind = "definitions"},
@@ -132,6 +148,10 @@ void admin_list_definitions(const struct admin_op *op,
 		definition = of_bridge(slice_of((*bridge)->name), &(*bridge)->attributes, &encoded);
 		item(context, &definition);
 	}
+	array_each(alert, &op->admin->alerts) {
+		definition = of_alert(slice_of((*alert)->name), &(*alert)->attributes, &encoded);
+		item(context, &definition);
+	}
 	if (principal_has(op->principal, RIGHT_ADMINISTER))
 		array_each(user, &auth_users(op->admin->auth)->all) {
 			definition = user_definition_of(*user);
@@ -150,6 +170,7 @@ struct definition_change {
 	struct buffer text_before;
 	struct buffer text_after;
 	struct bridge_change *bridge_change; /* NULL for other kinds */
+	struct alert_change *alert_change;   /* likewise */
 };
 
 static bool find_present(const struct admin_op *op, const struct definition *wanted,
@@ -242,6 +263,27 @@ static bool plan_bridge(const struct admin_op *op, const struct definition *want
 		properties_add(
 			&change->text_after, SLICE("password"),
 			value_string(*planned->wanted.password ? HIDDEN_PASSWORD : SLICE("null")));
+	change->after.attributes = buffer_slice(&change->text_after);
+	return true;
+}
+
+/* Like a bridge, an alert is applied only once nothing else can be refused. */
+static bool plan_alert(const struct admin_op *op, const struct definition *wanted, bool replace,
+		       struct definition_change *change, struct status *status)
+{
+	struct slice name = wanted->ref.name;
+	struct alert_change *planned = change->alert_change = NEW(struct alert_change);
+
+	if (!alert_change_plan(planned, op->admin, name, wanted->attributes, replace, status) &&
+	    !(strcmp(op->principal->name, DEFINITIONS_FILE_USER) == 0 &&
+	      alert_change_keep_stored(planned, op->admin, status)))
+		return false;
+	change->existed = planned->alert;
+	change->differs = planned->differs;
+	if (change->existed)
+		change->before = of_alert(name, &planned->alert->attributes, &change->text_before);
+	change->after = of_alert(name, &planned->wanted, &change->text_after);
+	alert_change_add_hidden_secrets(planned, &change->text_after);
 	change->after.attributes = buffer_slice(&change->text_after);
 	return true;
 }
@@ -408,6 +450,7 @@ static bool plan_all(const struct admin_op *op, const struct definitions_request
 		     struct definition_change *changes, size_t *refused, struct status *status)
 {
 	size_t new_bridges = 0;
+	size_t new_alerts = 0;
 
 	for (*refused = 0; *refused < request->count; ++*refused) {
 		const struct definition *wanted = &request->items[*refused];
@@ -423,6 +466,10 @@ static bool plan_all(const struct admin_op *op, const struct definitions_request
 			     !bridges_have_room(op->admin, ++new_bridges, status)))) {
 			return false;
 		}
+		if (wanted->kind == DEFINITION_ALERT && !request->only_own_slots &&
+		    !(plan_alert(op, wanted, request->replace, change, status) &&
+		      (change->existed || alerts_have_room(op->admin, ++new_alerts, status))))
+			return false;
 	}
 	return true;
 }
@@ -443,6 +490,8 @@ static bool apply_all(const struct admin_op *op, const struct definitions_reques
 	for (size_t i = first_bridge; i < request->count; i++)
 		if (changes[i].bridge_change)
 			put_bridge(op, changes[i].bridge_change);
+		else if (changes[i].alert_change)
+			alert_change_apply(changes[i].alert_change, op->admin);
 	return true;
 }
 
@@ -467,6 +516,9 @@ bool admin_apply_definitions(const struct admin_op *op, const struct definitions
 		if (changes[i].bridge_change)
 			bridge_change_free(changes[i].bridge_change);
 		free(changes[i].bridge_change);
+		if (changes[i].alert_change)
+			alert_change_free(changes[i].alert_change);
+		free(changes[i].alert_change);
 	}
 	array_each(update, &updates)
 		rights_free(&update->change.rights);

@@ -1,6 +1,6 @@
 /*
  * Definitions: a declarative list of policies, destinations, durable subscriptions, factories,
- * bridges and users. Loop thread.
+ * bridges, alerts and users. Loop thread.
  *
  * Applying definitions creates what is missing and sets the attributes that they name. It deletes
  * nothing.
@@ -9,6 +9,7 @@
 
 #include "admin/factories/factory.h"
 #include "admin/operation/admin_op.h"
+#include "alert/attributes.h"
 #include "bridge/attributes.h"
 #include "broker/attributes/attributes.h"
 
@@ -19,6 +20,7 @@ enum definition_kind {
 	DEFINITION_SUBSCRIPTION,
 	DEFINITION_FACTORY,
 	DEFINITION_BRIDGE,
+	DEFINITION_ALERT,
 	DEFINITION_USER,
 	DEFINITION_KIND_COUNT,
 };
@@ -45,6 +47,7 @@ union attribute_values {
 	struct attributes destination;
 	struct factory_attributes factory;
 	struct bridge_attributes bridge;
+	struct alert_attributes alert;
 };
 
 /* NULL for a subscription and a user, which have no attributes. */

@@ -1,6 +1,7 @@
 #include "admin/definitions_digest.h"
 
 #include "admin/accounts/account_configuration.h"
+#include "admin/alerts/alert_list.h"
 #include "admin/bridges/bridges.h"
 #include "admin/definitions.h"
 #include "base/fields.h"
@@ -25,6 +26,8 @@ static void encode(const struct admin_op *op, const struct definition *definitio
 	rights_encode(&definition->rights, out);
 	if (definition->kind == DEFINITION_BRIDGE)
 		admin_add_bridge_configuration(op->admin, definition->ref.name, out);
+	if (definition->kind == DEFINITION_ALERT)
+		alerts_add_configuration(op->admin, definition->ref.name, out);
 	if (definition->kind == DEFINITION_USER)
 		admin_add_user_configuration(op, definition->ref.name, out);
 }

@@ -1,6 +1,7 @@
 #include "admin/records.h"
 
 #include "admin/accounts/accounts.h"
+#include "admin/alerts/alert_records.h"
 #include "admin/audit/audit.h"
 #include "admin/backups/backups.h"
 #include "admin/bridges/bridge_list.h"
@@ -21,6 +22,10 @@ bool admin_restore_record(struct admin *admin, const struct record *record, slot
 		return bridges_restore_record(admin, record, slots);
 	case RECORD_BACKUP_STATE:
 		return backups_apply_record(admin->backups, record);
+	case RECORD_ALERT:
+	case RECORD_ALERT_INCIDENT:
+	case RECORD_NODE_WARNINGS:
+		return alerts_restore_record(admin, record, slots);
 	case RECORD_SETTINGS:
 		return stored_settings_apply_record(admin, record);
 	case RECORD_LOGIN_SESSION:
@@ -48,6 +53,9 @@ bool admin_apply_remote_change(struct admin *admin, const struct record *record,
 		return bridges_apply_remote_change(admin, record, deleted);
 	case RECORD_BACKUP_STATE:
 		return deleted || backups_apply_record(admin->backups, record);
+	case RECORD_ALERT:
+	case RECORD_NODE_WARNINGS:
+		return alerts_apply_remote_change(admin, record, deleted);
 	case RECORD_SETTINGS:
 		return deleted || stored_settings_apply_record(admin, record);
 	default:

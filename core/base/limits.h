@@ -54,6 +54,7 @@
 	X(GRANTS, 100, "Grants of one user or token")                                              \
 	X(FACTORIES, 1000, "Connection factories")                                                 \
 	X(BRIDGES, 100, "Bridges")                                                                 \
+	X(ALERTS, 100, "Alerts")                                                                   \
 	X(DEFINITIONS_BYTES, 16 * MIB, "Bytes in the definitions file")                            \
 	X(CONVERTED_BYTES, MIB, "Bytes in an `activemq.xml` and its property files together")      \
 	X(XML_NESTING, 32, "Levels of nesting in an `activemq.xml`")                               \

@@ -163,11 +163,11 @@ static enum exit_status delete_alert(const struct arguments *arguments)
 
 const struct command alert_commands[] = {
 	{"alert", "list", "", OPTIONS(PAGE_OPTIONS), list, "List the alerts."},
-	{"alert", "show", "NAME", OPTIONS(CLIENT_OPTIONS), show,
+	{"alert", "show", "NAME", OPTIONS(SHOW_OPTIONS), show,
 	 "Show an alert's attributes, its last error and what is firing."},
-	{"alert", "create", "NAME ATTRIBUTE=VALUE...", OPTIONS(CHANGE_OPTIONS), configure,
+	{"alert", "create", "NAME ATTRIBUTE=VALUE...", OPTIONS(CREATE_OPTIONS), configure,
 	 "Create an alert, or replace its attributes. url=- asks for the URL."},
-	{"alert", "set", "NAME ATTRIBUTE=VALUE...", OPTIONS(CHANGE_OPTIONS), configure,
+	{"alert", "set", "NAME ATTRIBUTE=VALUE...", OPTIONS(SET_OPTIONS), configure,
 	 "Change some attributes of an alert."},
 	{"alert", "test", "NAME [ATTRIBUTE=VALUE]...", OPTIONS(CLIENT_OPTIONS), test,
 	 "Send a test with these attributes. The alert need not exist."},
@@ -175,6 +175,6 @@ const struct command alert_commands[] = {
 	 "Send nothing for a time, such as 30m, 2h or 1d."},
 	{"alert", "unsilence", "NAME", OPTIONS(CHANGE_OPTIONS), unsilence,
 	 "End an alert's silence."},
-	{"alert", "delete", "NAME", OPTIONS(DESTRUCTIVE_OPTIONS), delete_alert, "Delete an alert."},
+	{"alert", "delete", "NAME", OPTIONS(REMOVE_OPTIONS), delete_alert, "Delete an alert."},
 	{0},
 };

@@ -18,6 +18,7 @@ extern const struct command schedule_commands[];
 extern const struct command transaction_commands[];
 extern const struct command named_commands[];
 extern const struct command bridge_commands[];
+extern const struct command alert_commands[];
 extern const struct command account_commands[];
 extern const struct command broker_commands[];
 extern const struct command backup_commands[];

@@ -100,7 +100,8 @@ static void offer_for_command(const struct arguments *arguments, const struct co
 	} else if (strcmp(last[-1], "--to") == 0) {
 		offer_destinations(arguments, "queue", *last);
 	} else if (!index && (of_topic || strstr(command->operands, "NAME")) &&
-		   strcmp(command->noun, "factory") != 0 && strcmp(command->noun, "bridge") != 0) {
+		   strcmp(command->noun, "factory") != 0 && strcmp(command->noun, "bridge") != 0 &&
+		   strcmp(command->noun, "alert") != 0) {
 		offer_destinations(arguments, of_topic ? "topic" : "queue", *last);
 	}
 }

@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "config/backup_schedule.h"
+#include "config/public_url.h"
 #include "format/base_path.h"
 #include "format/endpoint.h"
 #include "format/keywords.h"
@@ -308,6 +309,7 @@ static bool read_text(const struct setting *setting, struct slice text, char **f
 		[SETTING_BASE_PATH] = base_path_check_setting,
 		[SETTING_SOURCES] = check_sources,
 		[SETTING_SCHEDULE] = backup_schedule_check,
+		[SETTING_PUBLIC_URL] = public_url_check,
 	};
 
 	if (!text_is_utf8(text) || slice_has(text, '\0'))

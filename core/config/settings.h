@@ -122,6 +122,7 @@ struct settings {
 	int64_t log_level;
 	int64_t log_format;
 	int64_t attention_after_ms;
+	char *http_public_url;
 	int64_t trace_max_age_ms;
 	int64_t trace_max_bytes;
 	int64_t trash_max_age_ms;
@@ -145,6 +146,7 @@ enum setting_type {
 	SETTING_IP_RANGES,
 	SETTING_BASE_PATH,
 	SETTING_SCHEDULE,
+	SETTING_PUBLIC_URL,
 	SETTING_GROUPS,
 	SETTING_SOURCES, /* this type and those above it are held as strings */
 	SETTING_BOOLEAN,

@@ -236,6 +236,10 @@ const struct setting setting_table[] = {
 		 "such as https://*.example.com, with commas between. Any page may connect with "
 		 "one.",
 	 .type = SETTING_TEXT},
+	{"http.public_url", AT(http_public_url), "",
+	 .help = "The console's address as people reach it, such as https://example.com/mq, for "
+		 "the links in alerts. If empty, it comes from `listen.https` or `listen.http`.",
+	 .live = true, .type = SETTING_PUBLIC_URL},
 	{"attention.after_ms", AT(attention_after_ms), "30000",
 	 "Messages that have been stuck for this long need attention.", 1, YEAR_MS, .live = true,
 	 .type = SETTING_INTEGER},

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "admin/alerts/alert_list.h"
+#include "admin/alerts/monitor.h"
 #include "admin/audit/audit.h"
 #include "admin/audit/audit_logins.h"
 #include "admin/backups/backups.h"
@@ -287,6 +289,7 @@ static bool create_daemon(struct daemon *daemon, bool as_standby, struct status 
 	admin->settings_changed = on_settings_changed;
 	admin->audit = audit_create(admin);
 	admin->audit_logins = audit_logins_create(admin);
+	admin->alert_monitor = alert_monitor_create(admin);
 	admin->login_sessions = login_sessions_create();
 	admin->local = principal_create(SLICE("local"), ROLE_ADMIN);
 	random_add_text(&daemon->fresh_identity, IDENTITY_CHARACTERS);
@@ -311,7 +314,9 @@ static void shut_down(struct daemon *daemon)
 	systemd_notify(&daemon->systemd, "STOPPING=1");
 	audit_logins_flush(daemon->admin.audit_logins);
 	bridges_stop(&daemon->admin);
-	while (bridges_any_connected(&daemon->admin))
+	alert_monitor_stop(daemon->admin.alert_monitor);
+	while (bridges_any_connected(&daemon->admin) ||
+	       alert_monitor_is_busy(daemon->admin.alert_monitor))
 		loop_turn(daemon);
 	if (cluster)
 		cluster_node_leave(daemon);
@@ -330,6 +335,8 @@ static void free_daemon(struct daemon *daemon)
 	listen_ports_free(&daemon->ports);
 	bridges_free(&daemon->admin);
 	backups_free(daemon->admin.backups);
+	alerts_free(&daemon->admin);
+	alert_monitor_free(daemon->admin.alert_monitor);
 	if (daemon->broker)
 		daemon->broker->options.note_progress = NULL;
 	messaging_free(daemon->messaging);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "admin/accounts/logins.h"
+#include "admin/alerts/alert_list.h"
 #include "admin/audit/audit.h"
 #include "admin/bridges/bridge_list.h"
 #include "admin/definitions.h"
@@ -39,6 +40,7 @@ void startup_on_slots_changed(void *context, slot_set slots)
 		after_restore_pause(&daemon->admin, daemon->backup_taken_ms);
 	daemon->backup_taken_ms = 0;
 	bridges_assign_slots(&daemon->admin, slots);
+	alerts_note_slots(&daemon->admin);
 	audit_slots_changed(&daemon->admin);
 }
 

@@ -1,4 +1,5 @@
-/* Alerts. Loop thread. In a cluster, each node knows the incidents and failures of its own slots.
+/*
+ * Alerts. Loop thread. In a cluster, each node knows the incidents and failures of its own slots.
  */
 #include "admin/alerts/alerts.h"
 
@@ -206,6 +207,12 @@ static void test_alert(struct exchange *exchange)
 	buffer_free(&attributes);
 }
 
+static bool alert_etag(const struct exchange *exchange, struct buffer *configuration)
+{
+	return alerts_add_configuration(exchange->op.admin, exchange->target.ref.name,
+					configuration);
+}
+
 static const struct shape shapes[] = {
 	{"AlertChannel", .words = alert_format_names + ALERT_FORMAT_JSON},
 	{"SubjectKind", .words = subject_kind_names},
@@ -226,15 +233,16 @@ static const struct http_route routes[] = {
 	 .parameters = PAGED, .item = "Alert", .merge = merge_alerts, .may_be_incomplete = true},
 	{"GET", "alerts/{name}", show_alert, ALL(OBSERVE),
 	 .summary = "Show an alert, with what is firing and its last error.", .response = "Alert",
-	 .merge = merge_alert, .may_be_incomplete = true},
+	 .merge = merge_alert, .may_be_incomplete = true, .etag = alert_etag},
 	{"PUT", "alerts/{name}", put_alert, ADMIN,
 	 .summary = "Create an alert, or replace its attributes. `url` alone is enough.",
-	 .body = "AlertChange", .response = "Alert", MAY_CREATE, .owner = &main_slot_owner},
+	 .body = "AlertChange", .response = "Alert", MAY_CREATE, .owner = &main_slot_owner,
+	 .etag = alert_etag},
 	{"PATCH", "alerts/{name}", change_alert, ADMIN,
 	 .summary = "Change some attributes of an alert.", .body = "AlertChange",
-	 .response = "Alert", .audited = true, .owner = &main_slot_owner},
+	 .response = "Alert", .audited = true, .owner = &main_slot_owner, .etag = alert_etag},
 	{"DELETE", "alerts/{name}", delete_alert, ADMIN, .summary = "Delete an alert.",
-	 .audited = true, .owner = &main_slot_owner},
+	 .audited = true, .owner = &main_slot_owner, .etag = alert_etag},
 	{"POST", "alerts/{name}/silence", silence_alert, ALL(MANAGE),
 	 .summary = "Keep an alert from sending anything for a time.",
 	 .fields = "duration_ms reason", .required = "duration_ms", .response = "Alert",

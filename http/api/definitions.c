@@ -423,11 +423,12 @@ static const struct shape shapes[] = {
 	 .fields = "topic:string id:string selector~string no_local~boolean"},
 	{"FactoryDefinition", .fields = "name:string attributes~FactoryAttributes"},
 	{"BridgeDefinition", .fields = "name:string attributes~BridgeAttributes"},
+	{"AlertDefinition", .fields = "name:string attributes~AlertAttributes"},
 	{"UserDefinition", .fields = "name:string role:Role grants~[]Grant? password~string?"},
 	{"Definitions",
 	 .fields = "policies~[]PolicyDefinition destinations~[]DestinationDefinition "
 		   "subscriptions~[]SubscriptionDefinition factories~[]FactoryDefinition "
-		   "bridges~[]BridgeDefinition users~[]UserDefinition"},
+		   "bridges~[]BridgeDefinition alerts~[]AlertDefinition users~[]UserDefinition"},
 	{"PropertyFile", .fields = "name:string content:string"},
 	{"ActiveMqFiles", .fields = "configuration:string properties~[]PropertyFile"},
 	{"NoteKind", .words = note_kind_names},
@@ -442,8 +443,9 @@ static const struct shape shapes[] = {
 
 static const struct http_route routes[] = {
 	{"GET", "definitions", export_definitions, ALL(MANAGE),
-	 .summary = "Export policies, destinations, durable subscriptions, factories and bridges, "
-		    "and for an admin the users. It contains no password, and no destination that "
+	 .summary = "Export policies, destinations, durable subscriptions, factories, bridges "
+		    "and alerts, and for an admin the users. It contains no secret, and no "
+		    "destination that "
 		    "was only auto-created.",
 	 .parameters = "auto_created", .response = "Definitions", .audited = true,
 	 .etag = definitions_etag},

@@ -335,9 +335,9 @@ static json_t *attribute_json(const struct attribute *attribute, const void *def
 
 static void list_attributes(struct exchange *exchange)
 {
-	static const char *const owners[] = {"destination", "factory", "bridge", NULL};
+	static const char *const owners[] = {"destination", "factory", "bridge", "alert", NULL};
 	static const struct schema *const schemas[] = {&destination_schema, &factory_schema,
-						       &bridge_schema};
+						       &bridge_schema, &alert_schema};
 	const struct schema *schema = schemas[input_choice(&exchange->query, "of", owners, 0)];
 	union attribute_values defaults;
 

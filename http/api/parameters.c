@@ -25,6 +25,7 @@ static const struct parameter parameters[] = {
 	{"wait", "number", "Seconds to wait for the outcome."},
 	{"reason", "string", "The reason for the change, which the audit trail records."},
 	{"scope", "Scope", "Whether producers, consumers or both are paused or resumed."},
+	{"duration_ms", "integer", "How long the silence lasts, from now."},
 	{"id", "string", "The broker's id, the producer's message id, or a correlation id."},
 	{"user", "string", "Only what this user did."},
 	{"destination", "string",

@@ -14,6 +14,7 @@
 extern const struct http_api rest_api;
 
 extern const struct http_resource accounts_resource;
+extern const struct http_resource alerts_resource;
 extern const struct http_resource audit_resource;
 extern const struct http_resource backup_resource;
 extern const struct http_resource bridges_resource;

@@ -10,15 +10,15 @@ const char *const definition_list_names[] = {
 	[DEFINITION_SUBSCRIPTION] = "subscriptions",
 	[DEFINITION_FACTORY] = "factories",
 	[DEFINITION_BRIDGE] = "bridges",
+	[DEFINITION_ALERT] = "alerts",
 	[DEFINITION_USER] = "users",
 };
 
 /* The fields of each kind that are not attributes. */
 static const char *const own_fields[] = {
-	[DEFINITION_POLICY] = "pattern type",
-	[DEFINITION_DESTINATION] = "name type",
-	[DEFINITION_FACTORY] = "name url",
-	[DEFINITION_BRIDGE] = "name",
+	[DEFINITION_POLICY] = "pattern type", [DEFINITION_DESTINATION] = "name type",
+	[DEFINITION_FACTORY] = "name url",    [DEFINITION_BRIDGE] = "name",
+	[DEFINITION_ALERT] = "name",
 };
 
 static struct slice require_string(const struct input *input, const char *name)
@@ -124,7 +124,7 @@ bool definitions_document_read(struct definitions_document *document, json_t *ro
 	status->code = STATUS_OK;
 	if (!json_is_object(root))
 		input_fail(&file, "It must be an object, such as {\"destinations\": []}.");
-	input_allow(&file, "policies destinations subscriptions factories bridges users");
+	input_allow(&file, "policies destinations subscriptions factories bridges alerts users");
 	for (enum definition_kind kind = 0;
 	     kind < DEFINITION_KIND_COUNT && read_list(&file, kind, document);)
 		kind++;

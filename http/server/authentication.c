@@ -68,15 +68,19 @@ static bool is_from_another_site(const struct exchange *exchange)
 	       !slice_is_any_case(page.address, host);
 }
 
-static struct slice host_of(const struct exchange *exchange)
+static struct slice without_port(struct slice address)
 {
-	struct slice header = slice_of(exchange_header(exchange, "Host"));
 	struct slice host;
 	struct slice port;
-	char end = slice_take_prefix(&header, "[") ? ']' : ':';
+	char end = slice_take_prefix(&address, "[") ? ']' : ':';
 
-	slice_cut(header, end, &host, &port);
+	slice_cut(address, end, &host, &port);
 	return host;
+}
+
+static struct slice host_of(const struct exchange *exchange)
+{
+	return without_port(slice_of(exchange_header(exchange, "Host")));
 }
 
 /* Guards against DNS rebinding: another site can point its own name at this address. */
@@ -84,6 +88,7 @@ static bool is_own_host(const struct exchange *exchange)
 {
 	const struct admin *admin = exchange->op.admin;
 	struct slice names = slice_of(admin->settings->node_aliases);
+	struct url public_url = url_split(slice_of(admin->settings->http_public_url));
 	struct slice host = host_of(exchange);
 
 	/* The browser has checked the proxy's certificate, which no other site's name passes. */
@@ -101,7 +106,8 @@ static bool is_own_host(const struct exchange *exchange)
 	}
 	return host_is_address(host) || slice_is_any_case(host, "localhost") ||
 	       slice_is_any_case(host, admin->host_name) ||
-	       slice_is_any_case(host, admin->node_name);
+	       slice_is_any_case(host, admin->node_name) ||
+	       (host.length && slice_equal_any_case(host, without_port(public_url.address)));
 }
 
 static bool is_from_browser(const struct exchange *exchange)

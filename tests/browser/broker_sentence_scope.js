@@ -7,6 +7,7 @@
 /** The source whose sentences can reach the console. */
 export const SHOWN_PATHS = [
 	"core/admin/",
+	"core/alert/",
 	"core/auth/",
 	"core/base/",
 	"core/bridge/",
@@ -36,6 +37,12 @@ export const UNSHOWN_PATHS = [
 	"http/api/metrics",
 	"http/api/openapi",
 	"http/typescript",
+	// Seen only by the receivers of alerts.
+	"core/alert/chat",
+	"core/alert/condition",
+	"core/alert/incident",
+	"core/alert/mail",
+	"core/alert/notification",
 	// Seen only by messaging clients.
 	"core/auth/crypto/password_verifier",
 	"core/auth/crypto/scram",
@@ -82,6 +89,7 @@ export const UNSHOWN_PREFIXES = [
 	"REPLACE INTO",
 	...["; HttpOnly", "; Path="],
 	"*/systemd-private-",
+	...["webhook-", "Content-Type: application/json"],
 	...["%s=%s; Max-Age", "; Secure", "Penstock authority", "not the password", ":integer/sum"],
 	// Text for the log, the command line and the reference.
 	...["other destinations", "%d min", "%d days", "a login", ", where granted", " on it", " on all"],

@@ -18,6 +18,7 @@ export const WITHOUT_CASE = [
 	"ExportRetainedDialog",
 	"JobDialog",
 	"LoginDialog",
+	"TestAlertDialog",
 	"TestBridgeDialog",
 	// Draining or forgetting a node needs a cluster; see nodes.test.js.
 	"pages/nodes.js 1",
@@ -207,6 +208,23 @@ const CLIENTS = [
 		},
 		button: "Commit…",
 		afterRepeat: /^\s*Close\s*$/,
+	},
+	{
+		dialog: "CreateAlertDialog",
+		arrange: on("alerts"),
+		button: "New alert",
+		fill: async (dialog, queue) => {
+			await typeName("Name")(dialog, queue);
+			await field(dialog, "URL").fill("http://127.0.0.1:1/");
+			await field(dialog, "Only these destinations").fill("none");
+			await dialog.getByLabel("Send a test first").uncheck();
+		},
+	},
+	{
+		dialog: "SilenceAlertDialog",
+		arrange: withResource("alerts", { url: "http://127.0.0.1:1/", pattern: "none" }),
+		inRow: ownRow,
+		button: "Silence…",
 	},
 	{
 		dialog: "CreateBridgeDialog",

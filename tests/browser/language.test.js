@@ -40,7 +40,7 @@ consoleTest("each word and help text of the broker has a translation", async ({ 
 		"LeftBy",
 	];
 	const helped = (await broker.rest("GET", "settings")).items.map(({ key }) => key);
-	for (const of of ["destination", "factory", "bridge"]) {
+	for (const of of ["destination", "factory", "bridge", "alert"]) {
 		const { items } = await broker.rest("GET", `attributes?of=${of}`);
 		helped.push(...items.map(({ name }) => `${of}.${name}`));
 	}

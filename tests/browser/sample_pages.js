@@ -105,6 +105,8 @@ export async function addStuckQueues(broker) {
 		reconnect_max_delay_ms: 600_000,
 		user: "billing",
 	});
+	await broker.rest("PUT", "alerts/on-call", { url: "http://127.0.0.1:1/", pattern: "orders.>" });
+	await broker.rest("POST", "alerts/on-call/silence", { duration_ms: 3_600_000 });
 	await broker.python("support.prepare_branch", broker.port, "ledger");
 	broker.consumer("payments");
 	return id;
@@ -142,6 +144,7 @@ export function pagesOf({ id, longId, receipts, retainedId, trashId, deletionId 
 		["policies", "policies", "max_redeliveries = 3"],
 		["factories", "factories", "failover:"],
 		["bridges", "bridges", /check user and password|user と password/],
+		["alerts", "alerts", "on-call"],
 		["nodes", "nodes", "broker-1"],
 		["settings", "settings", "listen.http"],
 		["api", "api", "/healthz"],

@@ -319,6 +319,11 @@ def bridges(broker, n):
     return takes_all(broker, "PUT", ((f"bridges/b{i}", bridge) for i in range(n)))
 
 
+def alerts(broker, n):
+    alert = {"url": "http://127.0.0.1:1/", "pattern": "none"}
+    return takes_all(broker, "PUT", ((f"alerts/a{i}", alert) for i in range(n)))
+
+
 def amqp_takes(broker, frames):
     raw = broker.raw_amqp()
     pour(raw, amqp.opening() + b"".join(frames) + amqp.frame(amqp.CLOSE))

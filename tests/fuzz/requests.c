@@ -3,6 +3,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "admin/alerts/alert_list.h"
+#include "admin/alerts/monitor.h"
 #include "admin/audit/audit.h"
 #include "admin/audit/audit_logins.h"
 #include "admin/bridges/bridge_list.h"
@@ -66,6 +68,7 @@ static void open_service(struct service *service)
 					.addresses = {"[::1]:1", "", "", ""}};
 	service->admin.audit = audit_create(&service->admin);
 	service->admin.audit_logins = audit_logins_create(&service->admin);
+	service->admin.alert_monitor = alert_monitor_create(&service->admin);
 	service->admin.keyring = keyring_open("/nonexistent", SLICE("secret"), service->admin.log);
 	service->http = http_service_create(shared.events, &service->admin, &status);
 	expect(service->http, "%s", status.detail);
@@ -79,6 +82,8 @@ static void close_service(struct service *service)
 	login_sessions_free(service->admin.login_sessions);
 	principal_release(service->admin.local);
 	bridges_free(&service->admin);
+	alerts_free(&service->admin);
+	alert_monitor_free(service->admin.alert_monitor);
 	factories_free(&service->admin);
 	keyring_free(service->admin.keyring);
 	audit_logins_free(service->admin.audit_logins);
@@ -138,7 +143,8 @@ void fuzz_import(struct slice input)
 static bool is_excluded(const struct http_route *route)
 {
 	return strstr(route->path, "settings") || strstr(route->path, "reload") ||
-	       strstr(route->path, "backup") || strstr(route->path, "users");
+	       strstr(route->path, "backup") || strstr(route->path, "users") ||
+	       strstr(route->path, "alerts/{name}/test");
 }
 
 static void add_path(struct buffer *line, const struct http_route *route, bool of_topic)

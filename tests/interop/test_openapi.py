@@ -19,8 +19,8 @@ CHECKS = (
     "not_a_server_error,status_code_conformance,content_type_conformance,"
     "response_schema_conformance,ignored_auth"
 )
-# Two would end the run, and one never ends.
-LEFT_OUT = "broker/stop|session/password|events"
+# Two would end the run, one never ends, and an alert would post to a URL of the fuzzer's choice.
+LEFT_OUT = "broker/stop|session/password|events|alerts/"
 SETTINGS = """
 [checks.not_a_server_error]
 expected-statuses = ["2xx", "4xx", 507]

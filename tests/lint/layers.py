@@ -73,6 +73,7 @@ LAYERS = {
     "core/auth/users": "core/auth/directory core/broker/runtime",
     "core/auth": "core/auth/users",
     "core/net": "core/auth core/proto/detect",
+    "core/alert": "core/auth/crypto core/broker",
     "core/admin/state": "core/auth core/bridge core/cluster",
     "core/admin/audit": "core/admin/state",
     "core/admin/operation": "core/admin/audit",
@@ -85,10 +86,11 @@ LAYERS = {
     "core/admin/factories": "core/admin/operation",
     "core/admin/bridges": "core/admin/destinations",
     "core/admin/backups": "core/admin/operation",
-    "core/admin/server": "core/admin/destinations core/admin/backups",
+    "core/admin/server": "core/admin/destinations core/admin/backups core/alert",
+    "core/admin/alerts": "core/admin/server",
     "core/admin/schedules": "core/admin/operation",
     "core/admin/monitoring": "core/admin/server",
-    "core/admin": "core/admin/settings core/admin/factories core/admin/bridges core/admin/backups",
+    "core/admin": "core/admin/settings core/admin/factories core/admin/bridges core/admin/alerts",
     # The REST service.
     "http/json": (
         "core/admin core/admin/convert core/admin/messages core/admin/schedules "

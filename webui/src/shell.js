@@ -15,6 +15,7 @@ import { t } from "./lib/language.js";
 import { currentSession, may } from "./lib/rights.js";
 import { onNavigation, useRoute } from "./lib/route.js";
 import { closeSession } from "./lib/session.js";
+import { AlertsPage } from "./pages/alerts.js";
 import { ApiPage } from "./pages/api.js";
 import { AuditPage } from "./pages/audit.js";
 import { BackupsPage } from "./pages/backups.js";
@@ -55,6 +56,7 @@ const GROUPS = [
 		["jobs", t("Jobs"), JobsPage, "observe"],
 		["connections", t("Connections"), ConnectionsPage, "observe all"],
 		["bridges", t("Bridges"), BridgesPage, "observe all"],
+		["alerts", t("Alerts"), AlertsPage, "observe all"],
 		["nodes", t("Nodes"), NodesPage, "observe all"],
 		["transactions", t("Transactions"), TransactionsPage, "observe all"],
 		["audit", t("Audit trail"), AuditPage, "manage all"],

@@ -99,6 +99,17 @@ void alerts_save(const struct alert *alert)
 	buffer_free(&record);
 }
 
+bool alerts_add_configuration(const struct admin *admin, struct slice name, struct buffer *out)
+{
+	const struct alert *alert = alerts_find(admin, name);
+
+	if (!alert)
+		return false;
+	fields_add_sized(out, blob_slice(alert->encrypted_secrets));
+	alert_encode_public(&alert->attributes, out);
+	return true;
+}
+
 static void load_secrets(struct admin *admin, struct alert *alert, struct slice encrypted)
 {
 	struct buffer secrets = {0};

@@ -20,6 +20,12 @@ bool alerts_encrypt_secrets(struct admin *admin, const struct alert_attributes *
 			    struct blob **encrypted, struct status *status);
 void alerts_save(const struct alert *alert);
 
+/*
+ * Adds the alert's attributes as bytes, with its secrets only in the encrypted form. False if there
+ * is no such alert.
+ */
+bool alerts_add_configuration(const struct admin *admin, struct slice name, struct buffer *out);
+
 /* Creates or updates the alert of a RECORD_ALERT. False if that is damaged. */
 bool alerts_load(struct admin *admin, const struct record *record);
 

@@ -1,7 +1,9 @@
 #include "admin/server/warnings.h"
 
+#include "admin/server/alert_warnings.h"
 #include "admin/server/backup_warnings.h"
 #include "admin/server/nodes.h"
+#include "admin/server/token_warnings.h"
 #include "auth/tls/local_ca.h"
 #include "bridge/bridge.h"
 #include "broker/queue/departures/pruning.h"
@@ -173,6 +175,8 @@ void admin_list_warnings(const struct admin *admin, warning_item *item, void *co
 	warn_of_listener(admin, LISTENER_HTTP, LISTENER_HTTPS, item, context);
 	array_each(bridge, &admin->bridges)
 		warn_of_bridge(admin, *bridge, item, context);
+	warn_of_tokens(admin, item, context);
+	warn_of_alerts(admin, item, context);
 	if (!certificates)
 		return;
 	warn_of_expiry(admin, certificates_first_to_expire(certificates), certificates->path.text,

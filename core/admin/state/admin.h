@@ -64,6 +64,10 @@ struct admin {
 	struct keyring *keyring;
 	bool had_clear_passwords; /* this run encrypted some that were stored in clear */
 
+	/* Alerts, sorted by name, and what evaluates them. */
+	ARRAY_OF(struct alert *) alerts;
+	struct alert_monitor *alert_monitor;
+
 	/* Messages in flight over HTTP. */
 	struct id_map receive_leases;
 	size_t import_bytes; /* held in memory by all imports */

@@ -58,6 +58,9 @@ enum record_kind {
 	RECORD_BRIDGE_TOTALS, /* has the id of its bridge */
 	RECORD_LOGIN_SESSION, /* a login session of the console or of REST */
 	RECORD_BACKUP_STATE,  /* of the scheduled backups */
+	RECORD_ALERT,
+	RECORD_ALERT_INCIDENT,
+	RECORD_NODE_WARNINGS, /* its id is the node index */
 	RECORD_KIND_END,
 };
 
@@ -80,6 +83,8 @@ static inline bool record_is_shared(enum record_kind kind)
 	case RECORD_AUDIT:
 	case RECORD_TOKEN:
 	case RECORD_BRIDGE:
+	case RECORD_ALERT:
+	case RECORD_NODE_WARNINGS:
 	case RECORD_SETTINGS:
 	case RECORD_BACKUP_STATE:
 		return true;

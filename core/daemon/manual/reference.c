@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "admin/factories/factory.h"
+#include "alert/attributes.h"
 #include "bridge/attributes.h"
 #include "broker/attributes/attributes.h"
 #include "config/settings.h"
@@ -118,6 +119,8 @@ static void print_attributes(void)
 	print_schema(&factory_schema);
 	puts("\n## Bridge attributes\n\n[Bridges](bridges.md) says how they work.\n");
 	print_schema(&bridge_schema);
+	puts("\n## Alert attributes\n\n[Alerts](alerts.md) says how they work.\n");
+	print_schema(&alert_schema);
 }
 
 static void print_names(const char *names)

@@ -33,6 +33,7 @@ ROUTES = {
         "(GET|POST) /api/jolokia",
         "GET /admin/xml/(queues|topics|subscribers).jsp",
         "GET (policies|bridges|nodes)(/x)?",
+        "GET alerts(/x)?",
         "GET (jobs|connections|transactions)(/1)?",
     ],
     "app operator admin": [
@@ -46,6 +47,7 @@ ROUTES = {
         f"(PUT|DELETE) {P}",
         f"PATCH {D}",
         f"POST ({P}|broker|bridges/x)/(pause|resume)",
+        "POST alerts/x/(silence|unsilence)",
         f"PATCH {S}/messages/1",
         f"(GET|POST) {D}/import",
         f"POST {S}/(move|copy|retry|reprioritize|deliver|purge|replay)",
@@ -60,6 +62,8 @@ ROUTES = {
     "admin": [
         "(PUT|PATCH|DELETE) (policies|factories|users|bridges)/x",
         "POST bridges/x/test",
+        "(PUT|PATCH|DELETE) alerts/x",
+        "POST alerts/x/test",
         "GET users(/x)?",
         "(GET|PATCH) settings",
         "POST (definitions|definitions/convert|broker/stop|broker/reload)",

@@ -11,6 +11,7 @@ from support.broker import ROOT
 from support.rest import PASSWORD, grant
 
 BRIDGE = {"url": "amqp://127.0.0.1:1", "remote": "far", "local": "near", "password": "secret"}
+ALERT = {"url": "http://127.0.0.1:1/hook"}
 NEW = {"If-None-Match": "*"}
 
 
@@ -32,6 +33,7 @@ CREATED = [
     Subject("topics/u/subscriptions/s", {}, "PUT", [{"selector": f"a = {n}"} for n in range(6)]),
     Subject("factories/f", {}, "PATCH", [{"prefetch": n} for n in range(1, 7)]),
     Subject("bridges/b", BRIDGE, "PATCH", [{"password": f"secret {n}"} for n in range(6)]),
+    Subject("alerts/a", ALERT, "PATCH", [{"url": f"http://127.0.0.1:1/{n}"} for n in range(6)]),
     Subject(
         "users/ann",
         {"role": "app", "password": PASSWORD},

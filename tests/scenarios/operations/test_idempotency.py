@@ -15,6 +15,7 @@ NAMED = {
     "policies": {"max_messages": 5},
     "factories": {},
     "bridges": BRIDGE,
+    "alerts": {"url": "http://127.0.0.1:1/", "pattern": "none"},
     "users": {"role": "viewer", "password": PASSWORD},
 }
 JOBS = {
@@ -165,6 +166,8 @@ REQUESTS = {
     f"PATCH {MEMBER}": lambda it: it.existing_member(body=NAMED[it.collection]),
     f"DELETE {MEMBER}": Subject.existing_member,
     "POST bridges/x/(pause|resume)": lambda it: it.existing_member(f"/{it.verb}"),
+    "POST alerts/x/silence": lambda it: it.existing_member("/silence", {"duration_ms": 60_000}),
+    "POST alerts/x/unsilence": lambda it: it.existing_member("/unsilence"),
     "POST definitions": lambda it: ("definitions", {"destinations": [destination_ref(it.name)]}),
     "POST broker/(pause|resume|reload)": lambda it: (f"broker/{it.verb}", None),
     "PATCH settings": lambda it: ("settings", {"attention.after_ms": 1234}),
@@ -176,6 +179,7 @@ APART = "POST (tokens|backups|broker/stop|nodes/x/(drain|resume))|DELETE nodes/x
 WITHOUT_KEY = [
     "DELETE session",
     "POST /api/jolokia",
+    "POST alerts/x/test",
     "POST bridges/x/test",
     "POST definitions/convert",
     "POST session",

@@ -74,6 +74,7 @@ REPEATED_CHANGES = [
         {"url": "stomp://127.0.0.1:1", "direction": "pull", "remote": "a", "local": "b"},
     ),
     ("POST", "bridges/b/pause", None),
+    ("PUT", "alerts/a", {"url": "http://127.0.0.1:1/", "pattern": "none"}),
 ]
 
 

@@ -1,6 +1,7 @@
 /** The console's actions, each as a REST request and as the equivalent command. */
 
 import { call, destinationPath, resourcePath, withQuery } from "./api.js";
+import { secretNames } from "./secrets.js";
 
 /**
  * @param {DestinationRef} destination
@@ -58,11 +59,13 @@ export function filterQuery({ ids, origin, states, kinds, left_by: leftBy, ...re
 
 /**
  * @param {Record<string, unknown>} values
+ * @param {string} [type] of the resource
  * @returns {string[]} NAME=VALUE operands
  */
-function assignments(values) {
-	// "-" makes the command prompt for the password, which keeps it out of the shell's history.
-	return Object.entries(values.password ? { ...values, password: "-" } : values).map(
+function assignments(values, type) {
+	// "-" makes the command prompt for a secret, which keeps it out of the shell's history.
+	const asked = secretNames(type).flatMap((name) => (values[name] ? [[name, "-"]] : []));
+	return Object.entries({ ...values, ...Object.fromEntries(asked) }).map(
 		([name, value]) => `${name}=${typeof value === "string" ? value : JSON.stringify(value)}`,
 	);
 }
@@ -139,7 +142,7 @@ export const actions = {
 		path: resourcePath(resource),
 		body,
 		command: `${resource.type} ${verb}`,
-		operands: [resource.name, ...assignments(body ?? {})],
+		operands: [resource.name, ...assignments(body ?? {}, resource.type)],
 	}),
 
 	/**

@@ -199,10 +199,10 @@ async function fetchJson(method, path, options) {
 /**
  * @param {string} path of a request that is not a GET
  * @param {{dry_run?: boolean}} [body]
- * @returns {boolean} false for a login, a bridge's test, a conversion and a dry run
+ * @returns {boolean} false for a login, a test, a conversion and a dry run
  */
 function isChange(path, body) {
-	const harmless = /^session|^bridges\/[^/]+\/test|^definitions\/convert|[?&]dry_run=true/;
+	const harmless = /^session|^(bridges|alerts)\/[^/]+\/test|^definitions\/convert|[?&]dry_run=true/;
 	return !body?.dry_run && !harmless.test(path);
 }
 

@@ -1,6 +1,7 @@
 /** Renders an action as a curl line or a `penstock` command, quoted for a POSIX shell. */
 
 import { BASE_PATH, urlOf } from "./api.js";
+import { secretNames } from "./secrets.js";
 
 /**
  * @param {string} word
@@ -18,14 +19,16 @@ function quoted(word) {
 }
 
 /**
- * Masks the password with a placeholder that is invalid JSON, so that the broker rejects a line
+ * Masks each secret with a placeholder that is invalid JSON, so that the broker rejects a line
  * that is pasted unedited.
- * @param {{password?: unknown}} body
+ * @param {Record<string, any>} body
+ * @param {string} path
  * @returns {string}
  */
-function maskedJson(body) {
-	if (!body.password) return JSON.stringify(body);
-	return JSON.stringify({ ...body, password: "…" }).replace('"password":"…"', '"password":…');
+function maskedJson(body, path) {
+	const names = secretNames(path.startsWith("alerts/") ? "alert" : "").filter((name) => body[name]);
+	const masked = JSON.stringify({ ...body, ...Object.fromEntries(names.map((it) => [it, "…"])) });
+	return names.reduce((text, name) => text.replace(`"${name}":"…"`, `"${name}":…`), masked);
 }
 
 /**
@@ -42,7 +45,7 @@ export function asCurl({ method, path, body, password, file, output }, user) {
 		...(method === "GET" ? [] : ["-X", method]),
 		location.origin + urlOf(path),
 	];
-	if (body) words.push("--json", maskedJson(password ? { ...body, password } : body));
+	if (body) words.push("--json", maskedJson(password ? { ...body, password } : body, path));
 	if (file) words.push("--data-binary", `@${file}`);
 	if (output) words.push("-o", output);
 	return words.map(quoted).join(" ");

@@ -1,5 +1,7 @@
 /** Japanese for the API's enum values, error codes and help texts. */
 
+import { ALERT_HELP } from "./ja_alerts.js";
+
 /**
  * Labels for the API's states, kinds, causes and actions.
  * @type {Record<string, string>}
@@ -11,6 +13,8 @@ export const JAPANESE_WORDS = {
 	policy: "ポリシー",
 	factory: "ファクトリー",
 	bridge: "ブリッジ",
+	alert: "アラート",
+	store: "ストア",
 	node: "ノード",
 	connection: "接続",
 	transaction: "トランザクション",
@@ -75,6 +79,8 @@ export const JAPANESE_WORDS = {
 	delete: "削除",
 	pause: "一時停止",
 	resume: "再開",
+	silence: "通知停止",
+	unsilence: "通知再開",
 	move: "移動",
 	copy: "コピー",
 	retry: "再試行",
@@ -359,4 +365,5 @@ export const JAPANESE_HELP = {
 		"相手のブローカーに生存通知を求める間隔。その 3 倍の間届かなければ切断とみなします。",
 	"bridge.reconnect_delay_ms": "最初の再接続までの待ち時間。試行ごとに 2 倍になります。",
 	"bridge.reconnect_max_delay_ms": "再接続の最長の待ち時間。",
+	...ALERT_HELP,
 };

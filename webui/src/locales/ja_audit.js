@@ -41,6 +41,9 @@ export const JAPANESE_AUDIT = {
 	"{1} more logins were refused within the last hour":
 		"直近 1 時間に、ほかに {1} 件のログインを拒否しました",
 	Bridge: "ブリッジ",
+	Alert: "アラート",
+	"{1} was silenced until {2}": "{+1} の通知を {2} まで止めました",
+	"{1} is no longer silenced": "{+1} の通知を再開しました",
 	"{1} was {2}": "{+1} {+2}",
 	paused: "を一時停止しました",
 	resumed: "を再開しました",
@@ -92,6 +95,7 @@ export const JAPANESE_AUDIT = {
 	subscription: "サブスクリプション",
 	factory: "ファクトリー",
 	bridge: "ブリッジ",
+	alert: "アラート",
 	user: "ユーザー",
 	move: "移動",
 	reprioritize: "優先度変更",

@@ -1,5 +1,6 @@
 import { ADMIN_MESSAGES } from "./ja_messages_admin.js";
 import { BACKUP_MESSAGES } from "./ja_messages_backups.js";
+import { ALERT_MESSAGES } from "./ja_messages_alerts.js";
 import { BROKER_MESSAGES } from "./ja_messages_broker.js";
 import { CONVERT_MESSAGES } from "./ja_messages_convert.js";
 import { HISTORY_MESSAGES } from "./ja_messages_history.js";
@@ -14,6 +15,7 @@ import { ROUTING_MESSAGES } from "./ja_messages_routing.js";
 export const JAPANESE_MESSAGES = {
 	...ADMIN_MESSAGES,
 	...BACKUP_MESSAGES,
+	...ALERT_MESSAGES,
 	...BROKER_MESSAGES,
 	...CONVERT_MESSAGES,
 	...HISTORY_MESSAGES,

@@ -1,3 +1,5 @@
+import { ALERT_TEXT } from "./ja_alerts.js";
+
 /**
  * The console's own sentences in Japanese, keyed by the English that is passed to `t()`.
  * @type {Record<string, string>}
@@ -52,6 +54,7 @@ export const JAPANESE_TEXT = {
 	After: "開始",
 	"After a restart: {value}": "再起動後: {value}",
 	Age: "経過時間",
+	...ALERT_TEXT,
 	"All messages": "すべてのメッセージ",
 	"All of them": "すべて",
 	"All of them go, whatever the filter, and this cannot be undone. Waiting messages stay.":
@@ -716,8 +719,8 @@ export const JAPANESE_TEXT = {
 	Persistent: "永続",
 	Plain: "非永続",
 	Policies: "ポリシー",
-	"Policies, destinations, durable subscriptions, factories, bridges and users, in one file. It holds no messages and no passwords.":
-		"ポリシー、宛先、永続サブスクリプション、ファクトリー、ブリッジ、ユーザーを 1 つのファイルにまとめます。メッセージとパスワードは含みません。",
+	"Policies, destinations, durable subscriptions, factories, bridges, alerts and users, in one file. It holds no messages and no passwords.":
+		"ポリシー、宛先、永続サブスクリプション、ファクトリー、ブリッジ、アラート、ユーザーを 1 つのファイルにまとめます。メッセージとパスワードは含みません。",
 	"Prepared transaction {transaction} has held {messages} for {age}.":
 		"準備済みトランザクション {transaction} が {messages}を {age}保持しています。",
 	Priority: "優先度",

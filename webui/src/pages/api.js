@@ -16,7 +16,7 @@ import { asCurl } from "../lib/shell_commands.js";
 
 /** The tags that get their own card. The rest have a route or two each, and go under "broker". */
 const GROUPED =
-	/^(queues|topics|policies|jobs|connections|transactions|factories|bridges|nodes|session)$/;
+	/^(queues|topics|policies|jobs|connections|transactions|factories|bridges|alerts|nodes|session)$/;
 
 /**
  * @param {string} text with code between backticks
