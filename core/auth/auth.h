@@ -7,17 +7,21 @@
 #pragma once
 
 #include "auth/crypto/scram.h"
+#include "auth/users/stored_groups.h"
 #include "auth/users/users.h"
 #include "config/settings.h"
+#include "os/outbound.h"
 
-/* Borrows `settings` and `log`. The workers signal `wake_fd` when auth_poll() has work. */
-struct auth *auth_create(int wake_fd, const struct settings *settings, struct log *log,
-			 struct status *status);
+/* Borrows `outbound`, `settings` and `log`. The workers signal `wake_fd` when auth_poll() has work.
+ */
+struct auth *auth_create(int wake_fd, struct outbound *outbound, const struct settings *settings,
+			 struct log *log, struct status *status);
 
 /* Every pending login must have completed or been abandoned. */
 void auth_free(struct auth *auth);
 
 struct users *auth_users(struct auth *auth);
+struct stored_groups *auth_groups(struct auth *auth);
 struct directory_users *auth_directory_users(struct auth *auth);
 
 /* Stores an admin user. Hashes on the calling thread, so call it only at start-up. */
@@ -45,9 +49,16 @@ struct login_outcome {
 	const struct status *refusal; /* NULL on success */
 };
 
-/* Checks a name and password. `peer` is the client's address and port, used for throttling. */
+/*
+ * Checks a name and password. `peer` is the client's address and port, used for throttling. The
+ * password may be an access token of the identity provider, which names the user itself.
+ */
 void auth_login(struct auth *auth, const char *peer, struct slice name, struct slice password,
 		struct login *login);
+
+/* The refusal as a messaging client should get it, which may have sent a token that is no JWT. */
+const struct status *auth_refusal_for_messaging(const struct auth *auth,
+						const struct status *refusal);
 
 /* Logs in the user whom a verified client certificate names. Completes before it returns. */
 void auth_login_by_certificate(struct auth *auth, const struct client_certificate *certificate,
@@ -60,8 +71,8 @@ void auth_login_by_certificate(struct auth *auth, const struct client_certificat
 void auth_set_revocations(struct auth *auth, const struct pem *revocations);
 
 /*
- * Whether to offer SCRAM-SHA-256. SCRAM needs a stored verifier, so directory users cannot log in
- * with it.
+ * Whether to offer SCRAM-SHA-256. SCRAM needs a stored verifier, so directory users and access
+ * tokens cannot log in with it.
  */
 bool auth_offers_scram(const struct auth *auth);
 
@@ -73,8 +84,11 @@ bool auth_offers_scram(const struct auth *auth);
 void auth_step_scram(struct auth *auth, const char *peer, struct scram **scram,
 		     struct slice message, struct buffer *reply, struct login *login);
 
-/* Tests the directories that `settings` name, and reports the result through `login`. */
-void auth_test_directories(struct auth *auth, const struct settings *settings, struct login *login);
+/*
+ * Tests the directories that `settings` name, and their identity provider unless it is the one in
+ * force. Reports the result through `login`.
+ */
+void auth_test_sources(struct auth *auth, const struct settings *settings, struct login *login);
 
 /* Refuses a password that is too short or too long to be set. Any thread. */
 bool auth_check_new_password(struct slice password, struct status *status);
@@ -93,17 +107,20 @@ static inline void login_abandon(struct login *login)
 	link_remove(&login->link);
 }
 
-/* Call after a change to `auth.source` or to a directory's settings. */
+/* Call after a change to `auth.source` or to the settings of a source. */
 void auth_settings_changed(struct auth *auth);
 
 /* Call after the stored user `name` was created, changed or deleted. */
 void auth_user_changed(struct auth *auth, struct slice name);
 
-/* Completes the logins that the workers have finished. */
+/* Call after a stored group was created, changed or deleted. The caller reviews the sessions. */
+void auth_groups_changed(struct auth *auth);
+
+/* Completes the logins that the workers have finished. Call it after outbound_poll(). */
 void auth_poll(struct auth *auth);
 
 /*
- * Starts the directory rechecks that are due; call once in each turn of the loop. True if a
- * directory's answer has changed anyone's rights since the last call.
+ * Starts the rechecks and fetches that are due, and ends the logins whose token has; call once in
+ * each turn of the loop. True if anyone's rights have changed since the last call.
  */
 bool auth_run(struct auth *auth);

@@ -14,6 +14,8 @@ enum login_session_tag {
 	TAG_ROLE,
 	TAG_PASSWORD_CHANGED,
 	TAG_PASSWORD_FINGERPRINT,
+	TAG_LACKS_ROLE,
+	TAG_GROUPS,
 	TAG_COUNT,
 };
 
@@ -57,6 +59,8 @@ void login_session_record_encode(const struct login_session_record *record, stru
 	fields_put_bytes(out, TAG_LOGIN_NAME, account->login_name);
 	fields_put_bytes(out, TAG_NAME, account->name);
 	fields_put_number(out, TAG_ROLE, account->role);
+	fields_put_number(out, TAG_LACKS_ROLE, !record->user_id && !account->has_role);
+	fields_put_bytes(out, TAG_GROUPS, account->groups);
 	fields_put_number(out, TAG_PASSWORD_CHANGED,
 			  (uint64_t)account->password_version.changed_ms);
 	fields_put_number(out, TAG_PASSWORD_FINGERPRINT, account->password_version.fingerprint);
@@ -78,6 +82,8 @@ bool login_session_record_decode(struct login_session_record *record, struct sli
 		.account.login_name = field[TAG_LOGIN_NAME].bytes,
 		.account.name = field[TAG_NAME].bytes,
 		.account.role = (enum role)field[TAG_ROLE].number,
+		.account.has_role = !field[TAG_LACKS_ROLE].number,
+		.account.groups = field[TAG_GROUPS].bytes,
 		.account.password_version.changed_ms = (int64_t)field[TAG_PASSWORD_CHANGED].number,
 		.account.password_version.fingerprint = field[TAG_PASSWORD_FINGERPRINT].number,
 	};

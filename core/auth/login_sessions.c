@@ -8,15 +8,14 @@ enum {
 	MAX_SESSIONS = 10000,
 	/* Keeps one user from evicting the sessions of all others. */
 	MAX_SESSIONS_PER_USER = 100,
-	SECRET_CHARACTERS = 40, /* over 230 bits */
 };
 
 struct login_session {
 	struct digest hash;
 	struct principal *principal;
 	int64_t expires_ms;
-	uint64_t record_id;    /* 0 unless the session is stored */
-	enum role stored_role; /* the role in the stored record */
+	uint64_t record_id;     /* 0 unless the session is stored */
+	uint64_t stored_rights; /* a hash of the rights that the stored record gives */
 };
 
 struct login_sessions {
@@ -69,6 +68,18 @@ void login_sessions_discard_records(struct login_sessions *sessions, struct jour
 	release_records(sessions);
 }
 
+static uint64_t hash_rights(const struct principal *principal)
+{
+	struct buffer encoded = {0};
+
+	rights_encode(&principal->rights, &encoded);
+
+	uint64_t hash = slice_hash(buffer_slice(&encoded));
+
+	buffer_free(&encoded);
+	return hash;
+}
+
 /* Resumes the session if it is this node's. False if its record is of no use to any node. */
 static bool resume(struct login_sessions *sessions, const struct record *stored, int64_t now_ms)
 {
@@ -90,7 +101,7 @@ static bool resume(struct login_sessions *sessions, const struct record *stored,
 						  .principal = principal_retain(principal),
 						  .expires_ms = record.expires_ms,
 						  .record_id = stored->id,
-						  .stored_role = record.account.role});
+						  .stored_rights = hash_rights(principal)});
 	return principal;
 }
 
@@ -118,7 +129,7 @@ static void save(struct login_sessions *sessions, struct login_session *session)
 		return;
 	if (!session->record_id)
 		session->record_id = journal_take_id(journal);
-	session->stored_role = session->principal->rights.role;
+	session->stored_rights = hash_rights(session->principal);
 	login_session_record_encode(&record, &bytes);
 	journal_put_record(journal, RECORD_LOGIN_SESSION, session->record_id, buffer_slice(&bytes));
 	buffer_free(&bytes);
@@ -146,7 +157,7 @@ static void update_records(struct login_sessions *sessions, int64_t now_ms)
 		if (!is_valid(session, now_ms))
 			remove_session(sessions, session);
 		else if (session->record_id &&
-			 session->stored_role != session->principal->rights.role)
+			 session->stored_rights != hash_rights(session->principal))
 			save(sessions, session);
 	}
 }
@@ -167,13 +178,13 @@ void login_sessions_open(struct login_sessions *sessions, struct principal *prin
 
 	update_records(sessions, now_ms);
 	array_each(session, &sessions->issued)
-		if (session->principal == principal && !count++)
+		if (strcmp(session->principal->name, principal->name) == 0 && !count++)
 			oldest = session;
 	if (count >= MAX_SESSIONS_PER_USER)
 		remove_session(sessions, oldest);
 	if (sessions->issued.count >= MAX_SESSIONS)
 		remove_session(sessions, sessions->issued.items);
-	random_add_text(secret, SECRET_CHARACTERS);
+	random_add_text(secret, LOGIN_SESSION_SECRET_CHARACTERS);
 
 	struct login_session session = {
 		.hash = digest_of_secret(slice_skip(buffer_slice(secret), start)),

@@ -11,7 +11,8 @@
 #include "auth/auth.h"
 
 enum {
-	LOGIN_SESSION_LIFE_SECONDS = 12 * 60 * 60
+	LOGIN_SESSION_LIFE_SECONDS = 12 * 60 * 60,
+	LOGIN_SESSION_SECRET_CHARACTERS = 40, /* over 230 bits */
 };
 
 struct login_sessions *login_sessions_create(void);

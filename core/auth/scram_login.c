@@ -19,7 +19,7 @@ bool auth_offers_scram(const struct auth *auth)
 	array_each(user, &auth->users.all)
 		if ((*user)->verifier.iterations > CYRUS_MAX_ITERATIONS)
 			return false;
-	return !settings_use_directory(auth->settings);
+	return !settings_use_directory(auth->settings) && !auth->single_sign_on.is_on;
 }
 
 static const struct user *find_with_password(const struct auth *auth, struct slice name)

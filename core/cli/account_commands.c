@@ -1,4 +1,4 @@
-/* The `user` and `token` commands. Main thread. */
+/* The `user`, `group` and `token` commands. Main thread. */
 #include "base/limits.h"
 #include "cli/commands.h"
 #include "cli/print.h"
@@ -100,29 +100,48 @@ static enum exit_status list_users(const struct arguments *arguments)
 	return rest_print_collection(arguments, "users", print_users);
 }
 
-static enum exit_status show_user(const struct arguments *arguments)
+/* Starts a request on the user, group or token that the command names. */
+static struct rest rest_on_account(const struct arguments *arguments)
 {
-	struct rest rest = rest_on_member(arguments, "users");
+	struct slice noun = slice_of(arguments->command->noun);
+
+	return rest_on_member(arguments, slice_is(noun, "user")    ? "users"
+					 : slice_is(noun, "group") ? "groups"
+								   : "tokens");
+}
+
+static enum exit_status show_account(const struct arguments *arguments)
+{
+	struct rest rest = rest_on_account(arguments);
 
 	rest_call(&rest, "GET");
 	return rest_finish(&rest, print_fields);
 }
 
+static bool is_creation(const struct arguments *arguments)
+{
+	return strcmp(arguments->command->verb, "create") == 0;
+}
+
+static void add_rights_of_account(struct rest *rest)
+{
+	if (is_creation(rest->arguments) && !arguments_has(rest->arguments, OPTION_ROLE))
+		rest->status = cli_misuse(
+			rest->arguments,
+			"--role is missing; give admin, operator, viewer, app or backup.");
+	add_rights(rest);
+}
+
 static enum exit_status configure_user(const struct arguments *arguments)
 {
-	bool creates = strcmp(arguments->command->verb, "create") == 0;
-	struct rest rest = rest_on_member(arguments, "users");
+	struct rest rest = rest_on_account(arguments);
 
-	if (creates && !arguments_has(arguments, OPTION_ROLE))
-		rest.status = cli_misuse(
-			arguments,
-			"--role is missing; give admin, operator, viewer, app or backup.");
-	add_rights(&rest);
+	add_rights_of_account(&rest);
 	if (arguments_has(arguments, OPTION_NO_PASSWORD))
 		json_object_set_new(rest_body(&rest), "password", json_null());
 	else if (strcmp(arguments->command->verb, "set") != 0)
 		add_password(&rest);
-	rest_call(&rest, creates ? "PUT" : "PATCH");
+	rest_call(&rest, is_creation(arguments) ? "PUT" : "PATCH");
 	return rest_finish(&rest, print_fields);
 }
 
@@ -138,10 +157,35 @@ static enum exit_status change_password(const struct arguments *arguments)
 	return rest_finish(&rest, NULL);
 }
 
+static void print_groups(json_t *page)
+{
+	static const struct table_column columns[] = {
+		{"NAME", "name", false},
+		{"ROLE", "role", false},
+		{"GRANTS", "grants", false},
+		{0},
+	};
+
+	print_table(page, columns, "There are none.");
+}
+
+static enum exit_status list_groups(const struct arguments *arguments)
+{
+	return rest_print_collection(arguments, "groups", print_groups);
+}
+
+static enum exit_status configure_group(const struct arguments *arguments)
+{
+	struct rest rest = rest_on_account(arguments);
+
+	add_rights_of_account(&rest);
+	rest_call(&rest, is_creation(arguments) ? "PUT" : "PATCH");
+	return rest_finish(&rest, print_fields);
+}
+
 static enum exit_status delete_account(const struct arguments *arguments)
 {
-	struct rest rest = rest_on_member(
-		arguments, strcmp(arguments->command->noun, "user") == 0 ? "users" : "tokens");
+	struct rest rest = rest_on_account(arguments);
 
 	rest_confirm(&rest, "Whoever is using it will be cut off. Delete it?");
 	rest_call(&rest, "DELETE");
@@ -196,7 +240,8 @@ static enum exit_status create_token(const struct arguments *arguments)
 
 const struct command account_commands[] = {
 	{"user", "list", "", OPTIONS(PAGE_OPTIONS), list_users, "List the users."},
-	{"user", "show", "USER", OPTIONS(SHOW_OPTIONS), show_user, "Show a user, with its grants."},
+	{"user", "show", "USER", OPTIONS(SHOW_OPTIONS), show_account,
+	 "Show a user, with its grants."},
 	{"user", "create", "USER",
 	 OPTIONS(RIGHTS_OPTIONS, OPTION_NO_PASSWORD, OPTION_IF_MATCH, OPTION_IF_NEW),
 	 configure_user, "Create or replace a user. Asks for the password."},
@@ -207,6 +252,16 @@ const struct command account_commands[] = {
 	 "Set a user's password, or your own."},
 	{"user", "delete", "USER", OPTIONS(REMOVE_OPTIONS), delete_account,
 	 "Delete a user, and close its connections."},
+	{"group", "list", "", OPTIONS(PAGE_OPTIONS), list_groups,
+	 "List the groups that have a role."},
+	{"group", "show", "GROUP", OPTIONS(SHOW_OPTIONS), show_account,
+	 "Show a group, with its grants."},
+	{"group", "create", "GROUP", OPTIONS(RIGHTS_OPTIONS, OPTION_IF_MATCH, OPTION_IF_NEW),
+	 configure_group, "Give the members of a group a role and grants."},
+	{"group", "set", "GROUP", OPTIONS(RIGHTS_OPTIONS, OPTION_EVERYWHERE, OPTION_IF_MATCH),
+	 configure_group, "Change a group's role, or replace its grants."},
+	{"group", "delete", "GROUP", OPTIONS(REMOVE_OPTIONS), delete_account,
+	 "Take a group's rights from its members."},
 	{"token", "list", "", OPTIONS(PAGE_OPTIONS), list_tokens, "List the API tokens."},
 	{"token", "create", "PURPOSE", OPTIONS(RIGHTS_OPTIONS, OPTION_OWNER, OPTION_TTL_MS),
 	 create_token, "Create an API token, and print its secret."},

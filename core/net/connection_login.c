@@ -1,6 +1,6 @@
 /*
- * Logs a messaging client in: by password, SCRAM or certificate, or anonymously. Loop thread. Every
- * outcome is reported to `note_login` before the protocol gets it.
+ * Logs a messaging client in: by password, access token, SCRAM or certificate, or anonymously. Loop
+ * thread. Every outcome is reported to `note_login` before the protocol gets it.
  */
 #include <sys/resource.h>
 
@@ -76,6 +76,7 @@ static void on_login(struct login *login, const struct status *refusal)
 {
 	struct connection *connection = CONTAINER_OF(login, struct connection, login);
 
+	refusal = auth_refusal_for_messaging(connection->messaging->options.auth, refusal);
 	note(connection, refusal);
 	if (!refusal)
 		connection->log_in_by_ms = 0;

@@ -107,7 +107,8 @@ static bool check_not_last_admin(const struct admin_op *op, const struct user *u
 		user->principal->name, unable->principal->name);
 }
 
-static bool admin_can_log_in(const struct admin *admin, const struct settings *settings)
+bool admin_can_log_in(const struct admin *admin, const struct settings *settings,
+		      size_t admin_group_count)
 {
 	struct slice groups = slice_of(settings->directory_admin_groups);
 	struct slice group;
@@ -115,13 +116,17 @@ static bool admin_can_log_in(const struct admin *admin, const struct settings *s
 	array_each(user, &auth_users(admin->auth)->all)
 		if (is_working_admin(*user, settings))
 			return true;
-	return settings_use_directory(settings) && group_next(&groups, &group);
+	return (settings_use_directory(settings) || settings_use_source(settings, SOURCE_OIDC)) &&
+	       (admin_group_count || group_next(&groups, &group));
 }
 
 bool admin_check_admin_remains(const struct admin *admin, const struct settings *wanted,
 			       struct status *status)
 {
-	return admin_can_log_in(admin, wanted) || !admin_can_log_in(admin, admin->settings) ||
+	size_t group_count = stored_groups_count_admins(auth_groups(admin->auth));
+
+	return admin_can_log_in(admin, wanted, group_count) ||
+	       !admin_can_log_in(admin, admin->settings, group_count) ||
 	       status_fail(status, STATUS_LAST_ADMIN,
 			   "No admin could log in with these settings; keep local in auth.source "
 			   "and an admin with a password, or set directory.admin_groups.");
@@ -184,31 +189,13 @@ static bool check_change(const struct admin_op *op, const struct user *user,
 	       check_not_last_admin(op, user, keeps_role, status);
 }
 
-bool user_rights_equal(const struct rights *one, const struct rights *other)
-{
-	/* The other bits of a grant have no effect. */
-	const unsigned grantable = (1U << (RIGHT_MANAGE + 1)) - 1;
-	bool equal = one->role == other->role && one->has_grants == other->has_grants &&
-		     one->grants.count == other->grants.count;
-
-	for (size_t i = 0; equal && i < one->grants.count; i++) {
-		const struct grant *first = &one->grants.items[i];
-		const struct grant *second = &other->grants.items[i];
-
-		equal = first->type == second->type &&
-			strcmp(first->pattern, second->pattern) == 0 &&
-			(first->rights & grantable) == (second->rights & grantable);
-	}
-	return equal;
-}
-
 static bool changes_rights(const struct user *user, const struct user_change *change)
 {
 	const struct rights *present = &user->principal->rights;
 	struct rights wanted = change->sets_grants ? change->rights : *present;
 
 	wanted.role = change->has_role ? change->rights.role : present->role;
-	return !user_rights_equal(present, &wanted);
+	return !rights_equal(present, &wanted);
 }
 
 /* Removes from `change` what the user already has. Returns whether anything is left. */

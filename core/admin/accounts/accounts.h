@@ -26,8 +26,6 @@ struct user *admin_view_user(const struct admin_op *op, struct slice name, struc
 /* Refuses a name that a new user cannot have. Any thread. */
 bool user_name_check(struct slice name, struct status *status);
 
-bool user_rights_equal(const struct rights *one, const struct rights *other);
-
 /* One of several changes that are made together. It sets the role and the grants. */
 struct user_update {
 	struct slice name;
@@ -55,6 +53,10 @@ struct user *admin_own_user(const struct admin_op *op, struct status *status);
  * deletes the tokens of users whose directory password has changed.
  */
 void admin_save_directory_links(struct admin *admin);
+
+/* Whether some admin could log in with `settings`, if that many stored groups had the role. */
+bool admin_can_log_in(const struct admin *admin, const struct settings *settings,
+		      size_t admin_group_count);
 
 /* Refuses `wanted` if it would leave no admin able to log in. */
 bool admin_check_admin_remains(const struct admin *admin, const struct settings *wanted,

@@ -1,5 +1,7 @@
 #include "admin/accounts/logins.h"
 
+#include "auth/single_sign_on.h"
+
 void admin_resume_login_sessions(struct admin *admin)
 {
 	struct login_session_context context = {.auth = admin->auth,
@@ -16,8 +18,14 @@ struct principal *admin_authenticate_bearer(const struct admin *admin, struct sl
 	const struct api_token *token =
 		api_tokens_find(auth_users(admin->auth), secret, admin_now_ms(admin));
 
-	return token ? token->principal
-		     : login_sessions_principal(admin->login_sessions, secret, admin_now_ms(admin));
+	if (token)
+		return token->principal;
+
+	struct principal *principal = auth_find_token(admin->auth, secret);
+
+	return principal ? principal
+			 : login_sessions_principal(admin->login_sessions, secret,
+						    admin_now_ms(admin));
 }
 
 void admin_open_login_session(const struct admin_op *op, bool by_password, struct buffer *secret)

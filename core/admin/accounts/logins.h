@@ -9,7 +9,8 @@
 /* Resumes the stored login sessions. Call once the users and the settings are loaded. */
 void admin_resume_login_sessions(struct admin *admin);
 
-/* The principal of the API token or login session with that secret, or NULL. */
+/* The principal of the API token, login session or verified access token with that secret, or NULL.
+ */
 struct principal *admin_authenticate_bearer(const struct admin *admin, struct slice secret);
 
 /*

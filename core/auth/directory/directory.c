@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "base/fields.h"
 #include "os/clock.h"
 #include "os/worker.h"
 
@@ -49,34 +50,36 @@ bool password_version_advance(struct password_version *known, struct password_ve
 	return changed;
 }
 
-struct slice groups_of_role(const struct settings *settings, enum role role)
-{
-	const char *const lists[] = {
-		[ROLE_APP] = settings->directory_app_groups,
-		[ROLE_VIEWER] = settings->directory_viewer_groups,
-		[ROLE_OPERATOR] = settings->directory_operator_groups,
-		[ROLE_ADMIN] = settings->directory_admin_groups,
-		[ROLE_BACKUP] = "",
-	};
+struct group_test {
+	const struct directory_query *query;
+	group_member_test *is_member;
+	void *context;
+};
 
-	return slice_of(lists[role]);
+static bool test_unless_failed(void *context, const char *group)
+{
+	const struct group_test *test = context;
+
+	return !test->query->failure.code && test->is_member(test->context, group);
 }
 
-void directory_query_find_role(struct directory_query *query,
-			       bool (*is_member)(void *context, const char *group), void *context)
+void directory_query_find_groups(struct directory_query *query, group_member_test *is_member,
+				 void *context)
 {
-	for (enum role role = ROLE_COUNT; role-- > 0;) {
-		struct slice rest = groups_of_role(&query->settings, role);
+	struct group_test test = {.query = query, .is_member = is_member, .context = context};
+	struct reader names = reader_of(buffer_slice(&query->stored_groups));
+	struct user_groups *membership = &query->membership;
 
-		for (struct slice item; group_next(&rest, &item);) {
-			char *group = slice_to_string(item);
+	user_groups_find_role(membership, &query->settings, test_unless_failed, &test);
+	/* No group can add to an admin's rights. */
+	if (membership->has_role && membership->role == ROLE_ADMIN)
+		return;
+	while (reader_has_more(&names)) {
+		char *group = slice_to_string(reader_sized(&names));
 
-			query->has_role = is_member(context, group);
-			query->role = role;
-			free(group);
-			if (query->has_role || query->failure.code)
-				return;
-		}
+		if (test_unless_failed(&test, group))
+			fields_add_sized(&membership->groups, slice_of(group));
+		free(group);
 	}
 }
 
@@ -134,6 +137,8 @@ static void directory_query_free(struct directory_query *query)
 	if (query->password)
 		explicit_bzero(query->password, strlen(query->password));
 	settings_free(&query->settings);
+	buffer_free(&query->stored_groups);
+	user_groups_free(&query->membership);
 	free(query->name);
 	free(query->password);
 	free(query->known_as);

@@ -5,9 +5,8 @@
  */
 #pragma once
 
+#include "auth/directory/user_groups.h"
 #include "base/list.h"
-#include "config/settings.h"
-#include "message/rights.h"
 
 enum directory_query_kind {
 	DIRECTORY_QUERY_LOGIN,
@@ -34,7 +33,8 @@ struct directory_query {
 	struct settings settings; /* a private copy, for the worker */
 	char *name;
 	char *password;
-	bool skips_groups;                           /* the caller does not need the role */
+	struct buffer stored_groups; /* their names, in the form of a membership's `groups` */
+	bool skips_groups;           /* the caller does not need the membership */
 	void (*done)(struct directory_query *query); /* the query is freed when this returns */
 	void *context;
 
@@ -44,13 +44,12 @@ struct directory_query {
 	struct status warning; /* a misconfigured group, which gives nobody a role */
 	/*
 	 * The directory's spelling of the name, or NULL if the user is unknown or the password is
-	 * wrong. When it is set, `failure` concerns only the role.
+	 * wrong. When it is set, `failure` concerns only the membership.
 	 */
 	char *known_as;
 	const char *disabled; /* why the account is unusable, such as "is locked", or NULL */
 	struct password_version password_version;
-	bool has_role;
-	enum role role;
+	struct user_groups membership;
 };
 
 struct directory_worker *directory_worker_create(int wake_fd, struct log *log,
@@ -86,12 +85,9 @@ struct directory_driver {
 extern const struct directory_driver ldap_directory;
 extern const struct directory_driver pam_directory;
 
-/* The configured list of the groups whose members have `role`. */
-struct slice groups_of_role(const struct settings *settings, enum role role);
-
 /*
- * Sets the query's role to the highest for which `is_member` accepts a group. Stops early if
- * `is_member` sets the query's failure.
+ * Sets the query's membership from the configured and stored groups that `is_member` accepts. Stops
+ * early if `is_member` sets the query's failure.
  */
-void directory_query_find_role(struct directory_query *query,
-			       bool (*is_member)(void *context, const char *group), void *context);
+void directory_query_find_groups(struct directory_query *query, group_member_test *is_member,
+				 void *context);

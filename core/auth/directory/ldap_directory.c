@@ -121,7 +121,7 @@ static void read_account(struct ldap_connection *connection, struct directory_qu
 	else
 		free(name);
 	if (query->known_as && !query->disabled && !query->skips_groups)
-		ldap_groups_find_role(connection, query, dn);
+		ldap_groups_find_membership(connection, query, dn);
 	ldap_memfree(dn);
 }
 

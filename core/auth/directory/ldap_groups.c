@@ -341,8 +341,8 @@ static bool is_member(void *context, const char *group)
 	return has;
 }
 
-void ldap_groups_find_role(struct ldap_connection *connection, struct directory_query *query,
-			   const char *dn)
+void ldap_groups_find_membership(struct ldap_connection *connection, struct directory_query *query,
+				 const char *dn)
 {
 	struct group_search search = {.connection = connection,
 				      .warning = &query->warning,
@@ -350,7 +350,7 @@ void ldap_groups_find_role(struct ldap_connection *connection, struct directory_
 				      .user_dn = dn};
 
 	dn_set_add(&search.above, slice_of(dn));
-	directory_query_find_role(query, is_member, &search);
+	directory_query_find_groups(query, is_member, &search);
 	dn_set_free(&search.above);
 }
 

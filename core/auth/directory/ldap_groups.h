@@ -7,9 +7,9 @@
 #include "auth/directory/directory.h"
 #include "auth/directory/ldap_connection.h"
 
-/* Sets the query's role for the user at `dn`. The query's `known_as` must be set. */
-void ldap_groups_find_role(struct ldap_connection *connection, struct directory_query *query,
-			   const char *dn);
+/* Sets the query's membership for the user at `dn`. The query's `known_as` must be set. */
+void ldap_groups_find_membership(struct ldap_connection *connection, struct directory_query *query,
+				 const char *dn);
 
 /*
  * Tests the group settings. Fails on a bad filter or base, a DN that the server lacks, or a name

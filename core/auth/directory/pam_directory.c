@@ -108,7 +108,7 @@ static bool is_member(void *context, const char *name)
 	return false;
 }
 
-static void find_role(struct directory_query *query, gid_t own_group)
+static void find_membership(struct directory_query *query, gid_t own_group)
 {
 	struct group_lookup membership = {.ids = memory_zeroed(NGROUPS_MAX, sizeof(gid_t)),
 					  .count = NGROUPS_MAX,
@@ -116,7 +116,7 @@ static void find_role(struct directory_query *query, gid_t own_group)
 
 	getgrouplist(query->known_as, own_group, membership.ids, &membership.count);
 	membership.count = MIN(membership.count, NGROUPS_MAX);
-	directory_query_find_role(query, is_member, &membership);
+	directory_query_find_groups(query, is_member, &membership);
 	free(membership.ids);
 	free(membership.room);
 }
@@ -162,7 +162,7 @@ static void answer(struct directory_query *query)
 	query->known_as = slice_to_string(slice_of(found ? account.pw_name : query->name));
 	read_password_version(query, room);
 	if (found && !query->skips_groups)
-		find_role(query, account.pw_gid);
+		find_membership(query, account.pw_gid);
 	explicit_bzero(room, ENTRY_BYTES);
 	free(room);
 }

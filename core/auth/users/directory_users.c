@@ -5,8 +5,9 @@ struct directory_user {
 	struct link link;
 	enum auth_source source;
 	struct principal *principal;
-	/* The principal is a stored user's, so the directory does not set its role. */
+	/* The principal is a stored user's, so the directory does not set its rights. */
 	bool is_stored;
+	struct user_groups membership;
 	struct password_version password_version;
 	struct digest accepted;
 	bool has_accepted; /* under the present settings */
@@ -16,10 +17,10 @@ struct directory_user {
 };
 
 void directory_users_init(struct directory_users *users, struct directory_worker *directory_worker,
-			  const struct settings *settings)
+			  const struct settings *settings, const struct stored_groups *groups)
 {
-	*users = (struct directory_users){.directory_worker = directory_worker,
-					  .settings = settings};
+	*users = (struct directory_users){
+		.directory_worker = directory_worker, .settings = settings, .groups = groups};
 	list_init(&users->by_age);
 }
 
@@ -39,6 +40,7 @@ static void drop(struct directory_users *users, struct directory_user *user)
 	name_map_remove(&users->by_name, &user->named);
 	link_remove(&user->link);
 	principal_release(user->principal);
+	user_groups_free(&user->membership);
 	free(user);
 }
 
@@ -48,10 +50,18 @@ void directory_users_free(struct directory_users *users)
 		drop(users, user);
 }
 
-static void set_role(struct directory_users *users, struct directory_user *user, enum role role)
+/* Gives the user the rights of its membership. If that has no role, drops it and returns false. */
+static bool update_rights(struct directory_users *users, struct directory_user *user)
 {
-	users->rights_changed |= user->principal->rights.role != role;
-	user->principal->rights.role = role;
+	bool changed = false;
+	bool has_role =
+		user->is_stored || stored_groups_update_principal(users->groups, &user->membership,
+								  user->principal, &changed);
+
+	users->rights_changed |= changed && user->principal->references > 1;
+	if (!has_role)
+		drop(users, user);
+	return has_role;
 }
 
 static struct directory_user *add(struct directory_users *users,
@@ -66,6 +76,8 @@ static struct directory_user *add(struct directory_users *users,
 	user->source = state->source;
 	user->is_stored = stored;
 	user->password_version = state->password_version;
+	user->membership = (struct user_groups){.has_role = state->has_role, .role = state->role};
+	buffer_add(&user->membership.groups, state->groups);
 	user->principal = stored ? principal_retain(stored->principal)
 				 : principal_create(state->name, state->role);
 	name_map_put(&users->by_name, &user->named);
@@ -78,11 +90,14 @@ bool directory_users_describe(const struct directory_users *users,
 	list_each(user, &users->by_age, struct directory_user, link) {
 		if (user->principal != principal)
 			continue;
-		*state = (struct directory_user_state){.source = user->source,
-						       .login_name = user->named.name,
-						       .name = slice_of(principal->name),
-						       .role = principal->rights.role,
-						       .password_version = user->password_version};
+		*state = (struct directory_user_state){
+			.source = user->source,
+			.login_name = user->named.name,
+			.name = slice_of(principal->name),
+			.has_role = user->membership.has_role,
+			.role = user->membership.role,
+			.groups = buffer_slice(&user->membership.groups),
+			.password_version = user->password_version};
 		return true;
 	}
 	return false;
@@ -98,7 +113,7 @@ struct principal *directory_users_restore(struct directory_users *users,
 		user->checked_ms = INT64_MIN;
 		list_move_last(&users->by_age, &user->link);
 	}
-	return user->principal;
+	return update_rights(users, user) ? user->principal : NULL;
 }
 
 /* Whether the account still exists, is usable, and has the password that it logged in with. */
@@ -114,13 +129,12 @@ struct principal *directory_users_admit(struct directory_users *users,
 					int64_t now_ms)
 {
 	struct directory_user *user = find(users, slice_of(query->name));
-	bool admitted = !query->disabled && (stored || query->has_role);
 
-	if (user && (!admitted || user->is_stored || !keeps_logins(user, query))) {
+	if (user && (user->is_stored || !keeps_logins(user, query))) {
 		drop(users, user);
 		user = NULL;
 	}
-	if (!admitted)
+	if (query->disabled)
 		return NULL;
 	if (!user)
 		user = add(
@@ -128,11 +142,11 @@ struct principal *directory_users_admit(struct directory_users *users,
 			&(struct directory_user_state){.source = query->source,
 						       .login_name = slice_of(query->name),
 						       .name = slice_of(query->known_as),
-						       .role = query->role,
 						       .password_version = query->password_version},
 			stored);
-	if (!user->is_stored)
-		set_role(users, user, query->role);
+	user_groups_assign(&user->membership, &query->membership);
+	if (!update_rights(users, user))
+		return NULL;
 	user->accepted = *attempt;
 	user->has_accepted = true;
 	user->accepted_ms = user->checked_ms = now_ms;
@@ -168,6 +182,15 @@ void directory_users_invalidate(struct directory_users *users)
 	}
 }
 
+void directory_users_update_rights(struct directory_users *users)
+{
+	list_each(user, &users->by_age, struct directory_user, link) {
+		user->checked_ms = INT64_MIN;
+		user->has_accepted = false;
+		update_rights(users, user);
+	}
+}
+
 /* A failed query changes nothing, so users keep their access while the directory is down. */
 static void on_query_done(struct directory_query *query)
 {
@@ -178,10 +201,12 @@ static void on_query_done(struct directory_query *query)
 	if (!user || user->is_stored || user->source != query->source ||
 	    (query->failure.code && !query->known_as))
 		return;
-	if (!keeps_logins(user, query) || (!query->has_role && !query->failure.code))
+	if (!keeps_logins(user, query)) {
 		drop(users, user);
-	else if (query->has_role)
-		set_role(users, user, query->role);
+	} else if (!query->failure.code) {
+		user_groups_assign(&user->membership, &query->membership);
+		update_rights(users, user);
+	}
 }
 
 /* Only one recheck is pending at a time, so that logins never queue behind many. */
@@ -200,6 +225,7 @@ void directory_users_run(struct directory_users *users, int64_t now_ms)
 
 		query->source = user->source;
 		query->name = slice_to_string(user->named.name);
+		stored_groups_add_names(users->groups, &query->stored_groups);
 		directory_worker_submit(users->directory_worker, query);
 		users->query_pending = true;
 		user->checked_ms = now_ms;

@@ -9,11 +9,13 @@
 #pragma once
 
 #include "auth/directory/directory.h"
+#include "auth/users/stored_groups.h"
 #include "auth/users/users.h"
 
 struct directory_users {
 	struct directory_worker *directory_worker;
 	const struct settings *settings;
+	const struct stored_groups *groups;
 	struct name_map by_name; /* by the name as typed at login */
 	struct list by_age;      /* least recently checked first */
 	bool query_pending;
@@ -21,7 +23,7 @@ struct directory_users {
 };
 
 void directory_users_init(struct directory_users *users, struct directory_worker *directory_worker,
-			  const struct settings *settings);
+			  const struct settings *settings, const struct stored_groups *groups);
 void directory_users_free(struct directory_users *users);
 
 /*
@@ -48,7 +50,9 @@ struct directory_user_state {
 	enum auth_source source;
 	struct slice login_name; /* as typed at login */
 	struct slice name;       /* as the directory spells it */
+	bool has_role;           /* these three are a membership */
 	enum role role;
+	struct slice groups;
 	struct password_version password_version;
 };
 
@@ -57,7 +61,8 @@ bool directory_users_describe(const struct directory_users *users,
 			      const struct principal *principal,
 			      struct directory_user_state *state);
 
-/* Recreates the user from a stored login session, due for a recheck at once. */
+/* Recreates the user from a stored login session, due for a recheck at once. NULL if its groups no
+ * longer give it a role. */
 struct principal *directory_users_restore(struct directory_users *users,
 					  const struct directory_user_state *state);
 
@@ -69,6 +74,9 @@ void directory_users_forget(struct directory_users *users, struct slice name);
  * directory is not in `auth.source`.
  */
 void directory_users_invalidate(struct directory_users *users);
+
+/* Call after the stored groups have changed. Applies their rights, and makes every user due. */
+void directory_users_update_rights(struct directory_users *users);
 
 /* Rechecks the user that is longest overdue, and drops overdue users that are idle. */
 void directory_users_run(struct directory_users *users, int64_t now_ms);

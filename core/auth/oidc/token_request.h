@@ -1,0 +1,35 @@
+/*
+ * Gets a user's identity from the provider, for the code of a new login or for a refresh token.
+ * Loop thread.
+ *
+ * The identity is that of the ID token. Providers differ in where they put groups, so claims that
+ * it lacks are taken from the access token, and then from the UserInfo endpoint.
+ */
+#pragma once
+
+#include "auth/oidc/client.h"
+
+/* What the provider has vouched for. All members are borrowed. */
+struct identity {
+	const json_t *claims;
+	int64_t expires_ms;         /* by the wall clock */
+	struct digest key;          /* the fingerprint of the key that signed the token */
+	struct slice refresh_token; /* or empty */
+};
+
+/* Gets either an identity or a refusal, and never before the request's function has returned. */
+typedef void token_request_done(void *context, const struct identity *identity,
+				const struct status *refusal);
+
+/* Each returns NULL if it refuses at once. The provider must have a configuration. */
+struct token_request *token_request_by_code(struct provider *provider,
+					    const struct code_response *response,
+					    token_request_done *done, void *context,
+					    struct status *status);
+struct token_request *token_request_by_refresh(struct provider *provider,
+					       struct slice refresh_token, struct slice subject,
+					       token_request_done *done, void *context,
+					       struct status *status);
+
+/* Cancels `done` if it has not run, and may be called from it. `request` may be NULL. */
+void token_request_free(struct token_request *request);
