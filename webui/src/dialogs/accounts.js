@@ -1,4 +1,4 @@
-/** The dialogs that create and change users, passwords and tokens. */
+/** The dialogs that create and change users, groups, passwords and tokens. */
 
 import { useState } from "preact/hooks";
 import { Snippet } from "../components/copy_as.js";
@@ -73,17 +73,44 @@ export function CreateUserDialog({ onClose }) {
 }
 
 /**
- * @param {{user: User, onClose: () => void}} props
+ * @param {{onClose: () => void}} props
  * @returns {View}
  */
-export function RightsDialog({ user: { name, role, grants }, onClose }) {
+export function CreateGroupDialog({ onClose }) {
+	const [name, setName] = useState("");
+	const { fields, rights } = useRights({ role: "viewer", grants: null });
+	return html`
+		<${Dialog}
+			title=${t("New group")}
+			submitLabel=${t("Create")}
+			action=${() => accountActions.createGroup(name.trim(), rights)}
+			submit=${createOnlyNew}
+			onClose=${onClose}
+		>
+			<${Field}
+				label=${t("Name")}
+				hint=${t("Exactly as the identity provider or PAM spells it. For LDAP, its cn or its DN.")}
+				required
+				value=${name}
+				set=${setName}
+			/>
+			${fields}
+		<//>
+	`;
+}
+
+/**
+ * @param {{account: User | Group, type: "user" | "group", onClose: () => void}} props
+ * @returns {View}
+ */
+export function RightsDialog({ account: { name, role, grants }, type, onClose }) {
 	const { fields, rights } = useRights({ role, grants });
 	const change = {
 		...(rights.role !== role && { role: rights.role }),
 		...(JSON.stringify(rights.grants) !== JSON.stringify(grants) && { grants: rights.grants }),
 	};
 	const submit = useConflictCheck({
-		path: resourcePath({ type: "user", name }),
+		path: resourcePath({ type, name }),
 		shown: { role, grants },
 		textsOf: (/** @type {Rights} */ it) => ({
 			role: it.role,
@@ -95,7 +122,7 @@ export function RightsDialog({ user: { name, role, grants }, onClose }) {
 		<${Dialog}
 			title=${t("Rights of {name}", { name })}
 			submitLabel=${t("Save")}
-			action=${() => accountActions.setRights(name, change)}
+			action=${() => accountActions.setRights(name, change, type)}
 			submit=${submit}
 			ready=${Object.keys(change).length > 0}
 			onClose=${onClose}

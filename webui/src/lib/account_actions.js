@@ -1,4 +1,4 @@
-/** The actions on users and tokens, each as a REST request and as a command. */
+/** The actions on users, groups and tokens, each as a REST request and as a command. */
 
 import { resourcePath } from "./api.js";
 
@@ -33,14 +33,29 @@ export const accountActions = {
 
 	/**
 	 * @param {string} name
-	 * @param {Partial<Rights>} rights a field that is left out is not changed
+	 * @param {Rights} rights
 	 * @returns {Action}
 	 */
-	setRights: (name, rights) => ({
-		method: "PATCH",
-		path: resourcePath({ type: "user", name }),
+	createGroup: (name, rights) => ({
+		method: "PUT",
+		path: resourcePath({ type: "group", name }),
 		body: rights,
-		command: "user set",
+		command: "group create",
+		operands: [name],
+		options: { role: rights.role, grant: rights.grants?.map(grantOption) },
+	}),
+
+	/**
+	 * @param {string} name
+	 * @param {Partial<Rights>} rights a field that is left out is not changed
+	 * @param {"user" | "group"} [type]
+	 * @returns {Action}
+	 */
+	setRights: (name, rights, type = "user") => ({
+		method: "PATCH",
+		path: resourcePath({ type, name }),
+		body: rights,
+		command: `${type} set`,
 		operands: [name],
 		options: {
 			role: rights.role,

@@ -6,10 +6,12 @@ import { useEffect, useState } from "preact/hooks";
 import { BASE_PATH, call, logIn, sessionEvents } from "./api.js";
 import { listen } from "./events.js";
 import { refresh } from "./hooks.js";
+import { finishSignOn, isReturningFromProvider, noteLogout } from "./single_sign_on.js";
 
 /**
- * Without `session`, nobody is logged in. With `ended`, that session has expired.
- * @typedef {{session?: Session, ended?: boolean}} Login
+ * Without `session`, nobody is logged in. With `ended`, that session has expired. `problem` says
+ * why a single sign-on has just failed.
+ * @typedef {{session?: Session, ended?: boolean, problem?: import("./api.js").Problem}} Login
  */
 
 /** How often the session is polled. No event tells every user that their role has changed. */
@@ -47,15 +49,22 @@ async function check() {
 }
 
 /**
+ * @param {Session} session
+ * @returns {void}
+ */
+function announce(session) {
+	cookieVersion++;
+	publish({ session });
+	otherTabs.postMessage("opened");
+}
+
+/**
  * @param {string} user
  * @param {string} password
  * @returns {Promise<void>}
  */
 export async function openSession(user, password) {
-	const session = await logIn(user, password);
-	cookieVersion++;
-	publish({ session });
-	otherTabs.postMessage("opened");
+	announce(await logIn(user, password));
 }
 
 /** @returns {Promise<void>} rejects unless the session is known to have ended */
@@ -63,6 +72,7 @@ export async function closeSession() {
 	await call("DELETE", "session").catch((problem) => {
 		if (problem.code !== "unauthorized") throw problem;
 	});
+	noteLogout();
 	cookieVersion++;
 	publish({});
 	otherTabs.postMessage("closed");
@@ -98,7 +108,8 @@ function followSession() {
 		if (data === "closed") publish({});
 		else check();
 	};
-	check();
+	if (isReturningFromProvider()) finishSignOn().then(announce, (problem) => publish({ problem }));
+	else check();
 	return () => {
 		clearInterval(timer);
 		stopListening();

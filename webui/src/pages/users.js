@@ -23,7 +23,7 @@ const COLUMNS = [
 	{ title: t("Where"), className: "wrap main", cell: (it) => html`<${Grants} rights=${it} />` },
 	actionsColumn(
 		(it) => html`
-			<${DialogButton} dialog=${RightsDialog} user=${it}>${t("Rights…")}<//>
+			<${DialogButton} dialog=${RightsDialog} type="user" account=${it}>${t("Rights…")}<//>
 			<${DialogButton} dialog=${PasswordDialog} name=${it.name}>${t("Password…")}<//>
 			<${DeleteResourceButton}
 				resource=${{ type: "user", name: it.name }}
@@ -54,8 +54,8 @@ export function UsersPage({ query }) {
 			keyOf=${(/** @type {User} */ it) => it.name}
 		/>
 		<p class="muted">
-			${t("Users of LDAP or PAM get their roles from their groups; see {settings}.", {
-				settings: html`<a href="#/settings?q=directory">${t("Settings")}</a>`,
+			${t("Users of LDAP, PAM or single sign-on get their rights from their {groups}.", {
+				groups: html`<a href="#/groups">${t("Groups")}</a>`,
 			})}
 		</p>
 	`;
