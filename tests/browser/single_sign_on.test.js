@@ -1,0 +1,111 @@
+/** Logging in at a real OpenID Connect provider, and the page that gives groups their rights. */
+
+import assert from "node:assert/strict";
+import { after } from "node:test";
+import { IdentityProvider } from "../support/identity_provider.js";
+import {
+	accessibilityFaults,
+	confirm,
+	consoleTest,
+	field,
+	logIn,
+	press,
+	saved,
+	sees,
+} from "./support.js";
+
+const SIGN_ON = "Log in with single sign-on";
+const provider = await new IdentityProvider().start();
+after(() => provider.stop());
+const settings = [
+	"auth.source=local,oidc",
+	`oidc.issuer=${provider.issuer}`,
+	"oidc.client_id=console",
+	"oidc.groups_claim=realm_access.roles",
+	"oidc.refresh_ms=500",
+	"directory.admin_groups=admins",
+];
+
+function addAccount(name, ...roles) {
+	provider.setAccount(name, { preferred_username: name, realm_access: { roles } });
+}
+
+async function signOn(page, account) {
+	await press(page, SIGN_ON);
+	await field(page, "Account").fill(account);
+	await press(page, "Sign in");
+}
+
+async function signsOn({ broker, page, dialog, step }) {
+	const view = `${broker.url}/#/destinations?q=orders`;
+	provider.configure({ redirectUris: [`${broker.url}/`] });
+	addAccount("ann", "admins");
+	addAccount("carl", "chess");
+
+	await step("a refusal by the provider or by the broker is shown as text", async () => {
+		await page.goto(view);
+		await sees(page, "Or log in with a password.");
+		assert.deepEqual(await accessibilityFaults(page), []);
+		await press(page, SIGN_ON);
+		await press(page, "Cancel");
+		await sees(page, "The identity provider has refused the login: <b>cancelled</b>");
+		await signOn(page, "carl");
+		await sees(page, 'User "carl" is in no group that has a role here');
+	});
+
+	await step("a login returns to the view that was wanted", async () => {
+		await page.context().clearCookies();
+		await signOn(page, "ann");
+		await sees(page, "Log out ann");
+		assert.equal(page.url(), view);
+		await page.reload();
+		await sees(page, "Log out ann");
+	});
+
+	await step("after a logout, the provider asks again", async () => {
+		provider.configure({ lifeSeconds: 5 });
+		await press(page, "Log out ann");
+		await signOn(page, "ann");
+	});
+
+	await step("a session ends with its token, and one click opens the next", async () => {
+		await sees(page, /Log out ann|Your session has ended/);
+		await sees(dialog, "Your session has ended");
+		provider.configure({ lifeSeconds: 600 });
+		await press(dialog, SIGN_ON);
+		await sees(page, "Log out ann");
+		assert.equal(page.url(), view);
+	});
+
+	await step("a local admin logs in while the provider is down, and is warned", async () => {
+		provider.setFault("/jwks", [503, "down"]);
+		await page.goto(`${broker.url}/#/`);
+		await sees(page, "of HTTP status 503");
+		await press(page, "Log out ann");
+		await press(page, SIGN_ON);
+		await sees(page, "The identity provider cannot be asked");
+		await logIn(page);
+		await sees(page, "Log out admin");
+	});
+}
+
+consoleTest("the console logs in at an identity provider", signsOn, { settings });
+
+consoleTest("a group is created, changed and deleted", async ({ broker, page, visit, dialog }) => {
+	await visit("groups");
+	await sees(page, "No groups");
+	await press(page, "New group");
+	await dialog.getByLabel("Name").fill("/orders/<team>");
+	await dialog.getByLabel("Only on some destinations").check();
+	await dialog.getByLabel("Pattern").fill("orders.>");
+	await confirm(page, "Create");
+	await sees(page, "/orders/<team>");
+	assert.equal((await broker.rest("GET", "groups")).items[0].grants[0].pattern, "orders.>");
+
+	await press(page, "Rights…");
+	await dialog.getByLabel("Role").selectOption("operator");
+	assert.equal((await saved(page)).role, "operator");
+	await press(page, "Delete…");
+	await confirm(page, "Delete");
+	await sees(page, "No groups");
+});
