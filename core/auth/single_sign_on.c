@@ -17,7 +17,7 @@ struct sign_on {
 	struct list login;
 	struct provider_waiter waiter;
 	struct jwt access_token;
-	struct token_request *request;
+	struct identity_request *request;
 };
 
 static void finish(struct sign_on *sign_on, struct principal *principal,
@@ -34,7 +34,7 @@ static void finish(struct sign_on *sign_on, struct principal *principal,
 	state->code_request_count -= sign_on->request != NULL;
 	link_remove(&sign_on->link);
 	link_remove(&sign_on->waiter.link);
-	token_request_free(sign_on->request);
+	identity_request_free(sign_on->request);
 	jwt_free(&sign_on->access_token);
 	free(sign_on);
 }
@@ -181,8 +181,8 @@ void auth_login_by_code(struct auth *auth, const struct code_response *response,
 		return;
 	}
 	if (client_check_response(&state->provider, response, &refusal))
-		sign_on->request = token_request_by_code(&state->provider, response, on_identity,
-							 sign_on, &refusal);
+		sign_on->request = identity_request_by_code(&state->provider, response, on_identity,
+							    sign_on, &refusal);
 	if (sign_on->request)
 		state->code_request_count++;
 	else

@@ -1,4 +1,4 @@
-"""Access tokens of a real OpenID Connect provider, over REST and as the password of each protocol."""
+"""Access tokens of a real OpenID Connect provider, over REST and as each protocol's password."""
 
 import time
 

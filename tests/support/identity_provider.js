@@ -91,7 +91,7 @@ export class IdentityProvider {
 		];
 	}
 
-	/** Sessions and grants outlast this, since the library keeps them in one store for the process. */
+	/** Sessions and grants outlast this, since the library has one store for the process. */
 	configure(options) {
 		Object.assign(this.options, options);
 		const life = this.options.lifeSeconds;

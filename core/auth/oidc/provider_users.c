@@ -27,7 +27,7 @@ struct provider_user {
 	char *subject;
 	char *refresh_token; /* or NULL */
 	int64_t renew_at_ms; /* INT64_MAX unless a renewal is to start */
-	struct token_request *renewal;
+	struct identity_request *renewal;
 };
 
 void provider_users_init(struct provider_users *users, struct provider *provider,
@@ -63,7 +63,7 @@ static void drop(struct provider_user *user)
 	if (user->named.name.length)
 		name_map_remove(&users->by_token, &user->named);
 	link_remove(&user->link);
-	token_request_free(user->renewal);
+	identity_request_free(user->renewal);
 	set_refresh_token(user, SLICE(""));
 	principal_release(user->principal);
 	user_groups_free(&user->membership);
@@ -253,7 +253,7 @@ static void on_renewed(void *context, const struct identity *identity, const str
 
 	if (refusal && refusal->code == STATUS_UNAVAILABLE)
 		schedule(user);
-	token_request_free(user->renewal);
+	identity_request_free(user->renewal);
 	user->renewal = NULL;
 	if (!has_role)
 		drop(user);
@@ -262,7 +262,7 @@ static void on_renewed(void *context, const struct identity *identity, const str
 static void renew(struct provider_user *user)
 {
 	user->renew_at_ms = INT64_MAX;
-	user->renewal = token_request_by_refresh(
+	user->renewal = identity_request_by_refresh(
 		user->users->provider, slice_of(user->refresh_token), slice_of(user->subject),
 		on_renewed, user, &(struct status){0});
 	if (!user->renewal)

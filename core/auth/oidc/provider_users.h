@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "auth/oidc/token_request.h"
+#include "auth/oidc/identity_request.h"
 #include "auth/users/stored_groups.h"
 #include "auth/users/users.h"
 

@@ -185,7 +185,7 @@ static const struct http_route routes[] = {
 	{"GET", "session/methods", show_methods, OPEN,
 	 .summary = "Show the ways in which a person can log in.", .response = "LoginMethods"},
 	{"POST", "session/authorization", begin_single_sign_on, OPEN,
-	 .summary = "Begin a single sign-on. Keep the secret, and send the browser to the URL.",
+	 .summary = "Begin a single sign-on. Keep its `secret`, and send the browser to its `url`.",
 	 .fields = "redirect_uri ask_again", .required = "redirect_uri",
 	 .response = "Authorization", .body_bytes = LIMIT_LOGIN_FRAME_BYTES, .key_use = KEY_UNUSED},
 	{"POST", "session/code", finish_single_sign_on, OPEN,

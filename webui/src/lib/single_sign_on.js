@@ -34,7 +34,8 @@ export async function beginSignOn() {
 /** @returns {boolean} whether the address has the provider's answer to a login of this tab */
 export function isReturningFromProvider() {
 	const answer = new URLSearchParams(location.search);
-	return (answer.has("code") || answer.has("error")) && sessionStorage.getItem(PENDING_KEY) !== null;
+	const hasAnswer = answer.has("code") || answer.has("error");
+	return hasAnswer && sessionStorage.getItem(PENDING_KEY) !== null;
 }
 
 /**

@@ -45,7 +45,9 @@ export function GroupsPage({ query }) {
 			keyOf=${(/** @type {Group} */ it) => it.name}
 		>
 			<${EmptyState} title=${t("No groups")}>
-				${t("Give rights to a group of LDAP, PAM or the identity provider, and its members have them.")}
+				${t(
+					"Give rights to a group of LDAP, PAM or the identity provider, and its members have them.",
+				)}
 			<//>
 		<//>
 		<p class="muted">

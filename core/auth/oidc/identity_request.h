@@ -18,18 +18,19 @@ struct identity {
 };
 
 /* Gets either an identity or a refusal, and never before the request's function has returned. */
-typedef void token_request_done(void *context, const struct identity *identity,
-				const struct status *refusal);
+typedef void identity_request_done(void *context, const struct identity *identity,
+				   const struct status *refusal);
 
 /* Each returns NULL if it refuses at once. The provider must have a configuration. */
-struct token_request *token_request_by_code(struct provider *provider,
-					    const struct code_response *response,
-					    token_request_done *done, void *context,
-					    struct status *status);
-struct token_request *token_request_by_refresh(struct provider *provider,
-					       struct slice refresh_token, struct slice subject,
-					       token_request_done *done, void *context,
-					       struct status *status);
+struct identity_request *identity_request_by_code(struct provider *provider,
+						  const struct code_response *response,
+						  identity_request_done *done, void *context,
+						  struct status *status);
+struct identity_request *identity_request_by_refresh(struct provider *provider,
+						     struct slice refresh_token,
+						     struct slice subject,
+						     identity_request_done *done, void *context,
+						     struct status *status);
 
 /* Cancels `done` if it has not run, and may be called from it. `request` may be NULL. */
-void token_request_free(struct token_request *request);
+void identity_request_free(struct identity_request *request);

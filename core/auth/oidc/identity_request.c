@@ -1,12 +1,12 @@
-#include "auth/oidc/token_request.h"
+#include "auth/oidc/identity_request.h"
 
 #include "auth/oidc/claims.h"
 #include "base/text.h"
 #include "os/clock.h"
 
-struct token_request {
+struct identity_request {
 	struct provider *provider;
-	token_request_done *done;
+	identity_request_done *done;
 	void *context;
 	struct outbound_call call;
 	struct provider_waiter waiter;
@@ -20,7 +20,7 @@ struct token_request {
 	struct identity identity;
 };
 
-void token_request_free(struct token_request *request)
+void identity_request_free(struct identity_request *request)
 {
 	if (!request)
 		return;
@@ -32,13 +32,13 @@ void token_request_free(struct token_request *request)
 	free(request);
 }
 
-static void refuse(struct token_request *request, const struct status *refusal)
+static void refuse(struct identity_request *request, const struct status *refusal)
 {
 	request->done(request->context, NULL, refusal);
 }
 
 /* The details of a provider's fault are for the log, since anyone can ask for a login. */
-static void refuse_for_fault(struct token_request *request, const struct status *fault)
+static void refuse_for_fault(struct identity_request *request, const struct status *fault)
 {
 	struct status refusal;
 
@@ -47,8 +47,8 @@ static void refuse_for_fault(struct token_request *request, const struct status 
 	refuse(request, &refusal);
 }
 
-static void refuse_for_answer(struct token_request *request, const struct outbound_answer *answer,
-			      const char *endpoint)
+static void refuse_for_answer(struct identity_request *request,
+			      const struct outbound_answer *answer, const char *endpoint)
 {
 	struct status fault;
 
@@ -59,7 +59,7 @@ static void refuse_for_answer(struct token_request *request, const struct outbou
 /* An endpoint that refuses the access token, as one for another audience, merely adds nothing. */
 static void on_user_info(struct outbound_call *call, const struct outbound_answer *answer)
 {
-	struct token_request *request = CONTAINER_OF(call, struct token_request, call);
+	struct identity_request *request = CONTAINER_OF(call, struct identity_request, call);
 	json_t *claims = request->id_token.claims;
 
 	if (answer->failure || answer->code >= 500) {
@@ -76,7 +76,7 @@ static void on_user_info(struct outbound_call *call, const struct outbound_answe
 	request->done(request->context, &request->identity, NULL);
 }
 
-static void ask_for_user_info(struct token_request *request, const char *url,
+static void ask_for_user_info(struct identity_request *request, const char *url,
 			      struct slice access_token)
 {
 	struct outbound_request get = provider_request(request->provider, url);
@@ -92,7 +92,7 @@ static void ask_for_user_info(struct token_request *request, const char *url,
 }
 
 /* The access token came with the ID token, so it is this user's whatever its audience. */
-static void add_claims_of_access_token(struct token_request *request, struct slice text)
+static void add_claims_of_access_token(struct identity_request *request, struct slice text)
 {
 	const struct provider *provider = request->provider;
 	struct status unused;
@@ -104,7 +104,7 @@ static void add_claims_of_access_token(struct token_request *request, struct sli
 	jwt_free(&token);
 }
 
-static void complete_claims(struct token_request *request)
+static void complete_claims(struct identity_request *request)
 {
 	const char *url = provider_text(request->provider, "userinfo_endpoint").data;
 	struct slice access_token = json_member_text(request->answer, "access_token");
@@ -118,7 +118,7 @@ static void complete_claims(struct token_request *request)
 }
 
 /* The earlier end of the ID token and the access token. */
-static int64_t expiry_ms(const struct token_request *request, int64_t now_ms)
+static int64_t expiry_ms(const struct identity_request *request, int64_t now_ms)
 {
 	json_int_t seconds = json_integer_value(json_object_get(request->answer, "expires_in"));
 	int64_t end_ms = claims_expiry_ms(request->id_token.claims);
@@ -126,7 +126,7 @@ static int64_t expiry_ms(const struct token_request *request, int64_t now_ms)
 	return seconds > 0 && seconds < (end_ms - now_ms) / 1000 ? now_ms + seconds * 1000 : end_ms;
 }
 
-static bool check_tie(const struct token_request *request, struct status *status)
+static bool check_tie(const struct identity_request *request, struct status *status)
 {
 	return slice_equal(json_member_text(request->id_token.claims, request->tying_claim),
 			   buffer_slice(&request->tying_value)) ||
@@ -136,7 +136,7 @@ static bool check_tie(const struct token_request *request, struct status *status
 
 static void verify_id_token(struct provider_waiter *waiter)
 {
-	struct token_request *request = CONTAINER_OF(waiter, struct token_request, waiter);
+	struct identity_request *request = CONTAINER_OF(waiter, struct identity_request, waiter);
 	struct provider *provider = request->provider;
 	const struct signing_key *key = key_set_verify(&provider->keys, &request->id_token);
 	struct token_rules rules = {.settings = provider->settings,
@@ -163,7 +163,7 @@ static void verify_id_token(struct provider_waiter *waiter)
 
 static void on_tokens(struct outbound_call *call, const struct outbound_answer *answer)
 {
-	struct token_request *request = CONTAINER_OF(call, struct token_request, call);
+	struct identity_request *request = CONTAINER_OF(call, struct identity_request, call);
 	const json_t *tokens = request->answer = provider_parse_answer(answer);
 	struct slice error = text_excerpt(json_member_text(tokens, "error"));
 	struct slice id_token = json_member_text(tokens, "id_token");
@@ -191,16 +191,17 @@ static void on_tokens(struct outbound_call *call, const struct outbound_answer *
 }
 
 /* Frees the form. */
-static struct token_request *start(struct provider *provider, struct buffer *form,
-				   token_request_done *done, void *context, struct status *status)
+static struct identity_request *start(struct provider *provider, struct buffer *form,
+				      identity_request_done *done, void *context,
+				      struct status *status)
 {
-	struct token_request *request = NEW(struct token_request);
+	struct identity_request *request = NEW(struct identity_request);
 
-	*request = (struct token_request){.provider = provider,
-					  .done = done,
-					  .context = context,
-					  .call.done = on_tokens,
-					  .waiter.retry = verify_id_token};
+	*request = (struct identity_request){.provider = provider,
+					     .done = done,
+					     .context = context,
+					     .call.done = on_tokens,
+					     .waiter.retry = verify_id_token};
 
 	bool is_sent = client_request_tokens(provider, buffer_slice(form), &request->call, status);
 
@@ -209,20 +210,20 @@ static struct token_request *start(struct provider *provider, struct buffer *for
 		return request;
 	log_event(provider->log, LOG_ERROR, "%s", status->detail);
 	provider_refuse_as_failing(status);
-	token_request_free(request);
+	identity_request_free(request);
 	return NULL;
 }
 
-struct token_request *token_request_by_code(struct provider *provider,
-					    const struct code_response *response,
-					    token_request_done *done, void *context,
-					    struct status *status)
+struct identity_request *identity_request_by_code(struct provider *provider,
+						  const struct code_response *response,
+						  identity_request_done *done, void *context,
+						  struct status *status)
 {
 	struct buffer form = {0};
 
 	client_add_code_form(&form, response);
 
-	struct token_request *request = start(provider, &form, done, context, status);
+	struct identity_request *request = start(provider, &form, done, context, status);
 
 	if (request) {
 		request->tying_claim = "nonce";
@@ -231,16 +232,17 @@ struct token_request *token_request_by_code(struct provider *provider,
 	return request;
 }
 
-struct token_request *token_request_by_refresh(struct provider *provider,
-					       struct slice refresh_token, struct slice subject,
-					       token_request_done *done, void *context,
-					       struct status *status)
+struct identity_request *identity_request_by_refresh(struct provider *provider,
+						     struct slice refresh_token,
+						     struct slice subject,
+						     identity_request_done *done, void *context,
+						     struct status *status)
 {
 	struct buffer form = {0};
 
 	client_add_refresh_form(&form, refresh_token);
 
-	struct token_request *request = start(provider, &form, done, context, status);
+	struct identity_request *request = start(provider, &form, done, context, status);
 
 	if (request) {
 		request->tying_claim = "sub";
