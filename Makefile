@@ -32,7 +32,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-LIBRARIES = libevent_core libevent_extra libmicrohttpd libcurl jansson libssl libcrypto ldap pam sqlite3 libpq inih libxxhash zlib libpcre2-8 expat
+LIBRARIES = libevent_core libevent_extra libmicrohttpd libcurl jansson cjose libssl libcrypto ldap pam sqlite3 libpq inih libxxhash zlib libpcre2-8 expat
 # Debian has no pkg-config file for Proton's core alone. Elsewhere, try -lqpid-proton-core.
 PROTON ?= -l:libqpid-proton-core.so.10
 LANGUAGE = -std=c11 -D_GNU_SOURCE -iquote . -Icore -Itests
@@ -297,7 +297,7 @@ test:
 torture:
 	@packaging/dependencies install build test jms fuzz
 	@$(MAKE) build/penstock build/jms/jakarta/.built build/postgresql/.installed $(HARNESSES) \
-		build/venv/.installed build/etcd/.unpacked $(CLIENT_PROGRAMS)
+		build/venv/.installed build/etcd/.unpacked tests/node_modules/.installed $(CLIENT_PROGRAMS)
 	@$(MAKE) --output-sync -j3 torture-soak torture-fuzz torture-rest
 	@$(MAKE) torture-cluster
 

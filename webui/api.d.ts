@@ -1004,6 +1004,12 @@ type AlertDefinition = {
 	attributes?: AlertAttributes;
 };
 
+type GroupDefinition = {
+	name: string;
+	role: Role;
+	grants?: Grant[] | null;
+};
+
 type UserDefinition = {
 	name: string;
 	role: Role;
@@ -1018,6 +1024,7 @@ type Definitions = {
 	factories?: FactoryDefinition[];
 	bridges?: BridgeDefinition[];
 	alerts?: AlertDefinition[];
+	groups?: GroupDefinition[];
 	users?: UserDefinition[];
 };
 
@@ -1280,6 +1287,13 @@ type Token = {
 	token?: string;
 };
 
+type Group = {
+	name: string;
+	role: Role;
+	grants: Grant[] | null;
+	created_at: string;
+};
+
 type Session = {
 	user: string;
 	role: Role;
@@ -1288,6 +1302,16 @@ type Session = {
 	rights_on_all: string[];
 	stored: boolean;
 	token?: string;
+};
+
+type LoginMethods = {
+	password: boolean;
+	single_sign_on: boolean;
+};
+
+type Authorization = {
+	url: string;
+	secret: string;
 };
 
 type JolokiaRequest = {

@@ -6,6 +6,7 @@
 #include "admin/bridges/bridge_passwords.h"
 #include "admin/destinations/destinations.h"
 #include "admin/factories/factories.h"
+#include "admin/group_definitions.h"
 #include "admin/user_definitions.h"
 #include "broker/queue/catalog.h"
 #include "broker/queue/destination.h"
@@ -19,12 +20,13 @@ enum {
 	NAMES_IN_AUDIT = 10
 };
 
-const char *const definition_kind_names[] = {"policy", "destination", "subscription", "factory",
-					     "bridge", "alert",       "user",         NULL};
+const char *const definition_kind_names[] = {"policy",  "destination", "subscription",
+					     "factory", "bridge",      "alert",
+					     "group",   "user",        NULL};
 
 const struct schema *definition_schema(enum definition_kind kind)
 {
-	if (kind == DEFINITION_SUBSCRIPTION || kind == DEFINITION_USER)
+	if (kind == DEFINITION_SUBSCRIPTION || definition_has_rights(kind))
 		return NULL;
 	if (kind == DEFINITION_BRIDGE)
 		return &bridge_schema;
@@ -38,6 +40,8 @@ bool definition_check(const struct definition *definition, struct status *status
 	const struct schema *schema = definition_schema(definition->kind);
 	union attribute_values values;
 
+	if (definition->kind == DEFINITION_GROUP)
+		return group_check(definition->ref.name, &definition->rights, status);
 	if (definition->kind == DEFINITION_USER)
 		return name_check(definition->ref.name, "The user's name", status) &&
 		       rights_check(&definition->rights, status);
@@ -152,6 +156,11 @@ void admin_list_definitions(const struct admin_op *op,
 		definition = of_alert(slice_of((*alert)->name), &(*alert)->attributes, &encoded);
 		item(context, &definition);
 	}
+	if (principal_has(op->principal, RIGHT_ADMINISTER))
+		array_each(group, &auth_groups(op->admin->auth)->all) {
+			definition = group_definition_of(*group);
+			item(context, &definition);
+		}
 	if (principal_has(op->principal, RIGHT_ADMINISTER))
 		array_each(user, &auth_users(op->admin->auth)->all) {
 			definition = user_definition_of(*user);
@@ -446,6 +455,28 @@ static bool plan_users(const struct admin_op *op, const struct definitions_reque
 	return false;
 }
 
+static bool plan_groups(const struct admin_op *op, const struct definitions_request *request,
+			struct definition_change *changes, group_updates *updates, size_t *refused,
+			struct status *status)
+{
+	for (size_t i = 0; i < request->count; i++) {
+		struct definition_change *change = &changes[i];
+
+		if (request->items[i].kind != DEFINITION_GROUP || request->only_own_slots)
+			continue;
+		change->existed = group_definition_plan(op, &request->items[i], &change->before,
+							&change->after);
+		change->differs = !change->existed ||
+				  !rights_equal(&change->before.rights, &change->after.rights);
+		array_push(updates, (struct group_update){.name = change->after.ref.name,
+							  .rights = &change->after.rights});
+		*refused = i;
+		if (!rights_check(&change->after.rights, status))
+			return false;
+	}
+	return admin_check_group_updates(op, updates->items, updates->count, status);
+}
+
 static bool plan_all(const struct admin_op *op, const struct definitions_request *request,
 		     struct definition_change *changes, size_t *refused, struct status *status)
 {
@@ -500,10 +531,14 @@ bool admin_apply_definitions(const struct admin_op *op, const struct definitions
 {
 	struct definition_change *changes = memory_zeroed(request->count, sizeof(*changes));
 	user_updates updates = {0};
+	group_updates groups = {0};
 	bool applied = plan_all(op, request, changes, refused, status) &&
+		       plan_groups(op, request, changes, &groups, refused, status) &&
 		       plan_users(op, request, changes, &updates, refused, status) &&
 		       (request->dry_run || apply_all(op, request, changes, refused, status));
 
+	if (applied && !request->dry_run)
+		admin_update_groups(op, groups.items, groups.count);
 	if (applied && !request->dry_run && updates.count)
 		admin_update_users(op, updates.items, updates.count);
 	if (applied && !request->only_own_slots)
@@ -523,6 +558,7 @@ bool admin_apply_definitions(const struct admin_op *op, const struct definitions
 	array_each(update, &updates)
 		rights_free(&update->change.rights);
 	array_free(&updates);
+	array_free(&groups);
 	free(changes);
 	return applied;
 }

@@ -1,6 +1,6 @@
 /*
  * Definitions: a declarative list of policies, destinations, durable subscriptions, factories,
- * bridges, alerts and users. Loop thread.
+ * bridges, alerts, groups and users. Loop thread.
  *
  * Applying definitions creates what is missing and sets the attributes that they name. It deletes
  * nothing.
@@ -21,6 +21,7 @@ enum definition_kind {
 	DEFINITION_FACTORY,
 	DEFINITION_BRIDGE,
 	DEFINITION_ALERT,
+	DEFINITION_GROUP,
 	DEFINITION_USER,
 	DEFINITION_KIND_COUNT,
 };
@@ -29,18 +30,24 @@ extern const char *const definition_kind_names[];
 
 struct definition {
 	enum definition_kind kind;
-	struct queue_ref ref;    /* a policy, factory, bridge or user has only a name */
+	struct queue_ref ref;    /* a policy, factory, bridge, group or user has only a name */
 	int scope;               /* a policy's enum policy_scope, or -1 */
 	struct slice attributes; /* a property list */
 	struct slice selector;
 	bool no_local;
 	bool is_auto_created; /* a present destination that no operator has configured */
 
-	/* Of a user. The grants are borrowed. */
+	/* Of a group or a user. The grants are borrowed. */
 	struct rights rights;
 	bool keeps_grants;
 	const struct password_verifier *verifier; /* as in struct user_change */
 };
+
+/* Whether such a definition is a role with grants. Only an admin may see those. */
+static inline bool definition_has_rights(enum definition_kind kind)
+{
+	return kind == DEFINITION_GROUP || kind == DEFINITION_USER;
+}
 
 /* Large enough for the values of any kind's schema. */
 union attribute_values {
@@ -50,7 +57,7 @@ union attribute_values {
 	struct alert_attributes alert;
 };
 
-/* NULL for a subscription and a user, which have no attributes. */
+/* NULL for a subscription, a group and a user, which have no attributes. */
 const struct schema *definition_schema(enum definition_kind kind);
 
 /* Makes every check that does not need a running broker. */
@@ -60,8 +67,8 @@ bool definition_check(const struct definition *definition, struct status *status
 void admin_audit_definitions_export(const struct admin_op *op);
 
 /*
- * Visits the current definitions, without passwords, and with users only for an admin. Each is
- * valid only during `item`.
+ * Visits the current definitions, without passwords, and with groups and users only for an admin.
+ * Each is valid only during `item`.
  */
 void admin_list_definitions(const struct admin_op *op,
 			    void (*item)(void *context, const struct definition *definition),

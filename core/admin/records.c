@@ -1,6 +1,7 @@
 #include "admin/records.h"
 
 #include "admin/accounts/accounts.h"
+#include "admin/accounts/groups.h"
 #include "admin/alerts/alert_records.h"
 #include "admin/audit/audit.h"
 #include "admin/backups/backups.h"
@@ -14,6 +15,8 @@ bool admin_restore_record(struct admin *admin, const struct record *record, slot
 	case RECORD_USER:
 	case RECORD_TOKEN:
 		return users_restore(auth_users(admin->auth), record);
+	case RECORD_GROUP:
+		return stored_groups_apply_record(auth_groups(admin->auth), record, false);
 	case RECORD_FACTORY:
 		return factories_restore_record(admin, record);
 	case RECORD_BRIDGE:
@@ -43,6 +46,8 @@ bool admin_apply_remote_change(struct admin *admin, const struct record *record,
 	case RECORD_USER:
 	case RECORD_TOKEN:
 		return accounts_apply_remote_change(admin, record, deleted);
+	case RECORD_GROUP:
+		return admin_apply_remote_group(admin, record, deleted);
 	case RECORD_FACTORY:
 		return factories_apply_remote_change(admin, record, deleted);
 	case RECORD_AUDIT:

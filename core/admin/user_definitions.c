@@ -1,14 +1,5 @@
 #include "admin/user_definitions.h"
 
-static struct rights copy_rights(const struct rights *rights)
-{
-	struct rights copy = {.role = rights->role, .has_grants = rights->has_grants};
-
-	array_each(grant, &rights->grants)
-		rights_add_grant(&copy, slice_of(grant->pattern), grant->type, grant->rights);
-	return copy;
-}
-
 struct definition user_definition_of(const struct user *user)
 {
 	return (struct definition){.kind = DEFINITION_USER,
@@ -22,7 +13,7 @@ bool user_definition_plan(const struct user *user, const struct definition *want
 	static const struct password_verifier no_password;
 
 	*after = *wanted;
-	after->rights = copy_rights(user && wanted->keeps_grants ? &user->principal->rights
+	after->rights = rights_copy(user && wanted->keeps_grants ? &user->principal->rights
 								 : &wanted->rights);
 	after->rights.role = wanted->rights.role;
 	if (!user) {
@@ -30,10 +21,10 @@ bool user_definition_plan(const struct user *user, const struct definition *want
 		return true;
 	}
 	*before = user_definition_of(user);
-	before->rights = copy_rights(&user->principal->rights);
+	before->rights = rights_copy(&user->principal->rights);
 	if (wanted->verifier && password_verifier_equal(wanted->verifier, &user->verifier))
 		after->verifier = NULL;
-	return after->verifier || !user_rights_equal(&before->rights, &after->rights);
+	return after->verifier || !rights_equal(&before->rights, &after->rights);
 }
 
 struct user_update user_definition_update(const struct definition *after)
@@ -41,6 +32,6 @@ struct user_update user_definition_update(const struct definition *after)
 	return (struct user_update){.name = after->ref.name,
 				    .change = {.has_role = true,
 					       .sets_grants = true,
-					       .rights = copy_rights(&after->rights),
+					       .rights = rights_copy(&after->rights),
 					       .verifier = after->verifier}};
 }

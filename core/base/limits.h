@@ -18,11 +18,12 @@
 	X(SELECTOR_BYTES, 16 * KIB, "Bytes in a selector")                                         \
 	X(SELECTOR_NESTING, 32, "Levels of nesting in a selector")                                 \
 	X(LIKE_PATTERN_BYTES, 512, "Bytes in the pattern of one `LIKE`")                           \
-	X(LOGIN_FRAME_BYTES, 4 * KIB, "Bytes in a frame before login")                             \
+	X(LOGIN_FRAME_BYTES, 32 * KIB, "Bytes in a frame before login")                            \
 	X(HANDSHAKE_BYTES, 32 * KIB, "Bytes that a peer sends in a TLS or WebSocket handshake")    \
 	X(UNAUTHENTICATED_PEERS, 1024,                                                             \
 	  "TLS handshakes, and HTTP connections without a login; one more drops the oldest")       \
 	X(PASSWORD_BYTES, 1024, "Bytes in a password")                                             \
+	X(ACCESS_TOKEN_BYTES, 24 * KIB, "Bytes in an access token of the identity provider")       \
 	X(PREFETCH, 65535, "Unacknowledged messages of one consumer; a larger request gets this")  \
 	X(CONNECTION_CONSUMERS, 10000, "Consumers on one connection")                              \
 	X(CONNECTION_TEMPORARIES, 10000, "Temporary destinations of one connection")               \
@@ -51,6 +52,7 @@
 	X(LEASE_MESSAGES, 1000, "Messages in one lease")                                           \
 	X(USERS, 10000, "Users")                                                                   \
 	X(USER_TOKENS, 100, "Tokens of one user")                                                  \
+	X(GROUPS, 1000, "Groups that have a role")                                                 \
 	X(GRANTS, 100, "Grants of one user or token")                                              \
 	X(FACTORIES, 1000, "Connection factories")                                                 \
 	X(BRIDGES, 100, "Bridges")                                                                 \

@@ -346,7 +346,7 @@ const struct command file_commands[] = {
 	 import_messages, "Import messages from JSON Lines, all or none."},
 	{"definitions", "export", "", OPTIONS(SHOW_OPTIONS, OPTION_AUTO_CREATED),
 	 export_definitions,
-	 "Print policies, destinations, subscriptions, factories, bridges, alerts and users."},
+	 "Print policies, destinations, subscriptions, factories, bridges, alerts and accounts."},
 	{"definitions", "apply", "[FILE]",
 	 OPTIONS(REMOVE_OPTIONS, OPTION_FILE, OPTION_DRY_RUN, OPTION_REPLACE), apply_definitions,
 	 "Apply a definitions file, and list what differs."},

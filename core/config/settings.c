@@ -371,5 +371,6 @@ bool setting_set(const struct setting *setting, struct settings *settings, struc
 bool settings_differ_in_logins(const struct settings *a, const struct settings *b)
 {
 	return settings_differ("auth.source", a, b) || settings_differ("directory.", a, b) ||
-	       settings_differ("ldap.", a, b) || settings_differ("pam.", a, b);
+	       settings_differ("ldap.", a, b) || settings_differ("pam.", a, b) ||
+	       settings_differ("oidc.", a, b);
 }

@@ -14,6 +14,7 @@ enum auth_source {
 	SOURCE_LOCAL,
 	SOURCE_LDAP,
 	SOURCE_PAM,
+	SOURCE_OIDC,
 	SOURCE_COUNT,
 };
 
@@ -98,6 +99,17 @@ struct settings {
 	int64_t ldap_timeout_ms;
 	char *pam_service;
 	char *pam_directory;
+	char *oidc_issuer;
+	char *oidc_client_id;
+	char *oidc_client_secret_file;
+	char *oidc_audience;
+	char *oidc_scopes;
+	char *oidc_name_claim;
+	char *oidc_groups_claim;
+	char *oidc_ca;
+	int64_t oidc_require_tls;
+	int64_t oidc_refresh_ms;
+	int64_t oidc_timeout_ms;
 	int64_t destinations_auto_create;
 	int64_t destinations_idle_ms;
 	char *definitions_file;

@@ -7,7 +7,7 @@
 #include "config/settings.h"
 #include "format/timestamp.h"
 
-const char *const auth_source_names[] = {"local", "ldap", "pam", NULL};
+const char *const auth_source_names[] = {"local", "ldap", "pam", "oidc", NULL};
 const char *const setting_source_names[] = {"default", "file",   "environment",
 					    "option",  "stored", NULL};
 static const char *const log_format_names[] = {"text", "json", NULL};
@@ -84,8 +84,8 @@ const struct setting setting_table[] = {
 		 "between. The console answers to them, and the generated certificate has them.",
 	 .live = true, .type = SETTING_HOSTS},
 	{"auth.source", AT(auth_source), "local",
-	 .help = "What checks passwords: `local`, `ldap`, `pam`, or several in order with commas "
-		 "between.",
+	 .help = "What checks logins: `local`, `ldap`, `pam`, `oidc`, or several in order with "
+		 "commas between.",
 	 .live = true, .type = SETTING_SOURCES},
 	{"auth.anonymous", AT(auth_anonymous), "false",
 	 .help = "Lets messaging clients in without a login, as an `app` on every destination. "
@@ -95,8 +95,9 @@ const struct setting setting_table[] = {
 	 "Rounds of PBKDF2 for a password that is set from now on.", 4096, 10000000,
 	 .type = SETTING_INTEGER},
 	{"directory.admin_groups", AT(directory_admin_groups), "",
-	 .help = "Groups in LDAP or PAM whose members have the role `admin`: names with commas "
-		 "between, or DNs with semicolons between.",
+	 .help = "Groups in LDAP, PAM or the identity provider whose members have the role "
+		 "`admin`: "
+		 "names with commas between, or DNs with semicolons between.",
 	 .live = true, .type = SETTING_GROUPS},
 	{"directory.operator_groups", AT(directory_operator_groups), "",
 	 .help = "Groups whose members have the role `operator`, written as in "
@@ -156,6 +157,47 @@ const struct setting setting_table[] = {
 	{"pam.directory", AT(pam_directory), "",
 	 .help = "The directory that holds the PAM service's file. If empty, /etc/pam.d.",
 	 .live = true, .type = SETTING_TEXT},
+	{"oidc.issuer", AT(oidc_issuer), "",
+	 .help = "The URL of the OpenID Connect provider, such as "
+		 "https://login.example.com/realms/main.",
+	 .live = true, .type = SETTING_TEXT},
+	{"oidc.client_id", AT(oidc_client_id), "",
+	 .help = "The console's client id at the provider. If empty, the console offers no single "
+		 "sign-on.",
+	 .live = true, .type = SETTING_TEXT},
+	{"oidc.client_secret_file", AT(oidc_client_secret_file), "",
+	 .help = "A file with the secret of `oidc.client_id`. If empty, the console is a public "
+		 "client.",
+	 .live = true, .type = SETTING_TEXT},
+	{"oidc.audience", AT(oidc_audience), "",
+	 .help = "The audience that an access token must name, or several with commas between. If "
+		 "empty, `oidc.client_id`.",
+	 .live = true, .type = SETTING_TEXT},
+	{"oidc.scopes", AT(oidc_scopes), "openid profile",
+	 .help = "The scopes that the console asks the provider for.", .live = true,
+	 .type = SETTING_TEXT},
+	{"oidc.name_claim", AT(oidc_name_claim), "preferred_username, sub",
+	 .help = "The claim with a user's name. Of several, with commas between, the first that a "
+		 "token has counts.",
+	 .live = true, .type = SETTING_TEXT},
+	{"oidc.groups_claim", AT(oidc_groups_claim), "groups",
+	 .help = "The claim with a user's groups, or several with commas between. Dots lead to a "
+		 "nested claim, as in realm_access.roles.",
+	 .live = true, .type = SETTING_TEXT},
+	{"oidc.ca", AT(oidc_ca), "",
+	 .help = "A PEM file of the authorities that vouch for the provider. If empty, the "
+		 "system's.",
+	 .live = true, .type = SETTING_TEXT},
+	{"oidc.require_tls", AT(oidc_require_tls), "true",
+	 .help = "Requires https:// of a provider that is not on loopback. Without it, whoever is "
+		 "on the network's path can forge logins.",
+	 .live = true, .type = SETTING_BOOLEAN},
+	{"oidc.refresh_ms", AT(oidc_refresh_ms), "300000",
+	 "How often the provider's keys are fetched, and so how long a withdrawn key still works.",
+	 100, DAY_MS, .live = true, .type = SETTING_INTEGER},
+	{"oidc.timeout_ms", AT(oidc_timeout_ms), "5000",
+	 "How long to wait for each answer of the provider.", 100, 60000, .live = true,
+	 .type = SETTING_INTEGER},
 	{"destinations.auto_create", AT(destinations_auto_create), "true",
 	 .help = "Creates a destination when a client first uses it.", .live = true,
 	 .type = SETTING_BOOLEAN},

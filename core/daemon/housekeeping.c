@@ -38,7 +38,7 @@ void housekeeping_start(struct housekeeping *housekeeping, struct admin *admin)
 						    .request.done = on_reloaded};
 	housekeeping->directory_test.done = on_directory_test;
 	if (settings_use_directory(admin->settings))
-		auth_test_directories(admin->auth, admin->settings, &housekeeping->directory_test);
+		auth_test_sources(admin->auth, admin->settings, &housekeeping->directory_test);
 	admin_run_daily_checks(admin);
 	housekeeping->check_certificates_at_ms = admin_steady_ms(admin) + DAY_MS;
 	alert_monitor_start(admin->alert_monitor);

@@ -75,9 +75,9 @@ static void collect_from_threads(struct daemon *daemon)
 
 	daemon->woken = false;
 	eventfd_read(daemon->wake_fd, &count);
+	outbound_poll(daemon->admin.outbound);
 	auth_poll(daemon->admin.auth);
 	connector_poll(daemon->admin.connector);
-	outbound_poll(daemon->admin.outbound);
 	if (daemon->store->poll(daemon->store, &failure))
 		return;
 	if (daemon->store->lease_port && daemon->store->lease_port->revoked &&

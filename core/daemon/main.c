@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "auth/directory/directory.h"
+#include "auth/oidc/provider_test.h"
 #include "auth/tls/certificates.h"
 #include "cli/commands.h"
 #include "daemon/local_config.h"
@@ -57,7 +58,8 @@ static bool check_settings(const struct settings *settings, struct status *statu
 {
 	struct certificates *certificates = certificates_load(settings, NULL, status);
 	bool valid = certificates && check_definitions(settings, status) &&
-		     directory_test_settings(settings, status);
+		     directory_test_settings(settings, status) &&
+		     provider_test_settings(settings, status);
 
 	certificates_free(certificates);
 	return valid;

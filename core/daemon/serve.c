@@ -297,7 +297,8 @@ static bool create_daemon(struct daemon *daemon, bool as_standby, struct status 
 	/* The store is opened last, so that a port in use does not leave a new store behind. */
 	bool created = loop_start(daemon, status) && lock_directory(daemon, as_standby, status) &&
 		       open_settings(daemon, status) && bind_ports(daemon, status) &&
-		       (admin->auth = auth_create(daemon->wake_fd, settings, admin->log, status)) &&
+		       (admin->auth = auth_create(daemon->wake_fd, admin->outbound, settings,
+						  admin->log, status)) &&
 		       (daemon->http = http_service_create(daemon->events, admin, status)) &&
 		       open_store(daemon, status);
 

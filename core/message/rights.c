@@ -28,6 +28,7 @@ enum rights_tag {
 	TAG_ROLE = 1,
 	TAG_HAS_GRANTS,
 	TAG_GRANTS, /* for each: its pattern, its type plus one, and its rights */
+	TAG_ADDED_RIGHTS,
 	TAG_COUNT,
 };
 
@@ -43,6 +44,66 @@ void rights_add_grant(struct rights *rights, struct slice pattern, int type, uns
 	array_push(&rights->grants, (struct grant){.pattern = slice_to_string(pattern),
 						   .type = type,
 						   .rights = granted});
+}
+
+struct rights rights_copy(const struct rights *rights)
+{
+	struct rights copy = {.role = rights->role,
+			      .has_grants = rights->has_grants,
+			      .added_rights = rights->added_rights};
+
+	array_each(grant, &rights->grants)
+		rights_add_grant(&copy, slice_of(grant->pattern), grant->type, grant->rights);
+	return copy;
+}
+
+static unsigned rights_held(const struct rights *rights)
+{
+	return rights_of_role[rights->role] | rights->added_rights;
+}
+
+static bool includes_everywhere(const struct rights *rights, const struct rights *other)
+{
+	return !rights->has_grants && !(rights_held(other) & ~rights_held(rights));
+}
+
+void rights_unite(struct rights *sum, const struct rights *other)
+{
+	if (includes_everywhere(sum, other))
+		return;
+	if (includes_everywhere(other, sum)) {
+		rights_free(sum);
+		*sum = rights_copy(other);
+		return;
+	}
+	/* A role without grants counts as a grant of its own rights on every destination. */
+	if (sum->has_grants != other->has_grants)
+		rights_add_grant(sum, SLICE(">"), -1, rights_held(sum->has_grants ? other : sum));
+	array_each(grant, &other->grants)
+		rights_add_grant(sum, slice_of(grant->pattern), grant->type, grant->rights);
+	sum->has_grants |= other->has_grants;
+	sum->added_rights = rights_held(sum) | rights_held(other);
+	if (__builtin_popcount(rights_of_role[other->role]) >
+	    __builtin_popcount(rights_of_role[sum->role]))
+		sum->role = other->role;
+}
+
+bool rights_equal(const struct rights *one, const struct rights *other)
+{
+	bool equal = one->role == other->role && one->added_rights == other->added_rights &&
+		     one->has_grants == other->has_grants &&
+		     one->grants.count == other->grants.count;
+
+	for (size_t i = 0; equal && i < one->grants.count; i++) {
+		const struct grant *first = &one->grants.items[i];
+		const struct grant *second = &other->grants.items[i];
+
+		/* The other bits of a grant have no effect. */
+		equal = first->type == second->type &&
+			strcmp(first->pattern, second->pattern) == 0 &&
+			!((first->rights ^ second->rights) & GRANTABLE_RIGHTS);
+	}
+	return equal;
 }
 
 static bool check_grant(enum role role, const struct grant *grant, struct status *status)
@@ -94,6 +155,7 @@ void rights_encode(const struct rights *rights, struct buffer *out)
 	fields_put_number(out, TAG_ROLE, rights->role);
 	fields_put_number(out, TAG_HAS_GRANTS, rights->has_grants);
 	fields_put_bytes(out, TAG_GRANTS, buffer_slice(&grants));
+	fields_put_number(out, TAG_ADDED_RIGHTS, rights->added_rights);
 	buffer_free(&grants);
 }
 
@@ -106,7 +168,8 @@ bool rights_decode(struct rights *rights, struct slice bytes)
 	struct reader grants = reader_of(field[TAG_GRANTS].bytes);
 
 	*rights = (struct rights){.role = (enum role)field[TAG_ROLE].number,
-				  .has_grants = field[TAG_HAS_GRANTS].number};
+				  .has_grants = field[TAG_HAS_GRANTS].number,
+				  .added_rights = (unsigned)field[TAG_ADDED_RIGHTS].number};
 	while (reader_has_more(&grants)) {
 		struct slice pattern = reader_sized(&grants);
 		int type = (int)(reader_varint(&grants) % 3) - 1;
@@ -207,7 +270,7 @@ bool principal_has(const struct principal *principal, enum right right)
 {
 	assert(principal);
 	for (; principal; principal = principal->owner)
-		if (principal->revoked || !(rights_of_role[principal->rights.role] & BIT(right)))
+		if (principal->revoked || !(rights_held(&principal->rights) & BIT(right)))
 			return false;
 	return true;
 }

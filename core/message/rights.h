@@ -47,10 +47,22 @@ struct rights {
 	enum role role;
 	bool has_grants; /* true with an empty list means access to no destination */
 	ARRAY_OF(struct grant) grants;
+	unsigned added_rights; /* a bit for each right that the user's other groups add to the role
+				*/
 };
 
 void rights_free(struct rights *rights);
 void rights_add_grant(struct rights *rights, struct slice pattern, int type, unsigned granted);
+
+/* A copy for the caller to free. */
+struct rights rights_copy(const struct rights *rights);
+bool rights_equal(const struct rights *one, const struct rights *other);
+
+/*
+ * Adds `other` to `sum`, as for a member of two groups. Each right then holds only where one of the
+ * two gave it, except that any grant implies `observe`. The role is the one with more rights.
+ */
+void rights_unite(struct rights *sum, const struct rights *other);
 
 /*
  * Refuses grants on a role that takes none, a malformed pattern, and a granted right that the role
@@ -71,6 +83,7 @@ struct principal {
 	struct rights rights;
 	struct principal *owner; /* a token's user, whose rights bound the token's; else NULL */
 	bool revoked;
+	bool has_expired; /* it was revoked because its access token expired */
 };
 
 NEVER_NULL struct principal *principal_create(struct slice name, enum role role);

@@ -68,7 +68,7 @@ static json_t *contents_json(const struct definition *definition)
 		output_set(contents, "selector", output_text(definition->selector));
 	if (definition->no_local)
 		output_set(contents, "no_local", json_true());
-	if (definition->kind == DEFINITION_USER)
+	if (definition_has_rights(definition->kind))
 		rights_add_json(contents, &definition->rights);
 	if (definition->verifier)
 		output_set(contents, "password",
@@ -87,7 +87,7 @@ static void add_definition(void *lists, const struct definition *definition)
 		item = json_pack("{s:o, s:o}", "topic", name, "id",
 				 output_text(definition->ref.subscription));
 		json_object_update_new(item, contents);
-	} else if (definition->kind == DEFINITION_USER) {
+	} else if (definition_has_rights(definition->kind)) {
 		item = json_pack("{s:o}", "name", name);
 		json_object_update_new(item, contents);
 	} else if (definition->kind == DEFINITION_POLICY) {
@@ -125,6 +125,8 @@ static void export_definitions(struct exchange *exchange)
 			       lists);
 	if (!principal_has(exchange->op.principal, RIGHT_ADMINISTER))
 		json_object_del(lists, definition_list_names[DEFINITION_USER]);
+	if (!json_array_size(json_object_get(lists, definition_list_names[DEFINITION_GROUP])))
+		json_object_del(lists, definition_list_names[DEFINITION_GROUP]);
 	admin_audit_definitions_export(&exchange->op);
 	reply_json(exchange, MHD_HTTP_OK, lists);
 }
@@ -424,11 +426,13 @@ static const struct shape shapes[] = {
 	{"FactoryDefinition", .fields = "name:string attributes~FactoryAttributes"},
 	{"BridgeDefinition", .fields = "name:string attributes~BridgeAttributes"},
 	{"AlertDefinition", .fields = "name:string attributes~AlertAttributes"},
+	{"GroupDefinition", .fields = "name:string role:Role grants~[]Grant?"},
 	{"UserDefinition", .fields = "name:string role:Role grants~[]Grant? password~string?"},
 	{"Definitions",
 	 .fields = "policies~[]PolicyDefinition destinations~[]DestinationDefinition "
 		   "subscriptions~[]SubscriptionDefinition factories~[]FactoryDefinition "
-		   "bridges~[]BridgeDefinition alerts~[]AlertDefinition users~[]UserDefinition"},
+		   "bridges~[]BridgeDefinition alerts~[]AlertDefinition "
+		   "groups~[]GroupDefinition users~[]UserDefinition"},
 	{"PropertyFile", .fields = "name:string content:string"},
 	{"ActiveMqFiles", .fields = "configuration:string properties~[]PropertyFile"},
 	{"NoteKind", .words = note_kind_names},

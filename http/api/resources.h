@@ -25,6 +25,7 @@ extern const struct http_resource definitions_resource;
 extern const struct http_resource destinations_resource;
 extern const struct http_resource events_resource;
 extern const struct http_resource factories_resource;
+extern const struct http_resource groups_resource;
 extern const struct http_resource health_resource;
 extern const struct http_resource import_resource;
 extern const struct http_resource jobs_resource;

@@ -11,6 +11,7 @@ const char *const definition_list_names[] = {
 	[DEFINITION_FACTORY] = "factories",
 	[DEFINITION_BRIDGE] = "bridges",
 	[DEFINITION_ALERT] = "alerts",
+	[DEFINITION_GROUP] = "groups",
 	[DEFINITION_USER] = "users",
 };
 
@@ -47,8 +48,9 @@ static struct definition read_definition(const struct input *input, enum definit
 		return definition;
 	}
 	definition.ref.name = require_string(input, kind == DEFINITION_POLICY ? "pattern" : "name");
-	if (kind == DEFINITION_USER) {
-		input_allow(input, "name role grants password");
+	if (definition_has_rights(kind)) {
+		input_allow(input, kind == DEFINITION_USER ? "name role grants password"
+							   : "name role grants");
 		require_string(input, "role");
 		definition.rights = rights_read_json(input);
 		definition.keeps_grants = !json_object_get(input->object, "grants");
@@ -124,7 +126,8 @@ bool definitions_document_read(struct definitions_document *document, json_t *ro
 	status->code = STATUS_OK;
 	if (!json_is_object(root))
 		input_fail(&file, "It must be an object, such as {\"destinations\": []}.");
-	input_allow(&file, "policies destinations subscriptions factories bridges alerts users");
+	input_allow(&file,
+		    "policies destinations subscriptions factories bridges alerts groups users");
 	for (enum definition_kind kind = 0;
 	     kind < DEFINITION_KIND_COUNT && read_list(&file, kind, document);)
 		kind++;

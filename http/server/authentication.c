@@ -5,6 +5,7 @@
 #include "admin/accounts/accounts.h"
 #include "admin/accounts/logins.h"
 #include "admin/audit/audit_logins.h"
+#include "auth/single_sign_on.h"
 #include "base/text.h"
 #include "format/base64.h"
 #include "format/keywords.h"
@@ -195,17 +196,21 @@ static void refuse_login(struct exchange *exchange, struct slice name, const str
 	reply_refusal(exchange, refusal);
 }
 
+void authentication_refuse_login(struct exchange *exchange, const struct status *refusal)
+{
+	log_event(exchange->op.admin->log, LOG_WARNING, "A login from %s was refused: %s",
+		  exchange->caller.peer.text, refusal->detail);
+	refuse_login(exchange, buffer_slice(&exchange->caller.login_name), refusal);
+}
+
 static void on_login(struct login *login, const struct status *refusal)
 {
 	struct exchange *exchange = CONTAINER_OF(login, struct exchange, caller.login);
 
-	if (refusal) {
-		log_event(exchange->op.admin->log, LOG_WARNING, "A login from %s was refused: %s",
-			  exchange->caller.peer.text, refusal->detail);
-		refuse_login(exchange, buffer_slice(&exchange->caller.login_name), refusal);
-	} else {
+	if (refusal)
+		authentication_refuse_login(exchange, refusal);
+	else
 		accept_principal(exchange, login->principal);
-	}
 	exchange_resume(exchange);
 }
 
@@ -234,6 +239,15 @@ static void log_in_certified(struct exchange *exchange,
 	auth_login_by_certificate(exchange->op.admin->auth, certificate, &exchange->caller.login);
 }
 
+/* Whatever is not in the form of the broker's own secrets is taken for the identity provider's. */
+static bool is_access_token(const struct exchange *exchange, struct slice bearer)
+{
+	return credentials(exchange, "Bearer").data &&
+	       settings_use_source(exchange->op.admin->settings, SOURCE_OIDC) &&
+	       bearer.length != LOGIN_SESSION_SECRET_CHARACTERS &&
+	       !slice_take_prefix(&bearer, TOKEN_PREFIX);
+}
+
 /* A form on another site can make the browser send our cookie, but cannot add a header. */
 static void log_in_bearer(struct exchange *exchange, struct slice bearer)
 {
@@ -245,8 +259,10 @@ static void log_in_bearer(struct exchange *exchange, struct slice bearer)
 		!credentials(exchange, "Bearer").data && !exchange_is_from_console(exchange);
 
 	exchange->caller.has_bearer = true;
-	/* An expired session is routine, but a rejected API token belongs in the audit trail. */
-	if (!principal && slice_take_prefix(&bearer, TOKEN_PREFIX))
+	/* An expired session is routine, but a rejected token belongs in the audit trail. */
+	if (!principal && is_access_token(exchange, bearer))
+		auth_login_by_token(exchange->op.admin->auth, bearer, &exchange->caller.login);
+	else if (!principal && slice_take_prefix(&bearer, TOKEN_PREFIX))
 		refuse_login(exchange, SLICE(""), &unknown);
 	else if (!principal)
 		reply_refusal(exchange, &unknown);
@@ -282,14 +298,10 @@ static void refuse_untrusted_proxy(struct exchange *exchange)
 	reply_refusal(exchange, &refusal);
 }
 
-void authentication_begin(struct exchange *exchange)
+bool authentication_admits_page(struct exchange *exchange)
 {
-	struct slice basic = credentials(exchange, "Basic");
-	struct slice bearer = authentication_bearer(exchange);
 	bool may_be_page = !is_from_monitor(exchange);
 
-	exchange->caller.login.done = on_login;
-	exchange->caller.used_password = !exchange->caller.is_local && basic.data;
 	if (may_be_page && forwarding_is_untrusted(exchange->caller.forwarding) &&
 	    (is_from_another_site(exchange) ||
 	     (is_from_browser(exchange) && !is_own_host(exchange))))
@@ -300,7 +312,19 @@ void authentication_begin(struct exchange *exchange)
 		       "that is not a browser.");
 	else if (may_be_page && is_from_browser(exchange) && !is_own_host(exchange))
 		refuse_host(exchange);
-	else if (exchange->caller.is_local)
+	return !exchange_has_response(exchange);
+}
+
+void authentication_begin(struct exchange *exchange)
+{
+	struct slice basic = credentials(exchange, "Basic");
+	struct slice bearer = authentication_bearer(exchange);
+
+	exchange->caller.login.done = on_login;
+	exchange->caller.used_password = !exchange->caller.is_local && basic.data;
+	if (!authentication_admits_page(exchange))
+		return;
+	if (exchange->caller.is_local)
 		accept_principal(exchange, exchange->op.admin->local);
 	else if (basic.data)
 		log_in_basic(exchange, basic);

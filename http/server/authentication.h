@@ -15,6 +15,12 @@
  */
 void authentication_begin(struct exchange *exchange);
 
+/* Refuses, and returns false, if the request comes from a page that is not the broker's own. */
+bool authentication_admits_page(struct exchange *exchange);
+
+/* Replies with the refusal, and notes it in the log and the audit trail. */
+void authentication_refuse_login(struct exchange *exchange, const struct status *refusal);
+
 /* The token from the Authorization header, or else from the session cookie; NULL data if none. */
 struct slice authentication_bearer(const struct exchange *exchange);
 

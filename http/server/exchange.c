@@ -196,6 +196,8 @@ bool exchange_may_proceed(struct exchange *exchange)
 void exchange_handle(struct exchange *exchange)
 {
 	if (exchange->route->rule.scope == SCOPE_OPEN) {
+		if (exchange->route->fields)
+			read_request(exchange);
 		precondition_handle(exchange);
 		return;
 	}

@@ -90,10 +90,12 @@ export const UNSHOWN_PREFIXES = [
 	...["; HttpOnly", "; Path="],
 	"*/systemd-private-",
 	...["webhook-", "Content-Type: application/json"],
+	...["Accept: application/json", "Authorization: Bearer"],
 	...["%s=%s; Max-Age", "; Secure", "Penstock authority", "not the password", ":integer/sum"],
 	// Text for the log, the command line and the reference.
 	...["other destinations", "%d min", "%d days", "a login", ", where granted", " on it", " on all"],
 	// Thread names, and errors of a start that fails.
+	"Cannot start the event loop",
 	...["store writer", "store reader", "store lease", "Cannot start the HTTP", "The SQLite store"],
 	...["%s is empty, and", 'The login "%s" may not use', "The schema of", "The server of"],
 	...["The store %s has format", 'The login "%s" may not upgrade'],

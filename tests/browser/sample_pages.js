@@ -91,6 +91,7 @@ export async function addStuckQueues(broker) {
 		{ pattern: "stock", rights: ["consume"] },
 	];
 	await broker.rest("PUT", "users/a-shop", { role: "app", grants, password: null });
+	await broker.rest("PUT", "groups/shop-team", { role: "app", grants });
 	await broker.rest("POST", "tokens", { name: "Prometheus", role: "viewer" });
 	await broker.rest("POST", "tokens", { name: "Price feed", owner: "a-shop" });
 	const far = { url: `amqp://127.0.0.1:${broker.port}`, user: "admin", remote: "legacy.in" };
@@ -138,6 +139,7 @@ export function pagesOf({ id, longId, receipts, retainedId, trashId, deletionId 
 		["transactions", "transactions", "ledger"],
 		["audit", "audit", "The mail server is down"],
 		["users", "users", "a-shop"],
+		["groups", "groups", "shop-team"],
 		["tokens", "tokens", "Price feed"],
 		["certificates", "certificates", "CN=Penstock authority"],
 		["backups", "backups", "30 2 * * *", /penstock-.*\.backup/],

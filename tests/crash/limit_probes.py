@@ -11,6 +11,7 @@ from proton import Message
 from support import amqp
 from support import openwire as ow
 from support.events import Events
+from support.identity_provider import IdentityProvider
 from support.rest import PASSWORD, grant, subscription, topic
 from support.waiting import until
 
@@ -140,6 +141,14 @@ def unauthenticated_peers(broker, n):
 
 def password_bytes(broker, n):
     return takes(broker, "PUT", "users/u", {"role": "app", "password": "x" * n})
+
+
+def access_token_bytes(broker, n):
+    with IdentityProvider() as provider:
+        broker.call("PATCH", "settings", dict(it.split("=") for it in provider.settings()))
+        room = n - len(provider.mint(exp=2**32, padding=""))
+        token = provider.mint(exp=2**32, padding="x" * (room * 3 // 4))
+        return broker.with_token(token).session_status() == 200
 
 
 def prefetch(broker, n):
@@ -292,6 +301,11 @@ def users(broker, n):
 
 def user_tokens(broker, n):
     return takes_all(broker, "POST", [("tokens", {"name": "t"})] * n)
+
+
+def groups(broker, n):
+    declared = [{"name": f"g{i}", "role": "app"} for i in range(n)]
+    return takes(broker, "POST", "definitions", {"groups": declared})
 
 
 def grants(broker, n):

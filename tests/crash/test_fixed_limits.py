@@ -23,6 +23,7 @@ SLOW = {
 }
 # How far from the limit a probe has to stay, since it cannot count as the broker does.
 MARGINS = {
+    "access_token_bytes": 2,
     "amqp_body_values": 2,
     "head_bytes": 64,
     "openwire_cache_bytes": 120_000,

@@ -53,8 +53,8 @@ static void open_service(struct service *service)
 	if (!shared.events) {
 		settings_init(&shared.settings);
 		shared.events = event_base_new();
-		shared.auth =
-			auth_create(eventfd(0, EFD_NONBLOCK), &shared.settings, NULL, &status);
+		shared.auth = auth_create(eventfd(0, EFD_NONBLOCK), NULL, &shared.settings, NULL,
+					  &status);
 	}
 	service->admin = (struct admin){.broker = service->fixture.broker,
 					.auth = shared.auth,

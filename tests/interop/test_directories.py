@@ -127,7 +127,7 @@ def test_a_bad_ldap_setting_is_refused_and_the_old_one_stays(broker, slapd, tmp_
         ("ldap.base", f"ou=nowhere,{BASE}", "check ldap.base"),
         ("ldap.user_filter", "(unclosed", "check ldap.user_filter"),
         ("ldap.group_filter", "(cn=*)", "same groups for everyone"),
-        ("auth.source", "ladp", "local, ldap or pam"),
+        ("auth.source", "ladp", "local, ldap, pam or oidc"),
     ]
 
     for key, value, cause in faults:

@@ -18,7 +18,7 @@ function Console() {
 	const login = useLogin();
 	if (!login) return null;
 	const { session, ended } = login;
-	if (!session) return html`<${LoginPage} />`;
+	if (!session) return html`<${LoginPage} problem=${login.problem} />`;
 	setCurrentSession(session);
 	return html`
 		<div style=${{ display: ended ? "none" : "contents" }}>

@@ -27,6 +27,7 @@ import { DestinationPage } from "./pages/destination.js";
 import { DestinationListPage } from "./pages/destination_list.js";
 import { FactoriesPage } from "./pages/factories.js";
 import { FindPage } from "./pages/find.js";
+import { GroupsPage } from "./pages/groups.js";
 import { JobsPage } from "./pages/jobs.js";
 import { MessagePage, RetainedMessagePage } from "./pages/message.js";
 import { NodesPage } from "./pages/nodes.js";
@@ -63,6 +64,7 @@ const GROUPS = [
 	],
 	[
 		["users", t("Users"), UsersPage, "administer"],
+		["groups", t("Groups"), GroupsPage, "administer"],
 		["tokens", t("Tokens"), TokensPage, ""],
 		["certificates", t("Certificates"), CertificatesPage, "observe all"],
 	],

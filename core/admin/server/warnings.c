@@ -4,6 +4,7 @@
 #include "admin/server/backup_warnings.h"
 #include "admin/server/nodes.h"
 #include "admin/server/token_warnings.h"
+#include "auth/single_sign_on.h"
 #include "auth/tls/local_ca.h"
 #include "bridge/bridge.h"
 #include "broker/queue/departures/pruning.h"
@@ -91,6 +92,14 @@ static void warn_of_store(const struct store_port *store, warning_item *item, vo
 						      .subject = SLICE("store.url")});
 }
 
+static void warn_of_provider(const struct provider *provider, warning_item *item, void *context)
+{
+	if (provider->failure.code)
+		item(context, &(struct admin_warning){.code = "provider_down",
+						      .detail = provider->failure.detail,
+						      .subject = SLICE("oidc.issuer")});
+}
+
 static void warn_of_nodes(const struct admin *admin, warning_item *item, void *context)
 {
 	struct buffer detail = {0};
@@ -169,6 +178,7 @@ void admin_list_warnings(const struct admin *admin, warning_item *item, void *co
 
 	warn_of_store(admin->broker->journal.store, item, context);
 	warn_of_nodes(admin, item, context);
+	warn_of_provider(auth_provider(admin->auth), item, context);
 	warn_of_history(admin, item, context);
 	admin_list_backup_warnings(admin, item, context);
 	warn_of_listener(admin, LISTENER_MESSAGING, LISTENER_MESSAGING_TLS, item, context);

@@ -304,9 +304,8 @@ static void test(struct settings_change *change, bool valid, struct status *stat
 	free_layers(&layers);
 	if (!valid || !load_certificates(change, status))
 		finish_change(&change->test, status);
-	else if (settings_differ_in_logins(wanted, admin->settings) &&
-		 settings_use_directory(wanted))
-		auth_test_directories(admin->auth, wanted, &change->test);
+	else if (settings_differ_in_logins(wanted, admin->settings))
+		auth_test_sources(admin->auth, wanted, &change->test);
 	else
 		finish_change(&change->test, NULL);
 }

@@ -61,6 +61,7 @@ enum record_kind {
 	RECORD_ALERT,
 	RECORD_ALERT_INCIDENT,
 	RECORD_NODE_WARNINGS, /* its id is the node index */
+	RECORD_GROUP,         /* the rights of a directory's or an identity provider's group */
 	RECORD_KIND_END,
 };
 
@@ -82,6 +83,7 @@ static inline bool record_is_shared(enum record_kind kind)
 	case RECORD_FACTORY:
 	case RECORD_AUDIT:
 	case RECORD_TOKEN:
+	case RECORD_GROUP:
 	case RECORD_BRIDGE:
 	case RECORD_ALERT:
 	case RECORD_NODE_WARNINGS:

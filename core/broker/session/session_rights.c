@@ -46,6 +46,11 @@ static bool may_continue(const struct session *session, struct status *status)
 {
 	const struct principal *principal = session->principal;
 
+	if (principal->has_expired)
+		return status_fail(status, STATUS_UNAUTHORIZED,
+				   "The access token of user \"%s\" has expired; connect again "
+				   "with a new one.",
+				   principal->name);
 	if (principal_is_revoked(principal))
 		return status_fail(status, STATUS_UNAUTHORIZED,
 				   "The login of user \"%s\" was withdrawn; ask an administrator.",

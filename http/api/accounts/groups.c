@@ -79,6 +79,16 @@ static void delete_group(struct exchange *exchange)
 			   (struct group_update){.name = exchange->target.ref.name});
 }
 
+static bool group_etag(const struct exchange *exchange, struct buffer *configuration)
+{
+	const struct stored_group *group =
+		admin_view_group(&exchange->op, exchange->target.ref.name, &(struct status){0});
+
+	if (group)
+		rights_encode(&group->rights, configuration);
+	return group;
+}
+
 static const struct shape shapes[] = {
 	{"Group", .fields = "name:string role:Role grants:[]Grant? created_at:time"},
 };
@@ -86,19 +96,19 @@ static const struct shape shapes[] = {
 static const struct http_route routes[] = {
 	{"GET", "groups", list_groups, ADMIN, .summary = "List the groups that have a role.",
 	 .parameters = PAGED, .item = "Group"},
-	{"GET", "groups/{name}", show_group, ADMIN, .summary = "Show a group.",
-	 .response = "Group"},
+	{"GET", "groups/{name}", show_group, ADMIN, .summary = "Show a group.", .response = "Group",
+	 .etag = group_etag},
 	{"PUT", "groups/{name}", put_group, ADMIN,
 	 .summary = "Give a role and grants to the members of a group in LDAP, PAM or the identity "
 		    "provider.",
 	 .fields = "role grants", .required = "role", .response = "Group", MAY_CREATE,
-	 .owner = &main_slot_owner},
+	 .owner = &main_slot_owner, .etag = group_etag},
 	{"PATCH", "groups/{name}", patch_group, ADMIN,
 	 .summary = "Change a group's role or grants.", .fields = "role grants",
-	 .response = "Group", .audited = true, .owner = &main_slot_owner},
+	 .response = "Group", .audited = true, .owner = &main_slot_owner, .etag = group_etag},
 	{"DELETE", "groups/{name}", delete_group, ADMIN,
 	 .summary = "Take a group's rights from its members.", .audited = true,
-	 .owner = &main_slot_owner},
+	 .owner = &main_slot_owner, .etag = group_etag},
 };
 
 const struct http_resource groups_resource = {

@@ -14,7 +14,12 @@ P = f"({D}|{S})"
 
 # Who may call what. It is written apart from the broker's own table, and must cover each route.
 ROUTES = {
-    "anyone": ["GET /healthz", "GET /readyz"],
+    "anyone": [
+        "GET /healthz",
+        "GET /readyz",
+        "GET session/methods",
+        "POST session/(authorization|code)",
+    ],
     "app viewer operator backup admin": [
         "GET certificates/authority",
         "GET request",
@@ -65,6 +70,8 @@ ROUTES = {
         "(PUT|PATCH|DELETE) alerts/x",
         "POST alerts/x/test",
         "GET users(/x)?",
+        "GET groups",
+        "(GET|PUT|PATCH|DELETE) groups/x",
         "(GET|PATCH) settings",
         "POST (definitions|definitions/convert|broker/stop|broker/reload)",
         "POST backups",

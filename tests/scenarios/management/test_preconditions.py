@@ -35,6 +35,12 @@ CREATED = [
     Subject("bridges/b", BRIDGE, "PATCH", [{"password": f"secret {n}"} for n in range(6)]),
     Subject("alerts/a", ALERT, "PATCH", [{"url": f"http://127.0.0.1:1/{n}"} for n in range(6)]),
     Subject(
+        "groups/g",
+        {"role": "app"},
+        "PATCH",
+        [{"grants": [grant(f"q{n}", "send")]} for n in range(6)],
+    ),
+    Subject(
         "users/ann",
         {"role": "app", "password": PASSWORD},
         "PATCH",

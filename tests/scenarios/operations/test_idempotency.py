@@ -16,6 +16,7 @@ NAMED = {
     "factories": {},
     "bridges": BRIDGE,
     "alerts": {"url": "http://127.0.0.1:1/", "pattern": "none"},
+    "groups": {"role": "viewer"},
     "users": {"role": "viewer", "password": PASSWORD},
 }
 JOBS = {
@@ -183,6 +184,8 @@ WITHOUT_KEY = [
     "POST bridges/x/test",
     "POST definitions/convert",
     "POST session",
+    "POST session/authorization",
+    "POST session/code",
 ]
 
 

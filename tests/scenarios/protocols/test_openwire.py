@@ -85,7 +85,7 @@ def test_connection_that_ends_within_a_command_is_logged(broker, holder):
         (ow.offer(version=0), "WireFormatInfo is malformed"),
         (ow.offer(options=int32(2**31 - 1)), "WireFormatInfo is malformed"),
         (ow.offer() + command(4, ow.session_id(1)), "send ConnectionInfo first"),
-        (ow.offer() + int32(5000), "log in first"),
+        (ow.offer() + int32(40_000), "log in first"),
     ],
     ids=["version", "options", "no login", "large"],
 )

@@ -170,7 +170,7 @@ def test_body_without_a_length_is_refused_once_it_passes_the_limit(start_broker)
         ("CONNECT", {"login": "nobody", "passcode": PASSWORD}, "password"),
         ("CONNECT", {**LOGIN, "accept-version": "2.0"}, "offer 1.0, 1.1 or 1.2"),
         ("CONNECT", {**LOGIN, "accept-version": "1.2", "heart-beat": "x"}, "two numbers"),
-        ("CONNECT", {**LOGIN, "padding": "x" * 5000}, "4096"),
+        ("CONNECT", {**LOGIN, "padding": "x" * 40_000}, "32768"),
         ("SEND", {"destination": "/queue/q"}, "start with CONNECT"),
     ],
 )

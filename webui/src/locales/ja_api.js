@@ -23,6 +23,7 @@ export const JAPANESE_WORDS = {
 	broker: "ブローカー",
 	definitions: "定義",
 	user: "ユーザー",
+	group: "グループ",
 	token: "トークン",
 	app: "アプリ",
 	viewer: "閲覧者",
@@ -223,9 +224,9 @@ export const JAPANESE_HELP = {
 		"信頼するプロキシが書くヘッダー。auto では、X-Forwarded-For がない要求に限り Forwarded を読みます。",
 	"node.aliases":
 		"クライアントがこのブローカーに使う別名とアドレス (カンマ区切り)。コンソールが受け付け、自動作成の証明書にも入ります。",
-	"auth.source": "パスワードの確認方法。local、ldap、pam、またはカンマ区切りで順に複数。",
+	"auth.source": "ログインの確認方法。local、ldap、pam、oidc、またはカンマ区切りで順に複数。",
 	"directory.admin_groups":
-		"メンバーが admin ロールになる LDAP または PAM のグループ。名前はカンマ、DN はセミコロンで区切ります。",
+		"メンバーが admin ロールになる LDAP、PAM、ID プロバイダーのグループ。名前はカンマ、DN はセミコロンで区切ります。",
 	"directory.operator_groups": "同じく operator ロールのグループ。",
 	"directory.viewer_groups": "同じく viewer ロールのグループ。",
 	"directory.app_groups": "同じく app ロールのグループ。",
@@ -245,6 +246,26 @@ export const JAPANESE_HELP = {
 	"ldap.timeout_ms": "サーバーの各応答を待つ時間。",
 	"pam.service": "PAM サービスの名前。",
 	"pam.directory": "そのファイルの場所。空の場合は /etc/pam.d。",
+	"oidc.issuer":
+		"OpenID Connect プロバイダーの URL。例: https://login.example.com/realms/main",
+	"oidc.client_id":
+		"プロバイダーに登録したコンソールのクライアント ID。空の場合、コンソールはシングルサインオンを提供しません。",
+	"oidc.client_secret_file":
+		"oidc.client_id のシークレットを記したファイル。空の場合、コンソールはパブリッククライアントになります。",
+	"oidc.audience":
+		"アクセストークンが示すべきオーディエンス。複数の場合はカンマで区切ります。空の場合は oidc.client_id。",
+	"oidc.scopes": "コンソールがプロバイダーに要求するスコープ。",
+	"oidc.name_claim":
+		"ユーザー名を持つクレーム。カンマで区切って複数指定すると、トークンにある最初のものを使います。",
+	"oidc.groups_claim":
+		"ユーザーのグループを持つクレーム。複数の場合はカンマで区切ります。入れ子のクレームは realm_access.roles のようにドットでたどります。",
+	"oidc.ca":
+		"プロバイダーを保証する認証局の PEM ファイル。空の場合はシステムのものを使います。",
+	"oidc.require_tls":
+		"ループバック以外のプロバイダーに https:// を必須にします。無効にすると、通信経路上の第三者がログインを偽造できます。",
+	"oidc.refresh_ms":
+		"プロバイダーの鍵を取得する間隔。取り下げられた鍵は、最長でこの時間だけ使えます。",
+	"oidc.timeout_ms": "プロバイダーの各応答を待つ時間。",
 	"log.format": "ログの各行を文にするか、JSON オブジェクトにするか。",
 	"limits.memory_bytes":
 		"待機中のメッセージ (1 件約 8 バイト)、宛先、コンシューマー、トランザクション、バッファー、キャッシュに使うメモリ。上限に達すると、大きなメッセージと滞留のある宛先への送信は待機します。0 はマシンのメモリ、またはそれより低いサービスやコンテナーの上限の半分です。",
@@ -342,7 +363,7 @@ export const JAPANESE_HELP = {
 	"amqp.scram":
 		"AMQP クライアントに SCRAM-SHA-256 を提示するかどうか。auto では、ディレクトリでパスワードを確認せず、反復回数が Cyrus SASL の上限 65,536 を超えるパスワードがない場合だけ提示します。",
 	"websocket.origins":
-		"パスワードなしで（匿名または証明書で）接続できる Web ページ。例: https://*.example.com。複数はコンマで区切ります。パスワードがあればどのページも接続できます。",
+		"パスワードなしで（匿名または証明書で）接続できる Web ページ。例: https://*.example.com。複数はカンマで区切ります。パスワードがあればどのページも接続できます。",
 	"bridge.direction": "相手のブローカーからメッセージを受け取るか、相手へ送るか。",
 	"bridge.url":
 		"相手のブローカー。amqp://、amqps://、stomp://、stomps:// に続けて HOST:PORT を書きます。必須です。",

@@ -10,6 +10,8 @@ export const JAPANESE_AUDIT = {
 	changed: "を変更しました",
 	"{1} was deleted": "{+1} を削除しました",
 	User: "ユーザー",
+	"Group \"{1}\" was {2}: {3}": "グループ \"{1}\" {+2}: {+3}",
+	Group: "グループ",
 	"Token \"{1}\" of user \"{2}\" was created, until {3}: {4}":
 		"ユーザー \"{2}\" のトークン \"{1}\" を作成しました (有効期限 {3}): {+4}",
 	"Token \"{1}\" of user \"{2}\" was deleted": "ユーザー \"{2}\" のトークン \"{1}\" を削除しました",
@@ -97,6 +99,7 @@ export const JAPANESE_AUDIT = {
 	bridge: "ブリッジ",
 	alert: "アラート",
 	user: "ユーザー",
+	group: "グループ",
 	move: "移動",
 	reprioritize: "優先度変更",
 	purge: "メッセージ削除",

@@ -7,6 +7,7 @@ import { HISTORY_MESSAGES } from "./ja_messages_history.js";
 import { LINK_MESSAGES } from "./ja_messages_links.js";
 import { REQUEST_MESSAGES } from "./ja_messages_requests.js";
 import { ROUTING_MESSAGES } from "./ja_messages_routing.js";
+import { SIGN_ON_MESSAGES } from "./ja_messages_sign_on.js";
 
 /**
  * The broker's refusals, warnings and causes in Japanese, by their templates; see lib/templates.js.
@@ -16,6 +17,7 @@ export const JAPANESE_MESSAGES = {
 	...ADMIN_MESSAGES,
 	...BACKUP_MESSAGES,
 	...ALERT_MESSAGES,
+	...SIGN_ON_MESSAGES,
 	...BROKER_MESSAGES,
 	...CONVERT_MESSAGES,
 	...HISTORY_MESSAGES,

@@ -23,6 +23,8 @@ export const JAPANESE_TEXT = {
 	"A delivery time holds back {messages}.": "{messages}が配信予定時刻を待っています。",
 	"A factory gives JMS applications their connection settings, as a file for JNDI.":
 		"ファクトリーは、JMS アプリケーションの接続設定を JNDI 用ファイルとして提供します。",
+	"A member of several groups has the rights of each. A group can also get a role on every destination under {settings}.":
+		"複数のグループのメンバーは、それぞれの権限を持ちます。すべての宛先に対するロールは{settings}でも付与できます。",
 	"A message shows here when it is consumed, moved or deleted, or expires.":
 		"受信、移動、削除されたメッセージや期限切れのメッセージが、ここに表示されます。",
 	"A message that expires, or fails too often, shows here with its cause.":
@@ -161,6 +163,8 @@ export const JAPANESE_TEXT = {
 	"Empty the trash…": "ごみ箱を空にする…",
 	"Every item that you may manage is deleted. This cannot be undone.":
 		"管理権限のある項目をすべて削除します。この操作は元に戻せません。",
+	"Exactly as the identity provider or PAM spells it. For LDAP, its cn or its DN.":
+		"ID プロバイダーや PAM での表記どおりに入力します。LDAP では cn または DN です。",
 	"Export retained messages of {destination}": "{destination} の保持メッセージをエクスポート",
 	"Find a message that is waiting, or one that has gone":
 		"待機中のメッセージも、既にキューを出たメッセージも検索できます",
@@ -168,6 +172,8 @@ export const JAPANESE_TEXT = {
 	"Fired to {from} as message {id}": "メッセージ {id} として {from} へ送信",
 	From: "削除元",
 	"Gave {messages} the old priority.": "{messages}を元の優先度に戻しました。",
+	"Give rights to a group of LDAP, PAM or the identity provider, and its members have them.":
+		"LDAP、PAM、ID プロバイダーのグループに権限を付与すると、そのメンバーが権限を持ちます。",
 	"Giving {messages} the old priority.": "{messages}を元の優先度に戻しています。",
 	How: "経緯",
 	Host: "ホスト",
@@ -198,6 +204,8 @@ export const JAPANESE_TEXT = {
 	"Item {id}": "項目 {id}",
 	"Its consumer was {who}.": "コンシューマーは {who} でした。",
 	"Its earlier steps are not in the trace.": "これより前の経緯はトレースにありません。",
+	"Its members lose its rights at once, on open connections too.":
+		"メンバーは、接続中であっても直ちにこのグループの権限を失います。",
 	"Its subscription to {topic} is deleted with it, and holds {messages} not yet carried.":
 		"{topic} のサブスクリプションも削除されます。そこには、まだ運んでいない {messages}があります。",
 	"Job {id}": "ジョブ {id}",
@@ -208,6 +216,7 @@ export const JAPANESE_TEXT = {
 	"Left after": "出た時刻 (以降)",
 	"Left before": "出た時刻 (以前)",
 	"Left in any way": "すべての理由",
+	"Log in with single sign-on": "シングルサインオンでログイン",
 	Longest: "最長",
 	Mean: "平均",
 	"Messages are retained for {period} after they leave.":
@@ -219,15 +228,20 @@ export const JAPANESE_TEXT = {
 	"Moved to {to}": "{to} へ移動",
 	"Moves, copies, retries, new priorities, deletions, restores and replays show here.":
 		"移動、コピー、再試行、優先度変更、削除、復元、リプレイがここに表示されます。",
+	"New group": "新しいグループ",
 	"Newest first": "新しい順",
+	"No groups": "グループはありません",
 	"No message with that id is waiting, or in the trace":
 		"その ID のメッセージは、待機中のものにもトレースにもありません",
 	"No recent departures": "最近出ていったメッセージはありません",
 	None: "なし",
+	"Nobody can log in here until oidc.client_id is set.":
+		"oidc.client_id を設定するまで、ここからはログインできません。",
 	"Nothing is retained": "保持メッセージはありません",
 	"Nothing of it is left in the trash.": "ごみ箱にはもう残っていません。",
 	"Oldest first": "古い順",
 	"Open the message": "メッセージを開く",
+	"Or log in with a password.": "または、パスワードでログインします。",
 	Order: "並び順",
 	"Part of the story is not in the trace.": "経緯の一部はトレースにありません。",
 	"Part of the trace is damaged, so events may be missing.":
@@ -283,6 +297,8 @@ export const JAPANESE_TEXT = {
 		"ごみ箱に残しません。確実に消す必要があるデータに使います。",
 	"The broker ignores the forwarding headers from {address}, so everyone behind it shares one address in the audit trail and in the limit on wrong passwords. If it is your proxy, add it to http.trusted_proxies.":
 		"ブローカーは {address} からの転送ヘッダーを無視しています。そのため、監査ログとパスワード誤りの制限では、経由する全員が同じアドレスとして扱われます。お使いのプロキシであれば、http.trusted_proxies に追加してください。",
+	"The identity provider has refused the login: {cause}":
+		"ID プロバイダーがログインを拒否しました: {cause}",
 	"The messages stay retained. The file is JSON Lines, which an import can read.":
 		"メッセージは保持されたままです。ファイルは JSON Lines 形式で、インポートできます。",
 	"The scheduler cannot send {messages} to a paused or full destination.":
@@ -519,6 +535,7 @@ export const JAPANESE_TEXT = {
 	"Giving {messages} priority {priority}.": "{messages}の優先度を {priority} に変更しています。",
 	"Go to the overview": "概要へ戻る",
 	"Grant {number}": "権限 {number}",
+	Groups: "グループ",
 	Headers: "ヘッダー",
 	Hex: "16 進",
 	History: "履歴",
@@ -952,8 +969,8 @@ export const JAPANESE_TEXT = {
 	"Use no password": "パスワードを使わない",
 	User: "ユーザー",
 	Users: "ユーザー",
-	"Users of LDAP or PAM get their roles from their groups; see {settings}.":
-		"LDAP や PAM のユーザーのロールは所属グループで決まります。{settings}を参照してください。",
+	"Users of LDAP, PAM or single sign-on get their rights from their {groups}.":
+		"LDAP、PAM、シングルサインオンのユーザーの権限は、所属する{groups}で決まります。",
 	Value: "値",
 	"Value of property {n}": "プロパティ {n} の値",
 	Version: "バージョン",
