@@ -30,7 +30,7 @@ def refusal_of(broker, token):
 
 
 def provider_warnings(broker):
-    return [it.detail for it in broker.call("GET", "broker").warnings if it.code == "provider_down"]
+    return [it.detail for it in broker.call("GET", "broker").warnings if it.code == "oidc_provider_down"]
 
 
 def open_wire(broker, token):

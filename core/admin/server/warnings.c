@@ -95,7 +95,7 @@ static void warn_of_store(const struct store_port *store, warning_item *item, vo
 static void warn_of_provider(const struct provider *provider, warning_item *item, void *context)
 {
 	if (provider->failure.code)
-		item(context, &(struct admin_warning){.code = "provider_down",
+		item(context, &(struct admin_warning){.code = "oidc_provider_down",
 						      .detail = provider->failure.detail,
 						      .subject = SLICE("oidc.issuer")});
 }
