@@ -8,12 +8,15 @@ import json
 import os
 import re
 import shutil
+import ssl
 import subprocess
 
 import pytest
 
 from support import story
 from support.broker import ROOT, Broker
+from support.identity_provider import IdentityProvider
+from support.receivers import Webhook
 from support.rest import PASSWORD
 
 SUDO = [] if os.geteuid() == 0 else ["sudo"]
@@ -86,11 +89,24 @@ class BareRoot:
             "nice", "apt-get", "install", "-y", "--no-install-recommends", "/root/penstock.deb"
         )
 
+    def use_free_ports(self):
+        ports = "listen.messaging = 127.0.0.1:0\nlisten.http = 127.0.0.1:0\n"
+        self.run("tee", "-a", "/etc/penstock/penstock.conf", input=ports)
+
+
+@pytest.fixture(scope="module")
+def shared_root(tmp_path_factory):
+    path = tmp_path_factory.mktemp("bare") / "root"
+    yield BareRoot(path)
+    run(*SUDO, "rm", "-rf", "--one-file-system", path)
+
 
 @pytest.fixture
-def root(tmp_path):
-    yield BareRoot(tmp_path / "root")
-    run(*SUDO, "rm", "-rf", "--one-file-system", tmp_path / "root")
+def root(shared_root):
+    """A root without Penstock, though perhaps with the libraries that it needs."""
+    yield shared_root
+    shared_root.run("dpkg", "--purge", "penstock")
+    shared_root.run("rm", "-rf", f"/{DATA}", "/var/backups/penstock")
 
 
 class InstalledBroker(Broker):
@@ -152,8 +168,7 @@ def test_systemd_scores_the_unit_under_2():
 def test_the_package_from_install_to_purge(package, root, tmp_path):
     advice = root.install(package).split("Setting up penstock")[1]
     assert "console is at http://127.0.0.1:9700/" in advice
-    ports = "listen.messaging = 127.0.0.1:0\nlisten.http = 127.0.0.1:0\n"
-    root.run("tee", "-a", "/etc/penstock/penstock.conf", input=ports)
+    root.use_free_ports()
 
     with InstalledBroker(root, tmp_path) as broker:
         first_password = root.run(*re.search("run: sudo (cat .*)", advice)[1].split()).strip()
@@ -189,3 +204,42 @@ def test_the_package_from_install_to_purge(package, root, tmp_path):
         "penstock",
         "600",
     ]
+
+
+def test_the_page_on_production_leads_to_tls_sign_on_alerts_and_backups(package, root, tmp_path):
+    page = (ROOT / "docs/production.md").read_text()
+    _, *steps = re.findall(r"```sh\n(.*?)```", page, re.S)
+    root.install(package)
+    root.use_free_ports()
+
+    with (
+        IdentityProvider() as provider,
+        Webhook() as hook,
+        InstalledBroker(root, tmp_path) as broker,
+    ):
+        script = re.sub(r"0\.0\.0\.0:\d+", "127.0.0.1:0", "".join(steps))
+        script = script.replace("https://login.example.com/realms/main", provider.issuer)
+        script = script.replace("penstock-console", "console")
+        script = script.replace("https://hooks.example.com/penstock", hook.url)
+        before, after = script.split("systemctl restart penstock")
+        root.run("sh", "-ec", before)
+        broker.restart()
+        root.run("sh", "-ec", after, input=PASSWORD)
+
+        trust = ssl.create_default_context(cadata=root.run("cat", "/ca.pem"))
+        provider.control("setAccount", "ann", {"groups": ["orders-team"]})
+        token = provider.sign_on(broker, "ann").authorization
+        ann = broker.over_https(trust, token)
+        ann.create("orders.east")
+        assert ann.try_call("PUT", "queues/invoices", {}).code == "forbidden"
+        shop = broker.open_socket(trust)
+        shop.connect("1.2", {"login": "shop", "passcode": PASSWORD})
+        shop.send("orders.east", "a")
+        assert ann.bodies("orders.east") == ["a"]
+
+        assert json.loads(broker.cli("status", "--json"))["warnings"] == []
+        (backup,) = root.run("sh", "-c", "ls /var/backups/penstock/*").split()
+        broker.cli("store", "check", backup)
+        ann.pause("orders.east")
+        link = hook.await_news("firing", "orders.east").link
+        assert link == "https://mq.example.com:9743/#/queues/orders.east"
