@@ -189,8 +189,9 @@ static void fire(struct incidents *incidents, struct incident *incident,
 
 void incidents_observe(struct incidents *incidents, const struct condition *condition)
 {
-	struct incident *incident =
-		find(incidents, condition, incidents->by_key.count < MAX_INCIDENTS);
+	bool has_room = incidents->by_key.count < MAX_INCIDENTS ||
+			!subject_is_destination(condition->subject.kind);
+	struct incident *incident = find(incidents, condition, has_room);
 	int64_t now_ms = broker_steady_ms(incidents->broker);
 
 	if (!incident)

@@ -13,7 +13,10 @@
 #include "base/name_map.h"
 
 enum {
-	/* Of one alert on one node. Further conditions are taken up as room comes free. */
+	/*
+	 * Of one alert on one node. Further destinations are taken up as room comes free. Warnings
+	 * are few, and never wait.
+	 */
 	MAX_INCIDENTS = 50000
 };
 

@@ -1,9 +1,11 @@
 #include "alert/notification.h"
 
+#include <endian.h>
 #include <inttypes.h>
 
 #include "auth/crypto/digest.h"
 #include "auth/crypto/random.h"
+#include "base/quick_hash.h"
 #include "base/text.h"
 
 enum {
@@ -91,6 +93,9 @@ static json_t *title_json(const struct incident *first, size_t count)
 		buffer_printf(&title, " and %zu more", count - 1);
 	buffer_printf(&title, "%s need%s attention", first->is_announced ? " no longer" : "",
 		      count > 1 ? "" : "s");
+	/* The subject's other warnings are incidents of their own, and may go on. */
+	if (first->is_announced && count == 1 && !subject_is_destination(first->subject.kind))
+		buffer_printf(&title, " for \"%s\"", first->cause);
 	return take_text(&title);
 }
 
@@ -112,26 +117,31 @@ static void count_causes(json_t *causes, const struct list *incidents)
 	}
 }
 
+/* Ids are consecutive, so their plain sums would be equal for different groups of incidents. */
+static uint64_t hash_of(const struct incident *incident)
+{
+	uint64_t numbers[] = {htole64(incident->id), htole64((uint64_t)incident->started_ms)};
+
+	return quick_hash((struct slice){(const char *)numbers, sizeof(numbers)}, 0);
+}
+
 json_t *notification_create(const struct notification_origin *origin, const struct list *incidents)
 {
 	const struct incident *first = list_first(incidents, struct incident, in_outbox);
 	const char *status = first->is_announced ? "resolved" : "firing";
 	json_t *items = json_array();
 	struct buffer seed = {0};
-	uint64_t id_sum = 0;
-	uint64_t start_sum = 0;
+	uint64_t hash_sum = 0;
 	size_t count = 0;
 
 	list_each(incident, incidents, struct incident, in_outbox) {
-		id_sum += incident->id;
-		start_sum += (uint64_t)incident->started_ms;
+		hash_sum += hash_of(incident);
 		if (count++ < NOTIFICATION_INCIDENTS)
 			json_array_append_new(items,
 					      notification_describe(incident, origin->console_url));
 	}
-	/* The same incidents give the same id, in any order, after a restart and on another node.
-	 */
-	buffer_printf(&seed, "%s %zu %" PRIu64 " %" PRIu64, status, count, id_sum, start_sum);
+	/* The same incidents give the same id: in any order, after a restart, on any node. */
+	buffer_printf(&seed, "%s %zu %" PRIu64, status, count, hash_sum);
 
 	json_t *notification =
 		create(origin, status, buffer_slice(&seed), title_json(first, count));

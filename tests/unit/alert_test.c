@@ -1,4 +1,6 @@
-/* Alerts: the timing of incidents, and when a mail server's connection must turn to TLS. */
+/* Alerts: the timing and limit of incidents, notifications' ids, and when mail needs TLS. */
+#include <stdio.h>
+
 #include "alert/alert.h"
 #include "support/rig.h"
 #include "support/unit.h"
@@ -64,6 +66,64 @@ TEST(an_alert_fires_only_for_a_condition_that_lasts_without_a_break)
 	for (unsigned second = 0; second < 11; second++)
 		assert_int_equal(sweep(&rig, &alert->incidents, second % 4 < 3), 0);
 	assert_int_equal(sweep(&rig, &alert->incidents, true), 1);
+	alert_free(alert);
+	rig_stop(&rig);
+}
+
+static void observe_queues(struct incidents *incidents, unsigned count)
+{
+	struct condition condition = stuck;
+	char name[16];
+
+	for (unsigned number = 0; number < count; number++) {
+		snprintf(name, sizeof(name), "q%u", number);
+		condition.subject.name = slice_of(name);
+		incidents_observe(incidents, &condition);
+	}
+}
+
+TEST(an_alert_that_is_full_of_queues_still_takes_up_a_warning)
+{
+	struct rig rig;
+
+	rig_start(&rig);
+
+	struct alert *alert = alert_create(rig.broker, 1, SLICE("ops"));
+
+	observe_queues(&alert->incidents, MAX_INCIDENTS + 1);
+	assert_int_equal(alert->incidents.by_key.count, MAX_INCIDENTS);
+	alert->attributes.for_ms = 0;
+	incidents_observe(&alert->incidents, &(struct condition){.subject.kind = SUBJECT_STORE,
+								 .cause = SLICE("disk_low")});
+	assert_int_equal(alert->incidents.firing_count, 1);
+	alert_free(alert);
+	rig_stop(&rig);
+}
+
+TEST(different_groups_of_incidents_give_notifications_with_different_ids)
+{
+	struct notification_origin origin = {0};
+	struct list outer;
+	struct rig rig;
+
+	rig_start(&rig);
+
+	struct alert *alert = alert_create(rig.broker, 1, SLICE("ops"));
+	struct list *inner = &alert->incidents.outbox;
+
+	/* The first and last of four consecutive ids have the same sum as the two between. */
+	alert->attributes.for_ms = 0;
+	observe_queues(&alert->incidents, 4);
+	list_init(&outer);
+	list_move_last(&outer, inner->ends.next);
+	list_move_last(&outer, inner->ends.previous);
+
+	json_t *one = notification_create(&origin, &outer);
+	json_t *other = notification_create(&origin, inner);
+
+	assert_false(slice_equal(notification_text(one, "id"), notification_text(other, "id")));
+	json_decref(one);
+	json_decref(other);
 	alert_free(alert);
 	rig_stop(&rig);
 }
