@@ -63,20 +63,15 @@ void alert_change_add_hidden_secrets(const struct alert_change *change, struct b
 	}
 }
 
+/* An alert inherits nothing, so to spell out a default is no change. */
 static bool differs(const struct alert_change *change)
 {
-	struct buffer before = {0};
-	struct buffer after = {0};
-
-	alert_encode_public(&change->alert->attributes, &before);
-	alert_encode_public(&change->wanted, &after);
-	alert_change_add_hidden_secrets(change, &after);
-
-	bool is_same = slice_equal(buffer_slice(&before), buffer_slice(&after));
-
-	buffer_free(&before);
-	buffer_free(&after);
-	return !is_same;
+	for (const struct attribute *row = alert_schema.table;
+	     row < alert_schema.table + alert_schema.count; row++)
+		if (!value_equal(attribute_get(row, &change->alert->attributes),
+				 attribute_get(row, &change->wanted)))
+			return true;
+	return false;
 }
 
 bool alert_change_plan(struct alert_change *change, struct admin *admin, struct slice name,

@@ -56,6 +56,13 @@ def test_secrets_are_not_shown_exported_audited_or_stored_in_clear(broker, webho
         assert secret.encode() not in everything
 
 
+def test_a_secret_that_is_refused_is_not_quoted(broker):
+    for name in ["url", "secret", "password"]:
+        for value in ["hidden" * 1000, "hidden\0", ["hidden", 1], {"hidden": 1}]:
+            refusal = broker.try_call("PUT", "alerts/ops", {"url": HOOK, **SECRETS, name: value})
+            assert refusal.status == 400 and "hidden" not in refusal.detail
+
+
 def test_secrets_survive_a_put_and_a_restart_but_no_password_moves(broker, webhook, put_alert):
     put_alert(**SECRETS)
     broker.call("PUT", "alerts/ops", broker.call("GET", "alerts/ops"))
@@ -68,6 +75,20 @@ def test_secrets_survive_a_put_and_a_restart_but_no_password_moves(broker, webho
     assert post.headers["Authorization"].startswith("Basic ")
     for method, path in [("PATCH", "alerts/ops"), ("POST", "alerts/ops/test")]:
         assert "not sent elsewhere" in broker.try_call(method, path, {"url": HOOK}).detail
+
+
+def test_what_changes_nothing_keeps_the_tag_and_is_not_audited(broker, webhook, put_alert):
+    put_alert(**SECRETS)
+    shown = broker.request("GET", "alerts/ops")
+    exported = {"alerts": broker.call("GET", "definitions").alerts}
+
+    put_alert(**SECRETS)
+    broker.call("PUT", "alerts/ops", shown.json)
+    broker.call("POST", "definitions", exported, replace="true")
+    broker.call("POST", "definitions", {"alerts": [{"name": "ops", "url": webhook.url, **SECRETS}]})
+
+    assert broker.request("GET", "alerts/ops").headers["ETag"] == shown.headers["ETag"]
+    assert [entry.action for entry in broker.items("audit", subject="ops")] == ["create"]
 
 
 @pytest.mark.only_on("sqlite")
