@@ -22,7 +22,7 @@ static const struct {
 	[SUBJECT_BRIDGE] = {.noun = "Bridge", .is_named = true, .page = "bridges"},
 	[SUBJECT_CERTIFICATE] = {.noun = "Certificate", .is_named = true, .page = "certificates"},
 	[SUBJECT_TOKEN] = {.noun = "Token", .is_named = true, .page = "tokens"},
-	[SUBJECT_BACKUP] = {.noun = "The backup", .page = ""},
+	[SUBJECT_BACKUP] = {.noun = "The backup", .page = "backups"},
 	[SUBJECT_LOGIN] = {.noun = "Single sign-on", .page = "settings?q=oidc"},
 	[SUBJECT_ALERT] = {.noun = "Alert", .is_named = true, .page = "alerts"},
 };

@@ -55,9 +55,10 @@ struct alert *alerts_require(const struct admin *admin, struct slice name, struc
 struct alert *alerts_add(struct admin *admin, uint64_t id, struct slice name)
 {
 	struct alert *alert = alert_create(admin->broker, id, name);
+	size_t index = position_of(admin, name);
 
-	array_insert(&admin->alerts, position_of(admin, name), alert);
-	alert_monitor_wake(admin->alert_monitor);
+	array_insert(&admin->alerts, index, alert);
+	alert_monitor_note_added(admin->alert_monitor, index);
 	return alert;
 }
 

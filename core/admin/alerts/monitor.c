@@ -2,11 +2,11 @@
 
 #include "admin/alerts/origin.h"
 #include "admin/alerts/queue_conditions.h"
+#include "admin/backups/backups.h"
 #include "alert/rule.h"
 
 enum {
-	/* The pause between sweeps grows with their work, so they take a small share of the loop.
-	 */
+	/* The pause between sweeps grows with their work, to leave the loop to others. */
 	SHORTEST_PAUSE_MS = 250,
 	LONGEST_PAUSE_MS = 5000,
 	UNITS_PER_PAUSE_MS = 100,
@@ -176,6 +176,10 @@ static bool may_reappear(const struct alert_monitor *monitor, const struct incid
 		       has_messages(monitor->admin, &incident->subject);
 	case SUBJECT_BRIDGE:
 		return is_recent(monitor, monitor->cluster_changed_ms, REAPPEAR_MARGIN_MS);
+	case SUBJECT_BACKUP:
+		/* backup_failed stands in for backup_directory while both have the same reason. */
+		return is_inherited || (strcmp(incident->cause, "backup_directory") == 0 &&
+					backups_view(monitor->admin->backups).directory_fault);
 	case SUBJECT_LOGIN:
 	case SUBJECT_ALERT:
 		return is_inherited;
@@ -250,6 +254,14 @@ static size_t dispose_some(struct alert_monitor *monitor)
 	return units;
 }
 
+/* A restored store may be a trial beside its original, whose receivers it must not mislead. */
+static bool is_paused_by_restore(const struct admin *admin)
+{
+	const struct pause *pause = &admin->broker->queues->pause;
+
+	return pause->scope && strcmp(pause->by, PAUSED_BY_RESTORE) == 0;
+}
+
 static size_t run(struct task *task)
 {
 	struct alert_monitor *monitor = CONTAINER_OF(task, struct alert_monitor, task);
@@ -259,7 +271,7 @@ static size_t run(struct task *task)
 
 	if (monitor->deleted.count) {
 		units = dispose_some(monitor);
-	} else if (sweep->next_alert >= admin->alerts.count) {
+	} else if (sweep->next_alert >= admin->alerts.count || is_paused_by_restore(admin)) {
 		end_sweep(monitor);
 		return 1;
 	} else if (sweep->stage == SWEEP_START) {
@@ -295,7 +307,7 @@ void alert_monitor_free(struct alert_monitor *monitor)
 	free(monitor);
 }
 
-void alert_monitor_wake(struct alert_monitor *monitor)
+static void wake(struct alert_monitor *monitor)
 {
 	if (monitor->is_running)
 		scheduler_wake(&monitor->admin->broker->scheduler, &monitor->task);
@@ -304,7 +316,7 @@ void alert_monitor_wake(struct alert_monitor *monitor)
 void alert_monitor_start(struct alert_monitor *monitor)
 {
 	monitor->is_running = true;
-	alert_monitor_wake(monitor);
+	wake(monitor);
 }
 
 void alert_monitor_stop(struct alert_monitor *monitor)
@@ -322,11 +334,19 @@ bool alert_monitor_is_busy(const struct alert_monitor *monitor)
 	return false;
 }
 
+/* A second review in one sweep would find none of an alert's incidents seen, and resolve them. */
+void alert_monitor_note_added(struct alert_monitor *monitor, size_t index)
+{
+	if (monitor->sweep.stage == SWEEP_REVIEW && index <= monitor->sweep.next_alert)
+		monitor->sweep.next_alert++;
+	wake(monitor);
+}
+
 void alert_monitor_dispose(struct alert_monitor *monitor, struct alert *alert)
 {
 	alert_abandon_delivery(alert);
 	array_push(&monitor->deleted, alert);
-	alert_monitor_wake(monitor);
+	wake(monitor);
 }
 
 void alert_monitor_note_slots(struct alert_monitor *monitor)

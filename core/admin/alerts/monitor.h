@@ -9,6 +9,9 @@
 #include "admin/alerts/node_warnings.h"
 #include "alert/alert.h"
 
+/* Who pauses a restored broker. No sweep runs while that pause lasts. */
+#define PAUSED_BY_RESTORE "store restore"
+
 NEVER_NULL struct alert_monitor *alert_monitor_create(struct admin *admin);
 
 /* `monitor` may be NULL. */
@@ -21,8 +24,8 @@ void alert_monitor_start(struct alert_monitor *monitor);
 void alert_monitor_stop(struct alert_monitor *monitor);
 bool alert_monitor_is_busy(const struct alert_monitor *monitor);
 
-/* Call when an alert has been added. */
-void alert_monitor_wake(struct alert_monitor *monitor);
+/* Call when an alert has been inserted into `admin->alerts`, at `index`. */
+void alert_monitor_note_added(struct alert_monitor *monitor, size_t index);
 
 /* Takes ownership of a deleted alert, and deletes its incidents in slices. */
 void alert_monitor_dispose(struct alert_monitor *monitor, struct alert *alert);
