@@ -145,6 +145,20 @@ def test_only_the_brokers_own_oldest_backups_are_deleted(start_broker, folder, t
     assert len(others) == 7 and set(names(folder)) == others | set(kept_names(third))
 
 
+@pytest.mark.only_on("sqlite")
+def test_a_salvaged_store_deletes_no_backup_from_before_the_damage(broker, folder, tmp_path):
+    broker.cli("config", "set", f"backup.directory={folder}", "backup.keep=1")
+    before = kept_names(run_now(broker))
+    broker.stop()
+    saved = Broker(tmp_path / "saved")
+    broker.cli("store", "check", "--salvage", saved.data)
+
+    with saved:
+        after = kept_names(run_now(saved))
+
+    assert names(folder) == sorted(before + after)
+
+
 def test_a_directory_that_held_backups_is_not_created_again(broker, folder):
     broker.cli("config", "set", f"backup.directory={folder}")
     run_now(broker)
