@@ -63,7 +63,6 @@ extern const struct schema alert_schema;
 bool alert_check_name(struct slice name, struct status *status);
 bool alert_attribute_is_secret(struct slice name);
 
-/* Each appends a property list: of the attributes that are set and not secret, or of the secrets.
- */
+/* Each appends a property list: of the set attributes that are not secret, or of the secrets. */
 void alert_encode_public(const struct alert_attributes *attributes, struct buffer *out);
 void alert_encode_secrets(const struct alert_attributes *attributes, struct buffer *out);

@@ -20,8 +20,7 @@ struct node_warnings {
 /* Stores this node's warnings, if it is in a cluster and they have changed. */
 void node_warnings_publish(struct node_warnings *warnings, const struct admin *admin);
 
-/* Visits this node's warnings and those of the others. One that several have is visited for each.
- */
+/* Visits the warnings of all nodes. One that several have is visited for each. */
 void node_warnings_each(const struct node_warnings *warnings, const struct admin *admin,
 			void (*visit)(void *context, const struct condition *condition),
 			void *context);

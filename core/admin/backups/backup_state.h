@@ -32,8 +32,7 @@ struct backup_state {
 	int64_t due_ms;         /* when the next backup starts, be it scheduled or a retry */
 	int64_t owed_ms;        /* the first scheduled time since the last success */
 
-	int64_t running_since_ms; /* a backup that was interrupted stays running, and starts again
-				   */
+	int64_t running_since_ms; /* an interrupted backup stays running, and starts again */
 	uint64_t starts;          /* of the running backup */
 
 	struct backup_outcome last;

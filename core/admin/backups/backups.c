@@ -186,8 +186,7 @@ static void log_outcome(const struct backups *backups, const struct run_result *
 			  result->bytes);
 }
 
-/* Scheduled times that passed while the backup ran are skipped, so backups never run back to back.
- */
+/* Scheduled times that passed meanwhile are skipped, so backups never run back to back. */
 static void end_backup(struct backups *backups, const struct run_result *result)
 {
 	const struct admin *admin = backups->admin;
@@ -318,7 +317,9 @@ void backups_run(struct backups *backups)
 		start_run(backups);
 }
 
-/* A backup gets twice the time that the last one took, and a broker that has just started a moment.
+/*
+ * A backup may take twice as long as the last one. After a start, the broker has attention.after_ms
+ * to catch up on one that it missed.
  */
 static bool is_overdue(const struct backups *backups)
 {
