@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "admin/alerts/monitor.h"
 #include "admin/audit/audit.h"
 #include "admin/backups/backups.h"
 #include "broker/broker.h"
@@ -43,7 +44,7 @@ void after_restore_pause(struct admin *admin, int64_t taken_ms)
 	login_sessions_discard_records(admin->login_sessions, journal);
 	backups_start_new_series(admin->backups);
 	pause_broker(admin->broker, &(struct pause_command){.scope = PAUSE_ALL,
-							    .by = SLICE("store restore"),
+							    .by = SLICE(PAUSED_BY_RESTORE),
 							    .reason = buffer_slice(&reason)});
 	audit_add(admin,
 		  (struct audit_entry){.user = SLICE("local"),

@@ -183,12 +183,15 @@ static void take_table(struct salvage *salvage, const char *select, row_taker *t
 	sqlite3_finalize(rows[1]);
 }
 
-/* Records that track progress are useless once the rows that they refer to may be missing. */
+/*
+ * Records that track progress are useless once the rows that they refer to may be missing. Without
+ * the state of the backups, the salvaged store starts a new series, and prunes none of the old.
+ */
 static bool is_worth_keeping(enum record_kind kind)
 {
 	return kind != RECORD_JOB && kind != RECORD_JOB_SKIPS &&
 	       kind != RECORD_DISPATCH_WATERMARKS && kind != RECORD_STRICT_ORDER &&
-	       kind != RECORD_SALVAGED && kind != RECORD_BACKUP;
+	       kind != RECORD_SALVAGED && kind != RECORD_BACKUP && kind != RECORD_BACKUP_STATE;
 }
 
 /* The trace and the archives are not salvaged. Their ids are not among those that are issued. */
