@@ -118,13 +118,14 @@ static enum MHD_Result respond(struct MHD_Connection *mhd, unsigned http_status,
 }
 
 static enum MHD_Result answer(const struct standby_server *server, struct MHD_Connection *mhd,
- struct slice method, struct slice path)
+			      struct slice method, struct slice path)
 {
 	struct slice accept = slice_of(MHD_lookup_connection_value(mhd, MHD_HEADER_KIND, "Accept"));
 	bool reads = slice_is(method, "GET") || slice_is(method, "HEAD");
 
 	if (!slice_is(path, "/healthz"))
-		slice_take_prefix(&path, base_path_of_setting(server->settings->http_base_path).text);
+		slice_take_prefix(&path,
+				  base_path_of_setting(server->settings->http_base_path).text);
 	if (reads && slice_is(path, "/healthz"))
 		return respond(
 			mhd, MHD_HTTP_OK,

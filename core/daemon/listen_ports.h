@@ -30,8 +30,7 @@ struct listen_ports {
 	struct http_service *http;
 	SSL_CTX *link_tls; /* freed by listen_ports_free() */
 
-	/* Until listen_ports_start(), a standby's server gets the HTTP connections. Both borrowed.
-	 */
+	/* Borrowed from a standby, which gets the HTTP connections until listen_ports_start(). */
 	struct standby_server *standby;
 	SSL_CTX *standby_tls; /* NULL until the standby has a certificate */
 };

@@ -18,8 +18,7 @@ enum {
 	FAULT_RETRY_MS = 1000,
 	/* A broker that is killed can lose its lock a moment before its ports close. */
 	PORTS_WAIT_MS = 10000,
-	/* Of two standbys that start together on the same ports, the one that has them goes first.
-	 */
+	/* Of two standbys that start on the same ports, the one that has them goes first. */
 	HEAD_START_MS = 1000,
 	CERTIFICATE_RELOAD_MS = 60000,
 	/* An idle broker outside a cluster renews its lease only once a second. */
@@ -81,7 +80,7 @@ static struct certificates *read_certificates(const struct daemon *daemon, struc
 }
 
 /* A standby can wait for longer than a certificate is valid, so it follows renewals. */
-static void reload_certificates(struct standby *standby, int64_t now_ms)
+static void reload_probe_certificates(struct standby *standby, int64_t now_ms)
 {
 	struct daemon *daemon = standby->daemon;
 	struct status fault;
@@ -118,7 +117,7 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
 	systemd_feed_watchdog(&daemon->systemd, now_ms);
 	proxy_protocol_run(daemon->ports.proxy_protocol);
 	handshakes_run(daemon->ports.handshakes);
-	reload_certificates(standby, now_ms);
+	reload_probe_certificates(standby, now_ms);
 }
 
 /* Returns after the next event, which is at most a tick away. */
@@ -274,6 +273,26 @@ static void try_open(void *context, struct list *unused)
 		attempt->fault.code = STATUS_OK;
 }
 
+/* On PostgreSQL, the broker's certificate was loaded before the wait, which can outlast it. */
+static void reload_broker_certificates(struct daemon *daemon)
+{
+	struct admin *admin = &daemon->admin;
+	struct status fault;
+
+	if (!admin->certificates)
+		return;
+
+	struct certificates *fresh = certificates_load(daemon->settings, daemon->directory, &fault);
+
+	if (!fresh) {
+		log_event(admin->log, LOG_WARNING, "%s The earlier certificate stays in use.",
+			  fault.detail);
+		return;
+	}
+	certificates_free(admin->certificates);
+	admin->certificates = fresh;
+}
+
 static bool bind_remaining_ports(struct standby *standby, struct status *status)
 {
 	struct daemon *daemon = standby->daemon;
@@ -306,5 +325,6 @@ bool standby_take_over(struct standby *standby, struct store_options options, st
 		return false;
 	log_event(daemon->admin.log, LOG_INFO, "The store is free, so this broker takes over.");
 	systemd_notify(&daemon->systemd, "STATUS=Active");
+	reload_broker_certificates(daemon);
 	return bind_remaining_ports(standby, status);
 }

@@ -10,10 +10,12 @@ import ssl
 import pytest
 
 from support.broker import WITH_TLS, Broker, penstock
+from support.certificates import Certificate, client_context
 from support.cluster import Node
 from support.effort import SEED, effort
 from support.ports import free_port
 from support.postgres import fresh_url, proxy_to, url_through
+from support.reverse_proxy import dial, recipe_settings
 from support.standby import Standby
 from support.waiting import PATIENCE_SECONDS, until
 from support.workload import QUEUES, Clients
@@ -60,6 +62,29 @@ def test_a_standby_is_alive_but_not_ready_and_says_why(start_on_one_store):
     assert "is a standby" in page.raw.decode()
     with pytest.raises(ConnectionRefusedError):
         standby.connect()
+
+
+def test_a_standby_takes_the_proxy_protocol_and_answers_under_the_base_path(start_on_one_store):
+    active = start_on_one_store().await_takeover()
+    standby = start_on_one_store(*recipe_settings())
+
+    def through_proxy(path):
+        with dial(standby.http_port, "127.0.0.1") as connection:
+            connection.sendall(
+                b"PROXY TCP4 192.0.2.1 192.0.2.2 4711 443\r\n"
+                + f"GET {path} HTTP/1.0\r\nAuthorization: {standby.authorization}\r\n\r\n".encode()
+            )
+            return connection.makefile().read()
+
+    for path in ["/healthz", "/mq/healthz"]:
+        assert '"standby"' in through_proxy(path)
+    for path in ["/mq/readyz", "/mq", "/mqhealthz"]:
+        assert "is a standby" in through_proxy(path)
+
+    active.stop()
+    standby.await_takeover()
+
+    assert '"192.0.2.1"' in through_proxy("/mq/api/v1/request")
 
 
 def test_two_brokers_take_turns_under_load_and_lose_nothing_confirmed(start_on_one_store):
@@ -159,6 +184,22 @@ def test_a_standby_leaves_the_active_brokers_files_alone(start):
     standby.start()
     active.stop()
     standby.await_takeover()
+    assert trusting.call("GET", "/readyz") == {"status": "serving"}
+
+
+def test_a_takeover_uses_a_certificate_that_was_renewed_meanwhile(start_on_one_store, tmp_path):
+    authority = Certificate(tmp_path, "authority")
+    expired = authority.issue("mq", days=-1)
+    active = start_on_one_store().await_takeover()
+    https_port = free_port()
+    standby = start_on_one_store(f"listen.https=127.0.0.1:{https_port}", *expired.settings())
+    standby.https_port = https_port
+    standby.call("GET", "/healthz")
+
+    authority.issue("mq")
+    active.stop()
+
+    trusting = standby.await_takeover().over_https(client_context(authority.path))
     assert trusting.call("GET", "/readyz") == {"status": "serving"}
 
 
