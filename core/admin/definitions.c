@@ -173,7 +173,6 @@ void admin_list_definitions(const struct admin_op *op,
 struct definition_change {
 	bool existed;
 	bool differs;
-	bool skipped;
 	struct definition before;
 	struct definition after;
 	struct buffer text_before;
@@ -230,7 +229,9 @@ static void plan(const struct admin_op *op, const struct definition *wanted, boo
 		schema_encode(schema, &values, &change->text_after);
 		change->after.attributes = buffer_slice(&change->text_after);
 	}
-	change->differs = !change->existed || change->before.scope != change->after.scope ||
+	/* Declaring an auto-created destination keeps it from being deleted, and exports it. */
+	change->differs = !change->existed || change->before.is_auto_created ||
+			  change->before.scope != change->after.scope ||
 			  !slice_equal(*text, schema ? change->after.attributes : wanted->selector);
 }
 
@@ -363,23 +364,14 @@ static void undo(const struct admin_op *op, const struct definition_change *chan
 	}
 }
 
-/*
- * An auto-created destination is put even if it does not differ. That marks it as configured, so
- * that it is never deleted for being idle.
- */
-static bool must_put(const struct definition_change *change)
-{
-	return change->differs || (!change->skipped && change->before.is_auto_created);
-}
-
 static bool put_all(const struct admin_op *op, const struct definition_change *changes,
 		    size_t count, size_t *refused, struct status *status)
 {
 	for (*refused = 0; *refused < count; ++*refused)
-		if (must_put(&changes[*refused]) && !put(op, &changes[*refused].after, status))
+		if (changes[*refused].differs && !put(op, &changes[*refused].after, status))
 			break;
 	for (size_t i = *refused; *refused < count && i-- > 0;)
-		if (must_put(&changes[i]))
+		if (changes[i].differs)
 			undo(op, &changes[i]);
 	return *refused == count;
 }
@@ -400,7 +392,7 @@ static void undo_remote_changes(const struct admin_op *op, const struct definiti
 				size_t count)
 {
 	for (size_t i = count; i-- > 0;)
-		if (must_put(&changes[i]) && !is_served(op, &changes[i].after))
+		if (changes[i].differs && !is_served(op, &changes[i].after))
 			undo(op, &changes[i]);
 }
 
@@ -487,10 +479,9 @@ static bool plan_all(const struct admin_op *op, const struct definitions_request
 		const struct definition *wanted = &request->items[*refused];
 		struct definition_change *change = &changes[*refused];
 
-		change->skipped = request->only_own_slots && !is_served(op, wanted);
 		if (wanted->kind < DEFINITION_BRIDGE) {
 			plan(op, wanted, request->replace, change);
-			change->differs &= !change->skipped;
+			change->differs &= !request->only_own_slots || is_served(op, wanted);
 		} else if (wanted->kind == DEFINITION_BRIDGE && !request->only_own_slots &&
 			   (!plan_bridge(op, wanted, request->replace, change, status) ||
 			    (!change->existed &&
@@ -505,7 +496,7 @@ static bool plan_all(const struct admin_op *op, const struct definitions_request
 	return true;
 }
 
-/* Applies all but the users. Bridges come last, when nothing else can be refused. */
+/* Applies all but groups and users. Bridges and alerts come last, since they cannot be undone. */
 static bool apply_all(const struct admin_op *op, const struct definitions_request *request,
 		      const struct definition_change *changes, size_t *refused,
 		      struct status *status)

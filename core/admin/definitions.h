@@ -30,7 +30,7 @@ extern const char *const definition_kind_names[];
 
 struct definition {
 	enum definition_kind kind;
-	struct queue_ref ref;    /* a policy, factory, bridge, group or user has only a name */
+	struct queue_ref ref;    /* only destinations and subscriptions have more than a name */
 	int scope;               /* a policy's enum policy_scope, or -1 */
 	struct slice attributes; /* a property list */
 	struct slice selector;

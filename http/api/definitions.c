@@ -119,14 +119,12 @@ static void export_definitions(struct exchange *exchange)
 	json_t *lists = json_object();
 
 	for (enum definition_kind kind = 0; kind < DEFINITION_KIND_COUNT; kind++)
-		output_set(lists, definition_list_names[kind], json_array());
+		if (!definition_has_rights(kind) ||
+		    principal_has(exchange->op.principal, RIGHT_ADMINISTER))
+			output_set(lists, definition_list_names[kind], json_array());
 	admin_list_definitions(&exchange->op,
 			       has_auto_created ? add_definition : add_configured_definition,
 			       lists);
-	if (!principal_has(exchange->op.principal, RIGHT_ADMINISTER))
-		json_object_del(lists, definition_list_names[DEFINITION_USER]);
-	if (!json_array_size(json_object_get(lists, definition_list_names[DEFINITION_GROUP])))
-		json_object_del(lists, definition_list_names[DEFINITION_GROUP]);
 	admin_audit_definitions_export(&exchange->op);
 	reply_json(exchange, MHD_HTTP_OK, lists);
 }
@@ -448,9 +446,8 @@ static const struct shape shapes[] = {
 static const struct http_route routes[] = {
 	{"GET", "definitions", export_definitions, ALL(MANAGE),
 	 .summary = "Export policies, destinations, durable subscriptions, factories, bridges "
-		    "and alerts, and for an admin the users. It contains no secret, and no "
-		    "destination that "
-		    "was only auto-created.",
+		    "and alerts, and for an admin the groups and users. It contains no secret, "
+		    "and no destination that was only auto-created.",
 	 .parameters = "auto_created", .response = "Definitions", .audited = true,
 	 .etag = definitions_etag},
 	{"POST", "definitions", apply_definitions, ADMIN,

@@ -2,7 +2,7 @@
 
 import json
 
-from support.rest import subscription, topic
+from support.rest import grant, subscription, topic
 
 
 def exported(broker, **query):
@@ -26,6 +26,35 @@ def test_export_leaves_out_a_destination_until_an_operator_configures_it(broker)
     assert exported(broker) == ["changed", "created", "declared", "put"]
     everything = json.loads(broker.cli("definitions", "export", "--auto-created"))
     assert {"auto", "paused", "put"} <= {each["name"] for each in everything["destinations"]}
+
+
+def test_declaring_an_auto_created_queue_is_a_difference(broker):
+    broker.send("auto", "a")
+    document = {"destinations": [{"name": "auto"}]}
+    expected = [{"kind": "queue", "name": "auto", "created": False, "changes": []}]
+
+    assert broker.call("POST", "definitions", document, dry_run="true").differences == expected
+    assert exported(broker) == []
+    assert broker.call("POST", "definitions", document).differences == expected
+    assert broker.call("POST", "definitions", document).differences == []
+
+
+def test_export_carries_alerts_and_groups_to_another_broker(start_broker):
+    source, target = start_broker(), start_broker()
+    assert source.call("GET", "definitions").groups == []
+    source.call("PUT", "alerts/a", {"url": "http://127.0.0.1:1/hidden", "pattern": "none"})
+    source.call("PUT", "groups/g", {"role": "app", "grants": [grant("q", "send")]})
+    export = source.call("GET", "definitions")
+
+    applied = target.call("POST", "definitions", export)
+
+    assert [each.kind for each in applied.differences] == ["alert", "group"]
+    assert target.call("GET", "definitions") == export
+    assert "hidden" not in json.dumps(export)
+    assert source.call("POST", "definitions", export, replace="true").differences == []
+    assert not {"groups", "users"} & set(
+        source.add_user("ann", "operator").call("GET", "definitions")
+    )
 
 
 def test_subscription_brings_its_auto_created_topic_to_another_broker(start_broker):
