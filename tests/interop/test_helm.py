@@ -9,9 +9,11 @@ import urllib.parse
 import pytest
 import yaml
 
+from support.backups import run_now
 from support.broker import ROOT, penstock
 from support.certificates import Certificate
 from support.cluster import is_balanced
+from support.identity_provider import CLIENT_SECRET, IdentityProvider
 from support.pods import CHART, Pod, helm, render
 from support.postgres import Postgres
 from support.rest import PASSWORD
@@ -20,7 +22,7 @@ from support.waiting import until
 pytestmark = [pytest.mark.slow, pytest.mark.only_on("sqlite")]
 
 PAGE = (ROOT / "docs/kubernetes.md").read_text()
-ALONE, CLUSTER, PUBLISHED = re.findall(r"```yaml\n(.*?)```", PAGE, re.S)
+ALONE, CLUSTER, PUBLISHED, UNDER_A_PATH = re.findall(r"```yaml\n(.*?)```", PAGE, re.S)
 QUICK = "settings: {auth.password_iterations: 4096}\ncluster: {unrouteSeconds: 0}"
 SERVICE = "mq-penstock.default.svc"
 
@@ -143,6 +145,52 @@ def test_settings_and_secrets_reach_the_broker_as_they_were_written(tmp_path, st
     [rule] = objects["Ingress", "mq-penstock"]["spec"]["rules"]
     assert pod.call("GET", "session", headers={"Host": rule["host"], "Sec-Fetch-Site": "none"})
     assert PASSWORD not in str(objects["StatefulSet", "mq-penstock"])
+
+
+def test_the_console_is_published_under_a_path_with_sign_on_and_backups(tmp_path, start_pods):
+    with IdentityProvider() as provider:
+        here = {
+            "http.trusted_proxies": ["127.0.0.0/8"],
+            "oidc.issuer": provider.issuer,
+            "oidc.client_id": "confidential",
+            "oidc.audience": "penstock",
+        }
+        objects = render(tmp_path, UNDER_A_PATH, QUICK, yaml.dump({"settings": here}))
+        [pod] = start_pods(objects, {"oidc": {"client-secret": CLIENT_SECRET}})
+        [rule] = objects["Ingress", "mq-penstock"]["spec"]["rules"]
+        path = rule["http"]["paths"][0]["path"]
+        admin = pod.with_token(provider.service_token("mq-admins"))
+        forwarded = {"Host": rule["host"], "X-Forwarded-For": "192.0.2.1"}
+
+        assert (
+            "192.0.2.1" in admin.call("GET", f"{path}/api/v1/request", headers=forwarded).values()
+        )
+        provider.control("setAccount", "ann", {"groups": ["mq-admins"]})
+        assert provider.sign_on(pod, "ann").call("GET", "session").role == "admin"
+        assert pod.request("GET", f"{path}/", headers=forwarded).status == 200
+        assert admin.setting("http.public_url").value == "https://tools.example.com/mq"
+        run_now(admin)
+        assert len(list((pod.root / "backups").glob("*.backup"))) == 1
+        assert admin.call("GET", "broker").warnings == []
+
+
+def test_settings_of_ones_own_replace_those_that_follow_from_the_ingress(tmp_path):
+    def http_options(values):
+        objects = render(tmp_path, UNDER_A_PATH, values)
+        [container] = objects["StatefulSet", "mq-penstock"]["spec"]["template"]["spec"][
+            "containers"
+        ]
+        return [it for it in container["args"] if re.search("base_path|public_url", it)]
+
+    assert http_options("settings: {http: {base_path: none, public_url: 'https://a'}}") == [
+        "--set=http.base_path=none",
+        "--set=http.public_url=https://a",
+    ]
+    assert (
+        http_options("ingress: {path: /}\nsecretSettings: {http.public_url: {name: a, key: b}}")
+        == []
+    )
+    assert http_options("ingress: {path: /, host: '*.example.com'}") == []
 
 
 def test_services_and_the_ingress_lead_to_ports_of_the_pods(tmp_path):

@@ -103,7 +103,8 @@ class Pod(Rest):
         places = {it["mountPath"]: self.root / it["name"] for it in self.container["volumeMounts"]}
         pattern = "(?:^|(?<==))(?:" + "|".join(map(re.escape, places)) + ")"
         text = re.sub(pattern, lambda it: str(places[it[0]]), text)
-        return text.replace("127.0.0.1:", f"{self.loopback}:").replace("0.0.0.0:", f"{self.ip}:")
+        text = re.sub(r"^127\.0\.0\.1:", f"{self.loopback}:", text)
+        return re.sub(r"^0\.0\.0\.0:", f"{self.ip}:", text)
 
     def environment(self):
         fields = {"metadata.name": self.name, "status.podIP": self.ip}

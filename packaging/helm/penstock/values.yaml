@@ -68,6 +68,7 @@ service:
   annotations: {}
 
 # For the console and REST. Messaging clients use the Service.
+# The defaults of the settings http.base_path and http.public_url follow from these.
 ingress:
   enabled: false
   className: ""

@@ -63,9 +63,21 @@ nested maps, and Helm reads every number of a values file as a float, which woul
 {{- end -}}
 {{- end }}
 
-{{/* The value `settings`, as a flat JSON object. */}}
+{{/* The settings that follow from the Ingress, as a JSON object. A wildcard host gives no URL. */}}
+{{- define "penstock.ingressSettings" -}}
+{{- $settings := dict -}}
+{{- $path := trimSuffix "/" .path -}}
+{{- if and .enabled $path }}{{ $_ := set $settings "http.base_path" $path }}{{ end -}}
+{{- if and .enabled (not (contains "*" .host)) -}}
+  {{- $_ := set $settings "http.public_url" (print (empty .tlsSecret | ternary "http" "https") "://" .host $path) -}}
+{{- end -}}
+{{- toJson $settings -}}
+{{- end }}
+
+{{/* The value `settings`, and what the Ingress needs beyond it, as a flat JSON object. */}}
 {{- define "penstock.settings" -}}
-{{- $flat := dict -}}
+{{- $flat := include "penstock.ingressSettings" .Values.ingress | fromJson -}}
+{{- range $key, $_ := .Values.secretSettings }}{{ $_ := unset $flat $key }}{{ end -}}
 {{- include "penstock.flatten" (dict "from" .Values.settings "into" $flat "prefix" "") -}}
 {{- toJson $flat -}}
 {{- end }}
