@@ -121,9 +121,16 @@ def consume(api):
 def administer(api):
     grants = [models.Grant(pattern="orders", rights=[models.Right.SEND])]
     user = models.PutUsersNameBody(role=models.Role.APP, grants=grants, password=None)
+    group = models.PutGroupsNameBody(role=models.Role.APP, grants=grants)
+    alert = models.AlertChange(url="http://127.0.0.1:1/hook", pattern="none")
+    silence = models.PostAlertsNameSilenceBody(duration_ms=60_000)
     bridge = models.BridgeChange(url="amqp://127.0.0.1:1", remote="far", local="near")
     setting = models.PatchSettingsBody.from_dict({"attention.after_ms": 5})
     api.put_users_name("orders", body=user)
+    api.put_groups_name("orders", body=group, if_none_match="*", status=201)
+    api.put_alerts_name("orders", body=alert, if_none_match="*", status=201)
+    api.post_alerts_name_silence("orders", body=silence)
+    assert not api.post_alerts_name_test("orders", body=models.AlertChange()).parsed.delivered
     api.put_bridges_name("orders", body=bridge)
     api.put_policies_name("orders", body=models.PolicyChange(max_redeliveries=3))
     api.put_factories_name("orders", body=models.FactoryChange(prefetch=7))
@@ -131,6 +138,7 @@ def administer(api):
     api.patch_settings(body=setting, if_match=api.get_settings().headers["ETag"])
 
     exported = api.get_definitions()
+    assert exported.parsed.alerts[0].name == exported.parsed.groups[0].name == "orders"
     assert api.post_definitions(body=exported.parsed, replace=True).parsed.differences == []
     exported.parsed.destinations.append(models.DestinationDefinition(name="declared"))
     applied = api.post_definitions(body=exported.parsed, if_match=exported.headers["ETag"]).parsed

@@ -93,6 +93,17 @@ def test_change_with_the_present_tag_is_made_and_one_with_an_older_tag_is_not(br
         assert tag_of(broker, subject.path) == second != first
 
 
+def test_tag_of_the_definitions_covers_everything_that_they_hold(broker):
+    tags = [tag_of(broker, "definitions")]
+    for subject in CREATED:
+        broker.call("PUT", subject.path, subject.initial)
+        tags.append(tag_of(broker, "definitions"))
+        broker.call(subject.method, subject.path, subject.changes[0])
+        tags.append(tag_of(broker, "definitions"))
+
+    assert len(set(tags)) == len(tags)
+
+
 def test_only_one_of_several_changes_with_one_tag_is_made(start_broker):
     broker = start_broker("auth.password_iterations=50000")
     create_all(broker)
@@ -144,6 +155,7 @@ def test_tags_ignore_traffic_pauses_and_a_restart(broker):
     broker.send("auto-created", "a")
     broker.pause("q")
     broker.call("POST", "bridges/b/pause")
+    broker.call("POST", "alerts/a/silence", {"duration_ms": 60_000})
     broker.call("POST", "tokens", {"name": "payroll", "owner": "ann"})
     assert [tag_of(broker, subject.path) for subject in SUBJECTS] == tags
     broker.restart()
@@ -249,6 +261,8 @@ def test_commands_print_a_tag_and_obey_it(broker):
         ("policy show p.*", "policy set p.* max_messages=1"),
         ("factory show f", "factory set f prefetch=1"),
         ("bridge show b", "bridge set b window=1"),
+        ("alert show a", "alert set a min_depth=1"),
+        ("group show g", "group set g --role viewer"),
         ("user show ann", "user set ann --role viewer"),
         ("config list", "config set attention.after_ms=1"),
         ("definitions export", "definitions apply -"),
