@@ -206,8 +206,8 @@ const struct setting setting_table[] = {
 	 "dropped.",
 	 100, 10 * YEAR_MS, .type = SETTING_INTEGER},
 	{"definitions.file", AT(definitions_file), "",
-	 .help = "A JSON file of policies, destinations, durable subscriptions, factories and "
-		 "bridges that is applied at each start.",
+	 .help = "A JSON file of definitions, such as policies, destinations and users, that is "
+		 "applied at each start.",
 	 .type = SETTING_TEXT},
 	{"clients.shared_ids", AT(clients_shared_ids), "",
 	 .help = "Client ids that many connections may use at once, as a pool does, with commas "

@@ -126,12 +126,15 @@ static void merge_alerts(struct exchange *exchange, json_t *partials)
 	reply_paged(exchange, output_page(items, json_null()));
 }
 
+/* The alert may have changed since the nodes answered, and its attributes must match the ETag. */
 static void merge_alert(struct exchange *exchange, json_t *partials)
 {
-	json_t *sum = merged_json(partials, exchange->target.ref.name);
+	const struct alert *alert = alerts_find(exchange->op.admin, exchange->target.ref.name);
+	json_t *sum = alert ? merged_json(partials, exchange->target.ref.name) : NULL;
 
 	if (sum)
-		reply_json(exchange, MHD_HTTP_OK, sum);
+		reply_json(exchange, MHD_HTTP_OK,
+			   output_attributes(sum, &alert_schema, &alert->attributes));
 	else
 		show_alert(exchange);
 }

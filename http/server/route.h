@@ -89,6 +89,12 @@ struct http_route {
 	void (*upload)(struct exchange *exchange, struct slice part);
 
 	/*
+	 * If set, the route answers with an ETag and honours preconditions; see precondition.h. It
+	 * adds the configuration of what the path names, and returns false if that is not found.
+	 */
+	bool (*etag)(const struct exchange *exchange, struct buffer *configuration);
+
+	/*
 	 * In a cluster, a request goes to its `owner`, or goes to every node and `merge` replies
 	 * from the list of their partial results. With neither, the node that is asked handles it.
 	 */
@@ -96,12 +102,6 @@ struct http_route {
 	void (*merge)(struct exchange *exchange, json_t *partials);
 	bool may_be_incomplete; /* `merge` waits for a slot's transfer, but not for a takeover */
 	bool needs_barrier;     /* the owner first waits for what other nodes have sent to it */
-
-	/*
-	 * If set, the route answers with an ETag and honours preconditions; see precondition.h. It
-	 * adds the configuration of what the path names, and returns false if that is not found.
-	 */
-	bool (*etag)(const struct exchange *exchange, struct buffer *configuration);
 
 	enum key_use key_use; /* read it with route_key_use() */
 	bool takes_messages;  /* they return to their queue unless the response is written */

@@ -193,7 +193,7 @@ export const JAPANESE_HELP = {
 	"destinations.idle_ms":
 		"自動作成された宛先は、空・未使用・未設定のままこの時間が過ぎると削除されます。",
 	"definitions.file":
-		"起動のたびに適用する、ポリシー、宛先、永続サブスクリプション、ファクトリー、ブリッジの JSON ファイル。",
+		"起動のたびに適用する、定義 (ポリシー、宛先、ユーザーなど) の JSON ファイル。",
 	"clients.shared_ids":
 		"プールのように複数の接続が同時に使えるクライアント ID (カンマ区切り、* は任意の文字列)。永続サブスクリプションは共有されます。",
 	"clients.resend_window_ms":

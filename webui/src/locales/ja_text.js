@@ -736,8 +736,8 @@ export const JAPANESE_TEXT = {
 	Persistent: "永続",
 	Plain: "非永続",
 	Policies: "ポリシー",
-	"Policies, destinations, durable subscriptions, factories, bridges, alerts and users, in one file. It holds no messages and no passwords.":
-		"ポリシー、宛先、永続サブスクリプション、ファクトリー、ブリッジ、アラート、ユーザーを 1 つのファイルにまとめます。メッセージとパスワードは含みません。",
+	"Policies, destinations, durable subscriptions, factories, bridges, alerts, groups and users, in one file. It holds no messages and no passwords.":
+		"ポリシー、宛先、永続サブスクリプション、ファクトリー、ブリッジ、アラート、グループ、ユーザーを 1 つのファイルにまとめます。メッセージとパスワードは含みません。",
 	"Prepared transaction {transaction} has held {messages} for {age}.":
 		"準備済みトランザクション {transaction} が {messages}を {age}保持しています。",
 	Priority: "優先度",

@@ -130,7 +130,7 @@ function DefinitionsCard() {
 			<div class="card-body stack">
 				<p>
 					${t(
-						"Policies, destinations, durable subscriptions, factories, bridges, alerts and users, in one file. It holds no messages and no passwords.",
+						"Policies, destinations, durable subscriptions, factories, bridges, alerts, groups and users, in one file. It holds no messages and no passwords.",
 					)}
 				</p>
 				<p class="muted">${t("A destination that was only auto-created is left out.")}</p>
