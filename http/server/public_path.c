@@ -76,14 +76,15 @@ void public_path_add_reference(struct buffer *out, const struct exchange *exchan
 }
 
 /*
- * A cookie without a path goes to the folder of the URL that the client asked for. For a route
- * directly below API_PREFIX, that is right behind any proxy, even one that shows in no header.
+ * A cookie without a path goes to the folder of the URL that the client asked for. That is right
+ * behind any proxy, even one that shows in no header.
  */
 void public_path_add_cookie_scope(struct buffer *out, const struct exchange *exchange)
 {
 	struct slice api = SLICE(API_PREFIX);
 
-	if (!is_prefix_stated(exchange) && !strchr(exchange->route->path, '/'))
+	assert(!strchr(exchange->route->path, '/'));
+	if (!is_prefix_stated(exchange))
 		return;
 	buffer_add_string(out, "; Path=");
 	public_path_add_prefix(out, exchange);

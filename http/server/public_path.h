@@ -22,5 +22,8 @@ void public_path_add_prefix(struct buffer *out, const struct exchange *exchange)
 void public_path_add_reference(struct buffer *out, const struct exchange *exchange,
 			       const char *path);
 
-/* Adds the attribute, with its "; ", that has a cookie sent to the whole API and nowhere else. */
+/*
+ * Adds the attribute, with its "; ", that has a cookie sent to the whole API and nowhere else. The
+ * exchange's route must be directly below API_PREFIX.
+ */
 void public_path_add_cookie_scope(struct buffer *out, const struct exchange *exchange);

@@ -4,11 +4,14 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
+import { after } from "node:test";
 import { fileURLToPath } from "node:url";
+import { IdentityProvider } from "../support/identity_provider.js";
 import {
 	accessibilityFaults,
 	consoleTest,
 	downloaded,
+	field,
 	follow,
 	logInAs,
 	PASSWORD,
@@ -18,6 +21,15 @@ import {
 
 const NAME = "a//../50%2F\\b";
 const TRUSTING = ["http.base_path=/mq", "http.trusted_proxies=127.0.0.1"];
+
+const provider = await new IdentityProvider().start();
+after(() => provider.stop());
+const SIGNING_ON = [
+	"auth.source=local,oidc",
+	`oidc.issuer=${provider.issuer}`,
+	"oidc.client_id=console",
+	"directory.admin_groups=admins",
+];
 
 /** Runs `body` with the console's URL at a proxy that keeps or strips the path. */
 async function behind(kind, mode, broker, body) {
@@ -61,13 +73,37 @@ async function useQueue({ broker, page, dialog }, url) {
 	await page.getByRole("button", { name: "Resume" }).first().waitFor();
 }
 
+async function sessionCookies(page) {
+	const cookies = await page.context().cookies();
+	return cookies
+		.filter(({ name }) => name.includes("penstock"))
+		.map(({ path, secure }) => ({ path, secure }));
+}
+
+/** Logs in at the provider and out again. `cookie` is what the session's cookie must be like. */
+async function signOnAndOff(page, url, cookie) {
+	provider.configure({ redirectUris: [`${url}/`] });
+	provider.setAccount("ann", { preferred_username: "ann", groups: ["admins"] });
+	await press(page, "Log in with single sign-on");
+	await field(page, "Account").fill("ann");
+	await press(page, "Sign in");
+	await sees(page, "Log out ann");
+	assert.deepEqual(await sessionCookies(page), [cookie]);
+	assert.equal(page.url(), `${url}/#/settings`);
+
+	await page.reload();
+	await press(page, "Log out ann");
+	await page.locator("[type=password]").waitFor();
+	assert.deepEqual(await sessionCookies(page), []);
+}
+
 for (const [kind, mode, settings] of [
 	["nginx", "strip", []],
 	["nginx", "keep", TRUSTING],
 	["haproxy", "keep", TRUSTING],
 ]) {
 	consoleTest(
-		`the console works behind ${kind}, set to ${mode} its path`,
+		`the console and single sign-on work behind ${kind}, set to ${mode} its path`,
 		(fixture) =>
 			behind(kind, mode, fixture.broker, async (url) => {
 				const { page } = fixture;
@@ -82,8 +118,8 @@ for (const [kind, mode, settings] of [
 				const card = page.getByRole("region", { name: "How the broker sees you" });
 				await sees(card, "/mq/");
 
-				const [cookie] = await page.context().cookies();
-				assert.deepEqual([cookie.path, cookie.secure], ["/mq/api/v1", mode === "keep"]);
+				const cookie = { path: "/mq/api/v1", secure: mode === "keep" };
+				assert.deepEqual(await sessionCookies(page), [cookie]);
 				assert.equal(await card.getByText("http.trusted_proxies").count(), +(mode === "strip"));
 				assert.deepEqual(await accessibilityFaults(page), []);
 				assert.deepEqual(
@@ -93,7 +129,9 @@ for (const [kind, mode, settings] of [
 				await press(page, "Log out admin");
 				await page.locator("[type=password]").waitFor();
 				assert.deepEqual(await page.context().cookies(), []);
+
+				await signOnAndOff(page, url, cookie);
 			}),
-		{ settings, ignoreHTTPSErrors: true },
+		{ settings: [...settings, ...SIGNING_ON], ignoreHTTPSErrors: true },
 	);
 }

@@ -19,7 +19,7 @@ def start(start_broker, provider):
 
 
 def refusal_of(broker, body, **more):
-    return broker.with_authorization(None).try_call("POST", "session/code", body, **more).detail
+    return broker.with_authorization(None).try_call("POST", "session-by-code", body, **more).detail
 
 
 def test_a_confidential_client_logs_in_and_out(start, provider, tmp_path):
@@ -49,7 +49,7 @@ def test_a_code_counts_once_and_only_for_the_login_that_asked_for_it(start, prov
     assert "belongs to another login" in refusal_of(broker, replayed)
     assert "another site" in refusal_of(broker, mine, headers={"Sec-Fetch-Site": "cross-site"})
     assert "secret is missing" in refusal_of(broker, {**mine, "secret": ""})
-    assert broker.request("POST", "session/code", mine).status == 201
+    assert broker.request("POST", "session-by-code", mine).status == 201
     assert "invalid_grant" in refusal_of(broker, mine)
 
 
@@ -90,7 +90,7 @@ def test_a_login_crosses_the_nodes_of_a_cluster(provider, tmp_path):
         far.call("PUT", "groups/shop", {"role": "app", "grants": [grant(queue, "send", "consume")]})
 
         bob = near.with_token(
-            near.call("POST", "session/code", provider.code_for(far, "bob")).token
+            near.call("POST", "session-by-code", provider.code_for(far, "bob")).token
         )
         bob.send(queue, "m")
         client = near.connect_as("", provider.mint(groups=["shop", "staff"]))

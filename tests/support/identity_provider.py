@@ -91,5 +91,5 @@ class IdentityProvider:
     def sign_on(self, broker, account):
         """Returns a client with the session that the account gets by the code flow."""
         nobody = broker.with_authorization(None)
-        session = nobody.call("POST", "session/code", self.code_for(broker, account))
+        session = nobody.call("POST", "session-by-code", self.code_for(broker, account))
         return broker.with_token(session.token)

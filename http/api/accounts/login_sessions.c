@@ -188,7 +188,8 @@ static const struct http_route routes[] = {
 	 .summary = "Begin a single sign-on. Keep its `secret`, and send the browser to its `url`.",
 	 .fields = "redirect_uri ask_again", .required = "redirect_uri",
 	 .response = "Authorization", .body_bytes = LIMIT_LOGIN_FRAME_BYTES, .key_use = KEY_UNUSED},
-	{"POST", "session/code", finish_single_sign_on, OPEN,
+	/* Its path has one part, since it sets the cookie; see public_path.h. */
+	{"POST", "session-by-code", finish_single_sign_on, OPEN,
 	 .summary = "Finish a single sign-on, and open a login session that ends when the identity "
 		    "provider's token does.",
 	 .fields = "redirect_uri secret code authorization_state issuer",

@@ -53,7 +53,7 @@ export async function finishSignOn() {
 	}
 	const { code, state, iss: issuer } = answer;
 	const body = { redirect_uri: ADDRESS, secret, code, authorization_state: state, issuer };
-	const session = await call("POST", "session/code", { body }).catch((problem) => {
+	const session = await call("POST", "session-by-code", { body }).catch((problem) => {
 		// A person who has no role here may want to try another account.
 		if (problem.code === "forbidden") noteLogout();
 		throw problem;
