@@ -76,9 +76,12 @@ void rights_unite(struct rights *sum, const struct rights *other)
 		*sum = rights_copy(other);
 		return;
 	}
+
+	unsigned everywhere = rights_held(sum->has_grants ? other : sum) & ~BIT(RIGHT_BACKUP);
+
 	/* A role without grants counts as a grant of its own rights on every destination. */
-	if (sum->has_grants != other->has_grants)
-		rights_add_grant(sum, SLICE(">"), -1, rights_held(sum->has_grants ? other : sum));
+	if (sum->has_grants != other->has_grants && everywhere)
+		rights_add_grant(sum, SLICE(">"), -1, everywhere);
 	array_each(grant, &other->grants)
 		rights_add_grant(sum, slice_of(grant->pattern), grant->type, grant->rights);
 	sum->has_grants |= other->has_grants;
@@ -294,7 +297,8 @@ static bool is_granted(const struct rights *rights, enum right right, struct que
 		    (grant->type < 0 || grant->type == type) &&
 		    name_covers(slice_of(grant->pattern), name))
 			return true;
-	return !rights->has_grants;
+	/* The grants of one group do not limit the right to back up that another gives. */
+	return !rights->has_grants || right == RIGHT_BACKUP;
 }
 
 bool principal_may(const struct principal *principal, enum right right, struct queue_ref ref)

@@ -47,8 +47,7 @@ struct rights {
 	enum role role;
 	bool has_grants; /* true with an empty list means access to no destination */
 	ARRAY_OF(struct grant) grants;
-	unsigned added_rights; /* a bit for each right that the user's other groups add to the role
-				*/
+	unsigned added_rights; /* a bit for each right that further groups add to the role */
 };
 
 void rights_free(struct rights *rights);

@@ -1,5 +1,7 @@
 """The role and grants that stored groups give to the users of an identity provider and of LDAP."""
 
+import itertools
+
 import pytest
 
 from support.directory import BASE, as_options, role_or_status
@@ -12,6 +14,7 @@ GROUPS = [
     {"name": "billing", "role": "app", "grants": [grant("billing.>", "consume")]},
     {"name": "everywhere", "role": "app"},
     {"name": "staff", "role": "viewer"},
+    {"name": "vault", "role": "backup"},
 ]
 
 
@@ -55,6 +58,25 @@ def test_a_member_of_several_groups_has_each_right_only_where_a_group_gives_it(
 
     client = broker.connect_as("", provider.mint(groups=["staff", "billing"]))
     assert "no grant" in client.try_subscribe("orders.a")["message"]
+
+
+def test_a_group_with_the_role_backup_adds_that_right_and_no_other(start_broker, provider):
+    broker = start_broker(*provider.settings())
+    broker.call("POST", "definitions", {"groups": GROUPS})
+    expected = {
+        "vault": [set(), set()],
+        "vault staff": [{"observe"}, {"observe"}],
+        "vault billing": [set(), set()],
+        "vault /orders/ops": [{"observe", "browse", "manage"}, set()],
+        "vault /orders/ops billing": [{"observe", "browse", "manage"}, set()],
+    }
+
+    for names, rights in expected.items():
+        for groups in itertools.permutations(names.split()):
+            caller = broker.with_token(provider.mint(groups=groups))
+            assert [rights_on(caller, queue) for queue in ["orders.a", "other"]] == rights, groups
+            assert "backup" in caller.call("GET", "session").rights_on_all
+            assert caller.try_call("GET", "users").code == "forbidden"
 
 
 def test_the_last_group_of_admins_stays(start_broker, provider):
