@@ -20,6 +20,7 @@ struct single_sign_on {
 	struct provider_users users;
 	struct list waiting; /* the logins that wait for the provider */
 	size_t waiting_count;
+	size_t waiting_token_bytes;
 	size_t code_request_count;
 };
 
@@ -44,8 +45,7 @@ struct auth {
 	struct list source_tests;
 };
 
-/* The one refusal for an unknown name and for a wrong password, so that a peer cannot tell which.
- */
+/* The one refusal for an unknown name and a wrong password, so that a peer cannot tell which. */
 extern const struct status auth_wrong_credentials;
 
 /* Identifies the host in `peer`, without its port. */

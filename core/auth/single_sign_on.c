@@ -2,10 +2,13 @@
 
 #include "auth/auth_state.h"
 #include "auth/oidc/claims.h"
+#include "base/limits.h"
 #include "os/clock.h"
 
 enum {
 	MAX_WAITING_LOGINS = 1000,
+	/* Anyone can make up a token, and its parsed claims can take 60 times its size. */
+	MAX_WAITING_TOKEN_BYTES = MIB,
 	/* Each takes a connection to the provider, and anyone can ask for one. */
 	MAX_CODE_REQUESTS = 64,
 };
@@ -17,6 +20,7 @@ struct sign_on {
 	struct list login;
 	struct provider_waiter waiter;
 	struct jwt access_token;
+	size_t token_bytes;
 	struct identity_request *request;
 };
 
@@ -31,6 +35,7 @@ static void finish(struct sign_on *sign_on, struct principal *principal,
 		login->done(login, refusal);
 	}
 	state->waiting_count--;
+	state->waiting_token_bytes -= sign_on->token_bytes;
 	state->code_request_count -= sign_on->request != NULL;
 	link_remove(&sign_on->link);
 	link_remove(&sign_on->waiter.link);
@@ -67,7 +72,8 @@ static void wait_or_refuse(struct sign_on *sign_on)
 	struct single_sign_on *state = &sign_on->auth->single_sign_on;
 	struct status refusal;
 
-	if (state->waiting_count > MAX_WAITING_LOGINS) {
+	if (state->waiting_count > MAX_WAITING_LOGINS ||
+	    state->waiting_token_bytes > MAX_WAITING_TOKEN_BYTES) {
 		refuse_as_busy(sign_on);
 	} else if (!provider_wait(&state->provider, &sign_on->waiter)) {
 		provider_refuse(&state->provider, &refusal);
@@ -128,6 +134,8 @@ void auth_login_by_token(struct auth *auth, struct slice access_token, struct lo
 
 	struct sign_on *sign_on = begin(auth, login);
 
+	sign_on->token_bytes = access_token.length;
+	auth->single_sign_on.waiting_token_bytes += access_token.length;
 	sign_on->waiter.retry = check_access_token;
 	if (jwt_parse(&sign_on->access_token, access_token, &refusal))
 		check_access_token(&sign_on->waiter);

@@ -30,7 +30,9 @@ def refusal_of(broker, token):
 
 
 def provider_warnings(broker):
-    return [it.detail for it in broker.call("GET", "broker").warnings if it.code == "oidc_provider_down"]
+    return [
+        it.detail for it in broker.call("GET", "broker").warnings if it.code == "oidc_provider_down"
+    ]
 
 
 def open_wire(broker, token):
@@ -212,6 +214,19 @@ def test_a_failing_provider_is_a_warning_and_holds_up_nothing(start, provider):
     assert "/jwks, of HTTP status 200" in until(lambda: provider_warnings(broker))[0]
     assert session_of(broker, provider.mint(groups=["staff"])).role == "viewer"
     assert "The identity provider answers again." in broker.log()
+
+
+def test_the_tokens_that_wait_for_the_provider_have_a_limit_in_bytes(start, provider):
+    provider.control("setFault", DISCOVERY, "hang")
+    broker = start("oidc.timeout_ms=60000")
+    token = provider.mint(padding="x" * 17_500)
+    clients = [broker.open_socket() for _ in range(2**20 // len(token) + 1)]
+
+    for client in clients:
+        client.write("CONNECT", {"passcode": token})
+
+    until(lambda: broker.items("audit", action="login_failed"))
+    assert "Too many logins are waiting" in refusal_of(broker, token).detail
 
 
 def test_a_provider_with_tls_needs_an_authority_that_vouches_for_it(start, provider, tmp_path):
