@@ -164,7 +164,9 @@ static void update_records(struct login_sessions *sessions, int64_t now_ms)
 
 void login_sessions_review(struct login_sessions *sessions, uint64_t rights_version, int64_t now_ms)
 {
-	if (sessions->rights_version != rights_version)
+	bool oldest_has_ended = sessions->issued.count && !is_valid(sessions->issued.items, now_ms);
+
+	if (sessions->rights_version != rights_version || oldest_has_ended)
 		update_records(sessions, now_ms);
 	sessions->rights_version = rights_version;
 }

@@ -60,8 +60,8 @@ void login_sessions_revoke(struct login_sessions *sessions, struct slice secret)
 void login_sessions_revoke_all(struct login_sessions *sessions, const struct principal *principal);
 
 /*
- * Call once in each turn of the loop. When `rights_version` has changed, drops the sessions that
- * have ended and stores changed roles.
+ * Call once in each turn of the loop. Drops the sessions that have ended, so that their users'
+ * tokens are no longer renewed. When `rights_version` has changed, stores changed roles.
  */
 void login_sessions_review(struct login_sessions *sessions, uint64_t rights_version,
 			   int64_t now_ms);
