@@ -71,6 +71,18 @@ def test_messaging_clients_keep_their_addresses(broker, proxy):
     assert "PROXY" not in broker.log()
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", [Nginx, Haproxy])
+def test_the_largest_access_tokens_pass(kind, start_broker, provider, tmp_path):
+    broker = start_broker(*recipe_settings(), *provider.settings())
+    token = provider.mint(padding="x" * 17_500)
+    assert len(token) > 23 * 1024
+
+    with kind(tmp_path / "proxy", broker.http_port, broker.port) as proxy:
+        bearer = {"Authorization": f"Bearer {token}"}
+        assert proxy.rest().call("GET", "session", headers=bearer).user == "ann"
+
+
 def test_the_command_line_streams_large_files(broker, proxy, tmp_path):
     penstock = command_line(broker, proxy)
     bodies = [letter * 900_000 for letter in "abc"]
