@@ -2,7 +2,6 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "format/url.h"
 #include "os/clock.h"
 
 #define DISCOVERY_PATH "/.well-known/openid-configuration"
@@ -106,32 +105,17 @@ void provider_refuse(const struct provider *provider, struct status *status)
 			   SLICE_ARGS(issuer));
 }
 
-static bool is_loopback(const struct url *url)
+static bool check_url(const struct settings *settings, const char *url, struct status *status)
 {
-	struct endpoint endpoint;
+	struct slice shown = text_prefix(slice_of(url), MAX_SHOWN_URL_BYTES);
+	struct outbound_target target;
 
-	if (!url_endpoint(url, "80", &endpoint, &(struct status){0}))
-		return false;
-
-	struct slice host = slice_of(endpoint.host);
-
-	return slice_is_any_case(host, "localhost") || slice_is(host, "::1") ||
-	       (host_is_address(host) && slice_fits(host, SLICE("127.*")));
-}
-
-static bool check_url(const struct settings *settings, struct slice text, struct status *status)
-{
-	struct slice shown = text_prefix(text, MAX_SHOWN_URL_BYTES);
-	struct url url = url_split(text);
-	bool is_plain = slice_is_any_case(url.scheme, "http");
-
-	if (!(is_plain || slice_is_any_case(url.scheme, "https")) || !url.address.length ||
-	    url.login.data)
+	if (!outbound_parse_url(url, &target) || target.is_mail || target.has_login)
 		return status_fail(status, STATUS_INVALID,
 				   "\"%.*s\" is no URL of an identity provider; write oidc.issuer "
 				   "like https://login.example.com/realms/main.",
 				   SLICE_ARGS(shown));
-	return !is_plain || !settings->oidc_require_tls || is_loopback(&url) ||
+	return target.is_tls || !settings->oidc_require_tls || target.is_loopback ||
 	       status_fail(status, STATUS_INVALID,
 			   "The identity provider's address %.*s has no TLS; use https://, or turn "
 			   "off oidc.require_tls.",
@@ -169,9 +153,9 @@ static bool check_configuration(const struct settings *settings, const json_t *c
 			"The identity provider calls itself \"%.*s\"; set oidc.issuer to that.",
 			SLICE_ARGS(shown));
 	for (size_t i = 0; i < COUNT_OF(endpoints); i++) {
-		struct slice url = json_member_text(configuration, endpoints[i]);
+		const char *url = json_member_text(configuration, endpoints[i]).data;
 
-		if (url.data && !check_url(settings, url, status))
+		if (url && !check_url(settings, url, status))
 			return false;
 	}
 	return !*settings->oidc_client_id ||
@@ -264,7 +248,7 @@ static bool check_settings(const struct settings *settings, struct status *statu
 		return status_fail(status, STATUS_INVALID,
 				   "Single sign-on needs oidc.issuer, and oidc.client_id or "
 				   "oidc.audience; set them, or take oidc out of auth.source.");
-	return check_url(settings, slice_of(settings->oidc_issuer), status);
+	return check_url(settings, settings->oidc_issuer, status);
 }
 
 static bool is_due(const struct provider *provider)
