@@ -93,8 +93,7 @@ static void warn_of_untrusted_proxy(const struct exchange *exchange)
 		  SLICE_ARGS(socket_name_host(exchange->caller.peer.text)));
 }
 
-/* Makes a trusted proxy's client the caller. A proxy's connection carries many clients' requests.
- */
+/* Makes a trusted proxy's client the caller. A proxy's connection serves many clients. */
 static void apply_forwarding(struct direct_request *request, const struct sockaddr *peer)
 {
 	struct exchange *exchange = &request->exchange;

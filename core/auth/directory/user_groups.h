@@ -10,8 +10,7 @@
 struct user_groups {
 	bool has_role; /* by a setting such as directory.admin_groups */
 	enum role role;
-	struct buffer
-		groups; /* names that may be stored groups', each added by fields_add_sized() */
+	struct buffer groups; /* their names, each added by fields_add_sized() */
 };
 
 void user_groups_free(struct user_groups *membership);

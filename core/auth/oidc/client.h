@@ -36,8 +36,7 @@ void client_add_nonce(struct buffer *out, struct slice secret);
 void client_add_code_form(struct buffer *form, const struct code_response *response);
 void client_add_refresh_form(struct buffer *form, struct slice refresh_token);
 
-/* Posts the form with the client's credentials. False if the file with its secret cannot be read.
- */
+/* Posts the form with the client's credentials. False if its secret cannot be read. */
 bool client_request_tokens(const struct provider *provider, struct slice form,
 			   struct outbound_call *call, struct status *status);
 

@@ -29,8 +29,7 @@ static void on_tokens(struct outbound_call *call, const struct outbound_answer *
 	test->has_ended = true;
 }
 
-/* A provider checks the client before the code, so a made-up code shows whether it knows the
- * client. */
+/* A provider checks the client first, so a made-up code shows whether it knows the client. */
 static void on_fetched(struct provider_waiter *waiter)
 {
 	struct provider_test *test = CONTAINER_OF(waiter, struct provider_test, waiter);

@@ -77,7 +77,7 @@ static void store_user(struct exchange *exchange, const struct password_verifier
 	};
 
 	if (is_method(exchange, "PUT") && !change.has_role)
-		input_fail(fields, "role is missing; give admin, operator, viewer or app.");
+		input_fail(fields, "role is missing; give admin, operator, viewer, app or backup.");
 	if (exchange->fault.code == STATUS_OK && exchange_authorize(exchange, &exchange->fault) &&
 	    !admin_is_serving(exchange->op.admin))
 		status_set(&exchange->fault, STATUS_UNAVAILABLE,

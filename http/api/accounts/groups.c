@@ -49,7 +49,7 @@ static void put_group(struct exchange *exchange)
 
 	if (!input_value(&exchange->fields, "role"))
 		input_fail(&exchange->fields,
-			   "role is missing; give admin, operator, viewer or app.");
+			   "role is missing; give admin, operator, viewer, app or backup.");
 	exchange->handler.created = !stored_groups_find(auth_groups(exchange->op.admin->auth),
 							exchange->target.ref.name);
 	store_group(exchange, &rights);
