@@ -18,7 +18,7 @@ ROUTES = {
         "GET /healthz",
         "GET /readyz",
         "GET session/methods",
-        "POST session/(authorization|code)",
+        "POST (session/authorization|session-by-code)",
     ],
     "app viewer operator backup admin": [
         "GET certificates/authority",

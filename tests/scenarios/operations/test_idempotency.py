@@ -184,8 +184,8 @@ WITHOUT_KEY = [
     "POST bridges/x/test",
     "POST definitions/convert",
     "POST session",
+    "POST session-by-code",
     "POST session/authorization",
-    "POST session/code",
 ]
 
 

@@ -14,8 +14,8 @@ export const REQUEST_MESSAGES = {
 		"observe はどの権限の付与にも含まれるため、指定しないでください。閲覧者には、--grant '=orders.>' のようにパターンだけを指定します。",
 	"grants must be a list, or null for every destination.":
 		"grants にはリストを指定してください。すべての宛先を対象にする場合は null にします。",
-	"role is missing; give admin, operator, viewer or app.":
-		"role がありません。admin、operator、viewer、app のいずれかを指定してください。",
+	"role is missing; give admin, operator, viewer, app or backup.":
+		"role がありません。admin、operator、viewer、app、backup のいずれかを指定してください。",
 	"This needs the old password; send it by Basic.":
 		"現在のパスワードが必要です。Basic 認証で送信してください。",
 	"Your password is the directory's; change it there.":
