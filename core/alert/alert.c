@@ -166,6 +166,16 @@ static void withdraw_if_outdated(struct alert *alert, struct alert_scope scope)
 	end_notification(delivery);
 }
 
+/* A firing that is sent again has the present diagnoses. Its id stays, as its incidents do. */
+static void refresh_firing(struct alert_delivery *delivery,
+			   const struct notification_origin *origin)
+{
+	if (list_first(&delivery->incidents, struct incident, in_outbox)->is_announced)
+		return;
+	json_decref(delivery->notification);
+	delivery->notification = notification_create(origin, &delivery->incidents);
+}
+
 static bool group_is_complete(const struct alert *alert)
 {
 	int64_t now_ms = broker_steady_ms(alert->broker);
@@ -212,7 +222,9 @@ void alert_deliver(struct alert *alert, struct outbound *outbound,
 		return;
 	if (delivery->notification)
 		withdraw_if_outdated(alert, scope);
-	if (!delivery->notification && group_is_complete(alert))
+	if (delivery->notification)
+		refresh_firing(delivery, origin);
+	else if (group_is_complete(alert))
 		compose(alert, origin, scope);
 	if (delivery->notification)
 		channel_send(outbound, &alert->attributes, origin, delivery->notification,

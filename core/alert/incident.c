@@ -207,7 +207,7 @@ void incidents_observe(struct incidents *incidents, const struct condition *cond
 	    (incident->phase == INCIDENT_PENDING &&
 	     now_ms - incident->seen_since_ms >= incidents->rule->for_ms))
 		fire(incidents, incident, condition);
-	else if (incident->phase == INCIDENT_FIRING && !slice_is(condition->cause, incident->cause))
+	else if (incident->phase == INCIDENT_FIRING)
 		describe(incidents, incident, condition);
 }
 

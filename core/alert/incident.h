@@ -35,7 +35,7 @@ struct incident {
 	unsigned slot;
 	enum incident_phase phase;
 
-	/* Set when it fires. */
+	/* Set when it fires. The cause and the text are as the latest sweep saw them. */
 	uint64_t id;
 	char *cause;
 	char *text;

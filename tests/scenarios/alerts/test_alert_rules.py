@@ -208,3 +208,23 @@ def test_a_full_disk_alerts(broker, webhook, put_alert):
     broker.call("PATCH", "settings", {"limits.disk_bytes": 1})
 
     assert webhook.await_news("firing", "").label == "The store"
+
+
+@pytest.mark.parametrize("delay", ["silence", "retries"])
+def test_a_late_notification_has_the_present_diagnosis(broker, webhook, put_alert, delay):
+    def shown():
+        return "".join(it.text for it in broker.call("GET", "alerts/ops").incidents)
+
+    put_alert()
+    webhook.status = 503
+    if delay == "silence":
+        broker.call("POST", "alerts/ops/silence", {"duration_ms": 3_600_000})
+    broker.send("orders", "a")
+    until(lambda: "1 message ready" in shown() and (delay == "silence" or webhook.posts))
+
+    broker.send("orders", "b")
+
+    until(lambda: "2 messages ready" in shown())
+    broker.call("POST", "alerts/ops/unsilence")
+    until(lambda: any("2 messages ready" in it.json.incidents[0].text for it in webhook.posts))
+    assert len({it.json.id for it in webhook.posts}) == 1
