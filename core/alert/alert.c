@@ -45,6 +45,12 @@ static void end_notification(struct alert_delivery *delivery)
 	delivery->is_outdated = false;
 }
 
+static void set_error(struct alert *alert, const struct status *failure)
+{
+	memcpy(alert->delivery.last_error, failure->detail, sizeof(alert->delivery.last_error));
+	alert->delivery.last_error_ms = broker_now_ms(alert->broker);
+}
+
 static void note_failure(struct alert *alert, const struct status *failure, int64_t asked_delay_ms)
 {
 	struct alert_delivery *delivery = &alert->delivery;
@@ -57,8 +63,7 @@ static void note_failure(struct alert *alert, const struct status *failure, int6
 			  alert->name, failure->detail);
 	delivery->retry_at_ms = broker_steady_ms(alert->broker) +
 				MAX(first_ms, MIN(delay_ms, LONGEST_RETRY_DELAY_MS));
-	memcpy(delivery->last_error, failure->detail, sizeof(delivery->last_error));
-	delivery->last_error_ms = broker_now_ms(alert->broker);
+	set_error(alert, failure);
 }
 
 static void forget_failures(struct alert_delivery *delivery)
@@ -68,20 +73,37 @@ static void forget_failures(struct alert_delivery *delivery)
 	delivery->last_error_ms = 0;
 }
 
+/* One address that has ceased to exist must not hold up the others, so nothing is sent again. */
+static void note_refused_recipients(struct alert *alert, const struct status *refusal)
+{
+	log_event(alert->broker->log, LOG_WARNING, "Alert \"%s\" notified only some recipients. %s",
+		  alert->name, refusal->detail);
+	alert->delivery.failures = 0;
+	set_error(alert, refusal);
+}
+
+static void note_success(struct alert *alert)
+{
+	if (*alert->delivery.last_error)
+		log_event(alert->broker->log, LOG_INFO, "Alert \"%s\" notifies again.",
+			  alert->name);
+	forget_failures(&alert->delivery);
+}
+
 static void on_answer(struct outbound_call *call, const struct outbound_answer *answer)
 {
 	struct alert *alert = CONTAINER_OF(call, struct alert, delivery.call);
 	struct alert_delivery *delivery = &alert->delivery;
 	struct status failure;
 
-	if (!channel_check_answer(answer, &failure)) {
+	if (channel_check_answer(answer, &failure)) {
+		note_success(alert);
+	} else if (channel_was_taken(answer)) {
+		note_refused_recipients(alert, &failure);
+	} else {
 		note_failure(alert, &failure, answer->retry_after_ms);
 		return;
 	}
-	if (delivery->failures)
-		log_event(alert->broker->log, LOG_INFO, "Alert \"%s\" notifies again.",
-			  alert->name);
-	forget_failures(delivery);
 	delivery->last_sent_ms = broker_now_ms(alert->broker);
 	end_notification(delivery);
 	scheduler_wake(&alert->broker->scheduler, &delivery->confirm);
@@ -138,7 +160,7 @@ bool alert_check_health(const struct alert *alert, struct status *status)
 		return status_fail(
 			status, STATUS_INVALID,
 			"It has no url, since exported definitions leave that out; set url.");
-	return !alert->delivery.failures ||
+	return !*alert->delivery.last_error ||
 	       status_fail(status, STATUS_UNAVAILABLE, "%s", alert->delivery.last_error);
 }
 
@@ -229,13 +251,27 @@ void alert_deliver(struct alert *alert, struct outbound *outbound,
 	if (delivery->notification)
 		channel_send(outbound, &alert->attributes, origin, delivery->notification,
 			     &delivery->call);
-	else if (list_empty(&alert->incidents.outbox))
+	else if (delivery->failures && list_empty(&alert->incidents.outbox))
 		forget_failures(delivery);
 }
 
 void alert_retry_now(struct alert *alert)
 {
 	alert->delivery.retry_at_ms = 0;
+}
+
+void alert_forget_refused_recipients(struct alert *alert)
+{
+	if (!alert->delivery.failures)
+		forget_failures(&alert->delivery);
+}
+
+void alert_set_attributes(struct alert *alert, const struct alert_attributes *attributes)
+{
+	if (strcmp(alert->attributes.to, attributes->to) != 0)
+		alert_forget_refused_recipients(alert);
+	alert->attributes = *attributes;
+	alert_retry_now(alert);
 }
 
 void alert_release_slots(struct alert *alert)

@@ -24,7 +24,7 @@ struct alert_delivery {
 
 	unsigned failures;                    /* since the receiver last took one */
 	int64_t retry_at_ms;                  /* steady clock */
-	char last_error[STATUS_DETAIL_BYTES]; /* empty unless the latest attempt failed */
+	char last_error[STATUS_DETAIL_BYTES]; /* of the latest attempt, even if only partial */
 	int64_t last_error_ms;
 	int64_t last_sent_ms;
 };
@@ -62,6 +62,12 @@ void alert_deliver(struct alert *alert, struct outbound *outbound,
 
 /* Ends the delay before the next attempt. Call when the receiver may have been mended. */
 void alert_retry_now(struct alert *alert);
+
+/* Clears the error of a mail that was taken for only some recipients. */
+void alert_forget_refused_recipients(struct alert *alert);
+
+/* Changes nothing that is stored. */
+void alert_set_attributes(struct alert *alert, const struct alert_attributes *attributes);
 
 /* Whether the receiver's answer is awaited, or is not yet in the journal. */
 bool alert_is_sending(const struct alert *alert);

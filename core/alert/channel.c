@@ -13,6 +13,10 @@
 /* In Standard Webhooks, a secret with this prefix is a key in base64. */
 #define SECRET_PREFIX "whsec_"
 
+enum {
+	SHOWN_REFUSALS_BYTES = STATUS_DETAIL_BYTES / 2
+};
+
 /* False if the secret has the prefix, and the rest is no key. */
 static bool add_key(struct buffer *key, struct slice secret)
 {
@@ -250,9 +254,6 @@ static void send_mail(const struct channel_attempt *attempt, struct outbound_cal
 	request.mail_from = buffer_string(&from);
 	request.mail_to = (const char *const *)recipients.items;
 	request.starttls = channel_starttls(attributes, &attempt->target);
-	/* One address that has ceased to exist must not keep alerts from the others. */
-	request.skips_refused_recipients =
-		!slice_is(notification_text(attempt->notification, "status"), "test");
 	request.body = buffer_slice(&body);
 	outbound_send(attempt->outbound, &request, call);
 	array_each(recipient, &recipients)
@@ -283,8 +284,19 @@ void channel_send(struct outbound *outbound, const struct alert_attributes *attr
 	(attempt.target.is_mail ? send_mail : send_webhook)(&attempt, call);
 }
 
+bool channel_was_taken(const struct outbound_answer *answer)
+{
+	return !answer->failure && answer->code / 100 == 2;
+}
+
 bool channel_check_answer(const struct outbound_answer *answer, struct status *status)
 {
+	if (answer->refused_recipients.length)
+		return status_fail(
+			status, STATUS_UNAVAILABLE,
+			"The mail server refused mail to %.*s; correct the alert's to, or "
+			"check that its user and from may send there.",
+			SLICE_ARGS(text_prefix(answer->refused_recipients, SHOWN_REFUSALS_BYTES)));
 	if (answer->failure)
 		return status_fail(status, STATUS_UNAVAILABLE,
 				   "The receiver did not take the notification: %s; check that it "
@@ -295,7 +307,7 @@ bool channel_check_answer(const struct outbound_answer *answer, struct status *s
 				   "The receiver answered with the redirect %u, which is not "
 				   "followed; set url to where it leads.",
 				   answer->code);
-	return answer->code / 100 == 2 ||
+	return channel_was_taken(answer) ||
 	       status_fail(status, STATUS_UNAVAILABLE,
 			   "The receiver answered with the status %u; check its log, and the "
 			   "alert's url and format.",

@@ -25,5 +25,8 @@ void channel_send(struct outbound *outbound, const struct alert_attributes *attr
 		  const struct notification_origin *origin, const json_t *notification,
 		  struct outbound_call *call);
 
-/* Whether the receiver took the notification. */
+/* Whether the receiver took the notification, be it for only some of a mail's recipients. */
+bool channel_was_taken(const struct outbound_answer *answer);
+
+/* False, with the cause and the remedy, unless it was taken for every recipient. */
 bool channel_check_answer(const struct outbound_answer *answer, struct status *status);

@@ -16,6 +16,7 @@
 enum {
 	/* libcurl wakes for its own timers, and outbound_send() wakes it too. */
 	LONGEST_POLL_MS = 60000,
+	SMTP_CODE_DIGITS = 3,
 };
 
 /* The thread owns a transfer, except for `call`, from its start until it is finished. */
@@ -26,6 +27,9 @@ struct outbound_transfer {
 	struct curl_slist *headers;
 	struct curl_slist *recipients;
 	ARRAY_OF(int) mail_fds; /* duplicates of the sockets; see on_mail_trace() */
+	const struct curl_slist *next_recipient;
+	const char *asked_recipient; /* while the answer to its RCPT is awaited */
+	struct buffer refused_recipients;
 	struct buffer sent;
 	size_t sent_bytes;
 	struct buffer received;
@@ -134,6 +138,25 @@ static int on_mail_socket(void *context, curl_socket_t fd, curlsocktype purpose)
 	return CURL_SOCKOPT_OK;
 }
 
+/* libcurl does not report which recipients were refused, so this follows the dialogue. */
+static void note_refusal(struct outbound_transfer *transfer, curl_infotype type, struct slice line)
+{
+	struct buffer *refused = &transfer->refused_recipients;
+
+	if (type == CURLINFO_HEADER_OUT && transfer->next_recipient &&
+	    slice_fits(line, SLICE("RCPT TO:*"))) {
+		transfer->asked_recipient = transfer->next_recipient->data;
+		transfer->next_recipient = transfer->next_recipient->next;
+	} else if (type == CURLINFO_HEADER_IN && transfer->asked_recipient) {
+		int64_t code;
+
+		if (slice_to_i64(slice_prefix(line, SMTP_CODE_DIGITS), &code) && code / 100 != 2)
+			buffer_printf(refused, "%s%s (%d)", refused->length ? ", " : "",
+				      transfer->asked_recipient, (int)code);
+		transfer->asked_recipient = NULL;
+	}
+}
+
 /*
  * libcurl blocks for up to two minutes until a mail server answers QUIT, which would hold up all
  * other requests. That answer means nothing, so end the input as soon as QUIT is sent.
@@ -144,6 +167,7 @@ static int on_mail_trace(CURL *curl, curl_infotype type, char *data, size_t size
 	struct outbound_transfer *transfer = context;
 
 	(void)curl;
+	note_refusal(transfer, type, (struct slice){data, size});
 	if (type == CURLINFO_HEADER_OUT && slice_is((struct slice){data, size}, "QUIT\r\n"))
 		array_each(fd, &transfer->mail_fds)
 			shutdown(*fd, SHUT_RD);
@@ -157,7 +181,7 @@ static void set_mail(struct outbound_transfer *transfer, const struct outbound_r
 					   [STARTTLS_NEVER] = CURLUSESSL_NONE};
 	CURL *curl = transfer->curl;
 
-	transfer->recipients = list_of(request->mail_to);
+	transfer->next_recipient = transfer->recipients = list_of(request->mail_to);
 	curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "smtp,smtps");
 	curl_easy_setopt(curl, CURLOPT_USE_SSL, uses_of_tls[request->starttls]);
 	curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, on_mail_socket);
@@ -167,8 +191,7 @@ static void set_mail(struct outbound_transfer *transfer, const struct outbound_r
 	curl_easy_setopt(curl, CURLOPT_VERBOSE, 1L);
 	curl_easy_setopt(curl, CURLOPT_MAIL_FROM, request->mail_from);
 	curl_easy_setopt(curl, CURLOPT_MAIL_RCPT, transfer->recipients);
-	curl_easy_setopt(curl, CURLOPT_MAIL_RCPT_ALLLOWFAILS,
-			 (long)request->skips_refused_recipients);
+	curl_easy_setopt(curl, CURLOPT_MAIL_RCPT_ALLLOWFAILS, 1L);
 	curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
 	curl_easy_setopt(curl, CURLOPT_READFUNCTION, on_send);
 	curl_easy_setopt(curl, CURLOPT_READDATA, transfer);
@@ -230,6 +253,7 @@ static void transfer_free(struct outbound_transfer *transfer)
 	array_each(fd, &transfer->mail_fds)
 		close(*fd);
 	array_free(&transfer->mail_fds);
+	buffer_free(&transfer->refused_recipients);
 	buffer_free(&transfer->sent);
 	buffer_free(&transfer->received);
 	free(transfer);
@@ -359,7 +383,9 @@ void outbound_abandon(struct outbound_call *call)
 static void answer_call(const struct outbound_transfer *transfer)
 {
 	struct outbound_answer answer = {.body = buffer_slice(&transfer->received),
-					 .is_cut_short = transfer->is_cut_short};
+					 .is_cut_short = transfer->is_cut_short,
+					 .refused_recipients =
+						 buffer_slice(&transfer->refused_recipients)};
 	curl_off_t retry_after_seconds = 0;
 	long code = 0;
 

@@ -33,7 +33,6 @@ struct outbound_request {
 	const char *mail_from;
 	const char *const *mail_to;
 	enum starttls starttls;
-	bool skips_refused_recipients; /* it then fails only if the server refuses all */
 };
 
 struct outbound_answer {
@@ -43,6 +42,9 @@ struct outbound_answer {
 	struct slice body;
 	bool is_cut_short;      /* the body went on beyond `max_answer_bytes` */
 	int64_t retry_after_ms; /* from the header Retry-After, or 0 */
+
+	/* Such as "a@example.com (550), b@example.com (450)". The mail still goes to the others. */
+	struct slice refused_recipients;
 };
 
 /* A request in progress. The caller owns it and sets `done`, which runs in outbound_poll(). */

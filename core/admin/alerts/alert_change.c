@@ -113,9 +113,8 @@ void alert_change_apply(const struct alert_change *change, struct admin *admin)
 		alert->encrypted_secrets = blob_retain(change->encrypted_secrets);
 		alert->secrets_need_encrypting = false;
 	}
-	alert->attributes = change->wanted;
+	alert_set_attributes(alert, &change->wanted);
 	alerts_save(alert);
-	alert_retry_now(alert);
 }
 
 void alert_change_free(struct alert_change *change)

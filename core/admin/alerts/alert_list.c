@@ -140,10 +140,9 @@ bool alerts_load(struct admin *admin, const struct record *record)
 		return false;
 	if (!alert)
 		alert = alerts_add(admin, record->id, field[TAG_NAME].bytes);
-	alert->attributes = attributes;
+	alert_set_attributes(alert, &attributes);
 	alert->silenced_until_ms = (int64_t)field[TAG_SILENCED_UNTIL].number;
 	load_secrets(admin, alert, field[TAG_ENCRYPTED_SECRETS].bytes);
-	alert_retry_now(alert);
 	return true;
 }
 

@@ -92,8 +92,10 @@ static void on_test_answer(struct outbound_call *call, const struct outbound_ans
 	struct alert_test *test = CONTAINER_OF(call, struct alert_test, call);
 	struct alert *alert = alerts_find_by_id(test->op->admin, test->alert_id);
 
-	if (channel_check_answer(answer, &test->failure) && alert)
+	if (channel_check_answer(answer, &test->failure) && alert) {
 		alert_retry_now(alert);
+		alert_forget_refused_recipients(alert);
+	}
 	test->op->request.done(&test->op->request, NULL);
 }
 
@@ -119,8 +121,10 @@ void admin_test_alert(struct admin_op *op, struct slice name, struct slice attri
 
 	json_t *notification = notification_create_test(&origin);
 
-	*test = (struct alert_test){
-		.op = op, .call.done = on_test_answer, .alert_id = alert ? alert->id : 0};
+	/* A test with other attributes says nothing about the alert as it is stored. */
+	*test = (struct alert_test){.op = op,
+				    .call.done = on_test_answer,
+				    .alert_id = alert && !attributes.length ? alert->id : 0};
 	channel_send(admin->outbound, &wanted, &origin, notification, &test->call);
 	json_decref(notification);
 	buffer_free(&console_url);

@@ -8,6 +8,7 @@ import pytest
 from support.broker import ROOT
 from support.certificates import Certificate
 from support.outage import warnings
+from support.outage import warnings
 from support.receivers import SECRET_PATH, MailServer, Webhook
 from support.waiting import until
 
@@ -115,14 +116,27 @@ def test_no_password_is_sent_when_starttls_is_needed_and_not_offered(broker):
         assert try_alert(broker, **given).delivered
 
 
-def test_a_refused_recipient_fails_a_test_but_keeps_no_alert_from_the_others(broker, put_alert):
+def test_a_test_names_each_refused_recipient(broker):
     with MailServer() as server:
-        put_alert(url=server.url, to="nobody@localhost, a@localhost")
-        assert "550" in broker.call("POST", "alerts/ops/test").error
+        for to in ["nobody@a, nobody@b", "nobody@a, a@localhost, nobody@b"]:
+            error = try_alert(broker, url=server.url, to=to).error
+            assert "mail to nobody@a (550), nobody@b (550); correct the alert's to" in error
+
+
+def test_a_refused_recipient_is_reported_and_keeps_no_alert_from_the_others(broker, put_alert):
+    with MailServer() as server:
+        put_alert(url=server.url, to="a@localhost, nobody@localhost")
 
         broker.send("orders", "a")
 
-        assert until(lambda: server.mails)[0].recipients == ["a@localhost"]
+        assert "nobody@localhost (550)" in until(lambda: warnings(broker).get("alert_failing"))
+        assert "notified only some recipients" in broker.all_logs()
+        broker.call("POST", "alerts/ops/silence", {"duration_ms": 3_600_000})
+        assert broker.call("POST", "alerts/ops/test", {"to": "b@localhost"}).delivered
+        assert [it.recipients for it in server.mails] == [["a@localhost"], ["b@localhost"]]
+        assert "nobody@localhost" in broker.call("GET", "alerts/ops").last_error
+        broker.call("PATCH", "alerts/ops", {"to": "a@localhost"})
+        until(lambda: "alert_failing" not in warnings(broker))
 
 
 def test_a_mail_server_that_hangs_at_quit_holds_up_no_other_alert(broker, webhook, put_alert):
