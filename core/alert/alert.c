@@ -152,14 +152,14 @@ bool alert_is_muted(const struct alert *alert)
 
 bool alert_check_health(const struct alert *alert, struct status *status)
 {
-	if (!*alert->attributes.url && alert->encrypted_secrets)
+	if (alert->secrets_are_unreadable)
 		return status_fail(status, STATUS_INVALID,
 				   "No key here decrypts its url; set url again, or bring "
 				   "the former " KEYRING_FILE " and restart.");
 	if (!*alert->attributes.url)
-		return status_fail(
-			status, STATUS_INVALID,
-			"It has no url, since exported definitions leave that out; set url.");
+		return status_fail(status, STATUS_INVALID,
+				   "It has no url, since its definition left that out or removed "
+				   "it; set url.");
 	return !*alert->delivery.last_error ||
 	       status_fail(status, STATUS_UNAVAILABLE, "%s", alert->delivery.last_error);
 }

@@ -34,7 +34,8 @@ struct alert {
 	uint64_t id;
 	char name[LIMIT_NAME_BYTES + 1];
 	struct alert_attributes attributes;
-	struct blob *encrypted_secrets; /* kept even if no key here decrypts them */
+	struct blob *encrypted_secrets; /* kept even if they are unreadable */
+	bool secrets_are_unreadable;    /* no key here decrypts them */
 	bool secrets_need_encrypting;   /* with the current key, which other nodes have too */
 	int64_t silenced_until_ms;      /* wall clock */
 	struct incidents incidents;

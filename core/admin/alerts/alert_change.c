@@ -1,5 +1,7 @@
 #include "admin/alerts/alert_change.h"
 
+#include "admin/bridges/bridge_change.h"
+
 static bool is_given(struct slice attributes, const char *name)
 {
 	struct reader reader = reader_of(attributes);
@@ -44,7 +46,8 @@ bool alerts_have_room(const struct admin *admin, size_t more, struct status *sta
 			   "There are %d alerts, which is the limit; delete one.", LIMIT_ALERTS);
 }
 
-void alert_change_add_hidden_secrets(const struct alert_change *change, struct buffer *out)
+void alert_change_add_hidden_secrets(const struct alert_change *change, struct buffer *before,
+				     struct buffer *after)
 {
 	for (const struct attribute *row = alert_schema.table;
 	     row < alert_schema.table + alert_schema.count; row++) {
@@ -56,10 +59,12 @@ void alert_change_add_hidden_secrets(const struct alert_change *change, struct b
 					   ? attribute_get(row, &change->alert->attributes).text
 					   : SLICE("");
 
-		if (!slice_equal(wanted.text, old))
-			properties_add(out, slice_of(row->name),
-				       wanted.text.length ? value_string(SLICE("(hidden)"))
-							  : wanted);
+		if (slice_equal(wanted.text, old))
+			continue;
+		if (before && old.length)
+			properties_add(before, slice_of(row->name), value_string(STORED_PASSWORD));
+		properties_add(after, slice_of(row->name),
+			       wanted.text.length ? value_string(HIDDEN_PASSWORD) : wanted);
 	}
 }
 
@@ -108,10 +113,10 @@ void alert_change_apply(const struct alert_change *change, struct admin *admin)
 	if (!alert)
 		alert = alerts_add(admin, journal_take_id(&admin->broker->journal), change->name);
 	/* Keep secrets that no key here decrypts, in case the key is supplied later. */
-	if (change->encrypted_secrets || *alert->attributes.url) {
+	if (change->encrypted_secrets || !alert->secrets_are_unreadable) {
 		blob_release(alert->encrypted_secrets);
 		alert->encrypted_secrets = blob_retain(change->encrypted_secrets);
-		alert->secrets_need_encrypting = false;
+		alert->secrets_are_unreadable = alert->secrets_need_encrypting = false;
 	}
 	alert_set_attributes(alert, &change->wanted);
 	alerts_save(alert);

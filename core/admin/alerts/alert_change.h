@@ -36,8 +36,10 @@ bool alert_change_keep_stored(struct alert_change *change, const struct admin *a
 void alert_change_apply(const struct alert_change *change, struct admin *admin);
 void alert_change_free(struct alert_change *change);
 
-/* Appends a property for each secret that changes, with a placeholder for its value. */
-void alert_change_add_hidden_secrets(const struct alert_change *change, struct buffer *out);
+/* Appends placeholders for the old and new values of each secret that changes. `before` may be
+ * NULL. */
+void alert_change_add_hidden_secrets(const struct alert_change *change, struct buffer *before,
+				     struct buffer *after);
 
 /* Refuses if `more` additional alerts would exceed LIMIT_ALERTS. */
 bool alerts_have_room(const struct admin *admin, size_t more, struct status *status);

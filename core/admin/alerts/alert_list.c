@@ -120,6 +120,7 @@ static void load_secrets(struct admin *admin, struct alert *alert, struct slice 
 
 	blob_release(alert->encrypted_secrets);
 	alert->encrypted_secrets = encrypted.length ? blob_create(encrypted) : NULL;
+	alert->secrets_are_unreadable = encrypted.length && decryption == DECRYPTION_FAILED;
 	alert->secrets_need_encrypting = decryption == DECRYPTION_BY_FORMER_KEY;
 	if (decryption != DECRYPTION_FAILED)
 		schema_set(&alert_schema, &alert->attributes, buffer_slice(&secrets), &unused);

@@ -22,7 +22,7 @@ static void audit_change(const struct admin_op *op, const struct alert_change *c
 	struct reader reader = reader_of(attributes);
 	struct buffer shown = {0};
 
-	alert_change_add_hidden_secrets(change, &shown);
+	alert_change_add_hidden_secrets(change, NULL, &shown);
 	for (struct property property; properties_next(&reader, &property);)
 		if (!alert_attribute_is_secret(property.name))
 			properties_add(&shown, property.name, property.value);

@@ -121,6 +121,34 @@ def test_exported_alerts_apply_again_and_ask_for_a_url_elsewhere(broker, put_ale
     webhook.await_news("firing", "orders.eu")
 
 
+def test_a_preview_shows_which_secrets_are_replaced_or_removed(broker, put_alert):
+    def changes(kind, **attributes):
+        document = {kind: [{"name": "ops", **attributes}]}
+        (difference,) = broker.call("POST", "definitions", document, dry_run="true").differences
+        return {it.name: (it.get("before", "unset"), it.after) for it in difference.changes}
+
+    put_alert(secret="signing-key")
+    bridge = {"url": "amqp://127.0.0.1:1", "local": "a", "remote": "b", "direction": "push"}
+    broker.call("PUT", "bridges/ops", {**bridge, "user": "mq", "password": "old-password"})
+
+    assert changes("alerts", url=None) == {"url": ("(stored)", None)}
+    assert changes("alerts", secret="new") == {"secret": ("(stored)", "(hidden)")}
+    assert changes("alerts", user="mq", password="new")["password"] == ("unset", "(hidden)")
+    assert changes("bridges", password="new") == {"password": ("(stored)", "(hidden)")}
+    assert changes("bridges", password=None) == {"password": ("(stored)", None)}
+
+
+def test_secrets_that_definitions_remove_stay_removed(broker, put_alert):
+    put_alert(secret="signing-key")
+
+    for name in ["url", "secret"]:
+        broker.call("POST", "definitions", {"alerts": [{"name": "ops", name: None}]})
+        assert "It has no url" in broker.call("GET", "alerts/ops").last_error
+
+    broker.restart()
+    assert not broker.call("GET", "alerts/ops").has_secret
+
+
 @pytest.mark.only_on("sqlite", "postgresql")
 def test_a_definitions_file_that_conflicts_with_a_change_stops_no_start(start_broker, tmp_path):
     path = tmp_path / "definitions.json"
