@@ -64,7 +64,13 @@ struct alert *alerts_add(struct admin *admin, uint64_t id, struct slice name)
 
 void alerts_discard(struct admin *admin, struct alert *alert)
 {
-	array_remove(&admin->alerts, position_of(admin, slice_of(alert->name)));
+	size_t index = position_of(admin, slice_of(alert->name));
+
+	/* Another node may tell of an alert's successor, which has its name, before its deletion.
+	 */
+	while (admin->alerts.items[index] != alert)
+		index++;
+	array_remove(&admin->alerts, index);
 	alert_monitor_dispose(admin->alert_monitor, alert);
 }
 
@@ -98,6 +104,27 @@ void alerts_save(const struct alert *alert)
 	journal_put_record(&alert->broker->journal, RECORD_ALERT, alert->id, buffer_slice(&record));
 	buffer_free(&attributes);
 	buffer_free(&record);
+}
+
+/* An incident names its alert by id, so whichever node owns it deletes it with the old alert. */
+void alerts_forget_incidents(struct admin *admin)
+{
+	struct journal *journal = &admin->broker->journal;
+
+	for (size_t i = 0; i < admin->alerts.count; i++) {
+		struct alert *old = admin->alerts.items[i];
+		struct alert *alert =
+			alerts_add(admin, journal_take_id(journal), slice_of(old->name));
+
+		alert->attributes = old->attributes;
+		alert->encrypted_secrets = blob_retain(old->encrypted_secrets);
+		alert->secrets_are_unreadable = old->secrets_are_unreadable;
+		alert->secrets_need_encrypting = old->secrets_need_encrypting;
+		alert->silenced_until_ms = old->silenced_until_ms;
+		journal_delete_record(journal, RECORD_ALERT, old->id);
+		alerts_discard(admin, old);
+		alerts_save(alert);
+	}
 }
 
 bool alerts_add_configuration(const struct admin *admin, struct slice name, struct buffer *out)

@@ -21,6 +21,12 @@ bool alerts_encrypt_secrets(struct admin *admin, const struct alert_attributes *
 void alerts_save(const struct alert *alert);
 
 /*
+ * Call on a restored store. It may run beside its original, and so must not resolve the original's
+ * incidents. Each alert is replaced by a copy that has none.
+ */
+void alerts_forget_incidents(struct admin *admin);
+
+/*
  * Adds the alert's attributes as bytes, with its secrets only in the encrypted form. False if there
  * is no such alert.
  */

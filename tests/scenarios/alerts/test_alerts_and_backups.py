@@ -72,13 +72,16 @@ def test_a_restart_does_not_resolve_an_overdue_backup(start_broker, webhook, tmp
 
 
 @pytest.mark.only_on("sqlite")
-def test_a_restored_store_sends_nothing_until_it_is_resumed(
+def test_a_restored_store_waits_to_be_resumed_and_has_its_own_incidents(
     start_broker, broker, webhook, put_alert, tmp_path
 ):
     put_alert(subjects="queue, broker")
     broker.send("orders", "a")
     firing = webhook.await_news("firing", "orders")
+    broker.send("purged", "a")
+    webhook.await_news("firing", "purged")
     broker.stop()
+    webhook.posts.clear()
     broker.cli("store", "backup", tmp_path / "copy")
     restored = Broker(tmp_path / "restored", "attention.after_ms=1")
     restored.cli("store", "restore", tmp_path / "copy")
@@ -86,10 +89,13 @@ def test_a_restored_store_sends_nothing_until_it_is_resumed(
 
     with restored:
         await_sweeps(start_broker, webhook)
-        assert webhook.news() == [("firing", "orders")]
+        assert webhook.news() == []
+        restored.cli("queue", "purge", "purged")
+        restored.restart()
         restored.cli("broker", "resume")
+        own = webhook.await_news("firing", "orders")
         restored.consume("orders")
-        assert webhook.await_news("resolved", "orders").id == firing.id
+        assert webhook.await_news("resolved", "orders").id == own.id != firing.id
 
     assert webhook.news() == [("firing", "orders"), ("resolved", "orders")]
     restored.cli("store", "check")
