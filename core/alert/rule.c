@@ -28,27 +28,79 @@ static bool check_subject(struct slice word, struct status *status)
 	return keywords_choose(subject_kind_names, word, "Each of subjects", &index, status);
 }
 
-/* No list has all the warnings' codes, so a code is known by the kind that it starts with. */
+/* The causes whose subject is no destination. Their kinds follow from their codes. */
+static const char *const warning_codes[] = {
+	"paused",        "open_without_tls", "disk_low",           "memory_low",
+	"store_away",    "store_slow",       "store_unsafe",       "history_gave_way",
+	"node_down",     "bridge_down",      "certificate_expiry", "token_expiry",
+	"backup_failed", "backup_directory", "backup_overdue",     "oidc_provider_down",
+	"alert_failing",
+};
+
+/* Whether the rule can choose any subject of that kind. A topic has no depth or age of its own. */
+static bool covers(const struct alert_attributes *rule, enum subject_kind kind)
+{
+	if (kind == SUBJECT_TOPIC && rule_has_threshold(rule))
+		return false;
+	if (!subject_is_destination(kind) && !*rule->subjects)
+		return !*rule->pattern && !rule_has_threshold(rule);
+	return admits_kind(rule, kind);
+}
+
+/* A search for the conditions that one word of `causes` stands for. */
+struct cause_search {
+	const struct alert_attributes *rule;
+	struct slice word;
+	struct nearest nearest;
+	bool can_fire;
+	const char *uncovered_kind; /* of the first match that the rule leaves out */
+	const char *harmless_cause; /* a match that never needs attention */
+};
+
+static void consider(struct cause_search *search, enum subject_kind kind, const char *cause,
+		     bool may_need_attention)
+{
+	nearest_consider(&search->nearest, cause);
+	if (!slice_fits(slice_of(cause), search->word))
+		return;
+	if (!may_need_attention && !rule_has_threshold(search->rule))
+		search->harmless_cause = cause;
+	else if (covers(search->rule, kind))
+		search->can_fire = true;
+	else if (!search->uncovered_kind)
+		search->uncovered_kind = subject_kind_names[kind];
+}
+
 static bool check_cause(const struct alert_attributes *rule, struct slice word,
 			struct status *status)
 {
-	struct nearest nearest = {.typed = text_excerpt(word)};
+	struct cause_search search = {
+		.rule = rule, .word = word, .nearest.typed = text_excerpt(word)};
 
-	if (subject_kind_of_warning(word) != SUBJECT_BROKER || slice_is(word, "open_without_tls"))
-		return true;
 	for (enum cause cause = 0; cause < CAUSE_EMPTY; cause++) {
-		if (slice_fits(slice_of(cause_names[cause]), word))
-			return cause < CAUSE_TAKING_TURNS || rule_has_threshold(rule) ||
-			       status_fail(
-				       status, STATUS_INVALID,
-				       "The cause \"%s\" never needs attention; set min_depth or "
-				       "min_age_ms as well.",
-				       cause_names[cause]);
-		nearest_consider(&nearest, cause_names[cause]);
+		consider(&search, SUBJECT_QUEUE, cause_names[cause], cause < CAUSE_TAKING_TURNS);
+		consider(&search, SUBJECT_SUBSCRIPTION, cause_names[cause],
+			 cause < CAUSE_TAKING_TURNS);
 	}
+	consider(&search, SUBJECT_TOPIC, cause_names[CAUSE_PAUSED], true);
+	for (size_t i = 0; i < COUNT_OF(warning_codes); i++)
+		consider(&search, subject_kind_of_warning(slice_of(warning_codes[i])),
+			 warning_codes[i], true);
+	if (search.can_fire)
+		return true;
+	if (search.uncovered_kind)
+		return status_fail(status, STATUS_INVALID,
+				   "The cause \"%.*s\" would never fire, since the other "
+				   "attributes leave out its subject; add %s to subjects.",
+				   SLICE_ARGS(search.nearest.typed), search.uncovered_kind);
+	if (search.harmless_cause)
+		return status_fail(status, STATUS_INVALID,
+				   "The cause \"%s\" never needs attention; set min_depth or "
+				   "min_age_ms as well.",
+				   search.harmless_cause);
 	return status_fail(status, STATUS_INVALID,
 			   "There is no cause \"%.*s\"; did you mean \"%s\"?",
-			   SLICE_ARGS(nearest.typed), nearest.word);
+			   SLICE_ARGS(search.nearest.typed), search.nearest.word);
 }
 
 static bool check_filters_apply(const struct alert_attributes *rule, struct status *status)
@@ -96,15 +148,11 @@ static bool reaches_threshold(const struct alert_attributes *rule,
 bool rule_chooses(const struct alert_attributes *rule, const struct condition *condition)
 {
 	const struct alert_subject *subject = &condition->subject;
+	bool is_notable = rule_has_threshold(rule) ? reaches_threshold(rule, condition)
+						   : condition->needs_attention;
 
-	if (subject_is_destination(subject->kind)) {
-		if (!(rule_has_threshold(rule) ? reaches_threshold(rule, condition)
-					       : condition->needs_attention) ||
-		    !admits(rule->pattern, name_matches, subject->name))
-			return false;
-	} else if (!*rule->subjects && (*rule->pattern || rule_has_threshold(rule))) {
+	if (subject_is_destination(subject->kind) &&
+	    !(is_notable && admits(rule->pattern, name_matches, subject->name)))
 		return false;
-	}
-	return admits_kind(rule, subject->kind) &&
-	       admits(rule->causes, cause_matches, condition->cause);
+	return covers(rule, subject->kind) && admits(rule->causes, cause_matches, condition->cause);
 }

@@ -1,9 +1,11 @@
 """Alerts over REST, on the command line and in definitions, and the care of their secrets."""
 
 import json
+import re
 
 import pytest
 
+from support.broker import ROOT
 from support.outage import warnings
 from support.receivers import SECRET_PATH
 
@@ -23,6 +25,11 @@ def test_bad_attributes_are_refused_by_name(broker):
         ({"url": HOOK, "password": "p"}, "password needs user"),
         ({"url": HOOK, "causes": "no_consumers"}, 'did you mean "no_consumer"'),
         ({"url": HOOK, "causes": "moving"}, "never needs attention"),
+        ({"url": HOOK, "causes": "backup_faild"}, 'did you mean "backup_failed"'),
+        ({"url": HOOK, "causes": "backup_*", "pattern": "orders.>"}, "add backup to subjects"),
+        ({"url": HOOK, "causes": "full, node_down", "min_depth": 1}, "add node to subjects"),
+        ({"url": HOOK, "causes": "full", "subjects": "topic, store"}, "add queue to subjects"),
+        ({"url": HOOK, "causes": "store_away", "subjects": "queue"}, "add store to subjects"),
         ({"url": HOOK, "subjects": "queues"}, "queue, topic"),
         ({"url": HOOK, "pattern": "orders*"}, "orders"),
         ({"url": HOOK, "subjects": "bridge", "pattern": "a"}, "add queue to subjects"),
@@ -35,6 +42,15 @@ def test_bad_attributes_are_refused_by_name(broker):
         assert words in broker.try_call("PUT", "alerts/ops", attributes).detail
 
     assert broker.items("alerts") == []
+
+
+def test_each_documented_cause_can_be_chosen_for_its_subject(put_alert):
+    page = (ROOT / "docs/alerts.md").read_text()
+    table = page.split("| subject | causes |\n|---|---|\n")[1].split("\n\n")[0]
+
+    for row in table.splitlines():
+        subjects, causes = (re.findall(r"`(\w+)`", cell) for cell in row.split("|")[1:3])
+        assert put_alert(subjects=subjects, causes=causes).causes
 
 
 def test_secrets_are_not_shown_exported_audited_or_stored_in_clear(broker, webhook, put_alert):
