@@ -179,6 +179,19 @@ static void visit_file(struct backup_directory *directory, int directory_fd, con
 		unlinkat(directory_fd, name, 0);
 }
 
+/* The device's number is left out, since it may change with each boot. An inode may be reused. */
+static uint64_t identity_of(int directory_fd)
+{
+	struct statx about = {0};
+
+	statx(directory_fd, "", AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &about);
+
+	uint64_t numbers[] = {about.stx_ino, (uint64_t)about.stx_btime.tv_sec,
+			      about.stx_btime.tv_nsec};
+
+	return slice_hash((struct slice){(const char *)numbers, sizeof(numbers)});
+}
+
 /* Lists the series' backups, and deletes its drafts. */
 static bool scan(struct backup_directory *directory)
 {
@@ -189,6 +202,7 @@ static bool scan(struct backup_directory *directory)
 		return fail(directory);
 	for (const struct dirent *entry; proceed(directory) && (entry = readdir(entries));)
 		visit_file(directory, dirfd(entries), entry->d_name);
+	directory->identity = identity_of(dirfd(entries));
 	closedir(entries);
 	if (kept->count)
 		qsort(kept->items, kept->count, sizeof(*kept->items), compare_newest_first);

@@ -37,6 +37,7 @@ struct backup_directory {
 
 	/* Results. */
 	kept_backups kept;
+	uint64_t identity; /* differs for another directory at the same path */
 	struct status failure;
 	struct status pruning_failure;
 };

@@ -51,6 +51,12 @@ static void end_run(struct backup_runner *runner)
 {
 	if (runner->step == RUNNER_SURVEYING)
 		runner->result.directory_fault = runner->result.failure;
+	if (runner->result.is_replaced && !runner->result.directory_fault.code)
+		status_set(&runner->result.directory_fault, STATUS_SYSTEM,
+			   "The earlier backups are gone, since %s is another directory now; mount "
+			   "its disk again, or copy them back. If that is intended, clear "
+			   "backup.directory and set it again.",
+			   runner->request.directory.text);
 	cancel_task(runner);
 	runner->step = RUNNER_ENDED;
 }
@@ -108,6 +114,18 @@ static void ask_store(struct backup_runner *runner)
 	store->back_up(store, &runner->copy);
 }
 
+/*
+ * Neither sign is enough alone: people move backups out of a directory, and some file systems
+ * change a directory's identity whenever they are mounted.
+ */
+static bool is_replaced(const struct backup_directory *directory, struct known_directory known)
+{
+	array_each(backup, &directory->kept)
+		if (backup->taken_ms == known.newest_ms)
+			return false;
+	return known.identity && directory->identity != known.identity;
+}
+
 static void collect_task(struct backup_runner *runner)
 {
 	struct backup_directory *directory = &runner->task->directory;
@@ -116,6 +134,9 @@ static void collect_task(struct backup_runner *runner)
 	result->failure = directory->failure;
 	result->directory_fault = directory->pruning_failure;
 	if (!result->failure.code) {
+		if (runner->step == RUNNER_SURVEYING)
+			result->is_replaced = is_replaced(directory, runner->request.known);
+		result->identity = directory->identity;
 		array_free(&result->kept);
 		result->has_listed = true;
 		result->kept = directory->kept;

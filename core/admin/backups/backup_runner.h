@@ -22,6 +22,7 @@ enum runner_step {
 struct run_request {
 	struct path directory; /* empty if none is set */
 	struct slice series;
+	struct known_directory known;
 	bool may_create;
 	bool takes_backup; /* or else it only surveys */
 };
@@ -31,6 +32,8 @@ struct run_result {
 	struct status directory_fault; /* why the survey or the pruning failed */
 	bool has_listed;
 	kept_backups kept;
+	uint64_t identity;
+	bool is_replaced; /* the survey found neither the known directory nor its newest backup */
 	int64_t taken_ms;
 	uint64_t bytes;
 };

@@ -20,6 +20,8 @@ enum backup_state_tag {
 	TAG_NODE,
 	TAG_DIRECTORY_FAULT,
 	TAG_KEPT, /* for each: its time and its size */
+	TAG_KNOWN_IDENTITY,
+	TAG_KNOWN_NEWEST,
 	TAG_COUNT,
 };
 
@@ -48,6 +50,8 @@ void backup_state_encode(const struct backup_state *state, struct buffer *out)
 	fields_put_bytes(out, TAG_NODE, buffer_slice(&state->node));
 	fields_put_bytes(out, TAG_DIRECTORY_FAULT, buffer_slice(&state->directory_fault));
 	fields_put_bytes(out, TAG_KEPT, buffer_slice(&kept));
+	fields_put_number(out, TAG_KNOWN_IDENTITY, state->known.identity);
+	fields_put_number(out, TAG_KNOWN_NEWEST, (uint64_t)state->known.newest_ms);
 	buffer_free(&kept);
 }
 
@@ -76,6 +80,8 @@ bool backup_state_decode(struct backup_state *state, struct slice record)
 	buffer_add(&state->directory, field[TAG_DIRECTORY].bytes);
 	buffer_add(&state->node, field[TAG_NODE].bytes);
 	buffer_add(&state->directory_fault, field[TAG_DIRECTORY_FAULT].bytes);
+	state->known.identity = field[TAG_KNOWN_IDENTITY].number;
+	state->known.newest_ms = (int64_t)field[TAG_KNOWN_NEWEST].number;
 	while (reader_has_more(&kept)) {
 		struct kept_backup backup = {.taken_ms = (int64_t)reader_varint(&kept)};
 

@@ -15,6 +15,12 @@ struct kept_backup {
 
 typedef ARRAY_OF(struct kept_backup) kept_backups; /* newest first */
 
+/* What tells the directory of the backups from another that has taken its path. */
+struct known_directory {
+	uint64_t identity; /* 0 until it has held a backup */
+	int64_t newest_ms; /* of the backups that it has held */
+};
+
 struct backup_outcome {
 	int64_t started_ms;
 	int64_t ended_ms;
@@ -44,6 +50,7 @@ struct backup_state {
 	struct buffer node;
 	struct buffer directory_fault;
 	kept_backups kept;
+	struct known_directory known;
 };
 
 void backup_state_encode(const struct backup_state *state, struct buffer *out);

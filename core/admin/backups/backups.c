@@ -169,6 +169,7 @@ static void review_directory(struct backups *backups)
 	set_text(&state->node, node);
 	state->directory_fault.length = 0;
 	state->kept.count = 0;
+	state->known = (struct known_directory){0};
 }
 
 static void log_outcome(const struct backups *backups, const struct run_result *result)
@@ -233,6 +234,9 @@ static void take_result(struct backups *backups)
 		array_each(backup, &result->kept)
 			array_push(&state->kept, *backup);
 	}
+	if (result->kept.count && !result->is_replaced)
+		state->known = (struct known_directory){
+			.identity = result->identity, .newest_ms = result->kept.items[0].taken_ms};
 	if (runner->request.takes_backup)
 		end_backup(backups, result);
 	backup_runner_reset(runner);
@@ -273,6 +277,7 @@ static void start_run(struct backups *backups)
 	backup_runner_start(&backups->runner,
 			    &(struct run_request){.directory = configured_directory(admin),
 						  .series = buffer_slice(&state->series),
+						  .known = state->known,
 						  .may_create = !state->kept.count,
 						  .takes_backup = state->running_since_ms});
 }

@@ -3,6 +3,7 @@
 import pathlib
 import re
 import shlex
+import shutil
 
 import pytest
 
@@ -166,6 +167,37 @@ def test_a_directory_that_held_backups_is_not_created_again(broker, folder):
 
     assert "create or mount it" in broker.cli("backup", "run", status=1)
     assert not folder.exists()
+
+
+@alone
+@pytest.mark.parametrize("remedy", ["mount", "copy", "accept"])
+def test_a_replaced_directory_warns_until_it_is_dealt_with(broker, folder, remedy):
+    broker.cli("config", "set", f"backup.directory={folder}", "backup.keep=1")
+    run_now(broker)
+    disk = folder.rename(folder.with_name("unmounted"))
+    folder.mkdir()
+
+    assert "The earlier backups are gone" in broker.cli("backup", "run")
+    broker.restart()
+    assert kept_names(run_now(broker)) == names(folder) != []
+    assert "mount its disk again" in backup_warnings(broker)["backup_directory"]
+
+    if remedy == "mount":
+        folder.rename(folder.with_name("mount point"))
+        disk.rename(folder)
+    elif remedy == "copy":
+        shutil.copytree(disk, folder, dirs_exist_ok=True)
+    else:
+        broker.cli("config", "set", "backup.directory=")
+        broker.cli("config", "set", f"backup.directory={folder}")
+    assert [run_now(broker).directory_error for _ in range(2)] == [None, None]
+
+
+def test_backups_that_are_moved_away_cause_no_warning(broker, folder, tmp_path):
+    broker.cli("config", "set", f"backup.directory={folder}")
+    shutil.move(run_now(broker).kept[0].file, tmp_path)
+
+    assert run_now(broker).directory_error is None
 
 
 def test_a_repeated_request_takes_one_backup(broker, folder):
