@@ -8,7 +8,8 @@
 #include "cli/print.h"
 
 enum {
-	POLL_US = 200 * 1000
+	POLL_US = 200 * 1000,
+	MAX_DIRECTORY_POLLS = 25,
 };
 
 static bool has_value(const json_t *object, const char *name)
@@ -114,6 +115,30 @@ static enum exit_status run_backup(const struct arguments *arguments)
 	if (rest_call(&rest, "POST") && !arguments_has(arguments, OPTION_NO_WAIT))
 		await_backup(&rest);
 	return rest_finish(&rest, print_backups);
+}
+
+void warn_of_backup_directory(const struct arguments *arguments)
+{
+	struct rest rest = {.arguments = arguments, .is_optional = true};
+	struct buffer text = {0};
+	bool is_checking = true;
+
+	for (int polls = 0; is_checking && polls < MAX_DIRECTORY_POLLS; polls++) {
+		if (polls)
+			usleep(POLL_US);
+		rest_path(&rest, "backups");
+		is_checking = json_is_true(
+			json_object_get(rest_call(&rest, "GET"), "checking_directory"));
+	}
+	if (is_checking)
+		buffer_add_string(&text, "The directory is still being checked; see the result "
+					 "with \"penstock backup list\".\n");
+	else
+		add_line(&text, "Warning: ", rest.answer, "directory_error");
+	fflush(stdout);
+	fputs(buffer_string(&text), stderr);
+	buffer_free(&text);
+	rest_drop(&rest);
 }
 
 const struct command backup_commands[] = {

@@ -84,6 +84,7 @@ static json_t *backups_json(const struct admin *admin)
 	output_set(json, "overdue", json_boolean(view.is_overdue));
 	output_set(json, "last", outcome_json(&state->last));
 	output_set(json, "last_success_at", output_time(state->succeeded_ms));
+	output_set(json, "checking_directory", json_boolean(view.awaits_survey));
 	output_set(json, "directory_error",
 		   output_text_or_null(buffer_slice(&state->directory_fault)));
 	output_set(json, "kept", kept_json(state));
@@ -111,7 +112,8 @@ static const struct shape shapes[] = {
 	{"KeptBackup", .fields = "file:string taken_at:time bytes:integer"},
 	{"Backups", .fields = "schedule:string? directory:string? keep:integer next_at:time? "
 			      "running_since:time? overdue:boolean last:BackupResult? "
-			      "last_success_at:time? directory_error:string? kept:[]KeptBackup"},
+			      "last_success_at:time? checking_directory:boolean "
+			      "directory_error:string? kept:[]KeptBackup"},
 };
 
 static const struct http_route routes[] = {

@@ -87,6 +87,11 @@ static bool fail(struct backup_directory *directory)
 				   "The directory %s does not exist; create or mount it, or "
 				   "correct backup.directory.",
 				   path);
+	case ENOTDIR:
+		return status_fail(
+			status, STATUS_SYSTEM,
+			"The path %s leads to a file, not a directory; correct backup.directory.",
+			path);
 	case EROFS:
 		return status_fail(
 			status, STATUS_SYSTEM,

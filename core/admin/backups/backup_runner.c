@@ -191,6 +191,11 @@ static void begin_survey(struct backup_runner *runner)
 	if (!*runner->request.directory.text) {
 		backup_fail_for_no_directory(&runner->result.failure);
 		end_run(runner);
+	} else if (*runner->admin->settings->backup_directory == '~') {
+		status_set(&runner->result.failure, STATUS_INVALID,
+			   "The broker does not expand the ~ in backup.directory; give the whole "
+			   "path.");
+		end_run(runner);
 	} else if (!obstacle) {
 		start_task(runner, NULL);
 	} else if (is_stalled(runner, obstacle)) {

@@ -22,6 +22,7 @@ enum backup_state_tag {
 	TAG_KEPT, /* for each: its time and its size */
 	TAG_KNOWN_IDENTITY,
 	TAG_KNOWN_NEWEST,
+	TAG_SURVEYED,
 	TAG_COUNT,
 };
 
@@ -52,6 +53,7 @@ void backup_state_encode(const struct backup_state *state, struct buffer *out)
 	fields_put_bytes(out, TAG_KEPT, buffer_slice(&kept));
 	fields_put_number(out, TAG_KNOWN_IDENTITY, state->known.identity);
 	fields_put_number(out, TAG_KNOWN_NEWEST, (uint64_t)state->known.newest_ms);
+	fields_put_number(out, TAG_SURVEYED, state->is_surveyed);
 	buffer_free(&kept);
 }
 
@@ -82,6 +84,7 @@ bool backup_state_decode(struct backup_state *state, struct slice record)
 	buffer_add(&state->directory_fault, field[TAG_DIRECTORY_FAULT].bytes);
 	state->known.identity = field[TAG_KNOWN_IDENTITY].number;
 	state->known.newest_ms = (int64_t)field[TAG_KNOWN_NEWEST].number;
+	state->is_surveyed = field[TAG_SURVEYED].number;
 	while (reader_has_more(&kept)) {
 		struct kept_backup backup = {.taken_ms = (int64_t)reader_varint(&kept)};
 

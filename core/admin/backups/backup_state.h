@@ -48,6 +48,7 @@ struct backup_state {
 	/* The directory, as `node` last found it. */
 	struct buffer directory;
 	struct buffer node;
+	bool is_surveyed;
 	struct buffer directory_fault;
 	kept_backups kept;
 	struct known_directory known;

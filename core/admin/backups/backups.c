@@ -159,6 +159,7 @@ static void review_directory(struct backups *backups)
 		backups->survey_at_ms = 0;
 		state->running_since_ms = 0;
 		state->starts = 0;
+		state->is_surveyed = false;
 		state->directory_fault.length = 0;
 	}
 	if (has_text(&state->directory, directory.text) && has_text(&state->node, node))
@@ -167,6 +168,7 @@ static void review_directory(struct backups *backups)
 	backups->survey_at_ms = 0;
 	set_text(&state->directory, directory.text);
 	set_text(&state->node, node);
+	state->is_surveyed = false;
 	state->directory_fault.length = 0;
 	state->kept.count = 0;
 	state->known = (struct known_directory){0};
@@ -228,6 +230,7 @@ static void take_result(struct backups *backups)
 
 	if (*fault && !failed && !has_text(&state->directory_fault, fault))
 		log_event(backups->admin->log, LOG_WARNING, "%s", fault);
+	state->is_surveyed = true;
 	set_text(&state->directory_fault, fault);
 	if (result->has_listed) {
 		state->kept.count = 0;
@@ -354,6 +357,8 @@ struct backups_view backups_view(const struct backups *backups)
 		.is_on = true,
 		.next_ms =
 			is_current ? state->due_ms : next_scheduled_ms(admin, admin_now_ms(admin)),
+		.awaits_survey = !state->is_surveyed ||
+				 !has_text(&state->directory, configured_directory(admin).text),
 		.has_failed = state->last.error.length,
 		.directory_fault = state->directory_fault.length,
 		.is_overdue = is_current && is_overdue(backups),

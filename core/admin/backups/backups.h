@@ -31,8 +31,9 @@ void backups_run(struct backups *backups);
 /* Borrows from the backups, so it must be used in the same turn. */
 struct backups_view {
 	const struct backup_state *state;
-	bool is_on;      /* a schedule or a directory is set */
-	int64_t next_ms; /* 0 without a schedule */
+	bool is_on;         /* a schedule or a directory is set */
+	int64_t next_ms;    /* 0 without a schedule */
+	bool awaits_survey; /* the state does not yet tell of the present backup.directory */
 	bool has_failed;
 	bool directory_fault; /* the state has one, and backups are on */
 	bool is_overdue;

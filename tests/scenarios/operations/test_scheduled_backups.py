@@ -200,6 +200,19 @@ def test_backups_that_are_moved_away_cause_no_warning(broker, folder, tmp_path):
     assert run_now(broker).directory_error is None
 
 
+def test_the_command_warns_of_a_directory_that_cannot_be_used(broker, folder, tmp_path):
+    def warning_of(setting):
+        return penstock("config", "set", setting, "--data", broker.data).stderr
+
+    (tmp_path / "file").touch()
+
+    assert "nowhere to go" in warning_of(NIGHTLY)
+    assert "does not exist" in warning_of(f"backup.directory={tmp_path}/no/such")
+    assert "leads to a file" in warning_of(f"backup.directory={tmp_path}/file")
+    assert "does not expand the ~" in warning_of("backup.directory=~")
+    assert warning_of(f"backup.directory={folder}") == ""
+
+
 def test_a_repeated_request_takes_one_backup(broker, folder):
     broker.cli("config", "set", f"backup.directory={folder}")
     first = broker.request("POST", "backups", headers={"Idempotency-Key": "k"})
