@@ -1,6 +1,6 @@
 #include "admin/alerts/alert_change.h"
 
-#include "admin/bridges/bridge_change.h"
+#include "admin/state/secret_placeholders.h"
 
 static bool is_given(struct slice attributes, const char *name)
 {

@@ -144,14 +144,14 @@ def test_a_preview_shows_which_secrets_are_replaced_or_removed(broker, put_alert
         return {it.name: (it.get("before", "unset"), it.after) for it in difference.changes}
 
     put_alert(secret="signing-key")
-    bridge = {"url": "amqp://127.0.0.1:1", "local": "a", "remote": "b", "direction": "push"}
+    bridge = {"url": "stomp://127.0.0.1:1", "local": "a", "remote": "b", "direction": "push"}
     broker.call("PUT", "bridges/ops", {**bridge, "user": "mq", "password": "old-password"})
 
     assert changes("alerts", url=None) == {"url": ("(stored)", None)}
     assert changes("alerts", secret="new") == {"secret": ("(stored)", "(hidden)")}
     assert changes("alerts", user="mq", password="new")["password"] == ("unset", "(hidden)")
-    assert changes("bridges", password="new") == {"password": ("(stored)", "(hidden)")}
-    assert changes("bridges", password=None) == {"password": ("(stored)", None)}
+    assert changes("bridges", **bridge, password="new") == {"password": ("(stored)", "(hidden)")}
+    assert changes("bridges", **bridge, password=None) == {"password": ("(stored)", None)}
 
 
 def test_secrets_that_definitions_remove_stay_removed(broker, put_alert):
