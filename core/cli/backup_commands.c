@@ -127,8 +127,10 @@ void warn_of_backup_directory(const struct arguments *arguments)
 		if (polls)
 			usleep(POLL_US);
 		rest_path(&rest, "backups");
-		is_checking = json_is_true(
-			json_object_get(rest_call(&rest, "GET"), "checking_directory"));
+
+		const json_t *backups = rest_call(&rest, "GET");
+
+		is_checking = json_is_true(json_object_get(backups, "checking_directory"));
 	}
 	if (is_checking)
 		buffer_add_string(&text, "The directory is still being checked; see the result "

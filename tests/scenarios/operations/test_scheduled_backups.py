@@ -202,7 +202,10 @@ def test_backups_that_are_moved_away_cause_no_warning(broker, folder, tmp_path):
 
 def test_the_command_warns_of_a_directory_that_cannot_be_used(broker, folder, tmp_path):
     def warning_of(setting):
-        return penstock("config", "set", setting, "--data", broker.data).stderr
+        tag = broker.request("GET", "settings").headers["ETag"]
+        result = penstock(broker.home, "config", "set", setting, "--if-match", tag)
+        assert result.returncode == 0
+        return result.stderr
 
     (tmp_path / "file").touch()
 
