@@ -90,8 +90,8 @@ static bool check_cause(const struct alert_attributes *rule, struct slice word,
 		return true;
 	if (search.uncovered_kind)
 		return status_fail(status, STATUS_INVALID,
-				   "The cause \"%.*s\" would never fire, since the other "
-				   "attributes leave out its subject; add %s to subjects.",
+				   "The cause \"%.*s\" cannot fire, since other attributes exclude "
+				   "its subject; add %s to subjects.",
 				   SLICE_ARGS(search.nearest.typed), search.uncovered_kind);
 	if (search.harmless_cause)
 		return status_fail(status, STATUS_INVALID,
