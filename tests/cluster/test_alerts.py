@@ -4,6 +4,8 @@ import collections
 
 import pytest
 
+from support.broker import Broker
+from support.cluster import Cluster
 from support.outage import await_outage
 from support.receivers import AT_ONCE, Webhook
 from support.rest import topic
@@ -65,3 +67,24 @@ def test_an_outage_of_the_store_is_told_once_while_it_lasts(server, start_cluste
 
     webhook.await_news("resolved", "store.url")
     assert webhook.news() == [("firing", "store.url"), ("resolved", "store.url")]
+
+
+def test_no_node_of_a_restored_cluster_carries_on_an_incident(tmp_path, webhook):
+    with Cluster(tmp_path, "attention.after_ms=1", names="ab") as cluster:
+        cluster[0].call("PUT", "alerts/ops", {"url": webhook.url, **AT_ONCE, "subjects": "queue"})
+        queues = [cluster.queue_on(node) for node in cluster.nodes]
+        for queue in queues:
+            cluster[0].send(queue, "a")
+        before = {webhook.await_news("firing", queue).id for queue in queues}
+        cluster[0].cli("store", "backup", tmp_path / "backup")
+    store = f"--set=store.url={cluster.url}"
+    Broker(cluster[0].home).cli("store", "restore", tmp_path / "backup", "--force", store)
+    webhook.posts.clear()
+
+    with cluster:
+        cluster[0].cli("broker", "resume")
+        after = {webhook.await_news("firing", queue).id for queue in queues}
+        assert [(it.name, it.firing) for it in cluster[1].items("alerts")] == [("ops", 2)]
+
+    assert not before & after
+    assert sorted(webhook.news()) == sorted(("firing", queue) for queue in queues)

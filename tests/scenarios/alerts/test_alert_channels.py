@@ -8,7 +8,6 @@ import pytest
 from support.broker import ROOT
 from support.certificates import Certificate
 from support.outage import warnings
-from support.outage import warnings
 from support.receivers import SECRET_PATH, MailServer, Webhook
 from support.waiting import until
 
@@ -176,7 +175,7 @@ def test_failed_notifications_are_sent_again_in_order(broker, webhook, put_alert
 
     webhook.await_news("resolved", "orders")
     assert webhook.news() == [("firing", "orders"), ("resolved", "orders")]
-    assert len({post.raw for post in webhook.posts}) == 2
+    assert len({post.json.id for post in webhook.posts}) == 2
     assert warning.startswith(
         'Alert "ops" cannot notify. The receiver answered with the status 503'
     )

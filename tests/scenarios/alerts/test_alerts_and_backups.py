@@ -90,7 +90,7 @@ def test_a_restored_store_waits_to_be_resumed_and_has_its_own_incidents(
     with restored:
         await_sweeps(start_broker, webhook)
         assert webhook.news() == []
-        restored.cli("queue", "purge", "purged")
+        restored.purge("purged")
         restored.restart()
         restored.cli("broker", "resume")
         own = webhook.await_news("firing", "orders")
