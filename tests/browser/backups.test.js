@@ -45,6 +45,19 @@ consoleTest("backups are scheduled, taken and shown", async (fixture) => {
 		await checkPage(page, "overview");
 	});
 
+	await step("someone else's change is overwritten only after a notice", async () => {
+		await visit("backups");
+		await press(page, "Change…");
+		await dialog.getByLabel("Backups to keep").fill("3");
+		await broker.shell("penstock config set backup.keep=9 backup.schedule=@daily");
+		await press(dialog, "Save");
+		await sees(dialog, "changed this meanwhile: backup.keep = 9.");
+		assert.equal((await broker.rest("GET", "backups")).keep, 9);
+		await confirm(page, "Save");
+		const { keep, schedule } = await broker.rest("GET", "backups");
+		assert.deepEqual([keep, schedule], [3, "@daily"]);
+	});
+
 	await step("the token form offers the role, without grants", async () => {
 		await visit("tokens");
 		await press(page, "New token");

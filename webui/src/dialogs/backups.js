@@ -4,11 +4,31 @@ import { useState } from "preact/hooks";
 import { Dialog } from "../components/dialog.js";
 import { Field } from "../components/fields.js";
 import { actions } from "../lib/actions.js";
+import { useConflictCheck } from "../lib/conflicts.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
 
 /** @type {Action} */
 const START = { method: "POST", path: "backups", command: "backup run" };
+
+/**
+ * @param {Backups} backups
+ * @param {string[]} edited the keys of the settings that the form will change
+ * @returns {(action: Action) => Promise<unknown>}
+ */
+function useScheduleCheck({ schedule, directory, keep }, edited) {
+	const items = Object.entries({ schedule, directory, keep }).map(([name, value]) => ({
+		key: `backup.${name}`,
+		value: String(value ?? ""),
+	}));
+	return useConflictCheck({
+		path: "settings",
+		shown: { items },
+		textsOf: (/** @type {Page<Setting>} */ page) =>
+			Object.fromEntries(page.items.map((it) => [it.key, it.value])),
+		edited,
+	});
+}
 
 /**
  * @param {{backups: Backups, onClose: () => void}} props
@@ -25,12 +45,14 @@ export function BackupScheduleDialog({ backups, onClose }) {
 		...(directory !== (backups.directory ?? "") && { "backup.directory": directory }),
 		...(keep !== String(backups.keep) && { "backup.keep": keep }),
 	};
+	const submit = useScheduleCheck(backups, Object.keys(changes));
 	return html`
 		<${Dialog}
 			title=${t("Schedule of backups")}
 			submitLabel=${t("Save")}
 			ready=${Object.keys(changes).length > 0}
 			action=${() => actions.changeSettings(changes)}
+			submit=${submit}
 			onClose=${onClose}
 		>
 			<${Field}
