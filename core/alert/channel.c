@@ -131,7 +131,8 @@ enum alert_format channel_format(const struct alert_attributes *attributes,
 
 	if (attributes->format != ALERT_FORMAT_AUTO)
 		return (enum alert_format)attributes->format;
-	if (target->is_mail)
+	/* An alert from exported definitions has recipients, but no URL yet. */
+	if (target->is_mail || *attributes->to)
 		return ALERT_FORMAT_EMAIL;
 	for (size_t i = 0; i < COUNT_OF(services); i++)
 		if (slice_fits(slice_of(target->host), slice_of(services[i].host)))

@@ -50,7 +50,7 @@ consoleTest(
 		await page.getByText("Silenced until").waitFor({ state: "detached" });
 
 		await press(page, "Edit…");
-		await field(dialog, "min_depth").fill("500");
+		await field(dialog, "At this depth").fill("500");
 		await confirm(page, "Save");
 		await sees(page, "Depth of 500 or more");
 		await press(page, "Test…");
@@ -65,3 +65,61 @@ consoleTest(
 	},
 	{ settings: ["attention.after_ms=1"] },
 );
+
+const MAIL = { url: "smtp://127.0.0.1:1", to: "operations@example.com, night-shift@example.com" };
+
+async function capture(page, name) {
+	const folder = process.env.PENSTOCK_SCREENSHOTS;
+	if (folder) await page.screenshot({ path: `${folder}/alerts-${name}.png`, fullPage: true });
+}
+
+consoleTest("an alert's form follows its channel", async ({ broker, page, visit, dialog }) => {
+	const stored = () => broker.rest("GET", "alerts/ops");
+	await broker.rest("PUT", "alerts/ops", { ...MAIL, user: "mq", password: "p", starttls: "never" });
+	await visit("alerts");
+	await press(page, "Edit…");
+	assert.equal(await field(dialog, "Recipients").inputValue(), MAIL.to);
+	await dialog.getByText("More options").click();
+	await field(dialog, "Wait before firing (ms)").fill("5000");
+	await capture(page, "edit");
+	await broker.rest("PATCH", "alerts/ops", { for_ms: 7 });
+	await press(dialog, "Save");
+	await sees(dialog, "changed this meanwhile: for_ms = 7.");
+	await confirm(page, "Save");
+	const { for_ms: wait, has_password: hasPassword, format } = await stored();
+	assert.deepEqual([wait, hasPassword, format], [5000, true, "auto"]);
+
+	await press(page, "Edit…");
+	await field(dialog, "Use no password").check();
+	await field(dialog, "Channel").selectOption("slack");
+	await field(dialog, "URL").fill("http://127.0.0.1:1/hook");
+	assert.equal(await field(dialog, "Recipients").count(), 0);
+	await confirm(page, "Save");
+	const { channel, to, starttls } = await stored();
+	assert.deepEqual([channel, to, starttls], ["slack", null, "auto"]);
+});
+
+for (const locale of ["en", "ja"]) {
+	consoleTest(
+		`the list keeps each address and the buttons on one line, in ${locale}`,
+		async ({ broker, page, visit }) => {
+			await page.setViewportSize({ width: 1280, height: 800 });
+			await broker.rest("PUT", "alerts/mail", { ...MAIL, pattern: "orders.>, DLQ.orders.>" });
+			await broker.rest("PUT", "alerts/on-call", { url: "http://127.0.0.1:1/", format: "slack" });
+			await broker.rest("POST", "alerts/on-call/silence", { duration_ms: 3_600_000 });
+			await broker.send("orders.eu", "a");
+			await visit("alerts");
+			await page.locator("td .notice.bad").waitFor();
+			await capture(page, `list-${locale}`);
+
+			const measure = (selector) =>
+				page.locator(selector).evaluateAll((all) => all.map((it) => it.offsetHeight));
+			assert.equal(new Set(await measure("td .address")).size, 1);
+			assert.equal(new Set(await measure(".actions .row, .actions button")).size, 1);
+			await page.locator(".actions button").nth(2).click();
+			await page.locator("dialog summary").first().waitFor();
+			await capture(page, `form-${locale}`);
+		},
+		{ locale, settings: ["attention.after_ms=1"] },
+	);
+}

@@ -5,8 +5,8 @@ import { DestinationLink } from "../components/layout.js";
 import { ListPage } from "../components/list_page.js";
 import { EmptyState } from "../components/notices.js";
 import { actionsColumn } from "../components/table.js";
-import { CreateAlertDialog, SilenceAlertDialog, TestAlertDialog } from "../dialogs/alert.js";
-import { AttributeDialog } from "../dialogs/attribute.js";
+import { SilenceAlertDialog, TestAlertDialog } from "../dialogs/alert.js";
+import { CreateAlertDialog, EditAlertDialog } from "../dialogs/alert_form.js";
 import { DeleteResourceButton } from "../dialogs/create.js";
 import { alertActions } from "../lib/alert_actions.js";
 import { brokerText } from "../lib/broker_text.js";
@@ -24,12 +24,12 @@ const CHANNELS = { json: t("Webhook"), slack: "Slack", teams: "Teams", email: t(
  * @returns {View}
  */
 function nameOf({ name, channel, receiver, to, has_secret: isSigned }) {
+	const addresses = [receiver, ...(to?.split(",") ?? [])].filter(Boolean);
 	return html`
 		<strong>${name}</strong>
 		${" "}<span class="badge info">${CHANNELS[channel]}</span>
 		${" "}${isSigned && html`<span class="badge info">${t("Signed")}</span>`}
-		<div class="muted">${receiver}</div>
-		<div class="muted">${to}</div>
+		${addresses.map((address) => html`<div class="muted address">${address}</div>`)}
 	`;
 }
 
@@ -74,14 +74,16 @@ function stateOf(alert) {
 	];
 	const notes = [
 		firing > shown.length && t("{n} more are firing.", { n: count(firing - shown.length) }),
-		brokerText(error),
 		until && t("Silenced until {time}.", { time: time(until) }),
 		at && t("Last sent at {time}.", { time: time(at) }),
 	];
 	return html`
 		${badges.map(([words, tone]) => html`<span class="badge ${tone}">${words}</span>${" "}`)}
+		${error && html`<p class="notice bad">${brokerText(error)}</p>`}
 		${shown.map(incidentOf)}
 		${notes.filter(Boolean).map((note) => html`<div class="muted">${note}</div>`)}
+		${until &&
+		html`<${ActionButton} action=${alertActions.unsilence(alert.name)}>${t("End silence")}<//>`}
 	`;
 }
 
@@ -89,18 +91,15 @@ function stateOf(alert) {
  * @param {Alert} alert
  * @returns {View}
  */
-function buttonsOf({ name, silenced_until: until }) {
+function buttonsOf(alert) {
+	const { name } = alert;
 	const resource = { type: "alert", name };
 	return html`
-		${until &&
-		html`<${ActionButton} action=${alertActions.unsilence(name)}>${t("End silence")}<//>`}
 		<${DialogButton} dialog=${SilenceAlertDialog} needs="manage all" name=${name}>
 			${t("Silence…")}
 		<//>
 		<${DialogButton} dialog=${TestAlertDialog} needs="administer" name=${name}>${t("Test…")}<//>
-		<${DialogButton} dialog=${AttributeDialog} needs="administer" resource=${resource}>
-			${t("Edit…")}
-		<//>
+		<${DialogButton} dialog=${EditAlertDialog} needs="administer" alert=${alert}>${t("Edit…")}<//>
 		<${DeleteResourceButton}
 			resource=${resource}
 			warning=${t("Its receiver hears nothing more, not even that something is resolved.")}
@@ -113,7 +112,7 @@ const COLUMNS = [
 	{ title: t("Name"), className: "wrap name", cell: nameOf },
 	{ title: t("Tells about"), className: "wrap name", cell: ruleOf },
 	{ title: t("State"), className: "wrap main", cell: stateOf },
-	{ ...actionsColumn(buttonsOf), className: "actions wrap-buttons" },
+	actionsColumn(buttonsOf),
 ];
 
 /**
