@@ -1218,6 +1218,7 @@ type Backups = {
 	overdue: boolean;
 	last: BackupResult | null;
 	last_success_at: string | null;
+	checking_directory: boolean;
 	directory_error: string | null;
 	kept: KeptBackup[];
 };

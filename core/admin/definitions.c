@@ -269,6 +269,10 @@ static bool plan_bridge(const struct admin_op *op, const struct definition *want
 		change->before =
 			of_bridge(name, &planned->bridge->attributes, &change->text_before);
 	change->after = of_bridge(name, &planned->wanted, &change->text_after);
+	if (planned->changes_password && planned->bridge && planned->bridge->encrypted_password)
+		properties_add(&change->text_before, SLICE("password"),
+			       value_string(STORED_PASSWORD));
+	change->before.attributes = buffer_slice(&change->text_before);
 	if (planned->changes_password)
 		properties_add(
 			&change->text_after, SLICE("password"),
@@ -293,7 +297,8 @@ static bool plan_alert(const struct admin_op *op, const struct definition *wante
 	if (change->existed)
 		change->before = of_alert(name, &planned->alert->attributes, &change->text_before);
 	change->after = of_alert(name, &planned->wanted, &change->text_after);
-	alert_change_add_hidden_secrets(planned, &change->text_after);
+	alert_change_add_hidden_secrets(planned, &change->text_before, &change->text_after);
+	change->before.attributes = buffer_slice(&change->text_before);
 	change->after.attributes = buffer_slice(&change->text_after);
 	return true;
 }

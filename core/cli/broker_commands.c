@@ -176,7 +176,14 @@ static enum exit_status finish_change(struct rest *rest)
 			if (!is_named(rest->arguments, json_string_value(json_object_get(
 							       json_array_get(items, i), "key"))))
 				json_array_remove(items, i);
-	return rest_finish(rest, print_changed_settings);
+
+	const struct arguments *arguments = rest->arguments;
+	enum exit_status status = rest_finish(rest, print_changed_settings);
+
+	if (!status &&
+	    (is_named(arguments, "backup.directory") || is_named(arguments, "backup.schedule")))
+		warn_of_backup_directory(arguments);
+	return status;
 }
 
 static enum exit_status change_settings(const struct arguments *arguments)

@@ -83,5 +83,8 @@ json_t *find_trash_item(const json_t *items, const char *id);
 void add_follow_up(struct buffer *out, const struct arguments *arguments, const char *words,
 		   json_t *id);
 
+/* Waits briefly for the broker to check backup.directory, and prints any fault that it finds. */
+void warn_of_backup_directory(const struct arguments *arguments);
+
 /* Appends a destination's diagnosis as text, with the command that would remedy it. */
 void add_diagnosis(struct buffer *out, json_t *diagnosis);

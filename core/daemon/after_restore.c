@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "admin/alerts/alert_list.h"
 #include "admin/alerts/monitor.h"
 #include "admin/audit/audit.h"
 #include "admin/backups/backups.h"
@@ -43,6 +44,7 @@ void after_restore_pause(struct admin *admin, int64_t taken_ms)
 	journal_delete_record(journal, RECORD_BACKUP, (uint64_t)taken_ms);
 	login_sessions_discard_records(admin->login_sessions, journal);
 	backups_start_new_series(admin->backups);
+	alerts_forget_incidents(admin);
 	pause_broker(admin->broker, &(struct pause_command){.scope = PAUSE_ALL,
 							    .by = SLICE(PAUSED_BY_RESTORE),
 							    .reason = buffer_slice(&reason)});

@@ -5,10 +5,8 @@
 #pragma once
 
 #include "admin/operation/admin_op.h"
+#include "admin/state/secret_placeholders.h"
 #include "bridge/bridge.h"
-
-/* Shown in place of a password in the audit trail and in a list of differences. */
-#define HIDDEN_PASSWORD SLICE("(hidden)")
 
 /* Starts zeroed. A planned change is valid until its bridge is deleted. */
 struct bridge_change {

@@ -1,4 +1,4 @@
-/** The dialog that edits the attributes of a destination, policy, factory, bridge or alert. */
+/** The dialog that edits the attributes of a destination, policy, factory or bridge. */
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Dialog } from "../components/dialog.js";
@@ -12,7 +12,6 @@ import { useLive } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { helpText, t } from "../lib/language.js";
 import { visibleName } from "../lib/names.js";
-import { secretNames } from "../lib/secrets.js";
 import { POLICY_SCOPES } from "./create.js";
 
 /** @typedef {import("../lib/attributes.js").Stored} Stored */
@@ -39,7 +38,7 @@ const FORMAT_HINTS = {
  * @returns {Stored}
  */
 function storedIn({ type }, response) {
-	if (["factory", "bridge", "alert"].includes(type)) return { values: response };
+	if (["factory", "bridge"].includes(type)) return { values: response };
 	const { attributes: values, attribute_sources: sources } = response;
 	const isOwn = (/** @type {string} */ name) => !sources || sources[name] === "destination";
 	return { values, own: Object.keys(values).filter(isOwn) };
@@ -139,14 +138,11 @@ function SecretRow({ attribute: { name }, hint, stored: { values }, edit, set })
 			value=${edit ?? ""}
 			set=${(/** @type {string} */ text) => set(text || undefined)}
 		/>
-		${name !== "url" &&
-		html`
-			<${Choice}
-				label=${name === SECRET ? t("Use no password") : t("Use no secret")}
-				checked=${edit === ""}
-				set=${(/** @type {boolean} */ checked) => set(checked ? "" : undefined)}
-			/>
-		`}
+		<${Choice}
+			label=${t("Use no password")}
+			checked=${edit === ""}
+			set=${(/** @type {boolean} */ checked) => set(checked ? "" : undefined)}
+		/>
 	`;
 }
 
@@ -158,7 +154,7 @@ function SecretRow({ attribute: { name }, hint, stored: { values }, edit, set })
  * @returns {View}
  */
 export function AttributeDialog({ resource, name: first, proposed = {}, warn, onClose }) {
-	const of = ["factory", "bridge", "alert"].includes(resource.type) ? resource.type : "destination";
+	const of = ["factory", "bridge"].includes(resource.type) ? resource.type : "destination";
 	/** @type {import("../lib/hooks.js").Live<Page<Attribute>>} */
 	const schema = useLive(`attributes?of=${of}`);
 	/** @type {import("../lib/hooks.js").Live<{type: string}>} */
@@ -187,7 +183,7 @@ export function AttributeDialog({ resource, name: first, proposed = {}, warn, on
 	}, [Boolean(stored)]);
 
 	const row = (/** @type {Attribute} */ attribute) => html`
-		<${secretNames(of).includes(attribute.name) ? SecretRow : AttributeRow}
+		<${attribute.name === SECRET ? SecretRow : AttributeRow}
 			attribute=${attribute}
 			hint=${helpText(`${of}.${attribute.name}`, attribute.help)}
 			stored=${stored}

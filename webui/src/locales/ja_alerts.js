@@ -10,12 +10,15 @@ export const ALERT_TEXT = {
 	Alerts: "アラート",
 	"An alert tells a webhook, Slack, Teams or e-mail when something needs attention.":
 		"アラートは、対応が必要になったことを Webhook、Slack、Teams、メールで知らせます。",
+	"At this age (ms)": "滞留時間のしきい値 (ミリ秒)",
 	"At this depth": "滞留数のしきい値",
 	"Cannot notify": "通知できません",
+	"Certificate authority's file": "認証局のファイル",
 	Channel: "通知方法",
 	"Depth of {n} or more": "滞留数が {n} 件以上",
 	"E-mail": "メール",
 	"End silence": "通知を再開",
+	"First retry after (ms)": "最初の再送までの時間 (ミリ秒)",
 	"If set, it tells about queues that hold this many messages, and nothing else.":
 		"指定すると、この件数以上のメッセージがあるキューだけを知らせます。",
 	"It sends a test notification, even during a silence.":
@@ -31,7 +34,9 @@ export const ALERT_TEXT = {
 	"No alerts yet": "アラートはまだありません",
 	"Nothing firing": "発生なし",
 	"Oldest message of {time} or more": "最も古いメッセージが {time} 以上",
+	"Only these causes": "対象の原因",
 	"Only these destinations": "対象の宛先",
+	"Only these kinds of subject": "対象の種類",
 	Recipients: "送信先アドレス",
 	"Send a test first": "先にテスト通知を送る",
 	"Sender's address": "差出人アドレス",
@@ -50,7 +55,11 @@ export const ALERT_TEXT = {
 	"The receiver took the test.": "通知先がテスト通知を受け取りました。",
 	"The webhook's URL. Only its host is shown afterwards.":
 		"Webhook の URL です。保存後はホストだけが表示されます。",
+	"Time to answer (ms)": "応答の制限時間 (ミリ秒)",
 	"Use no secret": "シークレットを使わない",
+	"Wait before firing (ms)": "発生までの待ち時間 (ミリ秒)",
+	"Wait before resolving (ms)": "解消までの待ち時間 (ミリ秒)",
+	"Wait to group (ms)": "通知をまとめる待ち時間 (ミリ秒)",
 	Webhook: "Webhook",
 	"Whatever needs attention": "対応が必要なものすべて",
 	"{n} firing": "{n} 件発生中",

@@ -11,8 +11,8 @@ export const ALERT_MESSAGES = {
 		"whsec_ で始まる secret の続きは base64 で書いてください。",
 	'Alert "{1}" cannot notify. {2}': 'アラート "{1}" は通知できません。{+2}',
 	"Each of subjects": "subjects の各項目",
-	"It has no url, since exported definitions leave that out; set url.":
-		"エクスポートした定義には url が含まれないため、url がありません。url を設定してください。",
+	"It has no url, since its definition left that out or removed it; set url.":
+		"定義で省略または削除されたため、url がありません。url を設定してください。",
 	"No key here decrypts its url; set url again, or bring the former secrets.key and restart.":
 		"url を復号できる鍵がありません。url を設定し直すか、以前の secrets.key を戻して再起動してください。",
 	"The alert's name": "アラートの名前",
@@ -20,6 +20,10 @@ export const ALERT_MESSAGES = {
 		"ブローカーのメモリが上限に達したため、滞留している宛先への送信は待たされます。メッセージを受信か削除するか、limits.memory_bytes を引き上げてください。",
 	'The cause "{1}" never needs attention; set min_depth or min_age_ms as well.':
 		'原因 "{1}" が要対応になることはありません。min_depth か min_age_ms も設定してください。',
+	'The cause "{1}" cannot fire, since other attributes exclude its subject; add {2} to subjects.':
+		'原因 "{1}" は、ほかの属性で対象外になっているため発生しません。subjects に {2} を加えてください。',
+	"The mail server refused mail to {1}; correct the alert's to, or check that its user and from may send there.":
+		"メールサーバーが {1} 宛てのメールを拒否しました。アラートの to を修正するか、user と from にその宛先への送信が許可されているか確認してください。",
 	"The password would cross the network without TLS; use https, smtps or STARTTLS.":
 		"パスワードが TLS なしでネットワークを流れてしまいます。https、smtps、STARTTLS のどれかを使ってください。",
 	"The receiver answered with the redirect {1}, which is not followed; set url to where it leads.":

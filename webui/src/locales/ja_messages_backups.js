@@ -27,6 +27,12 @@ export const BACKUP_MESSAGES = {
 		"バックアップの保存先がありません。backup.directory を設定してください (例: /var/backups/penstock)。",
 	"The broker stopped during each of {1} attempts; see its log for the cause.":
 		"{1} 回の試行すべてで、途中でブローカーが停止しました。原因はログを確認してください。",
+	"The earlier backups are gone, since {1} is another directory now; mount its disk again, or copy them back. If that is intended, clear backup.directory and set it again.":
+		"{1} が別のディレクトリに替わり、以前のバックアップが見つかりません。ディスクをマウントし直すか、バックアップを戻してください。意図した変更なら、backup.directory をいったん空にしてから設定し直してください。",
+	"The broker does not expand the ~ in backup.directory; give the whole path.":
+		"ブローカーは backup.directory の ~ を展開しません。完全なパスを指定してください。",
+	"The path {1} leads to a file, not a directory; correct backup.directory.":
+		"パス {1} はディレクトリではなくファイルです。backup.directory を修正してください。",
 	"The last backup failed. {1}": "前回のバックアップは失敗しました。{+1}",
 	"Backups need attention. {1}": "バックアップに対応が必要です。{+1}",
 	"No backup has succeeded since one was due at {1}; see why with \"penstock backup list\".":

@@ -523,8 +523,8 @@ export const JAPANESE_TEXT = {
 	"For XA transactions": "XA トランザクション用",
 	"For a very large file. If it is interrupted, it can go on from there.":
 		"非常に大きなファイル向けです。中断しても、続きから再開できます。",
-	"For another machine, also keep {secrets} and {authority} from the data directory. No backup has these keys, which bridges' passwords and the generated certificate need.":
-		"別のマシンに復元するには、データディレクトリの {secrets} と {authority} も保管してください。これらの鍵はブリッジのパスワードと自動生成の証明書に必要ですが、バックアップには含まれません。",
+	"For another machine, also keep {secrets} and {authority} from the data directory. No backup has these keys, which bridges' passwords, alerts' URLs and secrets, and the generated certificate need.":
+		"別のマシンに復元するには、データディレクトリの {secrets} と {authority} も保管してください。これらの鍵はブリッジのパスワード、アラートの URL とシークレット、自動生成の証明書に必要ですが、バックアップには含まれません。",
 	"For clients": "クライアント向け",
 	Forget: "記録を破棄",
 	Formatted: "整形",

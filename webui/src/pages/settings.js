@@ -170,7 +170,7 @@ function BackupCard() {
 				</p>
 				<p class="muted">
 					${t(
-						"For another machine, also keep {secrets} and {authority} from the data directory. No backup has these keys, which bridges' passwords and the generated certificate need.",
+						"For another machine, also keep {secrets} and {authority} from the data directory. No backup has these keys, which bridges' passwords, alerts' URLs and secrets, and the generated certificate need.",
 						{ secrets: html`<code>secrets.key</code>`, authority: html`<code>ca-key.pem</code>` },
 					)}
 				</p>
