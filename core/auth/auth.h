@@ -39,7 +39,20 @@ struct login {
 	/* Results, valid only during `done`. */
 	struct principal *principal;              /* set by a successful login */
 	const struct password_verifier *verifier; /* set by auth_hash_password() */
+	/* A refused user whom the identity provider has vouched for. See login_take_refused_name().
+	 */
+	struct slice verified_name;
 };
+
+/* Call in `done`. Names a refused user: as the identity provider has verified, or else as `given`.
+ */
+static inline struct slice login_take_refused_name(struct login *login, struct slice given)
+{
+	struct slice verified = login->verified_name;
+
+	login->verified_name = (struct slice){0};
+	return verified.length ? verified : given;
+}
 
 /* The result of a login attempt, for the audit trail. All members are borrowed. */
 struct login_outcome {

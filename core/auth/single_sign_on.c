@@ -22,6 +22,7 @@ struct sign_on {
 	struct jwt access_token;
 	size_t token_bytes;
 	struct identity_request *request;
+	struct buffer verified_name;
 };
 
 static void finish(struct sign_on *sign_on, struct principal *principal,
@@ -32,6 +33,8 @@ static void finish(struct sign_on *sign_on, struct principal *principal,
 
 	if (login) {
 		login->principal = principal;
+		login->verified_name =
+			refusal ? buffer_slice(&sign_on->verified_name) : (struct slice){0};
 		login->done(login, refusal);
 	}
 	state->waiting_count--;
@@ -41,6 +44,7 @@ static void finish(struct sign_on *sign_on, struct principal *principal,
 	link_remove(&sign_on->waiter.link);
 	identity_request_free(sign_on->request);
 	jwt_free(&sign_on->access_token);
+	buffer_free(&sign_on->verified_name);
 	free(sign_on);
 }
 
@@ -84,9 +88,9 @@ static void wait_or_refuse(struct sign_on *sign_on)
 static void admit(struct sign_on *sign_on, const struct identity *identity)
 {
 	struct status refusal;
-	struct principal *principal =
-		provider_users_admit(&sign_on->auth->single_sign_on.users, identity,
-				     slice_of(sign_on->access_token.text), &refusal);
+	struct principal *principal = provider_users_admit(
+		&sign_on->auth->single_sign_on.users, identity,
+		slice_of(sign_on->access_token.text), &sign_on->verified_name, &refusal);
 
 	finish(sign_on, principal, principal ? NULL : &refusal);
 }

@@ -200,7 +200,10 @@ void authentication_refuse_login(struct exchange *exchange, const struct status 
 {
 	log_event(exchange->op.admin->log, LOG_WARNING, "A login from %s was refused: %s",
 		  exchange->caller.peer.text, refusal->detail);
-	refuse_login(exchange, buffer_slice(&exchange->caller.login_name), refusal);
+	refuse_login(exchange,
+		     login_take_refused_name(&exchange->caller.login,
+					     buffer_slice(&exchange->caller.login_name)),
+		     refusal);
 }
 
 static void on_login(struct login *login, const struct status *refusal)

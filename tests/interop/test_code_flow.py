@@ -53,6 +53,24 @@ def test_a_code_counts_once_and_only_for_the_login_that_asked_for_it(start, prov
     assert "invalid_grant" in refusal_of(broker, mine)
 
 
+def test_a_user_without_a_role_is_refused_with_its_name_and_groups(start, provider):
+    broker = start()
+    broker.call("PUT", "groups/orders-team", {"role": "viewer"})
+    provider.control("setAccount", "bob", {"groups": ["Orders-Team", "chess "]})
+    many = provider.mint(sub="c" * 200, groups=["a\nb", "é" * 500, *map(str, range(500))])
+
+    detail = refusal_of(broker, provider.code_for(broker, "bob"))
+    bounded = broker.with_token(many).try_call("GET", "session").detail
+    broker.try_connect_as("any", provider.mint(sub="dora", groups=None))
+    broker.try_connect_as("any", provider.mint(sub="unverified", aud="other"))
+
+    assert 'names "Orders-Team", "chess ".' in detail
+    assert detail in broker.log()
+    assert re.search(r'names "a\\\w+b", "é+\.\.\.", "0", .*, \.\.\.\. Ask .* spelling\.$', bounded)
+    refused = {it.user for it in broker.items("audit", action="login_failed")}
+    assert refused == {"bob", "c" * 200, "dora", "any"}
+
+
 def test_a_session_ends_with_its_token_unless_the_provider_renews_it(start, provider):
     broker = start("directory.viewer_groups=staff")
     provider.control("configure", {"lifeSeconds": 4, "refreshes": True})

@@ -2,6 +2,7 @@
 
 #include "auth/oidc/claims.h"
 #include "base/fields.h"
+#include "base/text.h"
 #include "os/clock.h"
 
 /* No stored user's name has a colon. */
@@ -12,6 +13,9 @@ enum {
 	MAX_CACHED_USERS = 2000,
 	EVICTION_STEPS = 4,
 	MIN_RENEWAL_PAUSE_MS = 1000,
+	/* With the user's name, the list of groups in a refusal has to fit in a status. */
+	MAX_SHOWN_GROUPS_BYTES = 400,
+	MAX_SHOWN_GROUP_BYTES = 128,
 };
 
 struct provider_user {
@@ -155,15 +159,43 @@ static struct principal *create_principal(const struct provider_users *users, co
 	return principal;
 }
 
+/* Adds the first of the groups, each in quotes, and an ellipsis for whatever is left out. */
+static void add_shown_groups(struct buffer *out, const struct user_groups *membership)
+{
+	struct reader names = reader_of(buffer_slice(&membership->groups));
+
+	while (reader_has_more(&names)) {
+		struct slice name = reader_sized(&names);
+		struct slice shown = text_prefix(name, MAX_SHOWN_GROUP_BYTES);
+
+		buffer_add_string(out, out->length ? ", " : "");
+
+		size_t start = out->length;
+
+		buffer_add_byte(out, '"');
+		text_add_printable(out, shown);
+		buffer_add_string(out, shown.length < name.length ? "...\"" : "\"");
+		if (out->length > MAX_SHOWN_GROUPS_BYTES) {
+			out->length = start;
+			buffer_add_string(out, "...");
+			return;
+		}
+	}
+}
+
 static void refuse_for_groups(const struct provider_user *user, const json_t *claims,
 			      struct status *status)
 {
 	const char *name = user->principal->name;
+	struct buffer groups = {0};
 
-	if (user->membership.groups.length)
+	add_shown_groups(&groups, &user->membership);
+	if (groups.length)
 		status_set(status, STATUS_FORBIDDEN,
-			   "User \"%s\" is in no group that has a role here; ask an administrator.",
-			   name);
+			   "User \"%s\" is in no group that has a role here; the identity provider "
+			   "names %s. Ask an administrator to give one of them a role, in exactly "
+			   "that spelling.",
+			   name, buffer_string(&groups));
 	else if (json_object_get(claims, "_claim_names") || json_object_get(claims, "hasgroups"))
 		status_set(status, STATUS_FORBIDDEN,
 			   "User \"%s\" has too many groups for a token; have the identity "
@@ -175,6 +207,7 @@ static void refuse_for_groups(const struct provider_user *user, const json_t *cl
 			"The identity provider names no group of user \"%s\" in the claim \"%s\"; "
 			"ask an administrator to check the user's groups, and oidc.groups_claim.",
 			name, user->users->provider->settings->oidc_groups_claim);
+	buffer_free(&groups);
 }
 
 static void make_room(struct provider_users *users)
@@ -191,7 +224,7 @@ static void make_room(struct provider_users *users)
 
 struct principal *provider_users_admit(struct provider_users *users,
 				       const struct identity *identity, struct slice access_token,
-				       struct status *status)
+				       struct buffer *refused_name, struct status *status)
 {
 	struct principal *principal = provider_users_find(users, access_token);
 
@@ -215,6 +248,7 @@ struct principal *provider_users_admit(struct provider_users *users,
 	if (take_identity(user, identity))
 		return principal;
 	refuse_for_groups(user, identity->claims, status);
+	buffer_add_string(refused_name, principal->name);
 	drop(user);
 	return NULL;
 }

@@ -32,11 +32,12 @@ void provider_users_clear(struct provider_users *users);
 
 /*
  * Returns the principal of a verified identity, or NULL if it has no usable name or no role.
- * `access_token` is that by which provider_users_find() finds it, or empty.
+ * `access_token` is that by which provider_users_find() finds it, or empty. If a user with a
+ * usable name is refused, that name is added to `refused_name`.
  */
 struct principal *provider_users_admit(struct provider_users *users,
 				       const struct identity *identity, struct slice access_token,
-				       struct status *status);
+				       struct buffer *refused_name, struct status *status);
 
 /* The principal of an access token that was admitted and is still valid, or NULL. */
 struct principal *provider_users_find(const struct provider_users *users,
