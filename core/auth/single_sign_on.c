@@ -168,7 +168,10 @@ void auth_await_provider(struct auth *auth, struct login *login)
 	struct sign_on *sign_on = begin(auth, login);
 
 	sign_on->waiter.retry = check_configuration;
-	check_configuration(&sign_on->waiter);
+	if (provider_is_recent(&auth->single_sign_on.provider))
+		check_configuration(&sign_on->waiter);
+	else
+		wait_or_refuse(sign_on);
 }
 
 static void on_identity(void *sign_on, const struct identity *identity,

@@ -18,7 +18,10 @@ struct principal *auth_find_token(const struct auth *auth, struct slice access_t
 /* Whether a browser can log in at the provider. */
 bool auth_offers_code_flow(const struct auth *auth);
 
-/* Completes `login`, without a principal, once the provider's endpoints are known. */
+/*
+ * Completes `login`, without a principal, once the provider is known to be up, so that no browser
+ * is sent to one that is down. Logins share a fetch, and the result of a recent one.
+ */
 void auth_await_provider(struct auth *auth, struct login *login);
 
 /* Logs in the user for whom the provider has sent the browser back with a code. */

@@ -1,11 +1,12 @@
 """Logins by the authorization code flow at a real OpenID Connect provider, without a browser."""
 
 import re
+import time
 
 import pytest
 
 from support.cluster import Cluster
-from support.identity_provider import CLIENT_SECRET, CONSOLE
+from support.identity_provider import CLIENT_SECRET, CONSOLE, DISCOVERY
 from support.rest import grant
 from support.waiting import until
 
@@ -20,6 +21,10 @@ def start(start_broker, provider):
 
 def refusal_of(broker, body, **more):
     return broker.with_authorization(None).try_call("POST", "session-by-code", body, **more).detail
+
+
+def is_warned(broker):
+    return "oidc_provider_down" in [it.code for it in broker.call("GET", "broker").warnings]
 
 
 def test_a_confidential_client_logs_in_and_out(start, provider, tmp_path):
@@ -84,6 +89,34 @@ def test_a_session_ends_with_its_token_unless_the_provider_renews_it(start, prov
 
     provider.control("setAccount", "u1", None)
     until(lambda: renewed.session_status() == 401)
+
+
+def test_a_login_finds_out_that_the_provider_is_down_without_flooding_it(start, provider):
+    broker = start()
+
+    def begin():
+        return broker.request("POST", "session/authorization", {"redirect_uri": CONSOLE})
+
+    fetches, began = provider.control("requestCount", DISCOVERY), time.monotonic()
+    assert {begin().status for _ in range(30)} == {200}
+    provider.control("setFault", DISCOVERY, [503, "down"])
+
+    until(lambda: begin().json.get("code") == "unavailable")
+    assert is_warned(broker)
+    assert {begin().status for _ in range(30)} == {503}
+    fetches = provider.control("requestCount", DISCOVERY) - fetches
+    assert fetches <= 2 + (time.monotonic() - began) / 2
+
+
+def test_a_failed_renewal_finds_out_that_the_provider_is_down(start, provider):
+    broker = start()
+    provider.control("configure", {"lifeSeconds": 6, "refreshes": True})
+    provider.sign_on(broker, "u1")
+
+    for path in "/token", DISCOVERY:
+        provider.control("setFault", path, [503, "down"])
+
+    until(lambda: is_warned(broker))
 
 
 def test_the_methods_follow_the_sources(start, provider):

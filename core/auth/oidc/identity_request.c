@@ -52,6 +52,7 @@ static void refuse_for_answer(struct identity_request *request,
 {
 	struct status fault;
 
+	request->provider->is_in_doubt = true;
 	provider_describe_failure(answer, provider_text(request->provider, endpoint).data, &fault);
 	refuse_for_fault(request, &fault);
 }

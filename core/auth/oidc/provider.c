@@ -8,7 +8,7 @@
 
 enum {
 	MAX_ANSWER_BYTES = MIB,
-	/* Between fetches, so that tokens with made-up key ids cannot flood the provider. */
+	/* Between fetches, so that made-up tokens and logins cannot flood the provider. */
 	FETCH_PAUSE_MS = 2000,
 	MAX_SHOWN_URL_BYTES = 256,
 };
@@ -251,11 +251,16 @@ static bool check_settings(const struct settings *settings, struct status *statu
 	return check_url(settings, settings->oidc_issuer, status);
 }
 
+bool provider_is_recent(const struct provider *provider)
+{
+	return clock_steady_ms() - provider->ended_ms < FETCH_PAUSE_MS;
+}
+
 static bool is_due(const struct provider *provider)
 {
 	int64_t interval_ms = provider->settings->oidc_refresh_ms;
 
-	if (provider->failure.code || !list_empty(&provider->waiters))
+	if (provider->failure.code || provider->is_in_doubt || !list_empty(&provider->waiters))
 		interval_ms = MIN(interval_ms, FETCH_PAUSE_MS);
 	return provider->is_due || clock_steady_ms() - provider->ended_ms >= interval_ms;
 }
@@ -268,7 +273,7 @@ void provider_run(struct provider *provider)
 	struct buffer url = {0};
 	struct status failure;
 
-	provider->is_due = false;
+	provider->is_due = provider->is_in_doubt = false;
 	provider->begun_count++;
 	if (check_settings(provider->settings, &failure))
 		fetch(provider, discovery_url(provider, &url), on_configuration);

@@ -2,8 +2,8 @@
  * The identity provider of `oidc.issuer`: its configuration (OpenID Connect Discovery) and its
  * signing keys. Loop thread. Times are from the steady clock.
  *
- * Both are fetched every `oidc.refresh_ms`, and sooner if a token has a key that is not known yet.
- * While the provider is down, the last keys stay in use.
+ * Both are fetched every `oidc.refresh_ms`, and sooner if a login waits for them or a request to
+ * the provider has failed. While the provider is down, the last keys stay in use.
  */
 #pragma once
 
@@ -19,6 +19,7 @@ struct provider {
 	key_set keys;
 	bool keys_changed;     /* cleared by whoever acts on that */
 	struct status failure; /* of the last fetch */
+	bool is_in_doubt; /* set by whoever finds it failing, to bring the next fetch forward */
 
 	struct outbound_call call;
 	json_t *fetched_configuration; /* while its keys are being fetched */
@@ -36,6 +37,9 @@ void provider_free(struct provider *provider);
 
 /* Starts a fetch if one is due. */
 void provider_run(struct provider *provider);
+
+/* Whether the last fetch has ended so recently that the next may not begin yet. */
+bool provider_is_recent(const struct provider *provider);
 
 /* Forgets all that was fetched, and fetches anew. Nothing may be waiting. */
 void provider_reset(struct provider *provider);
