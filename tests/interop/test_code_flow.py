@@ -1,5 +1,6 @@
 """Logins by the authorization code flow at a real OpenID Connect provider, without a browser."""
 
+import json
 import re
 import time
 
@@ -89,6 +90,28 @@ def test_a_session_ends_with_its_token_unless_the_provider_renews_it(start, prov
 
     provider.control("setAccount", "u1", None)
     until(lambda: renewed.session_status() == 401)
+
+
+def test_a_renewal_without_an_id_token_takes_the_groups_from_elsewhere(start, provider):
+    broker = start("directory.viewer_groups=staff", "directory.operator_groups=ops")
+    provider.control("configure", {"lifeSeconds": 6, "refreshes": True})
+    ann = provider.sign_on(broker, "u1")
+
+    def answer(path, **body):
+        provider.control("setFault", path, [200, json.dumps(body)])
+
+    answer("/me", sub="u1", groups=["staff"])
+    answer("/token", access_token="opaque", expires_in=6)
+    until(lambda: ann.call("GET", "session").role == "viewer")
+
+    signed = provider.mint(sub="u1", groups=["ops"], exp=time.time() + 600)
+    answer("/token", access_token=signed, expires_in=6)
+    until(lambda: ann.call("GET", "session").role == "operator")
+
+    answer("/me", sub="someone else", groups=["admins"])
+    answer("/token", access_token="opaque")
+    until(lambda: ann.session_status() == 401)
+    assert "A session is not renewed" in broker.log()
 
 
 def test_a_login_finds_out_that_the_provider_is_down_without_flooding_it(start, provider):

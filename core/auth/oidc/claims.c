@@ -211,16 +211,21 @@ void claims_add_groups(const json_t *claims, const struct settings *settings, st
 	}
 }
 
-bool claims_are_complete(const json_t *claims, const struct settings *settings)
+bool claims_have_groups(const json_t *claims, const struct settings *settings)
 {
-	struct slice names = slice_of(settings->oidc_name_claim);
-	struct slice groups = slice_of(settings->oidc_groups_claim);
-	struct slice path;
+	struct slice paths = slice_of(settings->oidc_groups_claim);
 
-	if (keywords_next(&names, &path) && !find_claim(claims, path))
-		return false;
-	while (keywords_next(&groups, &path))
+	for (struct slice path; keywords_next(&paths, &path);)
 		if (find_claim(claims, path))
 			return true;
 	return false;
+}
+
+bool claims_are_complete(const json_t *claims, const struct settings *settings)
+{
+	struct slice names = slice_of(settings->oidc_name_claim);
+	struct slice path;
+
+	return (!keywords_next(&names, &path) || find_claim(claims, path)) &&
+	       claims_have_groups(claims, settings);
 }

@@ -31,5 +31,8 @@ struct slice claims_user_name(const json_t *claims, const struct settings *setti
 /* Adds the groups in the claims of `oidc.groups_claim` to a membership's list. */
 void claims_add_groups(const json_t *claims, const struct settings *settings, struct buffer *list);
 
+/* Whether any claim of `oidc.groups_claim` is present, even an empty one. */
+bool claims_have_groups(const json_t *claims, const struct settings *settings);
+
 /* Whether the claims have the preferred claim for the name, and any claim for groups. */
 bool claims_are_complete(const json_t *claims, const struct settings *settings);

@@ -4,6 +4,12 @@
 #include "base/text.h"
 #include "os/clock.h"
 
+enum {
+	/* For a renewal with no signed token: the life if none is stated, and the longest. */
+	DEFAULT_LIFE_MS = 5 * 60 * 1000,
+	MAX_LIFE_MS = 60 * 60 * 1000,
+};
+
 struct identity_request {
 	struct provider *provider;
 	identity_request_done *done;
@@ -11,12 +17,13 @@ struct identity_request {
 	struct outbound_call call;
 	struct provider_waiter waiter;
 
-	/* The claim that ties the ID token to this request: `nonce`, or `sub` for a refresh. */
-	const char *tying_claim;
+	bool is_refresh;
+	/* What ties the ID token to this request: its `nonce`, or its `sub` for a refresh. */
 	struct buffer tying_value;
 
-	json_t *answer; /* of the token endpoint */
-	struct jwt id_token;
+	json_t *answer;      /* of the token endpoint */
+	struct jwt id_token; /* zero if the answer has none */
+	json_t *claims;      /* gathered from the tokens and the UserInfo endpoint */
 	struct identity identity;
 };
 
@@ -28,6 +35,7 @@ void identity_request_free(struct identity_request *request)
 	link_remove(&request->waiter.link);
 	buffer_free(&request->tying_value);
 	json_decref(request->answer);
+	json_decref(request->claims);
 	jwt_free(&request->id_token);
 	free(request);
 }
@@ -57,11 +65,46 @@ static void refuse_for_answer(struct identity_request *request,
 	refuse_for_fault(request, &fault);
 }
 
+static void refuse_for_no_id_token(struct identity_request *request)
+{
+	struct status refusal;
+
+	status_set(&refusal, STATUS_UNAUTHORIZED,
+		   "The identity provider has sent no ID token; let the client use OpenID "
+		   "Connect there.");
+	refuse(request, &refusal);
+}
+
+/* The earlier end of the ID token, if there is one, and the access token. */
+static int64_t expiry_ms(const struct identity_request *request, int64_t now_ms)
+{
+	json_int_t seconds = json_integer_value(json_object_get(request->answer, "expires_in"));
+	int64_t end_ms = claims_expiry_ms(request->claims);
+
+	if (!end_ms)
+		end_ms = now_ms + (seconds > 0 ? MAX_LIFE_MS : DEFAULT_LIFE_MS);
+	return seconds > 0 && seconds < (end_ms - now_ms) / 1000 ? now_ms + seconds * 1000 : end_ms;
+}
+
+/* A renewal never keeps the former groups, since the user may have left them. */
+static void finish(struct identity_request *request)
+{
+	if (request->id_token.claims ||
+	    claims_have_groups(request->claims, request->provider->settings)) {
+		request->done(request->context, &request->identity, NULL);
+		return;
+	}
+	log_event(request->provider->log, LOG_WARNING,
+		  "A session is not renewed, since the identity provider has sent no ID token, and "
+		  "names no groups in the access token or at its UserInfo endpoint.");
+	refuse_for_no_id_token(request);
+}
+
 /* An endpoint that refuses the access token, as one for another audience, merely adds nothing. */
 static void on_user_info(struct outbound_call *call, const struct outbound_answer *answer)
 {
 	struct identity_request *request = CONTAINER_OF(call, struct identity_request, call);
-	json_t *claims = request->id_token.claims;
+	json_t *claims = request->claims;
 
 	if (answer->failure || answer->code >= 500) {
 		refuse_for_answer(request, answer, "userinfo_endpoint");
@@ -74,7 +117,7 @@ static void on_user_info(struct outbound_call *call, const struct outbound_answe
 	    json_equal(json_object_get(info, "sub"), json_object_get(claims, "sub")))
 		json_object_update_missing(claims, info);
 	json_decref(info);
-	request->done(request->context, &request->identity, NULL);
+	finish(request);
 }
 
 static void ask_for_user_info(struct identity_request *request, const char *url,
@@ -92,44 +135,44 @@ static void ask_for_user_info(struct identity_request *request, const char *url,
 	buffer_free(&authorization);
 }
 
-/* The access token came with the ID token, so it is this user's whatever its audience. */
+/* The access token came from the token endpoint, so it is this user's whatever its audience. */
 static void add_claims_of_access_token(struct identity_request *request, struct slice text)
 {
 	const struct provider *provider = request->provider;
 	struct status unused;
 	struct jwt token;
+	const struct signing_key *key =
+		jwt_parse(&token, text, &unused) ? key_set_verify(&provider->keys, &token) : NULL;
 
-	if (jwt_parse(&token, text, &unused) && key_set_verify(&provider->keys, &token) &&
-	    claims_check_issuer(token.claims, provider_text(provider, "issuer"), &unused))
-		json_object_update_missing(request->id_token.claims, token.claims);
+	if (key && claims_check_issuer(token.claims, provider_text(provider, "issuer"), &unused)) {
+		json_object_update_missing(request->claims, token.claims);
+		if (!request->id_token.claims)
+			request->identity.key = key->fingerprint;
+	}
 	jwt_free(&token);
 }
 
-static void complete_claims(struct identity_request *request)
+/* Takes ownership of `claims`. */
+static void complete_claims(struct identity_request *request, json_t *claims)
 {
 	const char *url = provider_text(request->provider, "userinfo_endpoint").data;
 	struct slice access_token = json_member_text(request->answer, "access_token");
 
+	request->identity.claims = request->claims = claims;
 	add_claims_of_access_token(request, access_token);
-	if (url && access_token.length &&
-	    !claims_are_complete(request->id_token.claims, request->provider->settings))
+	request->identity.expires_ms = expiry_ms(request, clock_wall_ms());
+	request->identity.refresh_token = json_member_text(request->answer, "refresh_token");
+	if (url && access_token.length && !claims_are_complete(claims, request->provider->settings))
 		ask_for_user_info(request, url, access_token);
 	else
-		request->done(request->context, &request->identity, NULL);
-}
-
-/* The earlier end of the ID token and the access token. */
-static int64_t expiry_ms(const struct identity_request *request, int64_t now_ms)
-{
-	json_int_t seconds = json_integer_value(json_object_get(request->answer, "expires_in"));
-	int64_t end_ms = claims_expiry_ms(request->id_token.claims);
-
-	return seconds > 0 && seconds < (end_ms - now_ms) / 1000 ? now_ms + seconds * 1000 : end_ms;
+		finish(request);
 }
 
 static bool check_tie(const struct identity_request *request, struct status *status)
 {
-	return slice_equal(json_member_text(request->id_token.claims, request->tying_claim),
+	const char *claim = request->is_refresh ? "sub" : "nonce";
+
+	return slice_equal(json_member_text(request->id_token.claims, claim),
 			   buffer_slice(&request->tying_value)) ||
 	       status_fail(status, STATUS_UNAUTHORIZED,
 			   "The ID token belongs to another login; log in again.");
@@ -154,12 +197,8 @@ static void verify_id_token(struct provider_waiter *waiter)
 		refuse(request, &refusal);
 		return;
 	}
-	request->identity = (struct identity){
-		.claims = request->id_token.claims,
-		.expires_ms = expiry_ms(request, rules.now_ms),
-		.key = key->fingerprint,
-		.refresh_token = json_member_text(request->answer, "refresh_token")};
-	complete_claims(request);
+	request->identity.key = key->fingerprint;
+	complete_claims(request, json_incref(request->id_token.claims));
 }
 
 static void on_tokens(struct outbound_call *call, const struct outbound_answer *answer)
@@ -179,11 +218,11 @@ static void on_tokens(struct outbound_call *call, const struct outbound_answer *
 		refuse(request, &refusal);
 	} else if (answer->code != 200 || !tokens) {
 		refuse_for_answer(request, answer, "token_endpoint");
+	} else if (!id_token.length && request->is_refresh) {
+		complete_claims(request,
+				json_pack("{s:s}", "sub", buffer_string(&request->tying_value)));
 	} else if (!id_token.length) {
-		status_set(&refusal, STATUS_UNAUTHORIZED,
-			   "The identity provider has sent no ID token; let the client use OpenID "
-			   "Connect there.");
-		refuse(request, &refusal);
+		refuse_for_no_id_token(request);
 	} else if (!jwt_parse(&request->id_token, id_token, &refusal)) {
 		refuse(request, &refusal);
 	} else {
@@ -226,28 +265,26 @@ struct identity_request *identity_request_by_code(struct provider *provider,
 
 	struct identity_request *request = start(provider, &form, done, context, status);
 
-	if (request) {
-		request->tying_claim = "nonce";
+	if (request)
 		client_add_nonce(&request->tying_value, response->secret);
-	}
 	return request;
 }
 
 struct identity_request *identity_request_by_refresh(struct provider *provider,
-						     struct slice refresh_token,
-						     struct slice subject,
+						     const struct former_identity *former,
 						     identity_request_done *done, void *context,
 						     struct status *status)
 {
 	struct buffer form = {0};
 
-	client_add_refresh_form(&form, refresh_token);
+	client_add_refresh_form(&form, former->refresh_token);
 
 	struct identity_request *request = start(provider, &form, done, context, status);
 
 	if (request) {
-		request->tying_claim = "sub";
-		buffer_add(&request->tying_value, subject);
+		request->is_refresh = true;
+		request->identity.key = former->key;
+		buffer_add(&request->tying_value, former->subject);
 	}
 	return request;
 }

@@ -3,7 +3,8 @@
  * Loop thread.
  *
  * The identity is that of the ID token. Providers differ in where they put groups, so claims that
- * it lacks are taken from the access token, and then from the UserInfo endpoint.
+ * it lacks are taken from the access token, and then from the UserInfo endpoint. The answer
+ * to a refresh need not have an ID token, and then all claims come from those two.
  */
 #pragma once
 
@@ -17,6 +18,13 @@ struct identity {
 	struct slice refresh_token; /* or empty */
 };
 
+/* What is kept of an identity in order to renew it. All members are borrowed. */
+struct former_identity {
+	struct slice refresh_token;
+	struct slice subject;
+	struct digest key; /* stays the identity's key if the provider sends nothing signed */
+};
+
 /* Gets either an identity or a refusal, and never before the request's function has returned. */
 typedef void identity_request_done(void *context, const struct identity *identity,
 				   const struct status *refusal);
@@ -27,8 +35,7 @@ struct identity_request *identity_request_by_code(struct provider *provider,
 						  identity_request_done *done, void *context,
 						  struct status *status);
 struct identity_request *identity_request_by_refresh(struct provider *provider,
-						     struct slice refresh_token,
-						     struct slice subject,
+						     const struct former_identity *former,
 						     identity_request_done *done, void *context,
 						     struct status *status);
 

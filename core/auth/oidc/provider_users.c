@@ -295,10 +295,13 @@ static void on_renewed(void *context, const struct identity *identity, const str
 
 static void renew(struct provider_user *user)
 {
+	struct former_identity former = {.refresh_token = slice_of(user->refresh_token),
+					 .subject = slice_of(user->subject),
+					 .key = user->key};
+
 	user->renew_at_ms = INT64_MAX;
-	user->renewal = identity_request_by_refresh(
-		user->users->provider, slice_of(user->refresh_token), slice_of(user->subject),
-		on_renewed, user, &(struct status){0});
+	user->renewal = identity_request_by_refresh(user->users->provider, &former, on_renewed,
+						    user, &(struct status){0});
 	if (!user->renewal)
 		schedule(user);
 }
