@@ -167,11 +167,16 @@ bool auth_refuse_if_throttled(const struct auth *auth, const struct guess *guess
 	return true;
 }
 
+bool auth_is_access_token(const struct auth *auth, struct slice password)
+{
+	return auth->single_sign_on.is_on && jwt_is_meant(password);
+}
+
 /* A token never reaches a directory, and is not throttled, since it cannot be guessed. */
 void auth_login(struct auth *auth, const char *peer, struct slice name, struct slice password,
 		struct login *login)
 {
-	if (auth->single_sign_on.is_on && jwt_is_meant(password))
+	if (auth_is_access_token(auth, password))
 		auth_login_by_token(auth, slice_trim(password), login);
 	else
 		password_checks_log_in(auth, peer, name, password, login);

@@ -10,6 +10,9 @@
 #include "auth/auth.h"
 #include "auth/oidc/client.h"
 
+/* Whether auth_login() takes the password for an access token. */
+bool auth_is_access_token(const struct auth *auth, struct slice password);
+
 void auth_login_by_token(struct auth *auth, struct slice access_token, struct login *login);
 
 /* The principal of an access token that has logged in before and is still valid, or NULL. */

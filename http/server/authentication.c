@@ -147,6 +147,13 @@ struct slice authentication_bearer(const struct exchange *exchange)
 	return slice_of(exchange->ops->cookie(exchange, cookie_name(exchange).text));
 }
 
+bool authentication_used_token(const struct exchange *exchange)
+{
+	return exchange->caller.has_bearer ||
+	       (credentials(exchange, "Basic").data && !exchange->caller.is_local &&
+		!exchange->caller.used_password);
+}
+
 static void refuse(struct exchange *exchange, enum status_code code, const char *sentence)
 {
 	struct status refusal;
@@ -226,6 +233,8 @@ static void log_in_basic(struct exchange *exchange, struct slice encoded)
 	if (base64_decode(&pair, encoded) &&
 	    slice_cut(buffer_slice(&pair), ':', &user, &password)) {
 		buffer_add(&exchange->caller.login_name, user);
+		exchange->caller.used_password =
+			!auth_is_access_token(exchange->op.admin->auth, password);
 		auth_login(exchange->op.admin->auth, exchange->caller.peer.text, user, password,
 			   &exchange->caller.login);
 	} else {
@@ -324,7 +333,6 @@ void authentication_begin(struct exchange *exchange)
 	struct slice bearer = authentication_bearer(exchange);
 
 	exchange->caller.login.done = on_login;
-	exchange->caller.used_password = !exchange->caller.is_local && basic.data;
 	if (!authentication_admits_page(exchange))
 		return;
 	if (exchange->caller.is_local)

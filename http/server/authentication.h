@@ -24,6 +24,9 @@ void authentication_refuse_login(struct exchange *exchange, const struct status 
 /* The token from the Authorization header, or else from the session cookie; NULL data if none. */
 struct slice authentication_bearer(const struct exchange *exchange);
 
+/* Whether the caller has logged in by a session or a token, even one sent as a Basic password. */
+bool authentication_used_token(const struct exchange *exchange);
+
 /* Adds the session cookie to the response. With 0 `seconds`, the browser deletes the cookie. */
 void authentication_set_cookie(struct exchange *exchange, const char *value, int seconds);
 

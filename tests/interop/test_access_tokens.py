@@ -65,6 +65,15 @@ def test_a_large_token_logs_in_to_rest_the_command_line_and_each_protocol(start,
     assert token[-40:] not in broker.all_logs() + str(broker.items("audit"))
 
 
+def test_a_token_as_a_basic_password_is_still_a_token(start, provider):
+    broker = start()
+    ann = broker.as_user("any", provider.mint())
+
+    assert ann.call("GET", "session").user == "ann"
+    assert "cannot renew itself" in ann.try_call("POST", "session").detail
+    assert broker.add_user("otto", "operator").call("POST", "session").user == "otto"
+
+
 def test_each_fault_of_a_token_is_refused_by_name(start, provider):
     broker = start("oidc.audience=other, penstock, console", "oidc.refresh_ms=200")
     weak = provider.control("addKey", "rsa", {"modulusLength": 1024})

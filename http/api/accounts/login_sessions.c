@@ -51,7 +51,7 @@ static void reply_opened(struct exchange *exchange)
 
 static void open_session(struct exchange *exchange)
 {
-	if (exchange->caller.has_bearer)
+	if (authentication_used_token(exchange))
 		status_set(&exchange->fault, STATUS_UNAUTHORIZED,
 			   "A token cannot renew itself; log in with the password.");
 	if (exchange_input_is_valid(exchange))
