@@ -379,11 +379,16 @@ bool principal_require(const struct principal *principal, enum right right, stru
 	const char *through = principal->owner ? " with this token" : "";
 	struct slice shown = text_prefix(ref.name, LIMIT_NAME_BYTES);
 
+	if (principal->owner && !(rights_held(&principal->rights) & BIT(right)))
+		return status_fail(status, STATUS_FORBIDDEN,
+				   "This token has the role %s, which may not %s; use a token with "
+				   "another role.",
+				   role_names[principal->rights.role], right_names[right]);
 	if (!principal_has(principal, right))
 		return status_fail(
 			status, STATUS_FORBIDDEN,
-			"User \"%s\" has no role that may %s%s; ask an administrator for one.",
-			principal->name, right_names[right], through);
+			"User \"%s\" has no role that may %s; ask an administrator for one.",
+			principal->name, right_names[right]);
 	if (!ref.name.length)
 		return status_fail(status, STATUS_FORBIDDEN,
 				   "User \"%s\" may %s only some destinations%s, and this concerns "

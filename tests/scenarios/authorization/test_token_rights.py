@@ -24,3 +24,15 @@ def test_a_token_loses_in_the_list_what_its_owner_loses(broker):
     broker.call("PATCH", "users/ann", {"role": "viewer"})
 
     assert broker.items("tokens")[0].effective == {"rights": ["observe"], "grants": None}
+
+
+def test_a_refusal_says_whether_the_role_of_the_token_or_of_its_owner_is_the_cause(broker):
+    otto = broker.add_user("otto", "operator")
+    backup = broker.call("POST", "tokens", {"name": "nightly", "role": "backup"}).token
+    ottos = otto.call("POST", "tokens", {"name": "script"}).token
+    broker.call("PATCH", "users/otto", {"role": "viewer"})
+
+    refusal = broker.with_token(backup).try_call("GET", "queues")
+    assert "This token has the role backup, which may not observe" in refusal.detail
+    refusal = broker.with_token(ottos).try_send("orders", "m")
+    assert 'User "otto" has no role that may send;' in refusal.detail
