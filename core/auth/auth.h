@@ -39,12 +39,12 @@ struct login {
 	/* Results, valid only during `done`. */
 	struct principal *principal;              /* set by a successful login */
 	const struct password_verifier *verifier; /* set by auth_hash_password() */
-	/* A refused user whom the identity provider has vouched for. See login_take_refused_name().
-	 */
-	struct slice verified_name;
+	struct slice verified_name;               /* see login_take_refused_name() */
 };
 
-/* Call in `done`. Names a refused user: as the identity provider has verified, or else as `given`.
+/*
+ * The name of a refused user: the one that the identity provider has vouched for, or else `given`.
+ * Call it in `done` for each refusal.
  */
 static inline struct slice login_take_refused_name(struct login *login, struct slice given)
 {
