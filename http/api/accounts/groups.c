@@ -7,22 +7,65 @@
 #include "http/json/output.h"
 #include "http/json/rights_json.h"
 
-static json_t *group_json(const struct stored_group *group)
+struct sought_group {
+	struct slice name;
+	bool ignores_case;
+};
+
+/* LDAP matches names in any case. The identity provider and PAM do not. */
+static bool is_same_group(void *context, const char *name)
+{
+	const struct sought_group *sought = context;
+
+	return sought->ignores_case ? slice_is_any_case(sought->name, name)
+				    : slice_is(sought->name, name);
+}
+
+/* The role that the settings give to the group's members, besides its stored rights, or null. */
+static json_t *settings_role_json(const struct settings *settings, struct slice name)
+{
+	struct sought_group sought = {.name = name,
+				      .ignores_case = settings_use_source(settings, SOURCE_LDAP)};
+	struct user_groups membership = {0};
+
+	user_groups_find_role(&membership, settings, is_same_group, &sought);
+	return membership.has_role ? json_string(role_names[membership.role]) : json_null();
+}
+
+static json_t *settings_groups_json(const struct settings *settings)
+{
+	json_t *groups = json_array();
+
+	for (enum role role = ROLE_COUNT; role-- > 0;) {
+		struct slice rest = groups_of_role(settings, role);
+
+		for (struct slice name; group_next(&rest, &name);)
+			json_array_append_new(groups,
+					      json_pack("{s:o, s:s}", "name", output_text(name),
+							"role", role_names[role]));
+	}
+	return groups;
+}
+
+static json_t *group_json(const struct settings *settings, const struct stored_group *group)
 {
 	json_t *json = rights_add_json(json_pack("{s:o}", "name", output_text(group->named.name)),
 				       &group->rights);
 
+	output_set(json, "settings_role", settings_role_json(settings, group->named.name));
 	output_set(json, "created_at", output_time(group->created_ms));
 	return json;
 }
 
 static void list_groups(struct exchange *exchange)
 {
+	const struct settings *settings = exchange->op.admin->settings;
 	json_t *items = json_array();
 
 	array_each(group, &auth_groups(exchange->op.admin->auth)->all)
-		json_array_append_new(items, group_json(*group));
-	reply_paged(exchange, json_pack("{s:o}", "items", items));
+		json_array_append_new(items, group_json(settings, *group));
+	reply_paged(exchange, json_pack("{s:o, s:o}", "items", items, "from_settings",
+					settings_groups_json(settings)));
 }
 
 static void show_group(struct exchange *exchange)
@@ -32,7 +75,7 @@ static void show_group(struct exchange *exchange)
 
 	if (exchange_input_is_valid(exchange))
 		reply_json(exchange, exchange->handler.created ? MHD_HTTP_CREATED : MHD_HTTP_OK,
-			   group_json(group));
+			   group_json(exchange->op.admin->settings, group));
 }
 
 static void store_group(struct exchange *exchange, const struct rights *rights)
@@ -90,12 +133,17 @@ static bool group_etag(const struct exchange *exchange, struct buffer *configura
 }
 
 static const struct shape shapes[] = {
-	{"Group", .fields = "name:string role:Role grants:[]Grant? created_at:time"},
+	{"Group",
+	 .fields = "name:string role:Role grants:[]Grant? settings_role:Role? created_at:time"},
+	{"SettingsGroup", .fields = "name:string role:Role"},
+	{"SettingsGroups", .fields = "from_settings:[]SettingsGroup"},
 };
 
 static const struct http_route routes[] = {
-	{"GET", "groups", list_groups, ADMIN, .summary = "List the groups that have a role.",
-	 .parameters = PAGED, .item = "Group"},
+	{"GET", "groups", list_groups, ADMIN,
+	 .summary = "List the stored groups, and in `from_settings` those to which the settings "
+		    "give a role.",
+	 .parameters = PAGED, .item = "Group", .page = "SettingsGroups"},
 	{"GET", "groups/{name}", show_group, ADMIN, .summary = "Show a group.", .response = "Group",
 	 .etag = group_etag},
 	{"PUT", "groups/{name}", put_group, ADMIN,

@@ -46,3 +46,19 @@ def test_definitions_carry_groups_for_admins_only(start_broker):
     assert other.call("GET", "groups/shop").grants == ORDERS
     assert other.call("POST", "definitions", exported).differences == []
     assert "groups" not in broker.add_user("otto", "operator").call("GET", "definitions")
+
+
+def test_the_list_has_the_roles_that_the_settings_give(start_broker):
+    broker = start_broker("directory.admin_groups=mq-admins", "directory.app_groups=shop, Staff")
+    for name in "mq-admins", "staff":
+        broker.call("PUT", f"groups/{name}", {"role": "viewer"})
+
+    page = broker.call("GET", "groups")
+
+    assert [(it.role, it.settings_role) for it in page["items"]] == [
+        ("viewer", "admin"),
+        ("viewer", None),
+    ]
+    from_settings = [["mq-admins", "admin"], ["shop", "app"], ["Staff", "app"]]
+    assert [[it.name, it.role] for it in page.from_settings] == from_settings
+    assert [it.split() for it in broker.cli("group", "list").splitlines()[-3:]] == from_settings
