@@ -152,6 +152,8 @@ def test_a_user_of_the_provider_is_never_the_stored_user_of_its_name(start, prov
     token = provider.mint()
     client = broker.connect_as("admin", token)
     assert session_of(broker, token).user == "ann"
+    own = broker.with_token(token).try_call("POST", "tokens", {"name": "mine", "owner": "ann"})
+    assert 'needs a stored user, and "ann" is none' in own.detail
     broker.add_user("ann", "app")
     assert "withdrawn" in client.error()["message"]
     assert session_of(broker, token).user == "oidc:ann"

@@ -9,12 +9,13 @@
 /* A token may not issue tokens, since it could then extend its access beyond its own expiry. */
 static struct user *find_owner(const struct admin_op *op, struct slice name, struct status *status)
 {
-	bool is_admin = principal_has(op->principal, RIGHT_ADMINISTER);
+	bool is_admins_choice = principal_has(op->principal, RIGHT_ADMINISTER) &&
+				users_find(auth_users(op->admin->auth), name);
 
 	if (op->principal->owner)
 		status_set(status, STATUS_FORBIDDEN,
 			   "A token cannot make a token; log in with the password.");
-	else if (!name.length || (!is_admin && slice_is(name, op->principal->name)))
+	else if (!name.length || (!is_admins_choice && slice_is(name, op->principal->name)))
 		return admin_own_user(op, status);
 	else if (principal_require(op->principal, RIGHT_ADMINISTER, (struct queue_ref){0}, status))
 		return admin_view_user(op, name, status);

@@ -12,6 +12,7 @@ import { loginHeaders, Problem, resourcePath } from "../lib/api.js";
 import { useConflictCheck } from "../lib/conflicts.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
+import { visibleName } from "../lib/names.js";
 import { currentSession, may } from "../lib/rights.js";
 import { renewSession } from "../lib/session.js";
 import { createOnlyNew } from "./create.js";
@@ -120,7 +121,7 @@ export function RightsDialog({ account: { name, role, grants }, type, onClose })
 	});
 	return html`
 		<${Dialog}
-			title=${t("Rights of {name}", { name })}
+			title=${t("Rights of {name}", { name: visibleName(name) })}
 			submitLabel=${t("Save")}
 			action=${() => accountActions.setRights(name, change, type)}
 			submit=${submit}
@@ -152,7 +153,7 @@ export function PasswordDialog({ name, onClose }) {
 		: t("The password of {name} is changed, and its sessions have ended.", { name });
 	return html`
 		<${Dialog}
-			title=${t("Password of {name}", { name })}
+			title=${t("Password of {name}", { name: visibleName(name) })}
 			submitLabel=${t("Save")}
 			action=${() => accountActions.setPassword(isOwn ? null : name, password.read())}
 			submit=${isOwn ? changeOwn : undefined}
@@ -200,7 +201,9 @@ function secretOf(response) {
 export function CreateTokenDialog({ onClose }) {
 	const role = may("observe") ? "viewer" : "app";
 	const [name, setName] = useState("");
-	const [owner, setOwner] = useState(currentSession().user);
+	const { stored, user } = currentSession();
+	const [owner, setOwner] = useState(stored ? user : "");
+	const ownerHint = t("A name from the Users page. Your own login is not a stored user.");
 	const [days, setDays] = useState("90");
 	const { fields, rights } = useRights({ role, grants: null });
 	return html`
@@ -215,7 +218,15 @@ export function CreateTokenDialog({ onClose }) {
 			<${Field} label=${t("Purpose")} required value=${name} set=${setName} />
 			<div class="row">
 				${may("administer") &&
-				html`<${Field} label=${t("Owner")} required value=${owner} set=${setOwner} />`}
+				html`
+					<${Field}
+						label=${t("Owner")}
+						hint=${stored ? undefined : ownerHint}
+						required
+						value=${owner}
+						set=${setOwner}
+					/>
+				`}
 				<${Field}
 					label=${t("Days until it expires")}
 					type="number"

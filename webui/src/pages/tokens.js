@@ -12,6 +12,7 @@ import { time } from "../lib/format.js";
 import { useLive } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
+import { visibleName } from "../lib/names.js";
 import { currentSession, may } from "../lib/rights.js";
 
 /** @type {import("../components/table.js").Column<Token>[]} */
@@ -20,8 +21,8 @@ const COLUMNS = [
 		title: t("Purpose"),
 		className: "wrap name",
 		cell: (it) => html`
-			<strong>${it.name}</strong>
-			<div class="muted">${it.owner}</div>
+			<strong>${visibleName(it.name)}</strong>
+			<div class="muted">${visibleName(it.owner)}</div>
 		`,
 	},
 	{ title: t("Rights"), className: "wrap name", cell: effectiveRightsText },
@@ -42,7 +43,7 @@ const COLUMNS = [
 			<${DialogButton}
 				dialog=${ConfirmDialog}
 				needs=""
-				title=${t("Delete {name}", { name })}
+				title=${t("Delete {name}", { name: visibleName(name) })}
 				submitLabel=${t("Delete")}
 				action=${accountActions.revokeToken(id)}
 				warning=${t("Whatever uses it is refused from now on.")}
@@ -59,10 +60,10 @@ const COLUMNS = [
  */
 export function TokensPage({ query }) {
 	const live = useLive(`tokens${queryString({ cursor: query.cursor })}`);
-	const { stored } = currentSession();
+	const mayCreate = currentSession().stored || may("administer");
 	return html`
 		<${Heading} title=${t("Tokens")}>
-			${(stored || may("administer")) &&
+			${mayCreate &&
 			html`
 				<${DialogButton} dialog=${CreateTokenDialog} needs="" className="primary">
 					${t("New token")}
@@ -71,8 +72,12 @@ export function TokensPage({ query }) {
 		<//>
 		<section class="card">
 			<${Table} live=${live} columns=${COLUMNS} query=${query}>
-				<${EmptyState} title=${t("No tokens yet")}>
-					${t("A token lets a script use the API without a password, and with fewer rights.")}
+				<${EmptyState} title=${mayCreate ? t("No tokens yet") : t("You cannot have tokens")}>
+					${mayCreate
+						? t("A token lets a script use the API without a password, and with fewer rights.")
+						: t(
+								"A token belongs to a stored user, but your login comes from single sign-on or a directory. Ask an administrator for a token for your script.",
+							)}
 				<//>
 			<//>
 		</section>

@@ -8,6 +8,7 @@ import { CreateUserDialog, PasswordDialog, RightsDialog } from "../dialogs/accou
 import { DeleteResourceButton } from "../dialogs/create.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
+import { visibleName } from "../lib/names.js";
 
 /** @type {import("../components/table.js").Column<User>[]} */
 const COLUMNS = [
@@ -15,7 +16,7 @@ const COLUMNS = [
 		title: t("Name"),
 		className: "wrap name",
 		cell: (it) => html`
-			<strong>${it.name}</strong>
+			<strong>${visibleName(it.name)}</strong>
 			${!it.has_password && html`<div class="muted">${t("By a certificate or a directory")}</div>`}
 		`,
 	},
