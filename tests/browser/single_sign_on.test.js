@@ -5,6 +5,7 @@ import { after } from "node:test";
 import { IdentityProvider } from "../support/identity_provider.js";
 import {
 	accessibilityFaults,
+	columnIs,
 	confirm,
 	consoleTest,
 	field,
@@ -24,6 +25,7 @@ const settings = [
 	"oidc.groups_claim=realm_access.roles",
 	"oidc.refresh_ms=500",
 	"directory.admin_groups=admins",
+	"directory.operator_groups=ops",
 ];
 
 function addAccount(name, ...roles) {
@@ -51,6 +53,7 @@ async function signsOn({ broker, page, dialog, step }) {
 		await sees(page, "The identity provider has refused the login: <b>cancelled</b>");
 		await signOn(page, "carl");
 		await sees(page, 'User "carl" is in no group that has a role here');
+		await sees(page, 'the identity provider names "chess"');
 	});
 
 	await step("a login returns to the view that was wanted", async () => {
@@ -91,6 +94,61 @@ async function signsOn({ broker, page, dialog, step }) {
 
 consoleTest("the console logs in at an identity provider", signsOn, { settings });
 
+async function seesTokens({ broker, page, dialog }) {
+	provider.reset();
+	provider.configure({ redirectUris: [`${broker.url}/`] });
+	addAccount("ann", "admins");
+	addAccount("otto", "ops");
+	await page.goto(`${broker.url}/#/tokens`);
+	await signOn(page, "otto");
+	await sees(page, "A token belongs to a stored user");
+
+	await press(page, "Log out otto");
+	await page.goto(`${broker.url}/#/tokens`);
+	await signOn(page, "ann");
+	await press(page, "New token");
+	await sees(dialog, "Your own login is not a stored user.");
+	assert.equal(await field(dialog, "Owner").inputValue(), "");
+	await field(dialog, "Purpose").fill("metrics");
+	await field(dialog, "Owner").fill("admin");
+	await press(dialog, "Create");
+	await sees(dialog, "Copy it now.");
+}
+
+consoleTest("the Tokens page tells a provider's user who can own one", seesTokens, { settings });
+
+consoleTest(
+	"the Groups page shows the roles that the settings give",
+	async ({ broker, page, visit }) => {
+		await broker.rest("PUT", "groups/mq-admins", { role: "viewer" });
+		await visit("groups");
+		await columnIs(page, 1, ["mq-admins", "shop", "mq-admins"]);
+		await sees(page, "Also Admin, by the settings");
+		await sees(page, "directory.app_groups");
+		assert.deepEqual(await accessibilityFaults(page), []);
+	},
+	{ settings: ["directory.admin_groups=mq-admins", "directory.app_groups=shop"] },
+);
+
+consoleTest("invisible spaces in the names of accounts show", async (fixture) => {
+	const { broker, page, visit, dialog } = fixture;
+	await broker.rest("PUT", "groups/team%20", { role: "viewer" });
+	await broker.rest("PUT", "users/bob%20%20b", { role: "viewer", password: null });
+	await broker.rest("POST", "tokens", { name: "script ", owner: "bob  b" });
+	await visit("users");
+	await sees(page, "bob␣␣b");
+	await visit("tokens");
+	await sees(page, "script␣");
+	await sees(page, "bob␣␣b");
+	await visit("groups");
+	await columnIs(page, 1, ["team␣"]);
+	await press(page, "Rights…");
+	await sees(dialog, "Rights of team␣");
+	await press(dialog, "Cancel");
+	await press(page, "Delete…");
+	await sees(dialog, "Delete team␣");
+});
+
 consoleTest("a group is created, changed and deleted", async ({ broker, page, visit, dialog }) => {
 	await visit("groups");
 	await sees(page, "No groups");
@@ -109,3 +167,13 @@ consoleTest("a group is created, changed and deleted", async ({ broker, page, vi
 	await confirm(page, "Delete");
 	await sees(page, "No groups");
 });
+
+consoleTest(
+	"in Japanese, the user is not the object of the logout button",
+	async ({ page, visit }) => {
+		await visit("groups");
+		await press(page, "ログアウト (admin)");
+		await page.locator("[type=password]").waitFor();
+	},
+	{ locale: "ja" },
+);

@@ -32,7 +32,7 @@ def test_a_refusal_says_whether_the_role_of_the_token_or_of_its_owner_is_the_cau
     ottos = otto.call("POST", "tokens", {"name": "script"}).token
     broker.call("PATCH", "users/otto", {"role": "viewer"})
 
-    refusal = broker.with_token(backup).try_call("GET", "queues")
+    refusal = broker.with_token(backup).try_call("GET", "destinations")
     assert "This token has the role backup, which may not observe" in refusal.detail
     refusal = broker.with_token(ottos).try_send("orders", "m")
     assert 'User "otto" has no role that may send;' in refusal.detail
