@@ -1292,7 +1292,17 @@ type Group = {
 	name: string;
 	role: Role;
 	grants: Grant[] | null;
+	settings_role: Role | null;
 	created_at: string;
+};
+
+type SettingsGroup = {
+	name: string;
+	role: Role;
+};
+
+type SettingsGroups = {
+	from_settings: SettingsGroup[];
 };
 
 type Session = {

@@ -165,8 +165,22 @@ static void print_groups(json_t *page)
 		{"GRANTS", "grants", false},
 		{0},
 	};
+	static const struct table_column settings_columns[] = {
+		{"NAME", "name", false},
+		{"ROLE", "role", false},
+		{0},
+	};
+	json_t *from_settings = json_object_get(page, "from_settings");
 
-	print_table(page, columns, "There are none.");
+	print_table(page, columns, "No group is stored.");
+	if (!json_array_size(from_settings))
+		return;
+
+	json_t *settings_page = json_pack("{s:O}", "items", from_settings);
+
+	puts("\nThe settings directory.*_groups also give these roles, on every destination:");
+	print_table(settings_page, settings_columns, "");
+	json_decref(settings_page);
 }
 
 static enum exit_status list_groups(const struct arguments *arguments)

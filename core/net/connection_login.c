@@ -59,9 +59,10 @@ bool connection_extend_login(struct connection *connection)
 static void note(struct connection *connection, const struct status *refusal)
 {
 	const struct messaging_options *options = &connection->messaging->options;
-	struct slice name = !refusal            ? slice_of(connection->login.principal->name)
-			    : connection->scram ? scram_name(connection->scram)
-						: slice_of(connection->login_name);
+	struct slice given = connection->scram ? scram_name(connection->scram)
+					       : slice_of(connection->login_name);
+	struct slice name = refusal ? login_take_refused_name(&connection->login, given)
+				    : slice_of(connection->login.principal->name);
 
 	options->note_login(options->context,
 			    &(struct login_outcome){.name = name.length ? name : SLICE("anonymous"),

@@ -37,7 +37,7 @@ struct exchange_caller {
 	bool is_local;                                /* the request came by the Unix socket */
 	bool is_secure;                               /* the request came by TLS */
 	bool has_bearer;          /* it was authenticated by a login session or an API token */
-	bool used_password;       /* it was authenticated by Basic */
+	bool used_password;       /* it was authenticated by a password, with Basic */
 	struct login login;       /* a password that is being checked or hashed */
 	struct buffer login_name; /* as the client gave it, for the audit trail */
 };

@@ -11,7 +11,7 @@ import { call, Problem } from "../lib/api.js";
 import { failedPrecondition } from "../lib/conflicts.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { checkedName } from "../lib/names.js";
+import { checkedName, visibleName } from "../lib/names.js";
 import { destinationUrl } from "../lib/route.js";
 
 /**
@@ -202,7 +202,7 @@ export function DeleteResourceButton({ resource, warning }) {
 		<${DialogButton}
 			dialog=${ConfirmDialog}
 			needs="administer"
-			title=${t("Delete {name}", { name: resource.name })}
+			title=${t("Delete {name}", { name: visibleName(resource.name) })}
 			submitLabel=${t("Delete")}
 			action=${actions.configure(resource, "delete")}
 			warning=${warning}

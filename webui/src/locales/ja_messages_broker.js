@@ -195,8 +195,10 @@ export const BROKER_MESSAGES = {
 	"There are more than {1} grants; use wildcards.":
 		"権限が {1} 件を超えています。ワイルドカードを使ってください。",
 	" with this token": "このトークンでは",
-	"User \"{1}\" has no role that may {2}{3}; ask an administrator for one.":
-		"ユーザー \"{1}\" には、{+3}{+2}を許可するロールがありません。管理者に依頼してください。",
+	"This token has the role {1}, which may not {2}; use a token with another role.":
+		"このトークンのロールは{+1}で、{+2}の権限がありません。別のロールのトークンを使ってください。",
+	"User \"{1}\" has no role that may {2}; ask an administrator for one.":
+		"ユーザー \"{1}\" には、{+2}を許可するロールがありません。管理者に依頼してください。",
 	"User \"{1}\" may {2} only some destinations{3}, and this concerns them all; ask an administrator for a grant on \">\".":
 		"ユーザー \"{1}\" は{+3}一部の宛先しか{+2}できませんが、この操作はすべての宛先に及びます。\">\" に対する権限を管理者に依頼してください。",
 	"User \"{1}\" has no grant to {2} on {3} \"{4}\"{5}; ask an administrator for one.":

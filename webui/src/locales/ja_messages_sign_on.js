@@ -60,8 +60,8 @@ export const SIGN_ON_MESSAGES = {
 		"シングルサインオンには oidc.issuer と、oidc.client_id または oidc.audience が必要です。設定するか、auth.source から oidc を外してください。",
 	"The token has no usable name in the claim \"{1}\"; check oidc.name_claim.":
 		"トークンのクレーム \"{1}\" に使える名前がありません。oidc.name_claim を確認してください。",
-	"User \"{1}\" is in no group that has a role here; ask an administrator.":
-		"ユーザー \"{1}\" は、ここでロールを持つどのグループにも属していません。管理者に問い合わせてください。",
+	"User \"{1}\" is in no group that has a role here; the identity provider names {2}. Ask an administrator to give one of them a role, in exactly that spelling.":
+		"ユーザー \"{1}\" は、ここでロールを持つどのグループにも属していません。ID プロバイダーが示したグループは {2} です。このとおりの表記でいずれかにロールを付与するよう、管理者に依頼してください。",
 	"User \"{1}\" has too many groups for a token; have the identity provider send only those that are assigned to the broker.":
 		"ユーザー \"{1}\" のグループが多すぎてトークンに入りません。ブローカーに割り当てたグループだけを送るように ID プロバイダーを設定してください。",
 	"The identity provider names no group of user \"{1}\" in the claim \"{2}\"; ask an administrator to check the user's groups, and oidc.groups_claim.":

@@ -31,6 +31,8 @@ export const JAPANESE_TEXT = {
 		"期限切れや、失敗を繰り返したメッセージが、原因とともにここに表示されます。",
 	"A move needs both ends paused. Afterwards each is as you left it.":
 		"移動には両端の一時停止が必要です。終了後はそれぞれ元の状態に戻ります。",
+	"A name from the Users page. Your own login is not a stored user.":
+		"ユーザーページにある名前です。ログイン中のアカウントは登録済みのユーザーではありません。",
 	"A new broker keeps its first password in the file {file} in its data directory.":
 		"新しいブローカーの初期パスワードは、データディレクトリのファイル {file} にあります。",
 	"A persistent message shows here when it is consumed, moved or deleted, or expires.":
@@ -45,8 +47,11 @@ export const JAPANESE_TEXT = {
 	"A repeat of a message that was already accepted": "受け付け済みのメッセージの重複",
 	"A text message is stored as UTF-8, whatever its XML declaration says. To store bytes in {charset}, give the content type {type}.":
 		"テキストメッセージは、XML 宣言にかかわらず UTF-8 で保存されます。{charset} のバイト列で保存するには、コンテンツタイプを {type} にしてください。",
+	"A token belongs to a stored user, but your login comes from single sign-on or a directory. Ask an administrator for a token for your script.":
+		"トークンを持てるのは登録済みのユーザーだけですが、現在はシングルサインオンまたはディレクトリでログインしています。スクリプト用のトークンは管理者に依頼してください。",
 	"A token lets a script use the API without a password, and with fewer rights.":
 		"トークンを使うと、スクリプトはパスワードなしで、限られた権限で API を利用できます。",
+	"Also {role}, by the settings": "設定により{role}も付与",
 	"API reference": "API リファレンス",
 	Action: "操作",
 	Actions: "操作",
@@ -613,7 +618,7 @@ export const JAPANESE_TEXT = {
 	"Loading…": "読み込み中…",
 	"Log in": "ログイン",
 	"Log level": "ログレベル",
-	"Log out {user}": "{user} をログアウト",
+	"Log out {user}": "ログアウト ({user})",
 	"Made {messages} ready.": "{messages}を配信可能にしました。",
 	"Making {messages} ready.": "{messages}を配信可能にしています。",
 	"Map, shown as JSON": "マップ (JSON で表示)",
@@ -989,6 +994,7 @@ export const JAPANESE_TEXT = {
 	"Why, and what to do": "原因と対処",
 	"Without Manage, it cannot pause or repair anything.": "「管理」がないと、一時停止も修復もできません。",
 	Yes: "はい",
+	"You cannot have tokens": "このアカウントではトークンを持てません",
 	"Your address": "接続元のアドレス",
 	"Your password is changed, and your sessions elsewhere have ended.":
 		"パスワードを変更しました。他の場所のセッションは終了しました。",
