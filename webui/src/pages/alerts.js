@@ -13,6 +13,7 @@ import { brokerText } from "../lib/broker_text.js";
 import { count, duration, time } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
+import { visibleName } from "../lib/names.js";
 
 const SHOWN_INCIDENTS = 5;
 
@@ -26,7 +27,7 @@ const CHANNELS = { json: t("Webhook"), slack: "Slack", teams: "Teams", email: t(
 function nameOf({ name, channel, receiver, to, has_secret: isSigned }) {
 	const addresses = [receiver, ...(to?.split(",") ?? [])].filter(Boolean);
 	return html`
-		<strong>${name}</strong>
+		<strong>${visibleName(name)}</strong>
 		${" "}<span class="badge info">${CHANNELS[channel]}</span>
 		${" "}${isSigned && html`<span class="badge info">${t("Signed")}</span>`}
 		${addresses.map((address) => html`<div class="muted address">${address}</div>`)}

@@ -14,6 +14,7 @@ import { brokerText } from "../lib/broker_text.js";
 import { count, duration, time } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
+import { visibleName } from "../lib/names.js";
 
 /** @type {Record<Bridge["state"], [string, string]>} */
 const STATES = {
@@ -103,7 +104,11 @@ function buttonsOf(bridge) {
 
 /** @type {import("../components/table.js").Column<Bridge>[]} */
 const COLUMNS = [
-	{ title: t("Name"), className: "wrap name", cell: (it) => html`<strong>${it.name}</strong>` },
+	{
+		title: t("Name"),
+		className: "wrap name",
+		cell: (it) => html`<strong>${visibleName(it.name)}</strong>`,
+	},
 	{ title: t("Way"), className: "wrap name", cell: directionOf },
 	{ title: t("State"), className: "wrap main", cell: stateOf },
 	{ title: t("Progress"), cell: progressOf },

@@ -9,6 +9,7 @@ import { CreateFactoryDialog, DeleteResourceButton } from "../dialogs/create.js"
 import { resourcePath, urlOf } from "../lib/api.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
+import { visibleName } from "../lib/names.js";
 
 /**
  * @param {Factory} factory
@@ -40,7 +41,7 @@ const COLUMNS = [
 		title: t("Name"),
 		className: "wrap name",
 		cell: (it) => html`
-			<strong>${it.name}</strong>
+			<strong>${visibleName(it.name)}</strong>
 			${" "}${it.xa && html`<span class="badge info">XA</span>`}
 			<div class="muted">${it.client_id}</div>
 		`,
