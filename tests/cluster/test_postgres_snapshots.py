@@ -25,7 +25,8 @@ def blocks_visited(server):
 
 @pytest.mark.parametrize("settings", [[], ["cluster.listen=127.0.0.1:0"]], ids=["alone", "node"])
 def test_a_commit_visits_no_more_blocks_as_a_snapshot_ages(server, tmp_path, settings):
-    broker = Broker(tmp_path, f"store.url={server.url()}", *settings)
+    """The trace reuses keys until it seals a page, so its pages are made short for both runs."""
+    broker = Broker(tmp_path, f"store.url={server.url()}", "trace.max_bytes=32KiB", *settings)
 
     def blocks_for_each(commits):
         before = blocks_visited(server)

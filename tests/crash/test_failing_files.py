@@ -94,7 +94,7 @@ def test_a_count_of_commits_that_cannot_be_opened_is_named(stopped, tmp_path):
 
 def test_an_upgrade_that_cannot_back_up_first_changes_nothing(stopped):
     with contextlib.closing(sqlite3.connect(store := stopped.data / "penstock.db")) as database:
-        database.execute("PRAGMA user_version = 3")
+        database.executescript("DROP TABLE pages; PRAGMA user_version = 3")
     (stopped.data / "format-3.backup").mkdir()
     before = store.read_bytes()
 

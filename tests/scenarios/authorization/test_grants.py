@@ -207,7 +207,7 @@ def test_a_removed_user_loses_connections_leases_sessions_and_tokens(broker):
         ({"role": "app", "grants": [grant("a,b", "send")]}, "cannot be a list"),
         ({"role": "app", "grants": [grant("a", "read")]}, "send, consume, browse or manage"),
         ({"role": "app", "grants": [grant(f"q{n}", "send") for n in range(101)]}, "100 grants"),
-        ({"role": "boss"}, "app, viewer, operator or admin"),
+        ({"role": "boss"}, "app, viewer, operator, admin or backup"),
     ],
 )
 def test_a_grant_that_cannot_mean_what_it_seems_is_refused(broker, user, cause):

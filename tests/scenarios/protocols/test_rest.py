@@ -35,7 +35,8 @@ def test_health_needs_no_login(broker):
 
 
 def test_every_other_route_needs_a_login(broker):
-    routes = list(documented_routes())
+    logins = {"session/methods", "session/authorization", "session-by-code"}
+    routes = [(method, path) for method, path in documented_routes() if path not in logins]
 
     assert len(routes) > 25
     for method, path in routes:
