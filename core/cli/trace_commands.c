@@ -125,7 +125,8 @@ static void print_reach(const json_t *page, bool may_be_older)
 		buffer_add_string(&text, "The trace is empty.\n");
 	}
 	if (json_is_true(json_object_get(page, "truncated")))
-		buffer_add_string(&text, "Too many events match, so some are left out: older messages, and those in the middle.\n");
+		buffer_add_string(&text, "Too many events match, so some are left out: older "
+					 "messages, and those in the middle.\n");
 	if (json_is_true(json_object_get(page, "damaged")))
 		buffer_add_string(&text,
 				  "A part of the trace is damaged, so events may be missing.\n");

@@ -35,6 +35,7 @@ const withResource = (collection, body) => async (broker, queue) => {
 	return collection;
 };
 const user = withResource("users", { role: "app", password: PASSWORD });
+const quietAlert = withResource("alerts", { url: "http://127.0.0.1:1/", pattern: "none" });
 
 async function withTarget(broker, queue) {
 	await broker.rest("PUT", `queues/${queue}.to`);
@@ -221,10 +222,31 @@ const CLIENTS = [
 		},
 	},
 	{
+		dialog: "EditAlertDialog",
+		arrange: quietAlert,
+		inRow: ownRow,
+		button: "Edit…",
+		fill: (dialog) => field(dialog, "Only these destinations").fill("other"),
+	},
+	{
 		dialog: "SilenceAlertDialog",
-		arrange: withResource("alerts", { url: "http://127.0.0.1:1/", pattern: "none" }),
+		arrange: quietAlert,
 		inRow: ownRow,
 		button: "Silence…",
+	},
+	{
+		dialog: "BackupScheduleDialog",
+		arrange: on("backups"),
+		button: "Change…",
+		fill: (dialog) => field(dialog, "Directory").fill("kept"),
+	},
+	{
+		dialog: "StartBackupDialog",
+		arrange: async (broker) => {
+			await broker.rest("PATCH", "settings", { "backup.directory": "kept" });
+			return "backups";
+		},
+		button: "Back up now…",
 	},
 	{
 		dialog: "CreateBridgeDialog",
@@ -252,6 +274,12 @@ const ACCOUNTS = [
 		arrange: on("users"),
 		button: "New user",
 		fill: (dialog, queue) => typeName("Name")(dialog, queue).then(() => typeNewPassword(dialog)),
+	},
+	{
+		dialog: "CreateGroupDialog",
+		arrange: on("groups"),
+		button: "New group",
+		fill: typeName("Name"),
 	},
 	{
 		dialog: "RightsDialog",

@@ -48,6 +48,8 @@ consoleTest("a user is created, changed and deleted", async ({ broker, page, vis
 	await dialog.getByLabel("Pattern").last().fill("DLQ");
 	await broker.shell(await dialog.locator("pre").first().textContent());
 	const byCommand = await broker.rest("GET", path);
+	await press(dialog, "Save");
+	await sees(dialog, "someone else has changed this meanwhile");
 	await confirm(page, "Save");
 	assert.deepEqual(await broker.rest("GET", path), byCommand);
 	await sees(row, "Send, Browse, Manage");
