@@ -117,11 +117,11 @@ static void list_kept(struct exchange *exchange)
 	struct buffer ids = {0};
 	struct filter_spec filter = filter_from_query(query, false, &ids);
 	struct kept_state *state = new_state(
-		exchange, (struct kept_browse){
-				  .walk = input_choice(query, "order", orders, WALK_OLDEST_FIRST),
-				  .from_number = input_id_cursor(query, 0),
-				  .visit = add_to_page,
-				  .done = reply_page});
+		exchange, (struct kept_browse){.walk = (enum archive_walk)input_choice(
+						       query, "order", orders, WALK_OLDEST_FIRST),
+					       .from_number = input_id_cursor(query, 0),
+					       .visit = add_to_page,
+					       .done = reply_page});
 
 	exchange->handler.result = json_array();
 	state->limit = input_page_limit(query);
