@@ -2,8 +2,7 @@
 
 #include "alert/alert.h"
 
-void warn_of_alerts(const struct admin *admin,
-		    void (*item)(void *context, const struct admin_warning *warning), void *context)
+void warn_of_alerts(const struct admin *admin, warning_item *item, void *context)
 {
 	struct status failure;
 

@@ -3,9 +3,7 @@
 #include "admin/backups/backups.h"
 #include "format/timestamp.h"
 
-void admin_list_backup_warnings(const struct admin *admin,
-				void (*item)(void *context, const struct admin_warning *warning),
-				void *context)
+void warn_of_backups(const struct admin *admin, warning_item *item, void *context)
 {
 	struct backups_view view = backups_view(admin->backups);
 	const struct backup_state *state = view.state;

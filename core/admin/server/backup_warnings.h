@@ -5,6 +5,4 @@
 
 #include "admin/server/warnings.h"
 
-void admin_list_backup_warnings(const struct admin *admin,
-				void (*item)(void *context, const struct admin_warning *warning),
-				void *context);
+void warn_of_backups(const struct admin *admin, warning_item *item, void *context);

@@ -8,8 +8,7 @@ enum {
 	MAX_TOKEN_WARNINGS = 20,
 };
 
-void warn_of_tokens(const struct admin *admin,
-		    void (*item)(void *context, const struct admin_warning *warning), void *context)
+void warn_of_tokens(const struct admin *admin, warning_item *item, void *context)
 {
 	int64_t now_ms = admin_now_ms(admin);
 	struct buffer subject = {0};

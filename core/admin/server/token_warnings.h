@@ -3,6 +3,4 @@
 
 #include "admin/server/warnings.h"
 
-void warn_of_tokens(const struct admin *admin,
-		    void (*item)(void *context, const struct admin_warning *warning),
-		    void *context);
+void warn_of_tokens(const struct admin *admin, warning_item *item, void *context);

@@ -16,8 +16,6 @@ enum {
 	GAVE_WAY_WARNING_MS = 60 * 60 * 1000
 };
 
-typedef void warning_item(void *context, const struct admin_warning *warning);
-
 static void warn_of_listener(const struct admin *admin, enum listener_kind plain,
 			     enum listener_kind secure, warning_item *item, void *context)
 {
@@ -180,7 +178,7 @@ void admin_list_warnings(const struct admin *admin, warning_item *item, void *co
 	warn_of_nodes(admin, item, context);
 	warn_of_provider(auth_provider(admin->auth), item, context);
 	warn_of_history(admin, item, context);
-	admin_list_backup_warnings(admin, item, context);
+	warn_of_backups(admin, item, context);
 	warn_of_listener(admin, LISTENER_MESSAGING, LISTENER_MESSAGING_TLS, item, context);
 	warn_of_listener(admin, LISTENER_HTTP, LISTENER_HTTPS, item, context);
 	array_each(bridge, &admin->bridges)

@@ -12,9 +12,9 @@ struct admin_warning {
 	int64_t at_ms;        /* when a certificate expires, or 0 */
 };
 
-void admin_list_warnings(const struct admin *admin,
-			 void (*item)(void *context, const struct admin_warning *warning),
-			 void *context);
+typedef void warning_item(void *context, const struct admin_warning *warning);
+
+void admin_list_warnings(const struct admin *admin, warning_item *item, void *context);
 
 /*
  * Call at start-up and once a day. Renews the generated certificate if due, and logs the warnings.
