@@ -39,6 +39,13 @@
 	X(AMQP_SESSIONS, 1024, "AMQP sessions on one connection")                                  \
 	X(AMQP_BODY_VALUES, 1000000,                                                               \
 	  "Values in an AMQP body that other protocols get as a map or stream, and not as bytes")  \
+	X(MQTT_CLIENT_ID_BYTES, 230, "Bytes in an MQTT client id; a comma counts as three")        \
+	X(MQTT_FILTERS, 10000, "Topic filters of one MQTT session")                                \
+	X(MQTT_TOPIC_ALIASES, 64, "Topic aliases of one MQTT connection, in each direction")       \
+	X(MQTT_RECEIVE_MAXIMUM, 1024,                                                              \
+	  "Publishes of an MQTT 5 client that are not yet acknowledged")                           \
+	X(UNSTORED_TOPICS, 1000,                                                                   \
+	  "Topics that are only published to and are listed; older ones are dropped")              \
 	X(VALUE_NESTING, 16, "Levels of maps and lists within a body or property")                 \
 	X(BRANCHES, 100000, "XA branches that the broker knows, in any state")                     \
 	X(IDLE_GROUPS, 65536,                                                                      \

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "message/message_id.h"
+#include "message/mqtt/qos.h"
 #include "message/schedule.h"
 
 static const struct value absent = {.type = VALUE_NULL};
@@ -16,7 +17,9 @@ void envelope_init(struct envelope *envelope, const struct entry *entry, struct 
 	envelope->destination = destination;
 	provenance_decode(entry->provenance, &envelope->provenance);
 	if (envelope->provenance.via.length)
-		envelope->destination = (struct address){.type = destination.type,
+		envelope->destination = (struct address){.type = envelope->provenance.is_retained
+									 ? DESTINATION_TOPIC
+									 : destination.type,
 							 .name = envelope->provenance.via};
 }
 
@@ -64,7 +67,8 @@ static struct value string_if_any(struct slice text)
 
 static struct value previous_destination(const struct envelope *envelope)
 {
-	return value_string(envelope->provenance.hops[0].from.name);
+	return envelope->provenance.hop_count ? value_string(envelope->provenance.hops[0].from.name)
+					      : absent;
 }
 
 static struct value dead_letter_kind(const struct envelope *envelope)
@@ -94,7 +98,23 @@ static struct value was_replayed(const struct envelope *envelope)
 	return provenance_was_replayed(&envelope->provenance) ? value_boolean(true) : absent;
 }
 
-/* The properties that the broker adds to a message that was moved, dead-lettered or replayed. */
+static struct value was_retained(const struct envelope *envelope)
+{
+	return envelope->provenance.is_retained ? value_boolean(true) : absent;
+}
+
+static bool has_added_properties(const struct envelope *envelope)
+{
+	return envelope->provenance.hop_count || envelope->provenance.is_retained;
+}
+
+/* A consumer that sends a retained copy on must not have it retained again. */
+static bool is_hidden(const struct envelope *envelope, struct slice name)
+{
+	return envelope->provenance.is_retained && slice_is(name, RETAIN_PROPERTY);
+}
+
+/* What the broker adds to a message that was moved, dead-lettered, replayed or retained. */
 static const struct {
 	const char *name;
 	struct value (*value)(const struct envelope *envelope);
@@ -107,11 +127,12 @@ static const struct {
 	{"dlqDeliveryFailureCause", dead_letter_cause},
 	{"originalExpiration", original_expiration},
 	{"PenstockReplayed", was_replayed},
+	{RETAINED_PROPERTY, was_retained},
 };
 
 static struct value added_value(const struct envelope *envelope, struct slice name)
 {
-	for (size_t i = 0; envelope->provenance.hop_count && i < COUNT_OF(added); i++)
+	for (size_t i = 0; has_added_properties(envelope) && i < COUNT_OF(added); i++)
 		if (slice_is(name, added[i].name))
 			return added[i].value(envelope);
 	return absent;
@@ -151,7 +172,7 @@ struct value envelope_value(const struct envelope *envelope, struct slice name)
 
 	if (value.type == VALUE_NULL)
 		value = added_value(envelope, name);
-	if (value.type == VALUE_NULL)
+	if (value.type == VALUE_NULL && !is_hidden(envelope, name))
 		value = properties_find(envelope->message->headers.properties, name);
 	return value;
 }
@@ -168,7 +189,7 @@ struct envelope_properties envelope_properties(const struct envelope *envelope)
 {
 	return (struct envelope_properties){
 		.envelope = envelope,
-		.next_added = envelope->provenance.hop_count ? 0 : COUNT_OF(added),
+		.next_added = has_added_properties(envelope) ? 0 : COUNT_OF(added),
 		.stored = reader_of(envelope->message->headers.properties),
 		.owes_job_id = was_delayed(envelope) && envelope->message->headers.is_restamped,
 	};
@@ -196,6 +217,7 @@ bool envelope_next_property(struct envelope_properties *properties, struct prope
 	/* A consumer that resends a message copies the broker's properties; skip stale copies. */
 	while (properties_next(&properties->stored, property))
 		if (added_value(properties->envelope, property->name).type == VALUE_NULL &&
+		    !is_hidden(properties->envelope, property->name) &&
 		    !(was_delayed(properties->envelope) && schedule_owns_property(property->name)))
 			return true;
 	return false;

@@ -36,7 +36,8 @@ struct address envelope_original_destination(const struct envelope *envelope);
 /* Whether consumers see the properties, the id and the times that the producer gave. */
 static inline bool envelope_is_as_sent(const struct envelope *envelope)
 {
-	return !envelope->provenance.hop_count && !envelope->message->headers.is_restamped;
+	return !envelope->provenance.hop_count && !envelope->provenance.is_retained &&
+	       !envelope->message->headers.is_restamped;
 }
 
 /* The value of a selector's identifier: a JMS header, or a property. */

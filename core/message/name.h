@@ -25,6 +25,9 @@ extern const char *const destination_type_names[];
 /* The queue in which the broker keeps schedules; see schedule.h. */
 #define SCHEDULES_QUEUE "Penstock.Schedules"
 
+/* The queue in which the broker keeps the retained message of each topic. */
+#define RETAINED_QUEUE "Penstock.Retained"
+
 #define ADVISORY_PREFIX "ActiveMQ.Advisory."
 #define STATISTICS_PREFIX "ActiveMQ.Statistics."
 #define SCHEDULER_MANAGEMENT "ActiveMQ.Scheduler.Management"
@@ -66,6 +69,17 @@ bool address_is_service(struct address address);
 static inline bool is_schedules_queue(enum destination_type type, struct slice name)
 {
 	return type == DESTINATION_QUEUE && slice_equal(name, SLICE(SCHEDULES_QUEUE));
+}
+
+static inline bool is_retained_queue(enum destination_type type, struct slice name)
+{
+	return type == DESTINATION_QUEUE && slice_equal(name, SLICE(RETAINED_QUEUE));
+}
+
+/* Whether the queue holds messages for any other destination, and so takes no consumer. */
+static inline bool is_broker_queue(enum destination_type type, struct slice name)
+{
+	return is_schedules_queue(type, name) || is_retained_queue(type, name);
 }
 
 /* Whether a dot-separated part is `*` or `>`. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/fields.h"
+#include "message/mqtt/qos.h"
 
 const char *const message_kind_names[] = {"normal", "undeliverable", "expired", "evicted", NULL};
 
@@ -20,6 +21,10 @@ enum provenance_tag {
 	TAG_SENT_TO_QUEUE,
 	TAG_SENT_TO_TOPIC,
 	TAG_LAST_VALUE,
+	TAG_MATCH_QOS, /* one more than the quality */
+	TAG_MATCH_KEEPS_RETAIN_FLAG,
+	TAG_MATCH_SUBSCRIPTION_IDS,
+	TAG_RETAINED,
 };
 
 enum hop_tag {
@@ -81,6 +86,19 @@ static bool read_field(const struct field *field, struct provenance *provenance)
 	case TAG_LAST_VALUE:
 		provenance->last_value = field->bytes;
 		return true;
+	case TAG_MATCH_QOS:
+		provenance->match.exists = true;
+		provenance->match.qos = (uint8_t)(field->number - 1);
+		return field->number - 1 < QOS_COUNT;
+	case TAG_MATCH_KEEPS_RETAIN_FLAG:
+		provenance->match.keeps_retain_flag = field->number;
+		return true;
+	case TAG_MATCH_SUBSCRIPTION_IDS:
+		provenance->match.subscription_ids = field->bytes;
+		return true;
+	case TAG_RETAINED:
+		provenance->is_retained = field->number;
+		return true;
 	case TAG_KIND:
 		provenance->kind = (enum message_kind)(field->number % MESSAGE_KIND_COUNT);
 		return field->number < MESSAGE_KIND_COUNT;
@@ -125,6 +143,11 @@ struct blob *provenance_encode(const struct provenance *provenance)
 								       : TAG_SENT_TO_TOPIC,
 			 provenance->sent_to.name);
 	fields_put_bytes(&out, TAG_LAST_VALUE, provenance->last_value);
+	fields_put_number(&out, TAG_MATCH_QOS,
+			  provenance->match.exists ? provenance->match.qos + 1U : 0);
+	fields_put_number(&out, TAG_MATCH_KEEPS_RETAIN_FLAG, provenance->match.keeps_retain_flag);
+	fields_put_bytes(&out, TAG_MATCH_SUBSCRIPTION_IDS, provenance->match.subscription_ids);
+	fields_put_number(&out, TAG_RETAINED, provenance->is_retained);
 	fields_put_number(&out, TAG_KIND, provenance->kind);
 	put_hop(&out, TAG_ORIGIN, &provenance->origin);
 	fields_put_number(&out, TAG_ORIGIN_DESTINATION_ID, provenance->origin_destination_id);

@@ -41,10 +41,22 @@ struct hop {
 	enum hop_kind kind;
 };
 
+/* What the filters of an MQTT session that matched a message ask of its delivery. */
+struct filter_match {
+	bool exists;
+	uint8_t qos;
+	bool keeps_retain_flag;
+	struct slice subscription_ids; /* varints */
+};
+
 /* The decoded form. Its slices point into the blob. */
 struct provenance {
 	/* In a wildcard subscription: the topic that the message was sent to. */
 	struct slice via;
+	struct filter_match match;
+
+	/* The entry is a topic's retained message, or a new subscriber's copy of that. */
+	bool is_retained;
 
 	/* For a copy by a virtual topic or by `forward_to`: where the producer sent the message. */
 	struct address sent_to;
