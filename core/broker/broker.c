@@ -17,6 +17,7 @@
 #include "broker/session/advisories/listeners.h"
 #include "broker/session/branch.h"
 #include "broker/session/flow_control.h"
+#include "broker/session/mqtt/mqtt_sessions.h"
 #include "broker/session/observer.h"
 #include "broker/trace/trace.h"
 
@@ -123,6 +124,7 @@ void broker_close_batch(struct broker *broker)
 {
 	outbox_save(broker);
 	dedup_save(broker);
+	mqtt_sessions_save(broker);
 	archives_save(broker);
 	trace_save(broker);
 	journal_flush(&broker->journal);

@@ -15,6 +15,7 @@
 #include "broker/repair/job/job.h"
 #include "broker/salvage.h"
 #include "broker/session/branch.h"
+#include "broker/session/mqtt/mqtt_sessions.h"
 #include "broker/session/pending_commit.h"
 #include "broker/trace/trace.h"
 
@@ -172,6 +173,11 @@ static bool restore_after_entries(struct recovery *recovery, const struct record
 	case RECORD_BROKER_CHART:
 		chart_store_restore(broker, record, recovery->slots);
 		return true;
+	case RECORD_MQTT_BACKLOG:
+	case RECORD_MQTT_FILTER:
+	case RECORD_MQTT_RECEIVED:
+	case RECORD_MQTT_WILL:
+		return mqtt_sessions_restore(broker, record, recovery->slots);
 	case RECORD_DISPATCH_WATERMARKS:
 	case RECORD_STRICT_ORDER:
 		return restore_of_queue(recovery, record);
@@ -230,6 +236,7 @@ static void on_all_entries(struct recovery *recovery)
 	if (intact && !(restore_all(recovery, restore_commit) &&
 			restore_all(recovery, restore_after_entries)))
 		return;
+	mqtt_sessions_resume(broker, recovery->slots);
 	pending_commits_resume(broker, recovery->slots);
 	list_each(branch, &broker->branches->all, struct branch, link)
 		branch_pin_queues(branch);

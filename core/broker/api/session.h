@@ -16,6 +16,7 @@ struct broker;
 struct browse;
 struct consumer;
 struct session;
+struct session_recall;
 struct transaction;
 
 /* What the broker says about one delivery, besides its message. */
@@ -55,6 +56,9 @@ struct session_events {
 	/* Flow control has eased, so session_may_send() may return true again. */
 	void (*resumed)(void *context);
 
+	/* Comes before the answer to the call that finds the fact; see mqtt.h. Only for MQTT. */
+	void (*recalled)(void *context, const struct session_recall *recall);
+
 	/* The broker has ended the session, and freed its consumers and transactions. */
 	void (*terminated)(void *context, const struct status *reason);
 };
@@ -74,9 +78,10 @@ struct session_spec {
 	bool allows_shared_client_id; /* with other connections that allow it too */
 	bool own_temporary_names;     /* the protocol, not the client, names temporaries */
 	bool declares_producers;      /* so a send alone does not count as a producer */
-	bool is_node_session;         /* it serves a cluster's proxy on this node */
-	bool orphaned;                /* it has no client; see session/orphaned_sends.h */
-	uint64_t remote_id;           /* the proxy's id, if the client is on another node */
+	bool is_mqtt;         /* see mqtt.h; the broker assigns a client id if there is none */
+	bool is_node_session; /* it serves a cluster's proxy on this node */
+	bool orphaned;        /* it has no client; see session/orphaned_sends.h */
+	uint64_t remote_id;   /* the proxy's id, if the client is on another node */
 };
 
 /* How a session ends, which decides what happens to its unacknowledged messages. */
@@ -135,6 +140,9 @@ struct send_spec {
 
 	/* A duplicate is confirmed and dropped. An empty `producer` turns detection off. */
 	struct send_id send_id;
+
+	/* If not 0, a send with the same id is a duplicate too, until mqtt_release(). */
+	uint16_t packet_id;
 };
 
 void session_send(struct session *session, const struct send_spec *spec, struct request *request);
@@ -181,6 +189,7 @@ enum ack_mode {
 	 */
 	ACK_RANGES,
 	ACK_REQUIRED, /* as ACK_INDIVIDUAL, even where the destination has `no_acknowledge` */
+	ACK_BY_QOS,   /* as ACK_NONE for a delivery with QoS 0, and else as ACK_REQUIRED */
 };
 
 struct consumer_spec {
@@ -199,6 +208,12 @@ struct consumer_spec {
 	bool exclusive;    /* while it is active, the queue's other consumers stand by */
 	int8_t priority;   /* among those with room, the highest is served first */
 	int64_t redelivery_delay_ms; /* or -1 for the destination's */
+
+	/* For the backlog of a lasting MQTT session. */
+	bool clean_start;
+	bool reattaches;   /* the same connection, after the backlog has changed owner */
+	int64_t expiry_ms; /* or NEVER_MS */
+
 	void *context;
 };
 

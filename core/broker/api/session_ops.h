@@ -1,5 +1,5 @@
 /*
- * The table through which protocols make the calls of session.h and xa.h. Loop thread.
+ * The table through which protocols make the calls of session.h, xa.h and mqtt.h. Loop thread.
  *
  * A broker that runs alone handles the calls itself. A cluster supplies a proxy that forwards them
  * to the owner of each destination, so a session, consumer or transaction may be passed only to the
@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "broker/api/mqtt.h"
 #include "broker/api/xa.h"
 
 struct session_ops {
@@ -53,6 +54,15 @@ struct session_ops {
 	__typeof__(xa_commit) *xa_commit;
 	__typeof__(xa_rollback) *xa_rollback;
 	__typeof__(xa_forget) *xa_forget;
+
+	__typeof__(mqtt_connect) *mqtt_connect;
+	__typeof__(mqtt_delay_will) *mqtt_delay_will;
+	__typeof__(mqtt_set_expiry) *mqtt_set_expiry;
+	__typeof__(mqtt_add_filter) *mqtt_add_filter;
+	__typeof__(mqtt_remove_filter) *mqtt_remove_filter;
+	__typeof__(mqtt_release) *mqtt_release;
+	__typeof__(mqtt_note_packet) *mqtt_note_packet;
+	__typeof__(mqtt_adopt) *mqtt_adopt;
 
 	/*
 	 * For the rest, `session` may be NULL. `sync` answers as broker_sync() does. `xa_collect`

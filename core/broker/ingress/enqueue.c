@@ -12,10 +12,10 @@
 #include <limits.h>
 
 bool enqueue_init(struct enqueue *enqueue, struct broker *broker, struct address address,
-		  struct message *message, struct status *status)
+		  bool is_literal, struct message *message, struct status *status)
 {
 	*enqueue = (struct enqueue){.message = message_retain(message)};
-	if (!route_resolve(broker, address, &enqueue->destination_ids, status) ||
+	if (!route_resolve(broker, address, is_literal, &enqueue->destination_ids, status) ||
 	    !schedules_adopt(broker, address, &enqueue->message, status))
 		return false;
 	if (message->headers.message_id.length && !enqueue->message->headers.message_id.length)
@@ -70,6 +70,7 @@ bool enqueue_route(const struct enqueue *enqueue, struct broker *broker, struct 
 
 	route_clear(broker->route);
 	broker->route->sender = enqueue->sender;
+	broker->route->may_retain = true;
 	array_each(id, &enqueue->destination_ids) {
 		struct destination *destination = enqueue_require_destination(broker, *id, status);
 
@@ -192,6 +193,8 @@ static bool admit_to_queue(const struct route *route, size_t target, struct load
 	struct limit_violation excess =
 		queue_check_limits(queue, eviction_protected_load(queue), load);
 
+	if (route->targets.items[target].replaces)
+		return true;
 	if (!excess.attribute)
 		return admit_to_backlog(queue, admission, status);
 	struct load own = admission->own_load ? admission->own_load(admission->context, queue)
@@ -247,7 +250,8 @@ bool enqueue_admit(struct enqueue *enqueue, struct broker *broker, struct admiss
 			return false;
 
 	array_each(target, &route->targets)
-		if (!admit_to_broker(target->queue, enqueue->message, admission, status))
+		if (!target->replaces &&
+		    !admit_to_broker(target->queue, enqueue->message, admission, status))
 			return false;
 
 	/*
@@ -272,9 +276,10 @@ void enqueue_free(struct enqueue *enqueue)
 	blob_release(enqueue->origin.given_id);
 }
 
-static bool is_durable_in(const struct queue *queue, const struct message *message)
+static bool is_durable_in(const struct route_target *target, const struct message *message)
 {
-	return message->headers.persistent && queue->durable;
+	return target->queue->destination->holds_retained ||
+	       (message->headers.persistent && target->queue->durable && !target->is_transient);
 }
 
 /*
@@ -299,7 +304,7 @@ static void count_references(const struct enqueue *enqueue, struct broker *broke
 	uint32_t durable = 0;
 
 	array_each(target, &broker->route->targets)
-		durable += is_durable_in(target->queue, enqueue->message);
+		durable += is_durable_in(target, enqueue->message);
 
 	uint32_t others =
 		(uint32_t)(broker->route->targets.count + broker->route->remote_topics.count) -
@@ -358,7 +363,7 @@ static void trace_without_queue(const struct enqueue *enqueue, const struct rout
 static void add_entry(const struct enqueue *enqueue, const struct route_target *target,
 		      struct entry *entry)
 {
-	if (is_durable_in(target->queue, enqueue->message))
+	if (is_durable_in(target, enqueue->message))
 		entry->flags |= ENTRY_DURABLE;
 	else
 		entry->flags |= persistence_flag(enqueue->message);
@@ -366,6 +371,9 @@ static void add_entry(const struct enqueue *enqueue, const struct route_target *
 		trace_refusal(enqueue, entry, target->queue);
 	else
 		tracing_note(target->queue, entry, sent_event(enqueue));
+	/* Later subscribers get copies of a retained entry. */
+	if (target->queue->destination->holds_retained)
+		entry->flags |= ENTRY_SHARED;
 	backlog_note_arrival(target->queue);
 	if (!enqueue->imported)
 		last_value_set_key(target->queue, entry, enqueue->message);
@@ -386,8 +394,11 @@ static void count_arrival(const struct enqueue *enqueue, const struct route_stop
 	destination->totals.sent++;
 	destination->totals.received_bytes += enqueue_load(enqueue).bytes;
 	destination_touch(destination);
-	if (destination->type == DESTINATION_TOPIC && !destination->wildcard &&
-	    !destination->remote && !stop->is_left_out)
+	if (stop->is_retained)
+		retained_clear(destination->broker, destination->name,
+			       "A newer message to its topic asked to be retained.");
+	else if (destination->type == DESTINATION_TOPIC && !destination->wildcard &&
+		 !destination->remote && !stop->is_left_out)
 		history_add(destination, enqueue->message);
 }
 
@@ -483,7 +494,8 @@ void enqueue_offer(struct queue *subscription, struct message *message, struct b
 	struct broker *broker = subscription->broker;
 	struct enqueue enqueue = {.message = message};
 	struct entry entry = prototype_entry(&enqueue);
-	bool is_durable = is_durable_in(subscription, message);
+	struct route_target target = {.queue = subscription};
+	bool is_durable = is_durable_in(&target, message);
 	struct status unused;
 
 	if (!resources_admit(subscription, message, &unused))
@@ -492,7 +504,7 @@ void enqueue_offer(struct queue *subscription, struct message *message, struct b
 	entry.group = message_group(message);
 	entry.provenance = via;
 	cache_admit(&broker->cache, entry.message_id, message, is_durable, !is_durable);
-	add_entry(&enqueue, &(struct route_target){.queue = subscription}, entry_copy(&entry));
+	add_entry(&enqueue, &target, entry_copy(&entry));
 }
 
 void enqueue_drop_deleted(struct enqueue *enqueue, struct broker *broker)

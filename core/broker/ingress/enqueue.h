@@ -78,9 +78,12 @@ struct admission {
 void admission_wait_at(struct admission *admission, struct destination *blocker,
 		       const struct status *cause);
 
-/* Resolves the address, and retains the message. Call enqueue_free() even if this fails. */
+/*
+ * Resolves the address as route_resolve() does, and retains the message. Call enqueue_free() even
+ * if this fails.
+ */
 bool enqueue_init(struct enqueue *enqueue, struct broker *broker, struct address address,
-		  struct message *message, struct status *status);
+		  bool is_literal, struct message *message, struct status *status);
 
 void enqueue_free(struct enqueue *enqueue);
 

@@ -1,6 +1,7 @@
 #include "broker/ingress/retroactive.h"
 
 #include "broker/ingress/enqueue.h"
+#include "broker/ingress/retained_copies.h"
 
 static void offer(void *context, struct destination *topic, struct message *message)
 {
@@ -15,10 +16,12 @@ static void offer(void *context, struct destination *topic, struct message *mess
 			      topic == subscription->destination ? NULL : destination_via(topic));
 }
 
-void retroactive_fill(struct queue *subscription)
+void retroactive_fill(struct list *pending, struct queue *subscription)
 {
 	struct destination *own = subscription->destination;
 
+	if (!own->owner_session_id)
+		retained_copies_start(pending, subscription, own->name, NULL);
 	if (!own->wildcard) {
 		history_visit(own, offer, subscription);
 		return;

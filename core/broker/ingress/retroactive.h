@@ -1,8 +1,10 @@
 /*
- * Starts a retroactive consumer's new subscription with the history of its topics. Loop thread.
+ * Starts a retroactive consumer's new subscription with the retained messages and the history of
+ * its topics. Loop thread.
  */
 #pragma once
 
 #include "broker/queue/queue.h"
 
-void retroactive_fill(struct queue *subscription);
+/* `pending` is as for retained_copies_start(). */
+void retroactive_fill(struct list *pending, struct queue *subscription);

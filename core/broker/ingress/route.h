@@ -16,6 +16,9 @@ struct route_target {
 	/* For a copy in another destination, provenance that names the first one; else NULL. */
 	struct blob *sent_to;
 
+	bool is_transient; /* the copy is not stored, even if the message is persistent */
+	bool replaces;     /* the topic's retained message, so it needs no room */
+
 	/* Set after routing, if the copy goes into a reserved range and not to the tail. */
 	struct reserved_range *range;
 };
@@ -26,6 +29,7 @@ struct route_stop {
 	size_t source;    /* the index of the stop that leads here, or its own */
 	bool from_topic;  /* a queue that gets a topic's copy, and so takes it when paused */
 	bool is_left_out; /* by `forward_only` */
+	bool is_retained; /* the message takes the place of this topic's retained one */
 };
 
 /* A topic of another node, which alone knows its non-durable subscriptions. */
@@ -39,6 +43,9 @@ struct route {
 	ARRAY_OF(struct route_target) targets;
 	ARRAY_OF(struct remote_topic) remote_topics;
 
+	ARRAY_OF(struct blob *) blobs; /* the provenance that was made for targets */
+
+	bool may_retain;    /* the message is being sent, and is not one that a job moves */
 	bool is_redirected; /* `forward_only` has left a destination out */
 	struct sender sender;
 };
@@ -56,18 +63,26 @@ bool route_is_list(struct address address);
 struct address route_list_member(const struct broker *broker, struct address list,
 				 struct slice part);
 
+/* Refuses the destinations that hold MQTT's backlogs and retained messages. */
+bool route_check_not_reserved(struct address address, struct status *status);
+
+/* Whether route_resolve() would find or create the address, which is no list, given the memory. */
+bool route_check_target(const struct broker *broker, struct address address, bool is_literal,
+			struct status *status);
+
 /* Whether each member of a list could be found or created. */
 bool route_check_list(const struct broker *broker, struct address list, struct status *status);
 
 /*
  * Finds or creates the destinations of an address. If any member of a list is refused, none is
- * created, unless it is refused for lack of memory.
+ * created, unless it is refused for lack of memory. destination_may_create() explains
+ * `is_literal`.
  */
-bool route_resolve(struct broker *broker, struct address address, id_set *destination_ids,
-		   struct status *status);
+bool route_resolve(struct broker *broker, struct address address, bool is_literal,
+		   id_set *destination_ids, struct status *status);
 
 /*
- * Adds the topic's subscriptions, including wildcard ones, whose selectors match the message.
+ * Adds the topic's subscriptions, including wildcard ones and MQTT sessions, that want the message.
  * `entry` is a prototype for the selectors to read.
  */
 void route_add_subscriptions(struct route *route, struct destination *topic,

@@ -217,8 +217,9 @@ static bool send_firing(const struct firing *firing, struct status *status)
 	if (!message)
 		return false;
 
-	bool admitted = enqueue_init(&enqueue, broker, firing->destination, message, status) &&
-			enqueue_admit(&enqueue, broker, &(struct admission){0}, status);
+	bool admitted =
+		enqueue_init(&enqueue, broker, firing->destination, false, message, status) &&
+		enqueue_admit(&enqueue, broker, &(struct admission){0}, status);
 
 	enqueue.origin.schedule_id = firing->entry->id;
 	enqueue.origin.actor = actor_encode((struct actor){.user = firing->message->headers.sender,

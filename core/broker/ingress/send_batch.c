@@ -24,8 +24,8 @@ static bool enqueue_all(struct broker *broker, const struct send_batch *batch,
 	bool admitted = true;
 
 	for (size_t i = 0; i < batch->count && admitted; i++) {
-		admitted = enqueue_init(&enqueues[i], broker, batch->address, batch->messages[i],
-					status);
+		admitted = enqueue_init(&enqueues[i], broker, batch->address, batch->is_literal,
+					batch->messages[i], status);
 		enqueues[i].origin.actor = blob_retain(batch->actor);
 		enqueues[i].imported = batch->import_states ? &batch->import_states[i] : NULL;
 		admitted = admitted &&

@@ -9,6 +9,7 @@
 
 struct send_batch {
 	struct address address;
+	bool is_literal; /* see destination_may_create() */
 	struct message *const *messages;
 	size_t count;
 	struct blob *actor;                       /* who sends, for the trace */

@@ -147,8 +147,10 @@ struct outbox_arrival {
 	struct blob *provenance; /* of the previous entry, which the next may share */
 };
 
-static void copy_to_subscription(const struct route_target *target, const struct entry *entry)
+static void copy_to_subscription(const struct route_target *target, const struct entry *entry,
+				 bool is_persistent)
 {
+	bool is_durable = is_persistent && target->queue->durable && !target->is_transient;
 	struct entry *copy = entry_copy(entry);
 
 	if (target->via) {
@@ -158,18 +160,30 @@ static void copy_to_subscription(const struct route_target *target, const struct
 		provenance_decode(entry->provenance, &provenance);
 		provenance_decode(target->via, &wildcard);
 		provenance.via = wildcard.via;
+		provenance.match = wildcard.match;
 		blob_release(copy->provenance);
 		copy->provenance = provenance_encode(&provenance);
 	}
 	copy->id = journal_take_id(&target->queue->broker->journal);
-	entry_clear_flag(copy, ENTRY_DURABLE);
-	cache_share(&target->queue->broker->cache, entry->message_id, 0, 1);
+	entry_clear_flag(copy, is_durable ? ENTRY_EXPORTED : ENTRY_DURABLE);
+	cache_share(&target->queue->broker->cache, entry->message_id, is_durable, !is_durable);
 	append(target->queue, copy);
 }
 
+/* Whether a job has taken the entry from that queue, to which it must not return. */
+static bool comes_from(const struct entry *entry, const struct queue *queue)
+{
+	struct provenance provenance;
+
+	provenance_decode(entry->provenance, &provenance);
+	return provenance.hop_count && provenance.hops[0].kind != HOP_REPLAYED &&
+	       queue_ref_equal(provenance.hops[0].from, queue_ref_of(queue));
+}
+
 /*
- * Copies the entry to the non-durable subscriptions. Each durable one has been sent an entry of its
- * own. A topic that `forward_to` names may not exist here yet, but have wildcard subscribers.
+ * Copies the entry to the non-durable subscriptions and the MQTT sessions. Each other subscription
+ * has been sent an entry of its own. A topic that `forward_to` names may not exist here yet, but
+ * have wildcard subscribers.
  */
 static void publish(struct outbox_arrival *arrival, const struct entry *entry)
 {
@@ -179,11 +193,13 @@ static void publish(struct outbox_arrival *arrival, const struct entry *entry)
 	struct message *head = message_restore(reader_sized(&arrival->heads), NULL);
 	struct route route = {0};
 
-	if (head)
-		route_add_subscriptions(&route, topic, entry, head);
+	if (!head)
+		return;
+	route_add_subscriptions(&route, topic, entry, head);
 	array_each(target, &route.targets)
-		if (!target->queue->durable)
-			copy_to_subscription(target, entry);
+		if (!target->queue->durable || (target->queue->destination->is_session_topic &&
+						!comes_from(entry, target->queue)))
+			copy_to_subscription(target, entry, head->headers.persistent);
 	route_free(&route);
 	message_release(head);
 }

@@ -13,9 +13,9 @@
 void outbox_send(struct queue *target, struct entry *entry);
 
 /*
- * Sends an entry, which must be in no queue, to the non-durable subscriptions of a remote topic.
- * Takes ownership of the entry. Only the topic's owner knows those subscriptions, so the message's
- * head goes along for their selectors.
+ * Sends an entry, which must be in no queue, to the non-durable subscriptions and MQTT sessions of
+ * a remote topic. Takes ownership of the entry. Only the topic's owner knows those subscriptions,
+ * so the message's head goes along for their selectors.
  */
 void outbox_publish(const struct destination *topic, struct entry *entry, struct slice head);
 

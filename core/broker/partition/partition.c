@@ -9,6 +9,7 @@
 #include "broker/repair/job/job.h"
 #include "broker/session/branch.h"
 #include "broker/session/flow_control.h"
+#include "broker/session/mqtt/mqtt_sessions.h"
 #include "broker/session/pending_commit.h"
 #include "broker/trace/trace.h"
 
@@ -83,7 +84,8 @@ static slot_set slots_where(const struct broker *broker, bool (*holds)(const str
 
 slot_set partition_pinned_slots(const struct broker *broker)
 {
-	slot_set slots = slots_where(broker, is_pinned) | pending_commits_slots(broker);
+	slot_set slots = slots_where(broker, is_pinned) | pending_commits_slots(broker) |
+			 mqtt_sessions_pinned_slots(broker);
 
 	list_each(branch, &broker->branches->all, struct branch, link)
 		if (branch->state == BRANCH_PREPARED)
@@ -139,7 +141,7 @@ static bool keeps_busy(const struct session *session)
 	list_each(transaction, &session->transactions.local, struct transaction, link)
 		if (transaction_holds_room(transaction))
 			return true;
-	return !list_empty(&session->flow.parked_sends) ||
+	return session->mqtt || !list_empty(&session->flow.parked_sends) ||
 	       !list_empty(&session->transactions.branch_memberships);
 }
 
@@ -158,6 +160,7 @@ void partition_release(struct broker *broker, slot_set slots)
 
 	status_set(&moved, STATUS_UNAVAILABLE,
 		   "Its destination has moved to another node; try again.");
+	mqtt_sessions_release(broker, slots);
 	chart_store_save_slots(broker, slots);
 	broker->ownership.served &= ~slots;
 	jobs_release(broker, slots);
@@ -176,6 +179,11 @@ void partition_release(struct broker *broker, slot_set slots)
 		}
 		history_free(destination);
 		destination->remote = true;
+		/* The new owner does not know an unstored topic, so it is dropped once it is idle.
+		 */
+		destination->cluster.is_placeholder = destination->is_unstored;
+		destination->is_unstored = false;
+		spare_topics_forget(destination);
 	}
 	list_each(queue, &broker->queues->deleted, struct queue, link) {
 		if (queue->durable && slots & slot_bit(queue->slot)) {

@@ -3,7 +3,8 @@
  *
  * A destination's name hashes to a slot, and each slot has one owner. The main slot holds all
  * topics and the queues under `Consumer.`, since one send reaches many of them, and also the
- * schedules and whatever belongs to no destination.
+ * schedules, the retained messages and whatever belongs to no destination. The topics that hold the
+ * backlogs of lasting MQTT sessions take no sends, and are spread like queues.
  */
 #pragma once
 

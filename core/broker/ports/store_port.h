@@ -46,6 +46,11 @@ enum record_kind {
 	RECORD_ARCHIVE,      /* see archive/archive.h */
 	RECORD_TRACE_WRITER, /* its id is the node index */
 	RECORD_PAGE,         /* a part of a stream, which only READ_PAGES reads */
+	RECORD_MQTT_BACKLOG, /* a lasting session's expiry and packet ids; has its queue's id */
+	RECORD_MQTT_FILTER,
+	RECORD_MQTT_RECEIVED, /* the packet ids that await PUBREL; has the id of the backlog's queue
+			       */
+	RECORD_MQTT_WILL,
 	/* The broker stores the rest for other modules, and does not parse them. */
 	RECORD_USER = 100,
 	RECORD_FACTORY,

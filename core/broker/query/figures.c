@@ -12,7 +12,7 @@ union figure_numbers {
 bool figures_cover(const struct destination *destination)
 {
 	return !destination->remote && !destination->wildcard &&
-	       !destination_holds_schedules(destination);
+	       !destination_holds_schedules(destination) && !destination->holds_retained;
 }
 
 static int64_t earlier(int64_t a_ms, int64_t b_ms)

@@ -18,6 +18,7 @@ enum catalog_tag {
 	TAG_SELECTOR,
 	TAG_NO_LOCAL,
 	TAG_KNOWN_SELECTORS = 13,
+	TAG_SHARED_BY_MQTT,
 	TAG_COUNT,
 };
 
@@ -49,13 +50,15 @@ bool catalog_restore_broker(struct broker *broker, const struct record *record)
 	return pause_decode(&broker->queues->pause, field[TAG_PAUSE].bytes);
 }
 
-void catalog_save_destination(const struct destination *destination)
+void catalog_save_destination(struct destination *destination)
 {
 	struct buffer record = {0};
 	struct buffer selectors = {0};
 
 	if (destination->owner_session_id || destination->remote)
 		return;
+	destination->is_unstored = false;
+	spare_topics_forget(destination);
 
 	pause_encode(&destination->pause, &record, TAG_PAUSE);
 	fields_put_number(&record, TAG_TYPE, destination->type);
@@ -113,7 +116,7 @@ bool catalog_restore_destination(struct broker *broker, const struct record *rec
 
 void catalog_delete_destination(const struct destination *destination)
 {
-	if (destination->owner_session_id || destination->remote)
+	if (destination->owner_session_id || destination->remote || destination->is_unstored)
 		return;
 	journal_delete_record(&destination->broker->journal, RECORD_DESTINATION, destination->id);
 	chart_store_delete(destination->broker, &destination->meter, destination->id);
@@ -123,12 +126,14 @@ void catalog_save_subscription(const struct queue *queue)
 {
 	struct buffer record = {0};
 
+	destination_ensure_stored(queue->destination);
 	pause_encode(&queue->pause, &record, TAG_PAUSE);
 	fields_put_number(&record, TAG_TOPIC_ID, queue->destination->id);
 	fields_put_bytes(&record, TAG_NAME, slice_of(queue->subscription.id));
 	fields_put_bytes(&record, TAG_CLIENT_ID, slice_of(queue->subscription.client_id));
 	fields_put_bytes(&record, TAG_SELECTOR, selector_text(queue->subscription.selector));
 	fields_put_number(&record, TAG_NO_LOCAL, queue->subscription.no_local.client_hash != 0);
+	fields_put_number(&record, TAG_SHARED_BY_MQTT, queue->subscription.is_mqtt_group);
 	put(queue->broker, RECORD_SUBSCRIPTION, queue->id, &record);
 }
 
@@ -156,6 +161,7 @@ bool catalog_restore_subscription(struct broker *broker, const struct record *re
 	} else {
 		known = subscription_restore(topic, record->id, true, &spec, selector);
 	}
+	known->subscription.is_mqtt_group = field[TAG_SHARED_BY_MQTT].number;
 	return pause_decode(&known->pause, field[TAG_PAUSE].bytes);
 }
 
@@ -197,7 +203,9 @@ bool catalog_apply_remote(struct broker *broker, const struct record *record, bo
 		return true;
 	if (record->kind == RECORD_SUBSCRIPTION)
 		return catalog_restore_subscription(broker, record);
-	if (destination)
+	if (destination) {
 		destination_wake_producers(destination);
+		pause_rewind_skipping(broker);
+	}
 	return catalog_restore_destination(broker, record);
 }

@@ -8,7 +8,7 @@
 #include "broker/queue/queue.h"
 
 void catalog_save_broker(struct broker *broker);
-void catalog_save_destination(const struct destination *destination);
+void catalog_save_destination(struct destination *destination);
 void catalog_save_subscription(const struct queue *queue);
 
 void catalog_delete_destination(const struct destination *destination);

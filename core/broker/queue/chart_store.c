@@ -87,7 +87,7 @@ static size_t save(struct broker *broker, struct chart_source source)
 static bool is_served(const struct destination *destination, slot_set slots)
 {
 	return !destination->remote && !destination->owner_session_id &&
-	       slots & slot_bit(destination->slot);
+	       !destination->is_unstored && slots & slot_bit(destination->slot);
 }
 
 static size_t save_destination(struct destination *destination, slot_set slots)

@@ -32,7 +32,7 @@ static struct slice target_name(const struct destination *origin, struct buffer 
 
 	if (slice_contains(template, SLICE(NAME_VARIABLE)) &&
 	    (origin->owner_session_id || address.type != DESTINATION_QUEUE ||
-	     is_schedules_queue(address.type, address.name) ||
+	     is_broker_queue(address.type, address.name) ||
 	     !address_check_single(address, "", &unused)))
 		return SLICE(DEFAULT_DEAD_LETTER_QUEUE);
 	return registry_resolve(origin->broker->registry, address).name;
@@ -152,7 +152,9 @@ void dead_letter_send(struct queue *queue, struct entry *entry, enum message_kin
 	struct destination *origin = queue->destination;
 	enum departure departure = departures[kind];
 	struct destination *target =
-		is_kept(&origin->attributes, entry, kind) ? dead_letter_queue_of(origin) : NULL;
+		!origin->holds_retained && is_kept(&origin->attributes, entry, kind)
+			? dead_letter_queue_of(origin)
+			: NULL;
 
 	queue->broker->queues->observer->undelivered(queue, entry, kind, target != NULL);
 	trace_departure(queue, entry, kind, cause, target);

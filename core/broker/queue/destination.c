@@ -10,6 +10,7 @@
 #include "broker/queue/resources.h"
 #include "broker/queue/routing/virtual_topic.h"
 #include "broker/queue/standby.h"
+#include "message/mqtt/names.h"
 
 enum {
 	DESTINATION_BYTES = sizeof(struct destination) + DESTINATION_OVERHEAD_BYTES
@@ -54,8 +55,11 @@ struct destination *destination_restore(struct broker *broker, uint64_t id,
 {
 	struct destination *destination = allocate(broker, id, type, name);
 
+	destination->is_session_topic = !owner_session_id && is_session_topic(type, name);
+	destination->holds_retained = !owner_session_id && is_retained_queue(type, name);
 	destination->wildcard =
-		type == DESTINATION_TOPIC && !owner_session_id && name_is_pattern(name);
+		destination->is_session_topic ||
+		(type == DESTINATION_TOPIC && !owner_session_id && name_is_pattern(name));
 	destination->owner_session_id = owner_session_id;
 	destination->remote = owner_session_id
 				      ? !ownership_has_session(&broker->ownership, owner_session_id)
@@ -85,6 +89,23 @@ struct destination *destination_create(struct broker *broker, enum destination_t
 	return destination;
 }
 
+struct destination *destination_create_unstored(struct broker *broker, struct slice name)
+{
+	struct destination *topic = destination_restore(broker, journal_take_id(&broker->journal),
+							DESTINATION_TOPIC, name, 0);
+
+	assert(!topic->remote);
+	topic->is_unstored = true;
+	broker->queues->observer->created(topic);
+	return topic;
+}
+
+void destination_ensure_stored(struct destination *destination)
+{
+	if (destination->is_unstored)
+		catalog_save_destination(destination);
+}
+
 /* Refuses a name that is a form of address in Artemis or RabbitMQ, and would be taken literally. */
 static bool check_foreign_forms(struct slice name, struct status *status)
 {
@@ -109,13 +130,11 @@ static bool check_foreign_forms(struct slice name, struct status *status)
 	return true;
 }
 
-bool destination_is_obtainable(const struct broker *broker, struct address address,
-			       struct status *status)
+bool destination_may_create(const struct broker *broker, struct address address, bool is_literal,
+			    struct status *status)
 {
 	const char *type = destination_type_names[address.type];
 
-	if (registry_find_address(broker->registry, address))
-		return true;
 	if (!address_check_single(address, "The destination's name", status))
 		return false;
 	if (address.temporary)
@@ -128,7 +147,14 @@ bool destination_is_obtainable(const struct broker *broker, struct address addre
 				   "There is no %s \"%.*s\", and destinations.auto_create is off; "
 				   "check the name, or create it first.",
 				   type, SLICE_ARGS(address.name));
-	return check_foreign_forms(address.name, status);
+	return is_literal || check_foreign_forms(address.name, status);
+}
+
+bool destination_is_obtainable(const struct broker *broker, struct address address,
+			       struct status *status)
+{
+	return registry_find_address(broker->registry, address) ||
+	       destination_may_create(broker, address, false, status);
 }
 
 static struct destination *create_for_client(struct broker *broker, struct address address,
@@ -147,6 +173,22 @@ struct destination *destination_obtain(struct broker *broker, struct address add
 	if (found || !destination_is_obtainable(broker, address, status))
 		return found;
 	return create_for_client(broker, address, status);
+}
+
+struct destination *destination_obtain_for_producer(struct broker *broker, struct address address,
+						    bool is_literal, struct status *status)
+{
+	if (address.type != DESTINATION_TOPIC || !ownership_serves(&broker->ownership, MAIN_SLOT))
+		return destination_obtain(broker, address, status);
+
+	struct destination *topic = registry_find_address(broker->registry, address);
+
+	if (!topic && destination_may_create(broker, address, is_literal, status) &&
+	    resources_admit_object(broker, status))
+		topic = destination_create_unstored(broker, address.name);
+	if (topic && topic->is_unstored)
+		spare_topics_note_use(topic);
+	return topic;
 }
 
 struct destination *destination_obtain_permanent(struct broker *broker, struct address address)
@@ -317,9 +359,11 @@ static void destination_free(struct destination *destination)
 	blob_release(destination->own_attributes);
 	meter_free(&destination->meter);
 	link_remove(&destination->usage.in_sweep);
+	spare_topics_forget(destination);
 	name_tree_free(&destination->subscriptions);
 	array_free(&destination->fanout.target_ids);
 	blob_release(destination->fanout.provenance);
+	blob_release(destination->fanout.match_provenance);
 	blob_release(destination->fanout.copy_provenance);
 	known_selectors_free(destination);
 	history_free(destination);
@@ -353,6 +397,13 @@ void destination_delete(struct destination *destination)
 	destination_free(destination);
 }
 
+void destination_delete_as_asked(struct destination *destination)
+{
+	if (destination->type == DESTINATION_TOPIC && !destination->owner_session_id)
+		retained_clear(destination->broker, destination->name, "Its topic was deleted.");
+	destination_delete(destination);
+}
+
 static bool is_consumed_by_name(const struct queue *queue)
 {
 	list_each(cursor, &queue->dispatch.cursors, struct queue_cursor, in_queue)
@@ -361,7 +412,7 @@ static bool is_consumed_by_name(const struct queue *queue)
 	return false;
 }
 
-static bool is_in_use(const struct destination *destination)
+bool destination_is_in_use(const struct destination *destination)
 {
 	bool has_subscriptions =
 		destination->type == DESTINATION_TOPIC && !list_empty(&destination->queues);
@@ -369,12 +420,12 @@ static bool is_in_use(const struct destination *destination)
 	if (destination->remote)
 		return !destination->cluster.is_placeholder || destination->job_id;
 	return destination->configured || destination->owner_session_id ||
-	       destination->pause.scope || destination->broker->queues->pause.scope ||
+	       destination->pause.scope ||
+	       (destination->broker->queues->pause.scope && !destination->is_unstored) ||
 	       destination->job_id || destination->usage.uncommitted_sends ||
 	       destination->usage.dead_letters || has_subscriptions ||
 	       destination->usage.waiting_sends || !list_empty(&destination->parked_sends) ||
 	       destination_depth(destination) || destination->history.count ||
-	       destination->history.retained ||
 	       (destination->type == DESTINATION_QUEUE &&
 		(virtual_topic_feeding(destination->broker, destination->name).length ||
 		 retention_find(destination_own_queue(destination)) ||
@@ -396,10 +447,13 @@ static void drop_if_idle(struct destination *destination)
 	int64_t unused_ms = broker_steady_ms(broker) - destination->usage.last_ms;
 
 	history_trim(destination);
-	if (is_in_use(destination)) {
+	if (destination_is_in_use(destination)) {
 		destination_touch(destination);
 	} else if (unused_ms >= broker->options.idle_destination_ms) {
-		log_event(broker->log, destination->cluster.is_placeholder ? LOG_DEBUG : LOG_INFO,
+		log_event(broker->log,
+			  destination->cluster.is_placeholder || destination->is_unstored
+				  ? LOG_DEBUG
+				  : LOG_INFO,
 			  "%s was dropped, since it was empty and unused for destinations.idle_ms.",
 			  destination_label(destination).text);
 		destination_delete(destination);

@@ -50,15 +50,17 @@ struct destination_usage {
 	size_t waiting_sends;     /* that name it, even if they are parked on another destination */
 	size_t dead_letters;      /* in any queue, that name it as their origin */
 	struct link in_sweep;     /* in the idle sweep's rotation */
+	struct link among_unstored; /* see routing/spare_topics.h */
 };
 
 /* A topic's cache of the wildcard topics and virtual topic queues that get its messages. */
 struct destination_fanout {
 	id_set target_ids;
 	uint64_t version; /* the registry's `fanout_version` when `target_ids` was computed */
-	struct blob *provenance;      /* of copies in wildcard subscriptions, or NULL */
-	struct blob *copy_provenance; /* names this destination, for its copies in others */
-	uint64_t last_routing;        /* the number of the last routing that came here */
+	struct blob *provenance;       /* of copies in wildcard subscriptions, or NULL */
+	struct blob *match_provenance; /* of the latest copy for an MQTT session, or NULL */
+	struct blob *copy_provenance;  /* names this destination, for its copies in others */
+	uint64_t last_routing;         /* the number of the last routing that came here */
 };
 
 /* Unused by a broker that runs alone. */
@@ -73,9 +75,12 @@ struct destination {
 	uint64_t id;
 	enum destination_type type;
 	struct slice name;
-	bool wildcard;             /* a topic whose name is a pattern */
-	unsigned slot;             /* see ports/slots.h */
-	bool remote;               /* another node has its messages; see runtime/ownership.h */
+	bool wildcard;         /* a topic whose subscriptions hold other topics' messages */
+	bool is_session_topic; /* such a topic for an MQTT session; any other is named by a pattern
+				*/
+	bool holds_retained;   /* see routing/retained.h */
+	unsigned slot;         /* see ports/slots.h */
+	bool remote;           /* another node has its messages; see runtime/ownership.h */
 	uint64_t owner_session_id; /* 0 unless the destination is temporary */
 	int64_t created_ms;
 	struct registration registration;
@@ -86,6 +91,7 @@ struct destination {
 	ARRAY_OF(struct forward) forwards; /* `attributes.forward_to`, parsed */
 	bool configured;                   /* by an operator, so it is never dropped as idle */
 	bool takes_dead_letters;           /* it has been used as a dead-letter queue */
+	bool is_unstored;                  /* see routing/spare_topics.h */
 	bool is_unlisted;                  /* see destination_create_unlisted() */
 
 	struct pause pause;
@@ -131,6 +137,12 @@ struct destination *destination_restore(struct broker *broker, uint64_t id,
 struct destination *destination_create(struct broker *broker, enum destination_type type,
 				       struct slice name, uint64_t owner_session_id);
 
+/* Creates a topic that has no record, and that other nodes do not know. */
+struct destination *destination_create_unstored(struct broker *broker, struct slice name);
+
+/* Call before anything that is stored, or that another node does, can depend on the destination. */
+void destination_ensure_stored(struct destination *destination);
+
 /*
  * Creates a topic for the broker's own use, which is on this node, in no list, never paused and not
  * stored. Its subscriptions evict, and discard what they cannot deliver.
@@ -140,6 +152,13 @@ struct destination *destination_create_unlisted(struct broker *broker, struct sl
 /* The topic must have no subscription left. */
 void destination_free_unlisted(struct destination *topic);
 
+/*
+ * Whether a client's use may create a destination that does not exist. With `is_literal`, the name
+ * is not taken for a form of address of another broker.
+ */
+bool destination_may_create(const struct broker *broker, struct address address, bool is_literal,
+			    struct status *status);
+
 /* Whether destination_obtain() would succeed, given the memory. */
 bool destination_is_obtainable(const struct broker *broker, struct address address,
 			       struct status *status);
@@ -147,6 +166,10 @@ bool destination_is_obtainable(const struct broker *broker, struct address addre
 /* Finds a destination, or creates it if `auto_create` is on. NULL if it is refused. */
 struct destination *destination_obtain(struct broker *broker, struct address address,
 				       struct status *status);
+
+/* As destination_obtain(), but a new topic is unstored. */
+struct destination *destination_obtain_for_producer(struct broker *broker, struct address address,
+						    bool is_literal, struct status *status);
 
 /* As destination_obtain(), but always creates a wildcard topic, which only holds subscriptions. */
 struct destination *destination_obtain_for_consumer(struct broker *broker, struct address address,
@@ -169,6 +192,9 @@ void destination_set_attributes(struct destination *destination,
  */
 void destination_delete(struct destination *destination);
 
+/* As destination_delete(), for a user's request. A topic's retained message goes with it. */
+void destination_delete_as_asked(struct destination *destination);
+
 static inline bool destination_holds_schedules(const struct destination *destination)
 {
 	return !destination->owner_session_id &&
@@ -187,6 +213,9 @@ const id_set *destination_fanout_targets(struct destination *topic);
 
 /* The provenance that names the topic, for its messages in wildcard subscriptions. Borrowed. */
 struct blob *destination_via(struct destination *topic);
+
+/* Whether anything keeps an auto-created destination from being dropped. */
+bool destination_is_in_use(const struct destination *destination);
 
 /* Notes a use, which restarts the destination's idle time. */
 void destination_touch(struct destination *destination);

@@ -213,7 +213,23 @@ static bool is_from_paused_topic(const struct queue *queue, const struct entry *
 	const struct destination *topic =
 		registry_find(queue->broker->registry, DESTINATION_TOPIC, provenance.via);
 
-	return topic && pause_of_destination(topic) & PAUSE_CONSUMERS;
+	if (!topic || !(pause_of_destination(topic) & PAUSE_CONSUMERS))
+		return false;
+	id_set_add(&queue->broker->queues->skipping_ids, queue->id);
+	return true;
+}
+
+/* A retained message is copied to a new subscription unread, so its selector applies only now. */
+static bool is_unselected_copy(const struct queue *queue, const struct entry *entry,
+			       struct message *message)
+{
+	struct envelope envelope;
+
+	if (!queue->subscription.selector || !entry->provenance)
+		return false;
+	queue_envelope(queue, entry, message, &envelope);
+	return envelope.provenance.is_retained && !envelope.provenance.hop_count &&
+	       !selector_matches(queue->subscription.selector, &envelope);
 }
 
 static void mark_used(struct queue *queue, const struct entry *entry)
@@ -311,7 +327,10 @@ static enum dispatch_result examine(struct queue *queue, struct queue_cursor *cu
 		return DISPATCH_NOTHING;
 	}
 	mark_used(queue, entry);
-	recipient->deliver(cursor, queue, entry, message);
+	if (is_unselected_copy(queue, entry, message))
+		queue_discard(queue, entry, NULL, "The subscription's selector did not match it.");
+	else
+		recipient->deliver(cursor, queue, entry, message);
 	return DISPATCH_PROGRESS;
 }
 

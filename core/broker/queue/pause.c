@@ -98,38 +98,30 @@ static void wake(struct destination *destination)
 		dispatch_wake(queue);
 }
 
-static void rewind_if_wildcard(struct destination *destination)
+void pause_rewind_skipping(struct broker *broker)
 {
-	if (destination->wildcard)
-		list_each(queue, &destination->queues, struct queue, link)
+	array_each(id, &broker->queues->skipping_ids) {
+		struct queue *queue = queue_find_local(broker, *id);
+
+		if (queue)
 			dispatch_rewind(queue);
+	}
+	array_free(&broker->queues->skipping_ids);
 }
 
 void pause_changed(struct destination *destination)
 {
-	const struct registry *registry = destination->broker->registry;
-
 	wake(destination);
-	if (destination->type != DESTINATION_TOPIC)
-		return;
-
-	const id_set *target_ids = destination_fanout_targets(destination);
-
-	/* Wildcard subscriptions skipped this topic's messages while it was paused. */
-	rewind_if_wildcard(destination);
-	array_each(id, target_ids)
-		rewind_if_wildcard(registry_destination(registry, *id));
+	if (destination->type == DESTINATION_TOPIC)
+		pause_rewind_skipping(destination->broker);
 }
 
-/* All topics share a slot, so each wildcard topic is visited in its own right, and only once. */
 void pause_changed_in_slots(struct broker *broker, slot_set slots)
 {
-	array_each(destination, &broker->registry->all) {
-		if (slots & slot_bit((*destination)->slot)) {
+	array_each(destination, &broker->registry->all)
+		if (slots & slot_bit((*destination)->slot))
 			wake(*destination);
-			rewind_if_wildcard(*destination);
-		}
-	}
+	pause_rewind_skipping(broker);
 }
 
 void pause_broker(struct broker *broker, const struct pause_command *command)

@@ -59,3 +59,6 @@ void pause_changed(struct destination *destination);
 
 /* As pause_changed() for every destination in those slots. */
 void pause_changed_in_slots(struct broker *broker, slot_set slots);
+
+/* Has wildcard subscriptions look again at the messages that they skipped for a topic's pause. */
+void pause_rewind_skipping(struct broker *broker);

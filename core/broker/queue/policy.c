@@ -64,7 +64,7 @@ static policy_array policies_covering(const struct broker *broker, enum destinat
 	policy_array covering = {0};
 	id_set ids = {0};
 
-	if (!is_schedules_queue(type, name))
+	if (!is_broker_queue(type, name))
 		name_tree_match_name(&broker->queues->policy_patterns, name, &ids);
 	array_each(id, &ids) {
 		struct policy *policy = policy_by_id(broker, *id);

@@ -126,12 +126,16 @@ static void stop_serving(struct queue *queue)
 	dispatch_free(queue);
 	groups_free(&queue->groups);
 	last_values_free(queue);
+	if (queue->destination && queue->destination->holds_retained)
+		retained_free_index(queue->broker);
 	array_free(&queue->strict_order.positions);
 	scheduler_cancel(&queue->broker->scheduler, &queue->deadline_task);
 }
 
 void queue_delete(struct queue *queue)
 {
+	if (queue->destination->is_session_topic)
+		queue->broker->queues->observer->deleting_backlog(queue);
 	discards_add(queue->broker, queue->durable ? DISCARD_DELETED : DISCARD_ABANDONED,
 		     queue_ref_of(queue), queue->load.messages);
 	catalog_delete_queue(queue);
@@ -143,8 +147,8 @@ void queue_delete(struct queue *queue)
 	count_flow(queue, (struct flow){.out = queue->load.messages});
 	id_map_remove(&queue->broker->registry->queues, queue->id);
 	destination_wake_producers(queue->destination);
-	queue->destination = NULL;
 	stop_serving(queue);
+	queue->destination = NULL;
 	deleted_queue_start_removing(queue);
 }
 
@@ -290,6 +294,8 @@ void queue_restore(struct queue *queue, struct entry *entry)
 		entry->state = entry->flags & ENTRY_RETRY_DUE ? ENTRY_RETRYING : ENTRY_SCHEDULED;
 	groups_enter(queue, entry, entry->state);
 	last_value_enter(queue, entry);
+	if (queue->destination->holds_retained)
+		retained_enter(queue, entry);
 	add_to_sums(queue, entry);
 	entry_index_set_bit(&queue->index, entry, INDEX_PRIORITY + entry->priority, true);
 	queue_refresh(queue, entry);
@@ -450,6 +456,8 @@ void queue_extract(struct queue *queue, struct entry *entry, enum departure depa
 	count_dead_letter(queue, entry, false);
 	groups_leave(queue, entry, entry->state);
 	last_value_leave(queue, entry);
+	if (queue->destination->holds_retained)
+		retained_leave(queue, entry);
 	dispatch_settled(queue);
 	count_flow(queue, (struct flow){.out = 1});
 	destination_wake_producers(queue->destination);

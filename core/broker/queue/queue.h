@@ -34,6 +34,11 @@ struct subscription {
 	struct selector *selector;
 	struct sender no_local; /* the sender whose messages are left out */
 	int64_t progress_ms;    /* steady clock, if not durable; see ingress/backlog.h */
+
+	/* See session/mqtt. */
+	struct lasting_backlog *lasting; /* NULL unless it is such a backlog, and this node's */
+	bool is_mqtt_group;
+	uint32_t member_count; /* of a group */
 };
 
 /* The queue's state for the job whose source it is. */

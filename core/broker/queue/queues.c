@@ -15,6 +15,7 @@ void queues_init(struct broker *broker, const struct destination_observer *obser
 	list_init(&queues->deleted);
 	list_init(&queues->idle_sweep.rotation);
 	entry_pool_init(&queues->entry_pool);
+	spare_topics_init(broker);
 }
 
 void queues_free(struct broker *broker)
@@ -27,6 +28,9 @@ void queues_free(struct broker *broker)
 	scheduler_cancel(&broker->scheduler, &queues->close_stalled);
 	array_free(&queues->blocking_ids);
 	destinations_free(broker);
+	spare_topics_free(broker);
+	topic_filters_free(&queues->topic_filters);
+	array_free(&queues->skipping_ids);
 	policies_free(broker);
 	scheduler_cancel(&broker->scheduler, &queues->idle_sweep.task);
 	scheduler_cancel(&broker->scheduler, &queues->reclaim_space);

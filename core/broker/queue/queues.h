@@ -7,6 +7,9 @@
 #include "broker/queue/chart_store.h"
 #include "broker/queue/discards.h"
 #include "broker/queue/pause.h"
+#include "broker/queue/routing/retained.h"
+#include "broker/queue/routing/spare_topics.h"
+#include "broker/queue/routing/topic_filters.h"
 #include "message/entry_index.h"
 #include "message/name_tree.h"
 #include "message/provenance.h"
@@ -23,6 +26,9 @@ struct destination_observer {
 	void (*deleting)(struct destination *destination, const struct status *reason);
 	void (*deleting_queue)(struct queue *queue, const struct status *reason);
 	void (*deleted)(struct destination *destination);
+
+	/* The backlog of an MQTT session is being deleted, by this node or by its owner. */
+	void (*deleting_backlog)(struct queue *queue);
 
 	/* An entry is about to be dead-lettered or, if it is not kept, discarded. */
 	void (*undelivered)(struct queue *queue, struct entry *entry, enum message_kind kind,
@@ -59,6 +65,10 @@ struct queues {
 	struct name_tree policy_patterns;
 	struct list deleted; /* queues whose entries are still being removed */
 	struct idle_sweep idle_sweep;
+	struct spare_topics spare_topics;
+	struct topic_filters topic_filters;
+	struct retained_index retained;
+	id_set skipping_ids; /* of the queues that have skipped a message of a paused topic */
 	struct blob *last_dead_provenance; /* messages that are dead-lettered together share it */
 
 	struct entry_pool entry_pool;

@@ -31,7 +31,7 @@ static void update_trees(struct registry *registry, const struct destination *de
 	struct slice name = destination->name;
 
 	update(&registry->names, name, destination->id);
-	if (destination->wildcard) {
+	if (destination->wildcard && !destination->is_session_topic) {
 		update(&registry->wildcard_topics, name, destination->id);
 		registry->fanout_version++;
 	} else if (destination->type == DESTINATION_QUEUE && !destination->owner_session_id) {

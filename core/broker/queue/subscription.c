@@ -113,6 +113,11 @@ struct queue *subscription_open_shared(struct destination *topic, struct slice n
 
 bool subscription_may_be_durable(const struct destination *topic, struct status *status)
 {
+	if (topic->is_session_topic)
+		return status_fail(status, STATUS_INVALID,
+				   "%s holds the backlog of an MQTT session, so it takes no other "
+				   "subscription; subscribe to the messages' own topics.",
+				   destination_label(topic).text);
 	return !topic->owner_session_id || status_fail(status, STATUS_INVALID,
 						       "A temporary topic cannot have a durable "
 						       "subscription; use a permanent topic.");

@@ -346,6 +346,11 @@ static struct finding find_outflow(struct queue *queue)
 	if (finding.cause == CAUSE_EMPTY && queue->load.messages &&
 	    destination_holds_schedules(queue->destination))
 		finding = find_schedules(queue);
+	if (finding.cause == CAUSE_EMPTY && queue->load.messages &&
+	    queue->destination->holds_retained)
+		finding = (struct finding){.cause = CAUSE_RETAINED,
+					   .ref = queue_ref_of(queue),
+					   .messages = queue->load.messages};
 	if (finding.cause == CAUSE_EMPTY)
 		finding = find_holder(queue);
 	if (finding.cause == CAUSE_EMPTY)

@@ -35,6 +35,7 @@ enum {
 	X(COMMITTING, "committing", NULL)                         \
 	X(SCHEDULED, "scheduled", "deliver")                      \
 	X(SCHEDULES, "schedules", "see_schedules")                \
+	X(RETAINED, "retained", NULL)                             \
 	X(MOVING, "moving", NULL)                                 \
 	X(EMPTY, "empty", NULL)
 

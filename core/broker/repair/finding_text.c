@@ -29,6 +29,7 @@ static const char *const sentences[] = {
 	[CAUSE_HELD_BY_MOVE] = "Job %j holds it paused while it moves messages.",
 	[CAUSE_COMMITTING] = "A large commit is being applied, and later messages wait behind it.",
 	[CAUSE_SCHEDULED] = "A delivery time holds back %m%u.",
+	[CAUSE_RETAINED] = "The broker keeps %m here for new subscribers.",
 	[CAUSE_SCHEDULES] = "The scheduler keeps %m here as schedules%u.",
 	[CAUSE_MOVING] = "Consumers are working on %m.",
 	[CAUSE_EMPTY] = "Nothing is waiting.",

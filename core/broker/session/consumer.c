@@ -5,6 +5,7 @@
 #include "broker/queue/dispatch.h"
 #include "broker/queue/standby.h"
 #include "broker/session/advisories/events.h"
+#include "broker/session/mqtt/mqtt_sessions.h"
 #include "format/timestamp.h"
 
 enum {
@@ -49,6 +50,8 @@ static void detach(struct queue_cursor *cursor, struct queue *queue)
 	standby_review(queue);
 	known_selectors_review(queue);
 	advise_consumer(consumer, queue, true);
+	if (queue->subscription.lasting && consumer->session->client.is_mqtt)
+		mqtt_note_detached(queue);
 	dispatch_wake(queue);
 }
 

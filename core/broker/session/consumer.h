@@ -84,6 +84,10 @@ bool consumer_check_list(const struct consumer_spec *spec, struct status *status
 bool settlement_check_id(uint64_t entry_id, uint64_t highest_delivered_id, struct status *status);
 const struct status *settlement_stale_refusal(struct status *status);
 
+/* Whether the destination takes another consumer of that session. */
+bool consumer_is_admitted(const struct destination *destination, const struct session *session,
+			  struct status *status);
+
 /* The new consumer has no cursor until consumer_attach(). */
 struct consumer *consumer_create(struct session *session, const struct consumer_spec *spec);
 void consumer_attach(struct consumer *consumer, struct queue *queue);

@@ -5,6 +5,7 @@
 #include "broker/queue/departures/retention.h"
 #include "broker/queue/departures/tracing.h"
 #include "broker/session/consumer.h"
+#include "message/mqtt/qos.h"
 
 enum {
 	DELIVERY_BYTES = sizeof(struct delivery) + DELIVERY_OVERHEAD_BYTES,
@@ -115,20 +116,47 @@ static void drop_stale_delivery(struct session *session, uint64_t tag)
 	consumer_offer_room(consumer);
 }
 
+static bool needs_no_acknowledgement(const struct consumer *consumer, const struct queue *queue,
+				     const struct envelope *envelope)
+{
+	if (consumer->ack_mode == ACK_BY_QOS)
+		return queue->destination->is_session_topic
+			       ? !envelope_backlog_qos(envelope)
+			       : !envelope->message->headers.persistent;
+	return consumer->ack_mode == ACK_NONE || (queue->destination->attributes.no_acknowledge &&
+						  consumer->ack_mode != ACK_REQUIRED);
+}
+
+/* An MQTT session's filters go on feeding its backlog while it is away, whatever its rights. */
+static bool is_forbidden(const struct session *session, const struct envelope *envelope)
+{
+	struct status unused;
+
+	return session->client.is_mqtt && envelope->provenance.match.exists &&
+	       !envelope->provenance.hop_count &&
+	       !session_require(session, RIGHT_CONSUME, envelope->destination, &unused);
+}
+
 void delivery_start(struct queue_cursor *cursor, struct queue *queue, struct entry *entry,
 		    struct message *message)
 {
 	struct consumer *consumer = cursor_consumer(cursor);
 	struct session *session = consumer->session;
+	struct envelope envelope;
+
+	queue_envelope(queue, entry, message, &envelope);
+	if (is_forbidden(session, &envelope)) {
+		dead_letter_send(queue, entry, MESSAGE_KIND_UNDELIVERABLE,
+				 "The session's user may no longer consume from its topic.");
+		return;
+	}
+
 	struct delivery_info info = {
 		.tag = consumer->ack_mode == ACK_RANGES ? ++session->broker->sessions->last_tag
 							: entry->id,
-		.settled = consumer->ack_mode == ACK_NONE ||
-			   (queue->destination->attributes.no_acknowledge &&
-			    consumer->ack_mode != ACK_REQUIRED),
+		.settled = needs_no_acknowledgement(consumer, queue, &envelope),
 		.first_of_group = groups_assign(queue, cursor, entry, message),
 	};
-	struct envelope envelope;
 
 	backlog_note_progress(queue);
 	time_wait(queue, entry);
@@ -143,7 +171,6 @@ void delivery_start(struct queue_cursor *cursor, struct queue *queue, struct ent
 	if (consumer->credit)
 		consumer->credit--;
 	trace_delivery(queue, entry, message, session);
-	queue_envelope(queue, entry, message, &envelope);
 	session->events->deliver(consumer->context, &envelope, info);
 
 	/*

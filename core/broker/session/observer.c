@@ -5,6 +5,7 @@
 #include "broker/session/advisories/message_events.h"
 #include "broker/session/consumer.h"
 #include "broker/session/flow_control.h"
+#include "broker/session/mqtt/mqtt_sessions.h"
 #include "broker/session/stalled_subscribers.h"
 #include "broker/session/temporaries.h"
 
@@ -28,6 +29,7 @@ const struct destination_observer session_observer = {
 	.deleting = flow_control_refuse_destination,
 	.deleting_queue = consumers_cancel,
 	.deleted = on_deleted,
+	.deleting_backlog = mqtt_end_session,
 	.undelivered = advise_undelivered,
 	.fire_schedules = schedules_fire,
 	.admit_parked = flow_control_admit_parked,

@@ -63,7 +63,7 @@ static void route_to_ranges(const struct pending_commit *commit, struct route *r
 	array_each(target, &route->targets) {
 		struct commit_range *own = id_map_get(&commit->ranges_by_queue, target->queue->id);
 
-		if (!own && !route->is_redirected)
+		if (!own && !route->is_redirected && !target->queue->destination->holds_retained)
 			continue;
 		if (own && own->range.next_position < own->range.end_position)
 			target->range = &own->range;

@@ -2,6 +2,7 @@
 
 #include "broker/ingress/duplicate_detection.h"
 #include "broker/session/flow_control.h"
+#include "broker/session/mqtt/mqtt_sessions.h"
 #include "broker/session/transaction.h"
 #include "broker/session/tx_turns.h"
 
@@ -41,6 +42,12 @@ void send_refuse(struct send *send, const struct status *reason)
 		transaction_complete_if_ready(transaction);
 }
 
+static bool is_repeated(const struct send *send)
+{
+	return enqueue_is_duplicate(&send->enqueue, send->session->broker) ||
+	       (send->packet_id && mqtt_has_received(send->session, send->packet_id));
+}
+
 void send_complete(struct send *send, uint64_t changes_before)
 {
 	struct session *session = send->session;
@@ -48,7 +55,7 @@ void send_complete(struct send *send, uint64_t changes_before)
 	struct status refusal;
 
 	flow_control_unpark(send);
-	if (enqueue_is_duplicate(&send->enqueue, session->broker)) {
+	if (is_repeated(send)) {
 		discards_add_send(session->broker, DISCARD_DUPLICATE,
 				  &send->enqueue.destination_ids);
 		session_answer_when_durable(session, send->request);
@@ -58,6 +65,8 @@ void send_complete(struct send *send, uint64_t changes_before)
 	} else {
 		if (!transaction)
 			enqueue_apply(&send->enqueue, session->broker);
+		if (send->packet_id)
+			mqtt_note_received(session, send->packet_id);
 		session->stats.sent++;
 		session_answer(session, changes_before, send->request);
 	}
@@ -149,14 +158,16 @@ void session_send(struct session *session, const struct send_spec *spec, struct 
 	send->refusal_fails_commit = spec->refusal_fails_commit;
 	send->wants_no_confirm = !spec->transaction && (!request || spec->unconfirmed);
 	send->request = request;
+	send->packet_id = session->mqtt ? spec->packet_id : 0;
 
-	bool resolved =
-		session_require(session, RIGHT_SEND, address, &refusal) &&
-		enqueue_init(&send->enqueue, session->broker, address, spec->message, &refusal);
+	bool resolved = (!spec->packet_id || mqtt_check_connected(session, &refusal)) &&
+			session_require(session, RIGHT_SEND, address, &refusal) &&
+			enqueue_init(&send->enqueue, session->broker, address,
+				     session->client.is_mqtt, spec->message, &refusal);
 
 	set_sender(&send->enqueue, session, spec, address);
 
-	bool is_duplicate = enqueue_is_duplicate(&send->enqueue, session->broker);
+	bool is_duplicate = is_repeated(send);
 	bool admitted = !is_duplicate && resolved &&
 			session_produce_to(session, &send->enqueue.destination_ids, &refusal) &&
 			send_admit(send, &admission, &refusal);

@@ -12,6 +12,7 @@ struct send {
 	struct transaction *transaction; /* may be NULL */
 	struct request *request;         /* may be NULL */
 	struct enqueue enqueue;
+	uint16_t packet_id; /* as in struct send_spec */
 
 	/* These two flags are those of struct send_spec. */
 	bool refuse_at_commit;

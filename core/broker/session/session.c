@@ -13,10 +13,12 @@
 #include "broker/session/branch.h"
 #include "broker/session/consumer.h"
 #include "broker/session/flow_control.h"
+#include "broker/session/mqtt/mqtt_sessions.h"
 #include "broker/session/orphaned_sends.h"
 #include "broker/session/pending_commit.h"
 #include "broker/session/temporaries.h"
 #include "broker/session/transaction.h"
+#include "message/mqtt/names.h"
 
 enum {
 	FIRST_PRUNE_AT = 64
@@ -54,11 +56,16 @@ static bool is_shared_id(const struct broker *broker, struct slice client_id)
 	return false;
 }
 
-static bool check_client_id(const struct broker *broker, struct slice client_id,
+/* MQTT's client ids are apart from those of JMS, and mqtt_connect() settles who has one. */
+static bool check_client_id(const struct broker *broker, const struct session_spec *spec,
 			    struct status *status)
 {
+	struct slice client_id = spec->client_id;
+
 	if (!client_id.length)
 		return true;
+	if (spec->is_mqtt)
+		return mqtt_check_client_id(client_id, status);
 	if (!name_check(client_id, "The client id", status))
 		return false;
 	if (is_shared_id(broker, client_id))
@@ -157,7 +164,7 @@ static void take_over_remote_client_id(struct broker *broker, const struct sessi
 {
 	struct named *named = name_map_get(&broker->sessions->by_client_id, spec->client_id);
 
-	if (named && spec->remote_id &&
+	if (named && spec->remote_id && !spec->is_mqtt &&
 	    CONTAINER_OF(named, struct session, client.by_id)->cluster.remote)
 		unregister_name(&broker->sessions->by_client_id, named);
 }
@@ -196,6 +203,30 @@ void session_describe_actor(struct session *session)
 						     .bridge = slice_of(client->bridge)});
 }
 
+static void set_client(struct session *session, const struct session_spec *spec)
+{
+	struct session_client *client = &session->client;
+	struct slice id = spec->client_id;
+	struct buffer assigned = {0};
+
+	if (spec->is_mqtt && !id.length) {
+		mqtt_add_assigned_id(&assigned, session->id);
+		id = buffer_slice(&assigned);
+	}
+	client->protocol = spec->protocol;
+	client->peer = slice_to_string(spec->peer);
+	client->own_temporary_names = spec->own_temporary_names;
+	client->is_mqtt = spec->is_mqtt;
+	client->id = slice_to_string(id);
+	client->shares_id = is_shared_id(session->broker, id);
+	session->sender = (struct sender){.session_id = session->id,
+					  .client_hash = id.length ? slice_hash(id) : 0};
+	if (!client->shares_id && !spec->allows_shared_client_id && !spec->is_mqtt)
+		register_name(&session->broker->sessions->by_client_id, &client->by_id,
+			      slice_of(client->id));
+	buffer_free(&assigned);
+}
+
 struct session *session_open(struct broker *broker, const struct session_spec *spec,
 			     struct status *status)
 {
@@ -211,7 +242,7 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 	end_predecessor(broker, spec);
 	take_over_remote_client_id(broker, spec);
 	if ((!spec->remote_id && !check_room(broker, spec->orphaned, status)) ||
-	    !check_client_id(broker, spec->client_id, status))
+	    !check_client_id(broker, spec, status))
 		return NULL;
 
 	struct session *session = NEW(struct session);
@@ -222,22 +253,12 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 	session->cluster.is_node_session = spec->is_node_session;
 	session->events = spec->events;
 	session->context = spec->context;
-	session->client.protocol = spec->protocol;
-	session->client.peer = slice_to_string(spec->peer);
 	session->principal = principal_retain(spec->principal);
-	session->client.own_temporary_names = spec->own_temporary_names;
-	session->client.id = slice_to_string(spec->client_id);
-	session->client.shares_id = is_shared_id(broker, spec->client_id);
-	session->sender = (struct sender){
-		.session_id = session->id,
-		.client_hash = spec->client_id.length ? slice_hash(spec->client_id) : 0};
+	set_client(session, spec);
 	session_describe_actor(session);
 	add_identity(&session->failover.identity, spec);
 	register_name(&broker->sessions->by_identity, &session->failover.by_identity,
 		      buffer_slice(&session->failover.identity));
-	if (!session->client.shares_id && !spec->allows_shared_client_id)
-		register_name(&broker->sessions->by_client_id, &session->client.by_id,
-			      slice_of(session->client.id));
 	session->failover.resends = spec->resends;
 	session->failover.resumes = spec->resumes;
 	session->consumers.first_tag = broker->sessions->last_tag + 1;
@@ -299,6 +320,8 @@ static void end(struct session *session, enum ending ending, bool leaves_orphans
 	pending_commits_leave(session);
 	list_each(consumer, &session->consumers.all, struct consumer, link)
 		consumer_close(consumer, ending == ENDING_LOST ? CLOSING_LOST : CLOSING_FORCED);
+	if (session->mqtt)
+		mqtt_end_connection(session);
 	leave_destinations(session);
 	advise_connection(session, true);
 	scheduler_cancel(&session->broker->scheduler, &session->flow.resume);

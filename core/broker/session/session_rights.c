@@ -5,6 +5,7 @@
 #include "broker/ingress/access.h"
 #include "broker/queue/queue_cursor.h"
 #include "broker/session/consumer.h"
+#include "broker/session/mqtt/mqtt_sessions.h"
 #include "broker/session/session_state.h"
 
 bool session_require(const struct session *session, enum right right, struct address address,
@@ -57,8 +58,10 @@ static bool may_continue(const struct session *session, struct status *status)
 				   principal->name);
 	if (!principal_has(principal, RIGHT_SEND))
 		return principal_require(principal, RIGHT_SEND, (struct queue_ref){0}, status);
+	if (session->mqtt && !mqtt_check_filters(session, status))
+		return false;
 	list_each(consumer, &session->consumers.all, struct consumer, link)
-		if (!may_continue_consuming(consumer, status))
+		if (!session->client.is_mqtt && !may_continue_consuming(consumer, status))
 			return false;
 	if (list_empty(&session->flow.parked_sends) && !session->transactions.count)
 		return true;

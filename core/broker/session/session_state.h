@@ -36,6 +36,8 @@ struct sessions {
 	struct list tx_turns; /* see tx_turns.h */
 	struct id_map tx_turns_by_destination;
 	struct log_throttle release_log; /* see release_loop.h */
+	struct list retained_copies;     /* see ingress/retained_copies.h */
+	struct mqtt_sessions *mqtt;
 };
 
 /* Who is at the other end of a session. */
@@ -47,6 +49,7 @@ struct session_client {
 	bool shares_id;     /* the id matches clients.shared_ids */
 	struct named by_id; /* has a name only while the session holds the id exclusively */
 	bool own_temporary_names; /* as in struct session_spec */
+	bool is_mqtt;
 };
 
 /* How a client that reconnects is recognised. The flags are those of struct session_spec. */
@@ -139,6 +142,7 @@ struct session {
 	struct session_flow flow;
 	struct session_producer producer;
 	struct session_temporaries temporaries;
+	struct mqtt_session *mqtt; /* set by mqtt_connect(), so only on the main slot's owner */
 };
 
 void sessions_init(struct broker *broker);

@@ -2,6 +2,8 @@
  * Creates and frees the state that all sessions of a broker share. Loop thread. It outlives every
  * session.
  */
+#include "broker/ingress/retained_copies.h"
+#include "broker/session/mqtt/mqtt_sessions.h"
 #include "broker/session/pending_commit.h"
 
 /*
@@ -23,6 +25,8 @@ void sessions_init(struct broker *broker)
 	list_init(&sessions->pending_commits);
 	list_init(&sessions->tx_turns);
 	list_init(&sessions->temporary_watchers);
+	list_init(&sessions->retained_copies);
+	mqtt_sessions_init(broker);
 }
 
 void sessions_terminate_orphans(struct broker *broker)
@@ -35,6 +39,8 @@ void sessions_terminate_orphans(struct broker *broker)
 void sessions_free(struct broker *broker)
 {
 	assert(list_empty(&broker->sessions->all));
+	mqtt_sessions_free(broker);
+	retained_copies_cancel_all(&broker->sessions->retained_copies);
 	pending_commits_free(broker);
 	while (broker->sessions->unfreed_sends.count)
 		transactions_free_sends(&broker->sessions->free_sends);

@@ -12,6 +12,7 @@
 #include "broker/session/advisories/events.h"
 #include "broker/session/consumer.h"
 #include "broker/session/durable_subscription.h"
+#include "broker/session/mqtt/mqtt_sessions.h"
 
 enum {
 	/*
@@ -30,8 +31,8 @@ static bool check_owner(const struct destination *destination, const struct sess
 			   destination_label(destination).text);
 }
 
-static bool admits(const struct destination *destination, const struct session *session,
-		   struct status *status)
+bool consumer_is_admitted(const struct destination *destination, const struct session *session,
+			  struct status *status)
 {
 	int64_t limit = destination->attributes.max_consumers;
 
@@ -45,6 +46,11 @@ static bool admits(const struct destination *destination, const struct session *
 		return status_fail(
 			status, STATUS_FORBIDDEN,
 			"%s holds the broker's schedules, so it takes no consumer; browse it.",
+			destination_label(destination).text);
+	if (destination->holds_retained)
+		return status_fail(
+			status, STATUS_FORBIDDEN,
+			"%s holds the retained messages, so it takes no consumer; browse it.",
 			destination_label(destination).text);
 	if (destination->attributes.ordered && destination->consumers)
 		return status_fail(
@@ -65,7 +71,7 @@ static void attach_if_admitted(struct consumer *consumer, struct destination *de
 
 	if (destination->type == DESTINATION_QUEUE && !destination->owner_session_id &&
 	    name_covers(slice_of(consumer->name), destination->name) &&
-	    admits(destination, consumer->session, &unused))
+	    consumer_is_admitted(destination, consumer->session, &unused))
 		consumer_attach(consumer, destination_own_queue(destination));
 }
 
@@ -136,7 +142,8 @@ static struct queue *subscribe_to_topic(const struct session *session, struct de
 
 		return queue && subscription_may_join(queue, status) ? queue : NULL;
 	}
-	if (!selector_parse(spec->selector, &selector, status))
+	if ((topic->is_session_topic && !subscription_may_be_durable(topic, status)) ||
+	    !selector_parse(spec->selector, &selector, status))
 		return NULL;
 	if (spec->durable_name.length)
 		return subscription_open_durable(topic, session, spec, selector, status);
@@ -148,13 +155,15 @@ static struct queue *subscribe_to_topic(const struct session *session, struct de
 static bool attach_to(struct consumer *consumer, struct destination *destination,
 		      const struct consumer_spec *spec, struct status *status)
 {
-	if (!admits(destination, consumer->session, status))
+	if (!consumer_is_admitted(destination, consumer->session, status))
 		return false;
 	if (destination->attributes.ordered && spec->batches_acks)
 		return status_fail(status, STATUS_UNSUPPORTED,
 				   "%s is ordered, so it waits for each acknowledgement; turn off "
 				   "optimizeAcknowledge.",
 				   destination_label(destination).text);
+
+	destination_ensure_stored(destination);
 
 	uint64_t first_new_id = destination->broker->journal.next_id;
 	struct queue *queue =
@@ -163,7 +172,7 @@ static bool attach_to(struct consumer *consumer, struct destination *destination
 			: subscribe_to_topic(consumer->session, destination, spec, status);
 
 	if (queue && spec->retroactive && queue->subscription.id && queue->id >= first_new_id)
-		retroactive_fill(queue);
+		retroactive_fill(&queue->broker->sessions->retained_copies, queue);
 	if (queue)
 		consumer_attach(consumer, queue);
 	return queue;
@@ -191,7 +200,7 @@ static bool attach_to_list(struct consumer *consumer, const struct consumer_spec
 	struct broker *broker = consumer->session->broker;
 	id_set ids = {0};
 	bool attached = consumer_check_list(spec, status) &&
-			route_resolve(broker, spec->address, &ids, status);
+			route_resolve(broker, spec->address, false, &ids, status);
 
 	array_each(id, &ids)
 		attached =
@@ -233,8 +242,11 @@ static bool connect_consumer(struct consumer *consumer, const struct consumer_sp
 	struct broker *broker = consumer->session->broker;
 	struct address address = registry_resolve(broker->registry, spec->address);
 
-	if (!consumer_check_count(consumer->session->consumers.count, status) ||
-	    !may_consume(consumer->session, address, status) ||
+	if (!consumer_check_count(consumer->session->consumers.count, status))
+		return false;
+	if (consumer->session->client.is_mqtt)
+		return mqtt_attach(consumer, spec, status);
+	if (!may_consume(consumer->session, address, status) ||
 	    (consumer->session->consumers.count > ASSURED_CONSUMERS &&
 	     !resources_admit_object(broker, status)) ||
 	    !selector_parse(spec->selector, &consumer->recipient.selector, status))

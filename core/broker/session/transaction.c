@@ -194,6 +194,9 @@ bool transaction_add(struct transaction *transaction, struct enqueue *enqueue,
 	    !(transaction_has_room(transaction, bytes, status) &&
 	      has_room_for_entries(transaction, bytes + entry_bytes, status)))
 		return false;
+	/* The send may come to be stored, with the ids of its destinations. */
+	array_each(id, &enqueue->destination_ids)
+		destination_ensure_stored(registry_destination(transaction->broker->registry, *id));
 	tx_turns_take(transaction, enqueue->message);
 	memory_budget_add(&transaction->broker->memory, MEMORY_TRANSACTIONS, entry_bytes);
 	transaction->entry_bytes += entry_bytes;

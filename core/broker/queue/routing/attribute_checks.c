@@ -2,6 +2,7 @@
 
 #include "broker/queue/dead_letter.h"
 #include "broker/queue/routing/virtual_topic.h"
+#include "message/mqtt/names.h"
 
 static bool check_type(const struct attributes *own, enum policy_scope scope, struct status *status)
 {
@@ -25,10 +26,12 @@ static bool check_type(const struct attributes *own, enum policy_scope scope, st
 static bool check_target(struct address target, const char *what, struct status *status)
 {
 	return address_check_single(target, what, status) &&
-	       (!is_schedules_queue(target.type, target.name) ||
+	       ((!is_broker_queue(target.type, target.name) &&
+		 !is_session_topic(target.type, target.name)) ||
 		status_fail(status, STATUS_INVALID,
-			    "Penstock.Schedules takes no forwarded messages and no dead letters; "
-			    "name another queue."));
+			    "%.*s takes no forwarded messages and no dead letters; "
+			    "name another queue.",
+			    SLICE_ARGS(target.name)));
 }
 
 static bool check_dead_letter_queue(struct slice template, struct status *status)

@@ -56,8 +56,7 @@ static void find_by_own_prefix(const struct destination *topic, id_set *found)
 		struct slice wanted = after_prefix(queue->name, prefix);
 
 		if (queue->type == DESTINATION_QUEUE && !queue->owner_session_id && wanted.length &&
-		    name_matches(wanted, topic->name) &&
-		    !is_schedules_queue(queue->type, queue->name))
+		    name_matches(wanted, topic->name) && !is_broker_queue(queue->type, queue->name))
 			id_set_add(found, *id);
 	}
 	array_free(&candidates);

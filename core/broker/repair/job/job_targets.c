@@ -162,9 +162,17 @@ static struct blob *extended_provenance(struct job *job, const struct queue *sou
 		return cache->after;
 	provenance_decode(before, &provenance);
 	provenance_decode(via, &wildcard);
+	/* An MQTT session needs the topic of a message that is moved to it from another. */
+	if (provenance.match.exists && provenance.via.length)
+		provenance.sent_to =
+			(struct address){.type = DESTINATION_TOPIC, .name = provenance.via};
 	provenance.via = wildcard.via;
-	if (action == JOB_RETRY)
+	if (action != JOB_RETRY) {
+		provenance.match = wildcard.match;
+		provenance.is_retained = wildcard.is_retained;
+	} else {
 		provenance_clear_dead_letter(&provenance);
+	}
 	provenance_add_hop(&provenance, (struct hop){.from = queue_ref_of(source),
 						     .at_ms = job->report.started_ms,
 						     .job_id = job->report.id,

@@ -140,11 +140,14 @@ bool job_prepare_target(struct job *job, struct queue *source, struct status *st
 				   label_of(from).text);
 	if (!check_durable(from, status) || !check_durable(target, status))
 		return false;
+	if (target.destination->holds_retained)
+		return route_check_not_reserved(destination_address(target.destination), status);
 	if (target.destination->job_id)
 		return destination_refuse_busy(target.destination, status);
 	if (needs_pause(job) && !job->report.spec.auto_pause &&
 	    (!check_paused(from, status) || !check_paused(target, status)))
 		return false;
+	destination_ensure_stored(target.destination);
 	job->target_destination_id = target.destination->id;
 	job->target_queue_id = target.queue ? target.queue->id : 0;
 	return job_lock_target(job, source);

@@ -20,7 +20,7 @@ void session_declare(struct session *session, struct address address, uint64_t p
 	bool allowed = session_require(session, RIGHT_CONSUME, address, &refusal) ||
 		       session_require(session, RIGHT_SEND, address, &refusal);
 
-	if (allowed && route_resolve(session->broker, address, &ids, &refusal)) {
+	if (allowed && route_resolve(session->broker, address, false, &ids, &refusal)) {
 		if (producer_number)
 			producers_open(session, producer_number, &ids);
 		session_answer(session, changes_before, request);
@@ -67,6 +67,6 @@ void session_destroy(struct session *session, struct address address, struct req
 		broker->options.note_deletion(broker->options.context, found,
 					      session->principal->name, session->client.peer);
 	if (found)
-		destination_delete(found);
+		destination_delete_as_asked(found);
 	session_answer(session, changes_before, request);
 }
