@@ -2,6 +2,7 @@
 #include "broker/partition/outbox.h"
 #include "cluster/cluster_state.h"
 #include "cluster/proxy/proxy_api.h"
+#include "cluster/proxy/proxy_mqtt.h"
 
 static struct session *open_session(struct broker *broker, const struct session_spec *spec,
 				    struct status *status)
@@ -56,6 +57,14 @@ static const struct session_ops proxy_session_ops = {
 	.xa_forget = proxy_xa_forget,
 	.xa_collect = proxy_xa_collect,
 	.xa_recover = proxy_xa_recover,
+	.mqtt_connect = proxy_mqtt_connect,
+	.mqtt_delay_will = proxy_mqtt_delay_will,
+	.mqtt_set_expiry = proxy_mqtt_set_expiry,
+	.mqtt_add_filter = proxy_mqtt_add_filter,
+	.mqtt_remove_filter = proxy_mqtt_remove_filter,
+	.mqtt_release = proxy_mqtt_release,
+	.mqtt_note_packet = proxy_mqtt_note_packet,
+	.mqtt_adopt = proxy_mqtt_adopt,
 	.sync = proxy_sync,
 };
 

@@ -97,7 +97,7 @@ static void delete_destination(const struct admin_op *op, struct queue_ref ref,
 		       destination_label(destination).text, destination_depth(destination));
 	list_each(queue, &destination->queues, struct queue, link)
 		admin_announce_deletion(op, queue, permanent);
-	destination_delete(destination);
+	destination_delete_as_asked(destination);
 }
 
 void admin_delete_destination(struct admin_op *op, struct queue_ref ref,

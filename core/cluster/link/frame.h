@@ -84,6 +84,17 @@ enum frame_type {
 
 	/* More from a node session to its proxy. */
 	FRAME_SERVICE_REPLY, /* call; head, body: a message for the proxy to send to the address */
+	FRAME_RECALL,        /* number: its kind; a filter, or a packet */
+
+	/* The calls of api/mqtt.h, from a proxy to a node session. */
+	FRAME_MQTT_CONNECT,    /* clean_start, lasts; the will: an address, head, body, delay_ms */
+	FRAME_MQTT_DELAY_WILL, /* delay_ms */
+	FRAME_MQTT_SET_EXPIRY, /* expiry_ms */
+	FRAME_MQTT_ADD_FILTER,
+	FRAME_MQTT_REMOVE_FILTER,
+	FRAME_MQTT_RELEASE,     /* packet_id */
+	FRAME_MQTT_NOTE_PACKET, /* packet_id, stage, tag */
+	FRAME_MQTT_ADOPT,       /* tag, subscription_id, retain_as_published */
 	FRAME_TYPE_COUNT,
 };
 
@@ -121,7 +132,11 @@ enum frame_type {
 	/* A subscribe. */ \
 	NUMBER(retroactive) \
 	/* A session. */ \
-	NUMBER(declares_producers)
+	NUMBER(declares_producers) \
+	/* MQTT. A filter also has `name`, `shared_name` and `no_local`. */ \
+	NUMBER(is_mqtt) NUMBER(clean_start) NUMBER(lasts) NUMBER(expiry_ms) NUMBER(packet_id) \
+	NUMBER(stage) NUMBER(qos) NUMBER(retain_as_published) NUMBER(retain_handling) \
+	NUMBER(subscription_id)
 /* clang-format on */
 
 /* A frame borrows its slices. A signed number travels as its bits. */
@@ -168,7 +183,8 @@ char *frame_copy_cause(const struct frame *frame);
 static inline bool frame_is_for_node_session(const struct frame *frame)
 {
 	return (frame->type >= FRAME_OPEN && frame->type < FRAME_REPLY) ||
-	       (frame->type >= FRAME_CLOSE_PRODUCER && frame->type <= FRAME_SERVICE);
+	       (frame->type >= FRAME_CLOSE_PRODUCER && frame->type <= FRAME_SERVICE) ||
+	       (frame->type >= FRAME_MQTT_CONNECT && frame->type <= FRAME_MQTT_ADOPT);
 }
 
 static inline bool frame_is_for_proxy(const struct frame *frame)

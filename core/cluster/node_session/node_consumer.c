@@ -96,6 +96,9 @@ void node_consumer_subscribe(struct node_session *node_session, const struct fra
 		.exclusive = frame->exclusive,
 		.priority = (int8_t)frame->priority,
 		.redelivery_delay_ms = (int64_t)frame->delay_ms,
+		.clean_start = frame->clean_start,
+		.reattaches = frame->repeats,
+		.expiry_ms = (int64_t)frame->expiry_ms,
 		.context = node_consumer,
 	};
 

@@ -4,6 +4,7 @@
 #include "cluster/link/flow_control.h"
 #include "cluster/node_session/node_browse.h"
 #include "cluster/node_session/node_consumer.h"
+#include "cluster/node_session/node_mqtt.h"
 #include "cluster/node_session/node_reply.h"
 #include "cluster/node_session/node_tx.h"
 #include "cluster/node_session/node_xa.h"
@@ -125,13 +126,14 @@ static const struct session_events events = {
 	.refused = on_refused,
 	.service_reply = node_consumer_on_service_reply,
 	.resumed = reopen_send_window,
+	.recalled = node_mqtt_on_recalled,
 	.terminated = on_terminated,
 };
 
 /* Returns a static string, since a session never copies the name of its protocol. */
 static const char *protocol_named(struct slice name)
 {
-	static const char *const names[] = {"openwire", "stomp", "amqp"};
+	static const char *const names[] = {"openwire", "stomp", "amqp", "mqtt"};
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		if (slice_is(name, names[i]))
@@ -157,6 +159,7 @@ struct node_session *node_session_open(struct node_sessions *node_sessions, stru
 		.allows_shared_client_id = frame->allows_shared_client_id,
 		.own_temporary_names = frame->own_temporary_names,
 		.declares_producers = frame->declares_producers,
+		.is_mqtt = frame->is_mqtt,
 		.is_node_session = true,
 		.remote_id = frame->session,
 	};
@@ -222,6 +225,7 @@ static void send_message(struct node_session *node_session, const struct frame *
 				 .refuse_at_commit = frame->refuse_at_commit,
 				 .refusal_fails_commit = frame->refusal_fails_commit,
 				 .unconfirmed = frame->unconfirmed,
+				 .packet_id = (uint16_t)frame->packet_id,
 				 .send_id = {.producer = frame->producer, .number = frame->number}};
 
 	node_session->session->cluster.consumes_elsewhere = frame->consumes;
@@ -319,6 +323,14 @@ static node_frame_handler *const handlers[FRAME_TYPE_COUNT] = {
 	[FRAME_XA_ROLLBACK] = node_xa_command,
 	[FRAME_XA_FORGET] = node_xa_command,
 	[FRAME_XA_COLLECT] = node_xa_collect,
+	[FRAME_MQTT_CONNECT] = node_mqtt_connect,
+	[FRAME_MQTT_DELAY_WILL] = node_mqtt_delay_will,
+	[FRAME_MQTT_SET_EXPIRY] = node_mqtt_set_expiry,
+	[FRAME_MQTT_ADD_FILTER] = node_mqtt_change_filter,
+	[FRAME_MQTT_REMOVE_FILTER] = node_mqtt_change_filter,
+	[FRAME_MQTT_RELEASE] = node_mqtt_release,
+	[FRAME_MQTT_NOTE_PACKET] = node_mqtt_note_packet,
+	[FRAME_MQTT_ADOPT] = node_mqtt_adopt,
 };
 
 /*

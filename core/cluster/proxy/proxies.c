@@ -2,6 +2,7 @@
 
 #include "base/fields.h"
 #include "cluster/proxy/proxy_consumer.h"
+#include "cluster/proxy/proxy_mqtt.h"
 #include "cluster/proxy/proxy_service.h"
 #include "cluster/proxy/proxy_tx.h"
 
@@ -62,6 +63,8 @@ void proxies_receive(struct proxies *proxies, const struct peer *peer, const str
 		proxy_browse_receive_item(proxy, frame);
 	} else if (frame->type == FRAME_SERVICE_REPLY) {
 		proxy_service_receive_reply(proxy, peer->node_index, frame);
+	} else if (frame->type == FRAME_RECALL) {
+		proxy_mqtt_receive_recall(proxy, frame);
 	} else if (frame->type == FRAME_XID) {
 		fields_add_sized(&proxy->recovered_xids, frame->key);
 	} else if (frame->type >= FRAME_DELIVER) {
@@ -89,11 +92,12 @@ void proxies_on_peer_lost(struct proxies *proxies, const struct peer *peer)
 	status_set(&reason, STATUS_UNAVAILABLE,
 		   "A node that this connection was using has gone; connect again.");
 	list_each(proxy, &proxies->all, struct proxy, link) {
-		bool had_unconfirmed_sends = proxy->nodes[peer->node_index].has_unconfirmed_sends;
+		struct proxy_node lost = proxy->nodes[peer->node_index];
 
 		proxy->nodes[peer->node_index] = (struct proxy_node){0};
 		if (!proxy_consumers_on_node_lost(proxy, peer->node_index) ||
-		    had_unconfirmed_sends || pipeline_awaits_node(proxy, peer->node_index) ||
+		    lost.has_unconfirmed_sends || lost.has_mqtt_session ||
+		    pipeline_awaits_node(proxy, peer->node_index) ||
 		    proxy_txs_use_node(proxy, peer->node_index))
 			proxy_terminate(proxy, &reason);
 		proxy_wake(proxy);

@@ -68,7 +68,8 @@ static struct frame open_frame_of(const struct session_spec *spec)
 			      .supersedes = spec->resumes,
 			      .allows_shared_client_id = spec->allows_shared_client_id,
 			      .own_temporary_names = spec->own_temporary_names,
-			      .declares_producers = spec->declares_producers};
+			      .declares_producers = spec->declares_producers,
+			      .is_mqtt = spec->is_mqtt};
 }
 
 static size_t resume_sends(struct task *task)
@@ -87,7 +88,7 @@ static struct proxy *proxy_create(struct proxies *proxies, uint64_t id,
 	proxy->events = spec->events;
 	proxy->context = spec->context;
 	proxy->principal = principal_retain(spec->principal);
-	proxy->is_named = spec->client_id.length || spec->identity.length;
+	proxy->is_named = (spec->client_id.length && !spec->is_mqtt) || spec->identity.length;
 	proxy->writable = true;
 	proxy->resume_sends.run = resume_sends;
 	proxy->must_send_addresses = true;
@@ -124,6 +125,8 @@ struct session *proxy_open(struct proxies *proxies, const struct session_spec *s
 
 	struct proxy *proxy = proxy_create(proxies, local->session->id, spec);
 
+	/* The broker may have assigned the id. */
+	open_frame.client_id = slice_of(local->session->client.id);
 	proxy->open_frame = frame_to_blob(&open_frame);
 	if (proxy->is_named)
 		peers_each(peer, proxies->peers)

@@ -14,6 +14,7 @@ struct proxy_node {
 	bool open;
 	bool needs_sync;            /* changes were sent that no pending reply will confirm */
 	bool has_unconfirmed_sends; /* sends outside a transaction are among those changes */
+	bool has_mqtt_session;      /* the node knows that the session has this connection */
 
 	/* See link/flow_control.h. */
 	uint32_t in_flight_send_bytes;
@@ -39,6 +40,7 @@ struct proxy {
 	struct send_account local_account; /* in `owner->local_sends` */
 	struct task resume_sends;
 	bool must_send_addresses;
+	unsigned mqtt_slot; /* of the session's lasting backlog */
 
 	/* The proxy is freed once all three are true and its last call has finished. */
 	bool ended;               /* the protocol gets no more events */

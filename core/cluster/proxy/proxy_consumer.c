@@ -170,6 +170,7 @@ static void attach(struct proxy_attachment *attachment, unsigned node_index,
 	frame.topic = attachment->address.type == DESTINATION_TOPIC;
 	frame.name = attachment->address.name;
 	frame.prefetch = consumer->prefetch;
+	frame.repeats = attachment->number != 0;
 	frame.attachment = attachment->number = ++proxy->last_number;
 	attachment->node_index = (int)node_index;
 	link_remove(&attachment->detached_link);
@@ -343,7 +344,9 @@ struct consumer *proxy_subscribe(struct session *session, const struct consumer_
 				  .retroactive = spec->retroactive,
 				  .exclusive = spec->exclusive,
 				  .priority = (uint8_t)spec->priority,
-				  .delay_ms = (uint64_t)spec->redelivery_delay_ms};
+				  .delay_ms = (uint64_t)spec->redelivery_delay_ms,
+				  .clean_start = spec->clean_start,
+				  .expiry_ms = (uint64_t)spec->expiry_ms};
 
 	*consumer = (struct proxy_consumer){.proxy = proxy,
 					    .number = ++proxy->last_number,

@@ -44,8 +44,10 @@ static bool attempt_send(struct proxy *proxy, struct proxy_op *op)
 	if (proxy_tx_skips_op(proxy, op))
 		return true;
 
-	int node_index =
-		proxy->blocking_calls ? -1 : proxy_route_send(proxy, frame_address(&op->frame));
+	/* A packet id is stored with its message, by the node that has the MQTT session. */
+	int node_index = proxy->blocking_calls ? -1
+			 : op->frame.packet_id ? proxy_route_slot(proxy, MAIN_SLOT)
+					       : proxy_route_send(proxy, frame_address(&op->frame));
 
 	if (node_index < 0 || !proxy_tx_ensure_participant(op->tx, (unsigned)node_index))
 		return false;
@@ -211,7 +213,7 @@ static void submit_send(struct proxy *proxy, const struct send_spec *spec, struc
 						      : proxy_call_if_requested(proxy, request),
 		.frame = {FRAME_SEND, FRAME_ADDRESS(spec->address), .head = spec->message->head,
 			  .body = spec->message->content, .producer = spec->send_id.producer,
-			  .number = spec->send_id.number,
+			  .number = spec->send_id.number, .packet_id = spec->packet_id,
 			  .refuse_at_commit = spec->transaction && spec->refuse_at_commit,
 			  .refusal_fails_commit = spec->refusal_fails_commit,
 			  .unconfirmed = !request || spec->unconfirmed},
