@@ -128,6 +128,9 @@ struct settings {
 	int64_t memory_uncommitted_bytes;
 	int64_t memory_resend_bytes;
 	int64_t stomp_heart_beat_ms;
+	int64_t mqtt_max_in_flight;
+	int64_t mqtt_max_keep_alive_ms;
+	int64_t mqtt_max_session_expiry_ms;
 	int64_t amqp_idle_ms;
 	int64_t amqp_scram;
 	char *websocket_origins;

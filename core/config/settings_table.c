@@ -273,6 +273,19 @@ const struct setting setting_table[] = {
 	 "use it: no directory checks passwords, and none has more than 65,536 rounds, which is "
 	 "all that Cyrus SASL does.",
 	 .choices = offer_names, .live = true, .type = SETTING_CHOICE},
+	{"mqtt.max_in_flight", AT(mqtt_max_in_flight), "128",
+	 "Most messages with QoS 1 or 2 that an MQTT client is sent before it acknowledges them. A "
+	 "client of MQTT 5 may ask for fewer.",
+	 1, 4096, .type = SETTING_INTEGER},
+	{"mqtt.max_keep_alive_ms", AT(mqtt_max_keep_alive_ms), "0",
+	 "Longest keep-alive interval of a client of MQTT 5, which is told to use this instead. "
+	 "With 0, the client chooses.",
+	 0, 65535 * SECOND_MS, .type = SETTING_INTEGER},
+	{"mqtt.max_session_expiry_ms", AT(mqtt_max_session_expiry_ms), "0",
+	 "Longest time for which an MQTT session and its messages outlive its connection, from its "
+	 "next connection on. With 0, the client chooses, and a lasting session of MQTT 3 never "
+	 "ends.",
+	 0, 100 * YEAR_MS, .type = SETTING_INTEGER},
 	{"websocket.origins", AT(websocket_origins), "",
 	 .help = "Web pages that may connect without a password, anonymously or by certificate, "
 		 "such as https://*.example.com, with commas between. Any page may connect with "

@@ -15,6 +15,9 @@ struct protocol_options {
 	size_t message_bytes;
 	int64_t stomp_heart_beat_ms;
 	int64_t amqp_idle_ms;
+	int64_t mqtt_max_keep_alive_ms;     /* or 0 */
+	int64_t mqtt_max_session_expiry_ms; /* or 0 */
+	uint32_t mqtt_max_in_flight;
 	const char *websocket_origins;
 };
 

@@ -44,6 +44,8 @@ LAYERS = {
     "core/proto/openwire": "core/proto/openwire/codec core/proto",
     "core/proto/stomp/codec": "core/base",
     "core/proto/stomp": "core/proto/stomp/codec core/proto core/message/selector",
+    "core/proto/mqtt/codec": "core/message",
+    "core/proto/mqtt": "core/proto/mqtt/codec core/proto",
     "core/proto/websocket": "core/proto/stomp",
     "core/proto/detect": "core/proto/amqp core/proto/openwire core/proto/websocket",
     "core/client": "core/proto/openwire/codec core/os",

@@ -1,6 +1,7 @@
 #include "proto/detect/detect.h"
 
 #include "proto/amqp/amqp.h"
+#include "proto/mqtt/mqtt.h"
 #include "proto/openwire/openwire.h"
 #include "proto/stomp/stomp.h"
 #include "proto/websocket/websocket.h"
@@ -14,6 +15,8 @@ static const struct {
 	/* The size prefix, the type code of WireFormatInfo, and its magic. */
 	{SIGNATURE("\0???\1ActiveMQ"), .detection.protocol = &openwire_protocol},
 	{SIGNATURE("AMQP"), .detection.protocol = &amqp_protocol},
+	/* The fixed header of CONNECT. */
+	{SIGNATURE("\x10"), .detection.protocol = &mqtt_protocol},
 	{SIGNATURE("GET "), .detection.protocol = &websocket_protocol},
 	{SIGNATURE("POST "), .detection.unsupported = "HTTP"},
 	{SIGNATURE("\x16\x03"),
