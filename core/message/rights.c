@@ -1,10 +1,8 @@
 #include "message/rights.h"
 
-#include <assert.h>
-
 #include "base/fields.h"
 #include "base/limits.h"
-#include "base/text.h"
+#include "message/grants/variables.h"
 
 #define BIT(right) (1U << (right))
 #define GRANTABLE_RIGHTS \
@@ -43,7 +41,8 @@ void rights_add_grant(struct rights *rights, struct slice pattern, int type, uns
 {
 	array_push(&rights->grants, (struct grant){.pattern = slice_to_string(pattern),
 						   .type = type,
-						   .rights = granted});
+						   .rights = granted,
+						   .variables = grant_variables_in(pattern)});
 }
 
 struct rights rights_copy(const struct rights *rights)
@@ -57,7 +56,12 @@ struct rights rights_copy(const struct rights *rights)
 	return copy;
 }
 
-static unsigned rights_held(const struct rights *rights)
+unsigned role_rights(enum role role)
+{
+	return rights_of_role[role];
+}
+
+unsigned rights_held(const struct rights *rights)
 {
 	return rights_of_role[rights->role] | rights->added_rights;
 }
@@ -195,225 +199,4 @@ void rights_add_text(struct buffer *out, const struct rights *rights)
 			      grant->type < 0 ? "any" : destination_type_names[grant->type],
 			      grant->pattern);
 	}
-}
-
-struct principal *principal_create(struct slice name, enum role role)
-{
-	struct principal *principal = NEW(struct principal);
-
-	*principal = (struct principal){
-		.references = 1, .name = slice_to_string(name), .rights.role = role};
-	return principal;
-}
-
-struct principal *principal_retain(struct principal *principal)
-{
-	if (principal)
-		principal->references++;
-	return principal;
-}
-
-void principal_release(struct principal *principal)
-{
-	while (principal && --principal->references == 0) {
-		struct principal *owner = principal->owner;
-
-		rights_free(&principal->rights);
-		free(principal->name);
-		free(principal);
-		principal = owner;
-	}
-}
-
-static void add_rights(const struct principal *principal, struct buffer *out)
-{
-	struct buffer encoded = {0};
-
-	rights_encode(&principal->rights, &encoded);
-	fields_add_sized(out, buffer_slice(&encoded));
-	buffer_free(&encoded);
-}
-
-void principal_encode(const struct principal *principal, struct buffer *out)
-{
-	buffer_add_byte(out, principal_is_revoked(principal));
-	add_rights(principal, out);
-	if (principal->owner)
-		add_rights(principal->owner, out);
-}
-
-static void take_rights(struct principal *principal, struct reader *reader)
-{
-	rights_free(&principal->rights);
-	principal->rights = (struct rights){0};
-	if (!rights_decode(&principal->rights, reader_sized(reader)))
-		reader_fail(reader);
-}
-
-void principal_decode(struct principal *principal, struct slice bytes)
-{
-	struct reader reader = reader_of(bytes);
-
-	principal->revoked = reader_byte(&reader);
-	take_rights(principal, &reader);
-	if (reader_has_more(&reader)) {
-		if (!principal->owner)
-			principal->owner = principal_create(slice_of(principal->name), ROLE_APP);
-		take_rights(principal->owner, &reader);
-	}
-	principal->revoked |= reader.failed;
-}
-
-bool principal_is_revoked(const struct principal *principal)
-{
-	return principal->revoked || (principal->owner && principal->owner->revoked);
-}
-
-bool principal_has(const struct principal *principal, enum right right)
-{
-	assert(principal);
-	for (; principal; principal = principal->owner)
-		if (principal->revoked || !(rights_held(&principal->rights) & BIT(right)))
-			return false;
-	return true;
-}
-
-/* `manage` implies `send` and `browse`, since moving and editing messages amounts to both. */
-static unsigned rights_of_grant(const struct grant *grant)
-{
-	return grant->rights | BIT(RIGHT_OBSERVE) |
-	       (grant->rights & BIT(RIGHT_MANAGE) ? BIT(RIGHT_SEND) | BIT(RIGHT_BROWSE) : 0);
-}
-
-static bool is_granted(const struct rights *rights, enum right right, struct queue_ref ref)
-{
-	/* What is in the queue of schedules is sent on, and may be for any destination. */
-	bool means_all = !ref.name.length || is_schedules_queue(ref.type, ref.name);
-	struct slice name = means_all ? SLICE(">") : ref.name;
-	int type = means_all ? -1 : (int)ref.type;
-
-	array_each(grant, &rights->grants)
-		if (rights_of_grant(grant) & BIT(right) &&
-		    (grant->type < 0 || grant->type == type) &&
-		    name_covers(slice_of(grant->pattern), name))
-			return true;
-	/* The grants of one group do not limit the right to back up that another gives. */
-	return !rights->has_grants || right == RIGHT_BACKUP;
-}
-
-bool principal_may(const struct principal *principal, enum right right, struct queue_ref ref)
-{
-	return principal_has(principal, right) && is_granted(&principal->rights, right, ref) &&
-	       (!principal->owner || is_granted(&principal->owner->rights, right, ref));
-}
-
-bool principal_knows(const struct principal *principal, struct queue_ref ref)
-{
-	return is_granted(&principal->rights, RIGHT_OBSERVE, ref) &&
-	       (!principal->owner || is_granted(&principal->owner->rights, RIGHT_OBSERVE, ref));
-}
-
-/* Adds the pattern of the names that two overlapping patterns both match. */
-static void add_common_pattern(struct buffer *out, struct slice one, struct slice other)
-{
-	while (one.data && other.data) {
-		struct slice rest_of_one = one;
-		struct slice rest_of_other = other;
-		struct slice left;
-		struct slice right;
-
-		slice_next_part(&one, '.', &left);
-		slice_next_part(&other, '.', &right);
-		if (slice_is(left, ">") || slice_is(right, ">")) {
-			buffer_add(out, slice_is(left, ">") ? rest_of_other : rest_of_one);
-			return;
-		}
-		buffer_add(out, slice_is(left, "*") ? right : left);
-		buffer_add_string(out, one.data && other.data ? "." : "");
-	}
-}
-
-/* Adds the intersection of two grants, and returns its rights. 0 if the intersection is empty. */
-static unsigned add_common_grant(struct rights *out, const struct grant *one,
-				 const struct grant *other, unsigned allowed)
-{
-	unsigned common = rights_of_grant(one) & rights_of_grant(other) & allowed;
-	struct buffer pattern = {0};
-
-	if (!common || (one->type >= 0 && other->type >= 0 && one->type != other->type) ||
-	    !name_overlaps(slice_of(one->pattern), slice_of(other->pattern)))
-		return 0;
-	if (out->grants.count < LIMIT_GRANTS) {
-		add_common_pattern(&pattern, slice_of(one->pattern), slice_of(other->pattern));
-		rights_add_grant(out, buffer_slice(&pattern), MAX(one->type, other->type), common);
-		buffer_free(&pattern);
-	}
-	return common;
-}
-
-unsigned principal_effective_rights(const struct principal *token, struct rights *out)
-{
-	char all[] = ">";
-	struct grant everything = {.pattern = all, .type = -1, .rights = BIT(RIGHT_COUNT) - 1};
-	struct rights unlimited = {.grants = {.items = &everything, .count = 1}};
-	const struct rights *own = &token->rights;
-	const struct rights *owners = &token->owner->rights;
-	unsigned allowed = rights_of_role[own->role] & rights_of_role[owners->role];
-	unsigned held = 0;
-
-	*out = (struct rights){.role = own->role,
-			       .has_grants = own->has_grants || owners->has_grants};
-	if (!out->has_grants)
-		return allowed;
-	array_each(one, &(own->has_grants ? own : &unlimited)->grants)
-		array_each(other, &(owners->has_grants ? owners : &unlimited)->grants)
-			held |= add_common_grant(out, one, other, allowed);
-	return held;
-}
-
-bool principal_require(const struct principal *principal, enum right right, struct queue_ref ref,
-		       struct status *status)
-{
-	if (principal_may(principal, right, ref))
-		return true;
-	const char *through = principal->owner ? " with this token" : "";
-	struct slice shown = text_prefix(ref.name, LIMIT_NAME_BYTES);
-
-	if (principal->owner && !(rights_held(&principal->rights) & BIT(right)))
-		return status_fail(status, STATUS_FORBIDDEN,
-				   "This token has the role %s, which may not %s; use a token with "
-				   "another role.",
-				   role_names[principal->rights.role], right_names[right]);
-	if (!principal_has(principal, right))
-		return status_fail(
-			status, STATUS_FORBIDDEN,
-			"User \"%s\" has no role that may %s; ask an administrator for one.",
-			principal->name, right_names[right]);
-	if (!ref.name.length)
-		return status_fail(status, STATUS_FORBIDDEN,
-				   "User \"%s\" may %s only some destinations%s, and this concerns "
-				   "them all; ask an administrator for a grant on \">\".",
-				   principal->name, right_names[right], through);
-	return status_fail(
-		status, STATUS_FORBIDDEN,
-		"User \"%s\" has no grant to %s on %s \"%.*s\"%s; ask an administrator for one.",
-		principal->name, right_names[right], destination_type_names[ref.type],
-		SLICE_ARGS(shown), through);
-}
-
-static bool has_overlapping_grant(const struct rights *rights, int type, struct slice pattern)
-{
-	array_each(grant, &rights->grants)
-		if ((grant->type < 0 || type < 0 || grant->type == type) &&
-		    name_overlaps(slice_of(grant->pattern), pattern))
-			return true;
-	return !rights->has_grants;
-}
-
-bool principal_observes_any(const struct principal *principal, int type, struct slice pattern)
-{
-	return principal_has(principal, RIGHT_OBSERVE) &&
-	       has_overlapping_grant(&principal->rights, type, pattern) &&
-	       (!principal->owner ||
-		has_overlapping_grant(&principal->owner->rights, type, pattern));
 }

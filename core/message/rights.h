@@ -39,8 +39,9 @@ extern const char *const grantable_names[];
 
 struct grant {
 	char *pattern;
-	int type;        /* an enum destination_type, or -1 for both */
-	unsigned rights; /* a bit for each enum right */
+	int type;           /* an enum destination_type, or -1 for both */
+	unsigned rights;    /* a bit for each enum right */
+	unsigned variables; /* a bit for each enum grant_variable in the pattern */
 };
 
 struct rights {
@@ -52,6 +53,10 @@ struct rights {
 
 void rights_free(struct rights *rights);
 void rights_add_grant(struct rights *rights, struct slice pattern, int type, unsigned granted);
+
+/* A bit for each right of the role. rights_held() also counts those that groups add. */
+unsigned role_rights(enum role role);
+unsigned rights_held(const struct rights *rights);
 
 /* A copy for the caller to free. */
 struct rights rights_copy(const struct rights *rights);
@@ -75,25 +80,38 @@ bool rights_decode(struct rights *rights, struct slice bytes);
 /* Adds a description, such as `app, with send on any "orders.>"`. */
 void rights_add_text(struct buffer *out, const struct rights *rights);
 
-/* An authenticated user or token. Reference-counted. */
+/*
+ * An authenticated user or token, or one of its connections; see principal_bind_client().
+ * Reference-counted.
+ */
 struct principal {
 	size_t references;
 	char *name;
 	struct rights rights;
-	struct principal *owner; /* a token's user, whose rights bound the token's; else NULL */
+	struct principal *owner;   /* a token's user, whose rights bound the token's; else NULL */
+	struct principal *account; /* a connection's user or token; else NULL */
 	bool revoked;
 	bool has_expired; /* it was revoked because its access token expired */
+	char client_id[]; /* only if `account` is set */
 };
 
 NEVER_NULL struct principal *principal_create(struct slice name, enum role role);
 struct principal *principal_retain(struct principal *principal);
 void principal_release(struct principal *principal);
 
+/*
+ * Gives a connection's principal its client id, if a grant names ${client_id}. `*principal` is then
+ * replaced with one for that connection alone, which follows the rights of the original. Of its
+ * fields, only `name` may be read directly. Call this again whenever rights have changed.
+ */
+void principal_bind_client(struct principal **principal, struct slice client_id);
+
 /* The form in which another node gets a principal. Decoding updates all but the name in place. */
 void principal_encode(const struct principal *principal, struct buffer *out);
 void principal_decode(struct principal *principal, struct slice bytes);
 
 bool principal_is_revoked(const struct principal *principal);
+bool principal_has_expired(const struct principal *principal);
 
 /* Whether the principal's role has the right, regardless of grants. */
 bool principal_has(const struct principal *principal, enum right right);
@@ -105,8 +123,14 @@ bool principal_may(const struct principal *principal, enum right right, struct q
 bool principal_knows(const struct principal *principal, struct queue_ref ref);
 
 /*
- * Intersects a token's rights with its owner's. Initialises `out` with the resulting grants, and
- * returns a bit for each right that the token has on some destination.
+ * A copy of the principal's own rights, for the caller to free. Variables are replaced, and a grant
+ * that then matches nothing is left out.
+ */
+struct rights principal_expanded_rights(const struct principal *principal);
+
+/*
+ * Intersects a token's expanded rights with its owner's. Initialises `out` with the resulting
+ * grants, and returns a bit for each right that the token has on some destination.
  */
 unsigned principal_effective_rights(const struct principal *token, struct rights *out);
 
