@@ -32,6 +32,8 @@ const GRANTABLE = ["send", "consume", "browse", "manage"];
 /** @type {GrantDraft} */
 const NEW_GRANT = { pattern: "", type: "both", unchecked: [] };
 
+const VARIABLES = { user: "${user}", clientId: "${client_id}", example: "devices.${user}.>" };
+
 /** @type {[string, string][]} */
 const TYPES = [["both", t("Queues and topics")], ...optionsOf(["queue", "topic"])];
 
@@ -116,6 +118,11 @@ function GrantList({ drafts, role, set }) {
 				/>
 			`,
 		)}
+		<small class="muted">
+			${t("A part of a pattern may be {user} or {clientId}, as in {example}", VARIABLES)}
+			<br />
+			${t("Any client can choose any client id, so only {user} keeps users apart.", VARIABLES)}
+		</small>
 		${role === "operator" &&
 		drafts.every(({ unchecked }) => unchecked.includes("manage")) &&
 		html`<p class="notice warn">${t("Without Manage, it cannot pause or repair anything.")}</p>`}
