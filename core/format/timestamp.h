@@ -5,6 +5,7 @@
 
 #include "base/slice.h"
 
+#define SECOND_MS INT64_C(1000)
 #define DAY_MS (INT64_C(24) * 60 * 60 * 1000)
 #define NEVER_MS INT64_MAX
 #define YEAR_MS (365 * DAY_MS)

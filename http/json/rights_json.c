@@ -2,6 +2,7 @@
 
 #include "broker/queue/policy.h"
 #include "http/json/output.h"
+#include "message/grants/variables.h"
 
 static json_t *grant_json(const struct grant *grant)
 {
@@ -56,7 +57,8 @@ static void read_grant(const struct input *input, struct rights *rights)
 		input_fail(input, "Each grant must be such as {\"pattern\": \"orders.>\", "
 				  "\"rights\": [\"send\"]}.");
 	else if (input->fault->code == STATUS_OK &&
-		 name_check(pattern, "A grant's pattern", input->fault))
+		 name_check(pattern, "A grant's pattern", input->fault) &&
+		 grant_variables_check(pattern, input->fault))
 		rights_add_grant(rights, pattern, type, granted);
 }
 

@@ -49,6 +49,20 @@ consoleTest("a session outlasts a restart, and its end keeps what was typed", as
 	assert.equal((await broker.rest("GET", "tokens")).items[0].name, "half typed");
 });
 
+consoleTest("the form of rights explains variables, and saves one", async (fixture) => {
+	const { broker, page, visit, dialog } = fixture;
+	await visit("users");
+	await press(page, "New user");
+	await dialog.getByLabel("Name", { exact: true }).fill("ann");
+	await dialog.getByLabel("It logs in by a certificate").check();
+	await dialog.getByLabel("Only on some destinations").check();
+	await sees(dialog, "so only ${user} keeps users apart");
+	await dialog.getByLabel("Pattern").fill("devices.${user}.>");
+	await confirm(page, "Create");
+	await sees(page.getByRole("row", { name: /ann/ }), "devices.${user}.>");
+	assert.equal((await broker.rest("GET", "users/ann")).grants[0].pattern, "devices.${user}.>");
+});
+
 consoleTest("the form of rights loses none, and a token shows its real ones", async (fixture) => {
 	const { broker, page, visit, dialog } = fixture;
 	const role = dialog.getByLabel("Role");

@@ -254,6 +254,7 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 	session->events = spec->events;
 	session->context = spec->context;
 	session->principal = principal_retain(spec->principal);
+	principal_bind_client(&session->principal, spec->client_id);
 	set_client(session, spec);
 	session_describe_actor(session);
 	add_identity(&session->failover.identity, spec);

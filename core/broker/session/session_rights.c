@@ -47,7 +47,7 @@ static bool may_continue(const struct session *session, struct status *status)
 {
 	const struct principal *principal = session->principal;
 
-	if (principal->has_expired)
+	if (principal_has_expired(principal))
 		return status_fail(status, STATUS_UNAUTHORIZED,
 				   "The access token of user \"%s\" has expired; connect again "
 				   "with a new one.",
@@ -80,6 +80,7 @@ void session_recheck_rights(struct session *session)
 {
 	struct status reason;
 
+	principal_bind_client(&session->principal, slice_of(session->client.id));
 	if (!may_continue(session, &reason))
 		session_terminate(session, &reason);
 }

@@ -128,11 +128,14 @@ void proxies_propagate_rights(struct proxies *proxies)
 	if (proxies->rights_version == rights_version)
 		return;
 	proxies->rights_version = rights_version;
-	list_each(proxy, &proxies->all, struct proxy, link)
+	list_each(proxy, &proxies->all, struct proxy, link) {
+		principal_bind_client(&proxy->principal,
+				      frame_from_blob(proxy->open_frame).client_id);
 		peers_each(peer, proxies->peers)
 			if (!peer_is_loopback(peer) && proxy->nodes[peer->node_index].open)
 				proxy_send_with_rights(proxy, peer,
 						       &(struct frame){.type = FRAME_RIGHTS});
+	}
 }
 
 void proxies_terminate(struct proxies *proxies, const struct status *reason)

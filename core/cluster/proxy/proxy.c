@@ -88,6 +88,7 @@ static struct proxy *proxy_create(struct proxies *proxies, uint64_t id,
 	proxy->events = spec->events;
 	proxy->context = spec->context;
 	proxy->principal = principal_retain(spec->principal);
+	principal_bind_client(&proxy->principal, spec->client_id);
 	proxy->is_named = (spec->client_id.length && !spec->is_mqtt) || spec->identity.length;
 	proxy->writable = true;
 	proxy->resume_sends.run = resume_sends;

@@ -166,8 +166,8 @@ static unsigned rights_of_grant(const struct grant *grant)
 static bool is_granted(const struct principal *principal, const struct rights *rights,
 		       enum right right, struct queue_ref ref)
 {
-	/* What is in the queue of schedules is sent on, and may be for any destination. */
-	bool means_all = !ref.name.length || is_schedules_queue(ref.type, ref.name);
+	/* The schedules and the retained messages may be for any destination. */
+	bool means_all = !ref.name.length || is_broker_queue(ref.type, ref.name);
 	struct slice name = means_all ? SLICE(">") : ref.name;
 	int type = means_all ? -1 : (int)ref.type;
 

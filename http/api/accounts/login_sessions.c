@@ -21,11 +21,16 @@ static json_t *session_json(const struct exchange *exchange)
 		if (principal_may(principal, right, (struct queue_ref){0}))
 			json_array_append_new(everywhere, json_string(right_names[right]));
 	}
-	return json_pack(
-		"{s:o, s:s, s:o, s:o, s:o, s:b}", "user", output_text(slice_of(principal->name)),
-		"role", role_names[principal->rights.role], "grants",
-		grants_json(&principal->rights), "rights", somewhere, "rights_on_all", everywhere,
-		"stored", admin_own_user(&exchange->op, &(struct status){0}) != NULL);
+
+	struct rights expanded = principal_expanded_rights(principal);
+	json_t *grants = grants_json(&expanded);
+
+	rights_free(&expanded);
+	return json_pack("{s:o, s:s, s:o, s:o, s:o, s:b}", "user",
+			 output_text(slice_of(principal->name)), "role",
+			 role_names[principal->rights.role], "grants", grants, "rights", somewhere,
+			 "rights_on_all", everywhere, "stored",
+			 admin_own_user(&exchange->op, &(struct status){0}) != NULL);
 }
 
 static void show_session(struct exchange *exchange)

@@ -203,6 +203,12 @@ export const BROKER_MESSAGES = {
 		"ユーザー \"{1}\" は{+3}一部の宛先しか{+2}できませんが、この操作はすべての宛先に及びます。\">\" に対する権限を管理者に依頼してください。",
 	"User \"{1}\" has no grant to {2} on {3} \"{4}\"{5}; ask an administrator for one.":
 		"ユーザー \"{1}\" には、{+5}{+3} \"{4}\" に対する{+2}の権限がありません。管理者に依頼してください。",
+	"User \"{1}\" has no grant to {2} on {3} \"{4}\"{5}. A grant with {6} does not apply, because that value is missing or cannot be a part of a name; use one such as sensor-7.":
+		"ユーザー \"{1}\" には、{+5}{+3} \"{4}\" に対する{+2}の権限がありません。{6} の値がないか、名前の要素として使えないため、それを含む権限は適用されません。sensor-7 のような値を使ってください。",
+	"In a grant, {1} stands alone between dots, unlike in \"{2}\"; write it like devices.{3}.>":
+		"権限では、{1} は \"{2}\" のようには書けず、ドットの間に単独で置きます。devices.{3}.> のように書いてください。",
+	"A grant has no variable \"{1}\"; use ${user} or ${client_id}.":
+		"権限に \"{1}\" という変数はありません。${user} または ${client_id} を使ってください。",
 	"Creating that queue would subscribe to its virtual topic. {1}":
 		"そのキューを作成すると、仮想トピックを購読することになります。{+1}",
 	"The list names more than {1} destinations; use a topic.":

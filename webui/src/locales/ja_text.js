@@ -55,6 +55,10 @@ export const JAPANESE_TEXT = {
 	"API reference": "API リファレンス",
 	Action: "操作",
 	Actions: "操作",
+	"A part of a pattern may be {user} or {clientId}, as in {example}":
+		"パターンの 1 要素として {user} または {clientId} を使えます。例: {example}",
+	"Any client can choose any client id, so only {user} keeps users apart.":
+		"クライアント ID はどのクライアントも自由に選べるため、ユーザーを分離できるのは {user} だけです。",
 	"Add a grant": "権限を追加",
 	"Add a property": "プロパティを追加",
 	Address: "アドレス",

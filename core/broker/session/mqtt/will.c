@@ -211,7 +211,7 @@ void will_start_delay(struct will *will)
 	const struct session *connection = will->session->connection;
 	struct status unused;
 
-	if (connection->principal->has_expired ||
+	if (principal_has_expired(connection->principal) ||
 	    session_require(connection, RIGHT_SEND, will->address, &unused))
 		schedule(will);
 	else
