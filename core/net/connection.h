@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/heap.h"
 #include "base/timeout_list.h"
 #include "broker/runtime/log_throttle.h"
 #include "net/messaging.h"
@@ -17,9 +18,14 @@ enum {
 struct messaging {
 	struct messaging_options options;
 	struct principal *anonymous;
-	int64_t now_ms; /* on the steady clock */
-	struct list connections;
+	int64_t now_ms;     /* on the steady clock */
+	struct list links;  /* to the other nodes of the cluster */
+	struct list others; /* every other connection */
 	size_t connection_count;
+	/* See connection_timer.c. */
+	struct heap timers;
+	struct event *on_timer;
+	int64_t on_timer_ms; /* when that event fires, or INT64_MAX */
 	/* Connections that may still log in after `login_ms`, oldest first. */
 	struct list late_logins;
 	size_t late_login_count;
@@ -66,8 +72,7 @@ struct connection {
 	struct timeout_entry timeout;
 	struct timeout_entry probe_timeout;
 	struct event *on_readable;
-	struct event *on_writable;
-	struct event *on_timer;
+	struct event *on_writable; /* NULL unless the socket has left some of the output */
 
 	const struct protocol *protocol;
 	void *state;
@@ -85,7 +90,7 @@ struct connection {
 	bool confirms_pending;
 	bool reading;
 
-	struct evbuffer *output;
+	struct evbuffer *output; /* NULL while there is none, to keep an idle connection small */
 	/* Set when the output passes its high-water mark, and cleared below half of that. */
 	bool backed_up;
 	size_t answer_bytes; /* bytes added to the output while it was backed up */
@@ -94,6 +99,7 @@ struct connection {
 	struct connection_memory memory;
 
 	bool timer_due;
+	uint32_t timer;       /* a handle in `messaging->timers` */
 	int64_t log_in_by_ms; /* the deadline for a login; 0 if none is awaited */
 	struct link in_late_logins;
 	int64_t read_ms;
@@ -106,6 +112,33 @@ static inline struct connection *connection_of(struct transport *transport)
 {
 	return CONTAINER_OF(transport, struct connection, transport);
 }
+
+static inline size_t connection_unsent_bytes(const struct connection *connection)
+{
+	return connection->output ? evbuffer_get_length(connection->output) : 0;
+}
+
+/* connection_timer.c: each connection's one timer, which sets `timer_due` and wakes it. */
+void messaging_init_timers(struct messaging *messaging);
+void messaging_free_timers(struct messaging *messaging);
+
+/* Replaces the timer. `at_ms` is on the steady clock, and INT64_MAX means never. */
+void connection_set_timer(struct connection *connection, int64_t at_ms);
+void connection_cancel_timer(struct connection *connection);
+
+/* Sets the timer to the first of the deadlines for a login, a heart-beat and the idle timeout. */
+void connection_set_beat_timer(struct connection *connection);
+
+/* connection_output.c: the write operations of `struct transport`, and the output's way out. */
+bool connection_write(struct transport *transport, struct slice bytes);
+bool connection_write_part(struct transport *transport, struct message *message, struct slice part);
+
+/* Has the next messaging_flush() visit the connection. */
+void connection_want_flush(struct connection *connection);
+
+/* Writes what the socket takes, and asks for a flush once it takes more. Calls no protocol. */
+void connection_send_output(struct connection *connection);
+void connection_free_output(struct connection *connection);
 
 /*
  * connection_detect.c: sets `protocol` and `state`. False if more bytes are needed, or if it has

@@ -13,7 +13,7 @@ static void refuse_protocol(struct connection *connection, const char *unsupport
 
 	log_event(connection->messaging->options.protocol.log, LOG_WARNING,
 		  "Closing the connection from %s: it speaks %s, and this port speaks OpenWire, "
-		  "STOMP and AMQP.",
+		  "STOMP, AMQP and MQTT.",
 		  connection->peer.text, unsupported);
 	if (strcmp(unsupported, "HTTP") == 0)
 		transport->write(transport,

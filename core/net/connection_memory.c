@@ -55,7 +55,7 @@ void connection_count_output(struct connection *connection)
 {
 	struct memory_budget *budget = budget_of(connection->messaging);
 	struct connection_memory *memory = &connection->memory;
-	size_t queued_bytes = evbuffer_get_length(connection->output);
+	size_t queued_bytes = connection_unsent_bytes(connection);
 	size_t unsent_bytes = queued_bytes + memory->protocol_large_bytes;
 	size_t ordinary_bytes = OUTPUT_HIGH_BYTES + LARGE_MESSAGE_BYTES;
 

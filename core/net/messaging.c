@@ -1,6 +1,5 @@
 #include "net/messaging.h"
 
-#include <event2/buffer.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -12,7 +11,6 @@
 enum {
 	/* Stop reading a backed-up peer after this much further output. */
 	UNREAD_ANSWER_BYTES = 16 * MIB,
-	SHARED_BODY_BYTES = 8 * KIB, /* a smaller body is cheaper to copy than to refer to */
 	LINGER_MS = 10000,
 	PROBE_MS = 500, /* between checks of whether a peer that is not being read has closed */
 };
@@ -24,22 +22,14 @@ static void wake(struct transport *transport)
 	list_append_once(&connection->messaging->to_receive, &connection->to_receive);
 }
 
-static void want_flush(struct connection *connection)
-{
-	list_append_once(&connection->messaging->to_flush, &connection->to_flush);
-}
-
-static void on_event(evutil_socket_t fd, short what, void *context)
+static void on_readable(evutil_socket_t fd, short what, void *context)
 {
 	struct connection *connection = context;
 
 	(void)fd;
-	connection->readable |= (what & EV_READ) != 0;
-	connection->timer_due |= (what & EV_TIMEOUT) != 0;
-	if (what & EV_WRITE)
-		want_flush(connection);
-	else
-		wake(&connection->transport);
+	(void)what;
+	connection->readable = true;
+	wake(&connection->transport);
 }
 
 static bool awaits_turn(const struct connection *connection)
@@ -81,81 +71,10 @@ static void update_events(struct connection *connection)
 	if (connection->reading && connection->stream.has_input)
 		wake(&connection->transport);
 	if ((!connection->memory.input_bytes || connection->held || awaits_turn(connection)) &&
-	    !evbuffer_get_length(connection->output))
+	    !connection_unsent_bytes(connection))
 		timeout_cancel(&connection->timeout);
 	else if (!connection->timeout.list)
 		timeout_start(&connection->timeout, &messaging->unfinished, messaging->now_ms);
-}
-
-static void set_timer(struct connection *connection, int64_t delay_ms)
-{
-	delay_ms = MAX(delay_ms, 1);
-	event_add(connection->on_timer, &(struct timeval){delay_ms / 1000, delay_ms % 1000 * 1000});
-}
-
-static void set_beat_timer(struct connection *connection)
-{
-	int64_t at_ms = connection->log_in_by_ms ? connection->log_in_by_ms : INT64_MAX;
-
-	if (connection->send_every_ms)
-		at_ms = MIN(at_ms, connection->wrote_ms + connection->send_every_ms);
-	if (connection->idle_timeout_ms)
-		at_ms = MIN(at_ms, connection->read_ms + connection->idle_timeout_ms);
-	if (at_ms == INT64_MAX)
-		event_del(connection->on_timer);
-	else
-		set_timer(connection, at_ms - connection->messaging->now_ms);
-}
-
-/*
- * Accounts for bytes added to the output. `result` is evbuffer's. False if the connection is backed
- * up.
- */
-static bool note_output(struct connection *connection, int result, size_t bytes)
-{
-	if (result)
-		memory_exhausted();
-	if (connection->backed_up)
-		connection->answer_bytes += MIN(bytes, SHARED_BODY_BYTES);
-	if (evbuffer_get_length(connection->output) > connection_output_high_bytes(connection)) {
-		connection->backed_up = true;
-		connection_count_output(connection);
-	}
-	connection->wrote_ms = connection->messaging->now_ms;
-	want_flush(connection);
-	return !connection->backed_up;
-}
-
-static bool write_bytes(struct transport *transport, struct slice bytes)
-{
-	struct connection *connection = connection_of(transport);
-
-	if (connection->write_failed)
-		return false;
-	connection->memory.copied_bytes += bytes.length;
-	return note_output(connection,
-			   bytes.length ? evbuffer_add(connection->output, bytes.data, bytes.length)
-					: 0,
-			   bytes.length);
-}
-
-static void release_part(const void *data, size_t length, void *message)
-{
-	(void)data;
-	(void)length;
-	message_release(message);
-}
-
-static bool write_part(struct transport *transport, struct message *message, struct slice part)
-{
-	struct connection *connection = connection_of(transport);
-
-	if (part.length < SHARED_BODY_BYTES || connection->write_failed)
-		return write_bytes(transport, part);
-	return note_output(connection,
-			   evbuffer_add_reference(connection->output, part.data, part.length,
-						  release_part, message_retain(message)),
-			   part.length);
 }
 
 static void keep_alive(struct transport *transport, int64_t send_every_ms, int64_t idle_timeout_ms)
@@ -167,7 +86,7 @@ static void keep_alive(struct transport *transport, int64_t send_every_ms, int64
 	connection->send_every_ms = send_every_ms - send_every_ms / 5;
 	connection->idle_timeout_ms = idle_timeout_ms;
 	connection->read_ms = connection->messaging->now_ms;
-	set_beat_timer(connection);
+	connection_set_beat_timer(connection);
 }
 
 /*
@@ -181,8 +100,8 @@ static void start_closing(struct transport *transport)
 
 	connection->closing = true;
 	connection->timer_due = false;
-	set_timer(connection, LINGER_MS);
-	want_flush(connection);
+	connection_set_timer(connection, connection->messaging->now_ms + LINGER_MS);
+	connection_want_flush(connection);
 }
 
 static void connection_free(struct connection *connection)
@@ -199,20 +118,13 @@ static void connection_free(struct connection *connection)
 	link_remove(&connection->to_receive);
 	link_remove(&connection->to_flush);
 	event_free(connection->on_readable);
-	event_free(connection->on_writable);
-	event_free(connection->on_timer);
-	evbuffer_free(connection->output);
+	connection_cancel_timer(connection);
+	connection_free_output(connection);
 	buffer_free(&connection->input);
 	timeout_cancel(&connection->timeout);
 	timeout_cancel(&connection->probe_timeout);
 	socket_stream_close(&connection->stream);
 	free(connection);
-}
-
-static struct event *new_event(struct connection *connection, int fd, short what)
-{
-	return memory_require(
-		event_new(connection->messaging->options.events, fd, what, on_event, connection));
 }
 
 static struct connection *connection_create(struct messaging *messaging,
@@ -226,8 +138,8 @@ static struct connection *connection_create(struct messaging *messaging,
 	connection->peer = socket_name_of(peer);
 	connection->transport = (struct transport){.peer = connection->peer.text,
 						   .large_message_bytes = LARGE_MESSAGE_BYTES,
-						   .write = write_bytes,
-						   .write_part = write_part,
+						   .write = connection_write,
+						   .write_part = connection_write_part,
 						   .wake = wake,
 						   .log_in = connection_log_in,
 						   .continue_scram = connection_continue_scram,
@@ -235,11 +147,10 @@ static struct connection *connection_create(struct messaging *messaging,
 						   .keep_alive = keep_alive,
 						   .close = start_closing,
 						   .secure = stream.tls};
-	connection->on_readable = new_event(connection, stream.fd, EV_READ | EV_PERSIST);
-	connection->on_writable = new_event(connection, stream.fd, EV_WRITE);
-	connection->on_timer = new_event(connection, -1, 0);
-	connection->output = memory_require(evbuffer_new());
-	list_append(&messaging->connections, &connection->link);
+	connection->on_readable =
+		memory_require(event_new(messaging->options.events, stream.fd, EV_READ | EV_PERSIST,
+					 on_readable, connection));
+	list_append(&messaging->others, &connection->link);
 	messaging->connection_count++;
 	update_events(connection);
 	return connection;
@@ -254,6 +165,8 @@ void messaging_adopt(struct messaging *messaging, struct socket_stream stream,
 
 	connection->protocol = connect_request->protocol;
 	connection->is_link = connect_request->is_cluster_link;
+	if (connection->is_link)
+		list_move_last(&messaging->links, &connection->link);
 	connection->state = connect_request->connected(connect_request, &connection->transport);
 }
 
@@ -264,7 +177,7 @@ void messaging_accept(struct messaging *messaging, struct socket_stream stream,
 
 	connection->accepted = true;
 	connection->log_in_by_ms = clock_steady_ms() + messaging->options.login_ms;
-	set_timer(connection, messaging->options.login_ms);
+	connection_set_timer(connection, connection->log_in_by_ms);
 }
 
 /* Passes input to the protocol, detecting that first. Returns the number of bytes consumed. */
@@ -372,7 +285,7 @@ static bool handle_timer(struct connection *connection)
 		if (connection->send_every_ms &&
 		    messaging->now_ms - connection->wrote_ms >= connection->send_every_ms)
 			connection->protocol->send_heart_beat(connection->state);
-		set_beat_timer(connection);
+		connection_set_beat_timer(connection);
 		return true;
 	}
 	connection->protocol->timed_out(connection->state, &reason);
@@ -381,7 +294,7 @@ static bool handle_timer(struct connection *connection)
 
 static const char *describe_stall(const struct connection *connection)
 {
-	if (evbuffer_get_length(connection->output))
+	if (connection_unsent_bytes(connection))
 		return "not read";
 	return connection->memory.input_bytes ? "left a frame unfinished"
 					      : "kept its session window closed";
@@ -427,7 +340,7 @@ static void probe(struct connection *connection)
 		wake(&connection->transport);
 		return;
 	}
-	if (connection->confirms_pending && !evbuffer_get_length(connection->output))
+	if (connection->confirms_pending && !connection_unsent_bytes(connection))
 		connection->protocol->send_heart_beat(connection->state);
 	timeout_start(&connection->probe_timeout, &connection->messaging->unread,
 		      connection->messaging->now_ms);
@@ -463,24 +376,15 @@ void messaging_receive(struct messaging *messaging)
 /* Writes what the socket takes. False if the connection must be freed. */
 static bool flush(struct connection *connection)
 {
-	struct evbuffer *output = connection->output;
-	ssize_t sent = socket_stream_write(&connection->stream, output);
-
-	/* A peer that has closed may have left unread frames, so reading continues. */
-	if (sent < 0) {
-		connection->write_failed = true;
-		evbuffer_drain(output, evbuffer_get_length(output));
-	} else {
-		timeout_note_progress(&connection->timeout, (size_t)sent,
-				      connection->messaging->now_ms);
-		timeout_note_progress(&connection->memory.large_output_timeout, (size_t)sent,
-				      connection->messaging->now_ms);
+	if (connection->state && connection->protocol->flush) {
+		connection->protocol->flush(connection->state);
+		link_remove(&connection->to_flush);
 	}
-	size_t left = evbuffer_get_length(output);
+	connection_send_output(connection);
 
-	if (left)
-		event_add(connection->on_writable, NULL);
-	else if (connection->closing)
+	size_t left = connection_unsent_bytes(connection);
+
+	if (!left && connection->closing)
 		socket_stream_shutdown(&connection->stream);
 	if (connection->backed_up && left < connection_output_high_bytes(connection) / 2) {
 		connection->backed_up = false;
@@ -504,8 +408,8 @@ void messaging_flush(struct messaging *messaging)
 /* A write that fails here fails again in messaging_flush(), which handles that. */
 void messaging_write_links(struct messaging *messaging)
 {
-	list_each(connection, &messaging->connections, struct connection, link)
-		if (connection->is_link)
+	list_each(connection, &messaging->links, struct connection, link)
+		if (connection->output)
 			socket_stream_write(&connection->stream, connection->output);
 }
 
@@ -521,7 +425,9 @@ struct messaging *messaging_create(const struct messaging_options *options)
 	messaging->options = *options;
 	messaging->anonymous = principal_create(SLICE("anonymous"), ROLE_APP);
 	messaging->now_ms = clock_steady_ms();
-	list_init(&messaging->connections);
+	messaging_init_timers(messaging);
+	list_init(&messaging->links);
+	list_init(&messaging->others);
 	list_init(&messaging->late_logins);
 	list_init(&messaging->to_receive);
 	list_init(&messaging->to_flush);
@@ -541,8 +447,11 @@ void messaging_free(struct messaging *messaging)
 {
 	if (!messaging)
 		return;
-	list_each(connection, &messaging->connections, struct connection, link)
+	list_each(connection, &messaging->others, struct connection, link)
 		connection_free(connection);
+	list_each(connection, &messaging->links, struct connection, link)
+		connection_free(connection);
+	messaging_free_timers(messaging);
 	log_throttle_flush(&messaging->turn_log);
 	principal_release(messaging->anonymous);
 	free(messaging);
