@@ -9,7 +9,9 @@
 
 #define TOO_LONG "The request is too long; send fewer cookies to this host."
 #define OLD_VERSION "This port speaks version 13 of WebSocket, and needs Sec-WebSocket-Key."
-#define NOT_STOMP "This port speaks STOMP over WebSocket; ask for the subprotocol v12.stomp."
+#define NOT_SERVED                                                                              \
+	"This port speaks STOMP and MQTT over WebSocket; ask for the subprotocol v12.stomp or " \
+	"mqtt."
 
 /* Returns the value of the first header with that name, or the zero slice. */
 static struct slice header_of(struct slice head, const char *wanted)
@@ -23,25 +25,29 @@ static struct slice header_of(struct slice head, const char *wanted)
 	return (struct slice){0};
 }
 
-static bool list_has_token(struct slice list, const char *word)
+static bool list_has_token(struct slice list, struct slice word)
 {
 	for (struct slice part; slice_next_part(&list, ',', &part);)
-		if (slice_is_any_case(slice_trim(part), word))
+		if (slice_equal_any_case(slice_trim(part), word))
 			return true;
 	return false;
 }
 
-static const char *choose_subprotocol(struct slice offered)
+/* Sets `name` to the name that the response confirms. NULL if none of those offered is served. */
+static const struct subprotocol *choose_subprotocol(const struct subprotocol *subprotocols,
+						    struct slice offered, struct slice *name)
 {
-	static const char *const names[] = {"v12.stomp", "v11.stomp", "v10.stomp", "stomp"};
-
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (list_has_token(offered, names[i]))
-			return names[i];
+	*name = SLICE("");
+	if (!offered.length)
+		return subprotocols;
+	for (const struct subprotocol *row = subprotocols; row->names; row++)
+		for (struct slice names = slice_of(row->names); slice_next_part(&names, ',', name);)
+			if (list_has_token(offered, *name))
+				return row;
 	return NULL;
 }
 
-static void add_acceptance(struct buffer *out, struct slice key, const char *subprotocol)
+static void add_acceptance(struct buffer *out, struct slice key, struct slice subprotocol)
 {
 	struct buffer salted = {0};
 
@@ -53,38 +59,41 @@ static void add_acceptance(struct buffer *out, struct slice key, const char *sub
 	buffer_add_string(out, "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\n"
 			       "Connection: Upgrade\r\nSec-WebSocket-Accept: ");
 	base64_encode(out, (struct slice){hash.bytes, sizeof(hash.bytes)});
-	if (subprotocol)
-		buffer_printf(out, "\r\nSec-WebSocket-Protocol: %s", subprotocol);
+	if (subprotocol.length)
+		buffer_printf(out, "\r\nSec-WebSocket-Protocol: %.*s", SLICE_ARGS(subprotocol));
 	buffer_add_string(out, "\r\n\r\n");
 	buffer_free(&salted);
 }
 
-/* Returns the reason for a refusal, or NULL if the handshake succeeds. */
-static const char *add_response(struct buffer *out, struct slice head)
+static struct upgrade add_response(struct buffer *out, struct slice head,
+				   const struct subprotocol *subprotocols)
 {
 	struct slice key = header_of(head, "Sec-WebSocket-Key");
 	struct slice offered = header_of(head, "Sec-WebSocket-Protocol");
-	const char *subprotocol = choose_subprotocol(offered);
+	struct slice name;
+	const struct subprotocol *subprotocol = choose_subprotocol(subprotocols, offered, &name);
 
-	if (!list_has_token(header_of(head, "Upgrade"), "websocket")) {
+	if (!list_has_token(header_of(head, "Upgrade"), SLICE("websocket"))) {
 		buffer_add_string(out, HTTP_REFUSAL("400 Bad Request", NOT_THE_CONSOLE));
-		return "It speaks HTTP, and this is the messaging port.";
+		return (struct upgrade){.refusal =
+						"It speaks HTTP, and this is the messaging port."};
 	}
 	if (!key.length || !slice_is(header_of(head, "Sec-WebSocket-Version"), "13")) {
 		buffer_add_string(out,
 				  HTTP_REFUSAL("426 Upgrade Required\r\nSec-WebSocket-Version: 13",
 					       OLD_VERSION));
-		return OLD_VERSION;
+		return (struct upgrade){.refusal = OLD_VERSION};
 	}
-	if (offered.length && !subprotocol) {
-		buffer_add_string(out, HTTP_REFUSAL("400 Bad Request", NOT_STOMP));
-		return NOT_STOMP;
+	if (!subprotocol) {
+		buffer_add_string(out, HTTP_REFUSAL("400 Bad Request", NOT_SERVED));
+		return (struct upgrade){.refusal = NOT_SERVED};
 	}
-	add_acceptance(out, key, subprotocol);
-	return NULL;
+	add_acceptance(out, key, name);
+	return (struct upgrade){.origin = header_of(head, "Origin"), .subprotocol = subprotocol};
 }
 
-struct upgrade upgrade_respond(struct slice input, struct buffer *out)
+struct upgrade upgrade_respond(struct slice input, const struct subprotocol *subprotocols,
+			       struct buffer *out)
 {
 	struct slice head = slice_prefix(input, LIMIT_HANDSHAKE_BYTES);
 	const char *end = head.length ? memmem(head.data, head.length, "\r\n\r\n", 4) : NULL;
@@ -97,7 +106,9 @@ struct upgrade upgrade_respond(struct slice input, struct buffer *out)
 		return (struct upgrade){.used_bytes = head.length, .refusal = TOO_LONG};
 	}
 	head.length = (size_t)(end - head.data) + 4;
-	return (struct upgrade){.used_bytes = head.length,
-				.origin = header_of(head, "Origin"),
-				.refusal = add_response(out, head)};
+
+	struct upgrade upgrade = add_response(out, head, subprotocols);
+
+	upgrade.used_bytes = head.length;
+	return upgrade;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "proto/websocket/subprotocols.h"
 
 #define HTTP_REFUSAL(status, text) \
 	"HTTP/1.1 " status "\r\nConnection: close\r\nContent-Type: text/plain\r\n\r\n" text "\n"
@@ -17,7 +18,9 @@ struct upgrade {
 	/* The Origin header; NULL data if the client is not a browser. */
 	struct slice origin;
 	const char *refusal; /* the reason to log if the handshake failed, or NULL */
+	const struct subprotocol *subprotocol; /* the chosen row, if it succeeded */
 };
 
 /* Parses the request and, once it is complete, appends the 101 or error response to `out`. */
-struct upgrade upgrade_respond(struct slice input, struct buffer *out);
+struct upgrade upgrade_respond(struct slice input, const struct subprotocol *subprotocols,
+			       struct buffer *out);

@@ -21,23 +21,30 @@ enum {
 	MASK_BYTES = 4,
 	CLOSE_NORMAL = 1000,
 	CLOSE_PROTOCOL_ERROR = 1002,
+	CLOSE_UNSUPPORTED_DATA = 1003,
+	GATHER_BYTES = 8 * KIB, /* a binary stream holds back less than this */
 };
 
 struct websocket {
-	struct transport inner; /* the transport that STOMP sees */
+	struct transport inner; /* the transport that the carried protocol sees */
 	struct transport *outer;
 	const struct protocol_options *options;
-	void *stomp; /* STOMP's state; NULL before the handshake */
+	const struct subprotocol *subprotocols;
+
+	/* The carried protocol and its state, both NULL before the handshake. */
+	const struct protocol *protocol;
+	void *state;
+	enum websocket_framing framing;
 	bool needs_password;
 	bool closed;
 
-	/* Payloads are streamed to STOMP as they arrive, so STOMP's size limits suffice. */
+	/* Payloads are passed on as they arrive, so the carried protocol's size limits suffice. */
 	uint64_t payload_left;
 	uint32_t mask; /* the masking key, rotated so that its highest byte applies next */
 	bool in_message;
-	struct buffer input; /* unmasked bytes that STOMP has not consumed */
+	struct buffer input; /* unmasked bytes that the carried protocol has not consumed */
 
-	struct buffer output; /* the STOMP frame being assembled */
+	struct buffer output; /* the payload of the next message */
 };
 
 static struct websocket *socket_of(struct transport *inner)
@@ -45,26 +52,68 @@ static struct websocket *socket_of(struct transport *inner)
 	return CONTAINER_OF(inner, struct websocket, inner);
 }
 
+static void send_frame_header(struct websocket *socket, enum opcode opcode, size_t length)
+{
+	size_t width = length <= MAX_SHORT_PAYLOAD_BYTES ? 0 : length <= UINT16_MAX ? 2 : 8;
+	char head[2 + 8] = {(char)(FIN | opcode),
+			    (char)(width ? MAX_SHORT_PAYLOAD_BYTES + 1 + width / 8 : length)};
+
+	buffer_set_big_endian(&(struct buffer){.data = head}, 2, length, width);
+	socket->outer->write(socket->outer, (struct slice){head, 2 + width});
+}
+
 static bool send_frame(struct websocket *socket, enum opcode opcode, struct slice payload)
 {
-	size_t width = payload.length <= MAX_SHORT_PAYLOAD_BYTES ? 0
-		       : payload.length <= UINT16_MAX            ? 2
-								 : 8;
-	char head[2 + 8] = {
-		(char)(FIN | opcode),
-		(char)(width ? MAX_SHORT_PAYLOAD_BYTES + 1 + width / 8 : payload.length)};
+	if (socket->closed)
+		return false;
+	send_frame_header(socket, opcode, payload.length);
+	return socket->outer->write(socket->outer, payload);
+}
+
+/* Begins a binary message with what has been gathered. The caller writes `more_bytes` after it. */
+static void send_gathered(struct websocket *socket, size_t more_bytes)
+{
+	send_frame_header(socket, OP_BINARY, socket->output.length + more_bytes);
+	socket->outer->write(socket->outer, buffer_slice(&socket->output));
+	buffer_free(&socket->output);
+}
+
+/*
+ * Gathers the small writes of one turn into one message, since a browser raises an event for each.
+ * `message` holds the bytes, or is NULL.
+ */
+static bool write_stream_part(struct transport *inner, struct message *message, struct slice part)
+{
+	struct websocket *socket = socket_of(inner);
+	struct transport *outer = socket->outer;
 
 	if (socket->closed)
 		return false;
-	buffer_set_big_endian(&(struct buffer){.data = head}, 2, payload.length, width);
-	socket->outer->write(socket->outer, (struct slice){head, 2 + width});
-	return socket->outer->write(socket->outer, payload);
+	if (socket->output.length + part.length < GATHER_BYTES) {
+		buffer_add(&socket->output, part);
+		/* An empty write asks for the call of flush(), and reports back-pressure. */
+		return outer->write(outer, SLICE(""));
+	}
+	send_gathered(socket, part.length);
+	return message ? outer->write_part(outer, message, part) : outer->write(outer, part);
+}
+
+static bool write_stream(struct transport *inner, struct slice bytes)
+{
+	return write_stream_part(inner, NULL, bytes);
+}
+
+static void flush_stream(struct websocket *socket)
+{
+	if (socket->framing == FRAMING_BINARY_STREAM && socket->output.length)
+		send_gathered(socket, 0);
 }
 
 static void close_with(struct websocket *socket, unsigned code, const char *reason)
 {
 	struct buffer payload = {0};
 
+	flush_stream(socket);
 	buffer_add_big_endian(&payload, code, 2);
 	buffer_add_string(&payload, reason);
 	send_frame(socket, OP_CLOSE, buffer_slice(&payload));
@@ -74,7 +123,7 @@ static void close_with(struct websocket *socket, unsigned code, const char *reas
 	socket->closed = true;
 }
 
-static bool write_part(struct transport *inner, struct message *message, struct slice part)
+static bool write_stomp_part(struct transport *inner, struct message *message, struct slice part)
 {
 	(void)message;
 	buffer_add(&socket_of(inner)->output, part);
@@ -86,7 +135,7 @@ static bool write_part(struct transport *inner, struct message *message, struct 
  * therefore buffered until STOMP writes the end of a frame, or a lone heart-beat. A message needs
  * no line feed after its NUL.
  */
-static bool write_bytes(struct transport *inner, struct slice bytes)
+static bool write_stomp(struct transport *inner, struct slice bytes)
 {
 	struct websocket *socket = socket_of(inner);
 	bool is_heart_beat = !socket->output.length && slice_is(bytes, "\n");
@@ -124,9 +173,23 @@ static void log_in(struct transport *inner, struct slice name, struct slice pass
 	struct websocket *socket = socket_of(inner);
 
 	if (socket->needs_password && !name.length && !password.length)
-		stomp_protocol.logged_in(socket->stomp, NULL, &refusal);
+		socket->protocol->logged_in(socket->state, NULL, &refusal);
 	else
 		socket->outer->log_in(socket->outer, name, password);
+}
+
+static void continue_scram(struct transport *inner, struct slice message, struct buffer *reply)
+{
+	socket_of(inner)->outer->continue_scram(socket_of(inner)->outer, message, reply);
+}
+
+static struct auth_methods auth_methods(struct transport *inner)
+{
+	struct websocket *socket = socket_of(inner);
+	struct auth_methods methods = socket->outer->auth_methods(socket->outer);
+
+	return socket->needs_password ? (struct auth_methods){.by_scram = methods.by_scram}
+				      : methods;
 }
 
 static void keep_alive(struct transport *inner, int64_t send_every_ms, int64_t idle_timeout_ms)
@@ -156,10 +219,32 @@ static void log_refusal(const struct websocket *socket, const char *reason)
 		  socket->outer->peer, reason);
 }
 
+static void open_subprotocol(struct websocket *socket, const struct subprotocol *subprotocol)
+{
+	bool is_stomp = subprotocol->framing == FRAMING_STOMP;
+
+	socket->inner = (struct transport){
+		.peer = socket->outer->peer,
+		.large_message_bytes = socket->outer->large_message_bytes,
+		.write = is_stomp ? write_stomp : write_stream,
+		.write_part = is_stomp ? write_stomp_part : write_stream_part,
+		.wake = wake,
+		.log_in = log_in,
+		.continue_scram = continue_scram,
+		.auth_methods = auth_methods,
+		.keep_alive = keep_alive,
+		.close = close_normally,
+		.secure = socket->outer->secure,
+	};
+	socket->framing = subprotocol->framing;
+	socket->protocol = subprotocol->protocol;
+	socket->state = socket->protocol->open(&socket->inner, socket->options);
+}
+
 static void handle_upgrade(struct websocket *socket, struct slice *input)
 {
 	struct buffer response = {0};
-	struct upgrade upgrade = upgrade_respond(*input, &response);
+	struct upgrade upgrade = upgrade_respond(*input, socket->subprotocols, &response);
 
 	if (!upgrade.used_bytes)
 		return;
@@ -173,7 +258,7 @@ static void handle_upgrade(struct websocket *socket, struct slice *input)
 		return;
 	}
 	socket->needs_password = upgrade.origin.data && !is_trusted(socket, upgrade.origin);
-	socket->stomp = stomp_protocol.open(&socket->inner, socket->options);
+	open_subprotocol(socket, upgrade.subprotocol);
 }
 
 static void unmask(struct websocket *socket, struct slice *input, struct buffer *out)
@@ -213,6 +298,12 @@ static bool is_in_order(const struct websocket *socket, uint8_t first, uint64_t 
 	return opcode <= OP_BINARY && (opcode == OP_CONTINUATION) == socket->in_message;
 }
 
+static void refuse_frame(struct websocket *socket, unsigned code, const char *reason)
+{
+	log_refusal(socket, reason);
+	close_with(socket, code, reason);
+}
+
 /* Parses a frame header, and handles a control frame. False if input is missing or malformed. */
 static bool read_frame_header(struct websocket *socket, struct slice *input)
 {
@@ -229,8 +320,12 @@ static bool read_frame_header(struct websocket *socket, struct slice *input)
 	if (reader.failed)
 		return false;
 	if (!(second & MASKED) || !is_in_order(socket, first, length)) {
-		log_refusal(socket, malformed);
-		close_with(socket, CLOSE_PROTOCOL_ERROR, malformed);
+		refuse_frame(socket, CLOSE_PROTOCOL_ERROR, malformed);
+		return false;
+	}
+	if (opcode == OP_TEXT && socket->framing == FRAMING_BINARY_STREAM) {
+		refuse_frame(socket, CLOSE_UNSUPPORTED_DATA,
+			     "This subprotocol takes no text frames; send binary ones.");
 		return false;
 	}
 	socket->mask = (uint32_t)reader_big_endian(&reader, MASK_BYTES);
@@ -245,10 +340,10 @@ static bool read_frame_header(struct websocket *socket, struct slice *input)
 	return true;
 }
 
-static struct receive_result feed_stomp(struct websocket *socket)
+static struct receive_result feed_protocol(struct websocket *socket)
 {
 	struct receive_result received =
-		stomp_protocol.receive(socket->stomp, buffer_slice(&socket->input));
+		socket->protocol->receive(socket->state, buffer_slice(&socket->input));
 
 	buffer_drop_front(&socket->input, received.used_bytes);
 	if (!socket->input.length)
@@ -263,65 +358,78 @@ static struct receive_result receive(void *state, struct slice input)
 	struct websocket *socket = state;
 	struct slice rest = input;
 
+	if (!socket->state && !socket->closed)
+		handle_upgrade(socket, &rest);
 	socket->inner.peer_closed = socket->outer->peer_closed;
 	socket->inner.send_is_held = false;
 	socket->inner.has_turn = socket->outer->has_turn;
-	if (!socket->stomp && !socket->closed)
-		handle_upgrade(socket, &rest);
 
 	struct receive_result received =
-		socket->stomp ? feed_stomp(socket) : (struct receive_result){0};
+		socket->state ? feed_protocol(socket) : (struct receive_result){0};
 
-	while (socket->stomp && !socket->closed && !received.pause_reading && rest.length &&
+	while (socket->state && !socket->closed && !received.pause_reading && rest.length &&
 	       (socket->payload_left || read_frame_header(socket, &rest))) {
 		unmask(socket, &rest, &socket->input);
-		received = feed_stomp(socket);
+		received = feed_protocol(socket);
 	}
 	socket->outer->send_is_held = socket->inner.send_is_held;
 	received.used_bytes = input.length - rest.length;
-	received.partial_bytes = socket->input.length;
+	received.partial_bytes += socket->input.length;
 	return received;
 }
 
-static void *open_socket(struct transport *transport, const struct protocol_options *options)
+void *websocket_open(struct transport *transport, const struct protocol_options *options,
+		     const struct subprotocol *subprotocols)
 {
 	struct websocket *socket = NEW(struct websocket);
 
 	socket->outer = transport;
 	socket->options = options;
-	socket->inner = (struct transport){
-		.peer = transport->peer,
-		.write = write_bytes,
-		.write_part = write_part,
-		.wake = wake,
-		.log_in = log_in,
-		.keep_alive = keep_alive,
-		.close = close_normally,
-	};
+	socket->subprotocols = subprotocols;
 	return socket;
+}
+
+static void *open_socket(struct transport *transport, const struct protocol_options *options)
+{
+	return websocket_open(transport, options, websocket_subprotocols);
 }
 
 static void logged_in(void *state, struct principal *principal, const struct status *refusal)
 {
-	stomp_protocol.logged_in(((struct websocket *)state)->stomp, principal, refusal);
+	struct websocket *socket = state;
+
+	socket->protocol->logged_in(socket->state, principal, refusal);
+}
+
+static void flush(void *state)
+{
+	struct websocket *socket = state;
+
+	if (socket->state && socket->protocol->flush)
+		socket->protocol->flush(socket->state);
+	flush_stream(socket);
 }
 
 static void drained(void *state)
 {
-	stomp_protocol.drained(((struct websocket *)state)->stomp);
+	struct websocket *socket = state;
+
+	socket->protocol->drained(socket->state);
 }
 
 static void send_heart_beat(void *state)
 {
-	stomp_protocol.send_heart_beat(((struct websocket *)state)->stomp);
+	struct websocket *socket = state;
+
+	socket->protocol->send_heart_beat(socket->state);
 }
 
 static void timed_out(void *state, const struct status *reason)
 {
 	struct websocket *socket = state;
 
-	if (socket->stomp)
-		stomp_protocol.timed_out(socket->stomp, reason);
+	if (socket->state)
+		socket->protocol->timed_out(socket->state, reason);
 	else
 		socket->outer->close(socket->outer);
 }
@@ -331,8 +439,8 @@ static void closed(void *state)
 	struct websocket *socket = state;
 
 	socket->closed = true;
-	if (socket->stomp)
-		stomp_protocol.closed(socket->stomp);
+	if (socket->state)
+		socket->protocol->closed(socket->state);
 	buffer_free(&socket->input);
 	buffer_free(&socket->output);
 	free(socket);
@@ -342,6 +450,7 @@ const struct protocol websocket_protocol = {
 	.open = open_socket,
 	.receive = receive,
 	.logged_in = logged_in,
+	.flush = flush,
 	.drained = drained,
 	.send_heart_beat = send_heart_beat,
 	.timed_out = timed_out,
