@@ -92,6 +92,20 @@ static bool is_http(enum listener_kind port)
 	return port == LISTENER_HTTP || port == LISTENER_HTTPS;
 }
 
+/*
+ * Another broker, such as Mosquitto, often has MQTT's port. That must not keep this one from
+ * starting, unless the operator has asked for the port.
+ */
+static struct slice optional_address(const struct settings *settings, enum listener_kind port)
+{
+	struct status unused;
+	const struct setting *setting = setting_find(SLICE("listen.messaging"), &unused);
+
+	return port == LISTENER_MESSAGING && setting_source(setting, settings) == FROM_DEFAULT
+		       ? SLICE("127.0.0.1:1883")
+		       : SLICE("");
+}
+
 bool listen_ports_bind_kinds(struct listen_ports *ports, struct event_base *events,
 			     struct admin *admin, enum port_kinds wanted, struct status *status)
 {
@@ -127,6 +141,7 @@ bool listen_ports_bind_kinds(struct listen_ports *ports, struct event_base *even
 			.events = events,
 			.log = admin->log,
 			.peers = is_http(port) ? PEER_OPERATOR : PEER_CLIENT,
+			.optional_address = optional_address(settings, port),
 			.acceptor = {accept_client, &ports->acceptors[port]}});
 		if (!listeners_bind(ports->listeners[port], kinds[port].addresses,
 				    kinds[port].setting, status)) {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <event2/listener.h>
+#include <limits.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <sys/resource.h>
@@ -17,6 +18,12 @@ enum {
 	/* Clients leave this many descriptors free, or a quarter of all if that is less. */
 	RESERVED_DESCRIPTORS = 128,
 	WARN_EVERY_MS = 60000,
+	/*
+	 * The rest of a burst waits in the kernel's backlog. Accepted at once, it would pass
+	 * LIMIT_UNAUTHENTICATED_PEERS, and displace peers whose first bytes have not been read yet.
+	 */
+	ACCEPTS_PER_TURN = 64,
+	BACKLOG = INT_MAX, /* the kernel lowers it to net.core.somaxconn */
 };
 
 struct listeners {
@@ -24,7 +31,8 @@ struct listeners {
 	ARRAY_OF(struct evconnlistener *) sockets;
 	struct event *retry;
 	struct buffer addresses;
-	int64_t quiet_until_ms; /* refusals are not logged before this */
+	unsigned accepted_count; /* since the last pause */
+	int64_t quiet_until_ms;  /* refusals are not logged before this */
 };
 
 void listeners_start(struct listeners *listeners)
@@ -38,6 +46,14 @@ static void on_retry(evutil_socket_t fd, short what, void *context)
 	(void)fd;
 	(void)what;
 	listeners_start(context);
+}
+
+static void pause_accepting(struct listeners *listeners, struct evconnlistener *socket,
+			    time_t seconds)
+{
+	listeners->accepted_count = 0;
+	evconnlistener_disable(socket);
+	evtimer_add(listeners->retry, &(struct timeval){.tv_sec = seconds});
 }
 
 static void tune(int fd)
@@ -89,7 +105,8 @@ static void on_accept(struct evconnlistener *socket, evutil_socket_t fd, struct 
 	struct acceptor acceptor = listeners->spec.acceptor;
 	struct peer_address address = {.length = (socklen_t)length};
 
-	(void)socket;
+	if (++listeners->accepted_count >= ACCEPTS_PER_TURN)
+		pause_accepting(listeners, socket, 0);
 	if (is_reserved(fd, peer->sa_family == AF_UNIX ? PEER_TRUSTED : listeners->spec.peers)) {
 		refuse(listeners, fd);
 		return;
@@ -103,13 +120,12 @@ static void on_accept(struct evconnlistener *socket, evutil_socket_t fd, struct 
 /* Without a free descriptor the socket stays readable, so an immediate retry would spin. */
 static void on_error(struct evconnlistener *socket, void *context)
 {
-	const struct listeners *listeners = context;
+	struct listeners *listeners = context;
 
 	log_event(listeners->spec.log, LOG_ERROR,
 		  "Cannot accept a connection: %s; close some, or raise the limit on open files.",
 		  strerror(errno));
-	evconnlistener_disable(socket);
-	evtimer_add(listeners->retry, &(struct timeval){.tv_sec = 1});
+	pause_accepting(listeners, socket, 1);
 }
 
 struct listeners *listeners_create(const struct listeners_spec *spec)
@@ -154,7 +170,7 @@ static int listen_at(const struct addrinfo *address)
 	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
 	if (address->ai_family == AF_INET6)
 		setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &on, sizeof(on));
-	if (!bind(fd, address->ai_addr, address->ai_addrlen) && !listen(fd, SOMAXCONN))
+	if (!bind(fd, address->ai_addr, address->ai_addrlen) && !listen(fd, BACKLOG))
 		return fd;
 	int error = errno;
 
@@ -211,7 +227,13 @@ bool listeners_bind(struct listeners *listeners, const char *addresses, const ch
 			return false;
 		const char *fault = bind_endpoint(listeners, &endpoint);
 
-		if (fault)
+		if (fault && slice_equal(text, listeners->spec.optional_address))
+			log_event(
+				listeners->spec.log, LOG_WARNING,
+				"Not listening on %.*s: %s; clients can use the other ports of %s, "
+				"each of which serves every protocol.",
+				SLICE_ARGS(text), fault, setting);
+		else if (fault)
 			return status_fail(status, STATUS_SYSTEM,
 					   "Cannot listen on %.*s: %s; stop the program that has "
 					   "the port, or change %s.",

@@ -21,7 +21,8 @@ struct listeners_spec {
 	struct event_base *events;
 	struct log *log;
 	enum peer_kind peers;
-	struct acceptor acceptor; /* gets non-blocking sockets */
+	struct acceptor acceptor;      /* gets non-blocking sockets */
+	struct slice optional_address; /* a failure to bind this one is only logged; may be empty */
 };
 
 struct listeners *listeners_create(const struct listeners_spec *spec);
