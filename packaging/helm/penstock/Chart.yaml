@@ -5,4 +5,4 @@ type: application
 version: 0.1.0
 appVersion: "0.1.0"
 kubeVersion: ">=1.25.0-0"
-keywords: [message-broker, jms, amqp, stomp]
+keywords: [message-broker, jms, amqp, stomp, mqtt]

@@ -37,9 +37,9 @@ store:
 tls:
   existingSecret: ""
 
-# Opens ports without TLS, beside 61617 and 9743.
+# Opens ports without TLS, beside 61617, 8883 and 9743.
 plaintext:
-  messaging: false # 61616
+  messaging: false # 61616 and 1883
   http: false # 9700
 
 # Further host names by which clients reach the broker. The Service's and the Ingress's are known.

@@ -15,11 +15,11 @@ so that `kubectl exec` has them too.
 - name: PENSTOCK_NODE_ALIASES
   value: {{ include "penstock.aliases" . | include "penstock.literal" }}
 - name: PENSTOCK_LISTEN_MESSAGING_TLS
-  value: "{{ $any }}:61617"
+  value: "{{ $any }}:61617, {{ $any }}:8883"
 - name: PENSTOCK_LISTEN_HTTPS
   value: "{{ $any }}:9743"
 - name: PENSTOCK_LISTEN_MESSAGING
-  value: "{{ if .Values.plaintext.messaging }}{{ $any }}:61616{{ end }}"
+  value: "{{ if .Values.plaintext.messaging }}{{ $any }}:61616, {{ $any }}:1883{{ end }}"
 # `kubectl port-forward` reaches the pod's loopback.
 - name: PENSTOCK_LISTEN_HTTP
   value: "{{ ternary $any "127.0.0.1" .Values.plaintext.http }}:9700"

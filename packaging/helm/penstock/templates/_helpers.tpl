@@ -29,8 +29,9 @@ labels:
 
 {{/* The ports for clients, as a JSON object of names and numbers. */}}
 {{- define "penstock.ports" -}}
-{{- $ports := dict "messaging-tls" 61617 "https" 9743 -}}
+{{- $ports := dict "messaging-tls" 61617 "mqtt-tls" 8883 "https" 9743 -}}
 {{- if .Values.plaintext.messaging }}{{ $_ := set $ports "messaging" 61616 }}{{ end -}}
+{{- if .Values.plaintext.messaging }}{{ $_ := set $ports "mqtt" 1883 }}{{ end -}}
 {{- if .Values.plaintext.http }}{{ $_ := set $ports "http" 9700 }}{{ end -}}
 {{- toJson $ports -}}
 {{- end }}
