@@ -51,6 +51,7 @@ def test_every_client_behind_a_proxy_logs_in(start_broker, burst):
     assert {line.recv(9) for line in lines} == {b"CONNECTED"}
 
 
+@pytest.mark.slow
 def test_every_tls_client_is_answered(start_broker, burst):
     broker = start_broker(*WITH_TLS)
 
