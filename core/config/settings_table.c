@@ -18,14 +18,14 @@ static const char *const offer_names[] = {"auto", "always", "never", NULL};
 
 const struct setting setting_table[] = {
 	{"listen.messaging", AT(listen_messaging),
-	 "127.0.0.1:61616, 127.0.0.1:61613, 127.0.0.1:5672",
+	 "127.0.0.1:61616, 127.0.0.1:61613, 127.0.0.1:5672, 127.0.0.1:1883",
 	 .help = "Addresses for messaging clients. Every port detects the protocol. Port 0 takes "
 		 "any free port.",
 	 .type = SETTING_ENDPOINTS},
 	{"listen.http", AT(listen_http), "127.0.0.1:9700",
 	 .help = "Addresses for the console and REST.", .type = SETTING_ENDPOINTS},
 	{"listen.messaging_tls", AT(listen_messaging_tls), "",
-	 .help = "Addresses for messaging clients over TLS, such as 0.0.0.0:61617.",
+	 .help = "Addresses for messaging clients over TLS, such as 0.0.0.0:61617, 0.0.0.0:8883.",
 	 .type = SETTING_ENDPOINTS},
 	{"listen.https", AT(listen_https), "",
 	 .help = "Addresses for the console and REST over TLS, such as 0.0.0.0:9743.",

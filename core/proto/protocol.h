@@ -107,6 +107,13 @@ struct protocol {
 	/* Reports the result of a login. Exactly one of `principal` and `refusal` is set. */
 	void (*logged_in)(void *state, struct principal *principal, const struct status *refusal);
 
+	/*
+	 * Optional. The connection is about to write to its socket, so the protocol must now
+	 * `write` what it has gathered. Any `write`, even an empty one, leads to this call in the
+	 * same turn.
+	 */
+	void (*flush)(void *state);
+
 	void (*drained)(void *state);
 	void (*send_heart_beat)(void *state);
 

@@ -205,6 +205,7 @@ def test_services_and_the_ingress_lead_to_ports_of_the_pods(tmp_path):
         assert {it["name"]: ports[it["targetPort"]] for it in service["ports"]} == {
             "https": 9743,
             "messaging-tls": 61617,
+            "mqtt-tls": 8883,
         }
     [path] = objects["Ingress", "mq-penstock"]["spec"]["rules"][0]["http"]["paths"]
     assert path["backend"]["service"] == {"name": "mq-penstock", "port": {"name": "https"}}

@@ -13,6 +13,7 @@ import signal
 import subprocess
 
 from support.amqp import AmqpClient, RawAmqp
+from support.mqtt_client import NEVER, MqttClient
 from support.openwire import OpenWireClient
 from support.postgres import fresh_url
 from support.rest import PASSWORD, Rest
@@ -174,6 +175,21 @@ class Broker(Rest):
     def raw_amqp(self, *parts):
         self.clients.append(RawAmqp(self.port))
         return self.clients[-1].write(*parts)
+
+    def open_mqtt(self, version=5, tls=None):
+        """Returns an MQTT client that has not sent CONNECT."""
+        port = self.tls_port if tls else self.port
+        self.clients.append(MqttClient(port, self.quiesce, version, tls))
+        return self.clients[-1]
+
+    def mqtt(self, client_id="", version=5, tls=None, lasting=False, **options):
+        """Returns a connected MQTT client. A lasting one resumes its session, which never ends."""
+        terms = {"clean": False, "session_expiry": NEVER} if lasting else {}
+        login = {"user": "admin", "password": PASSWORD}
+        client = self.open_mqtt(version, tls)
+        connack = client.try_connect(client_id, **{**login, **terms, **options})
+        assert connack.reason == 0, connack
+        return client
 
     def websocket(self, **headers):
         self.clients.append(WebSocket(self.port, upgrade(**headers)))

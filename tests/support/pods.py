@@ -104,7 +104,7 @@ class Pod(Rest):
         pattern = "(?:^|(?<==))(?:" + "|".join(map(re.escape, places)) + ")"
         text = re.sub(pattern, lambda it: str(places[it[0]]), text)
         text = re.sub(r"^127\.0\.0\.1:", f"{self.loopback}:", text)
-        return re.sub(r"^0\.0\.0\.0:", f"{self.ip}:", text)
+        return re.sub(r"\b0\.0\.0\.0:", f"{self.ip}:", text)
 
     def environment(self):
         fields = {"metadata.name": self.name, "status.podIP": self.ip}

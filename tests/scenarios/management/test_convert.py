@@ -416,6 +416,17 @@ def test_the_reported_settings_are_valid(run, tmp_path):
     assert shown.returncode == 0, shown.stderr
 
 
+def test_mqtt_connectors_keep_their_ports(run):
+    uris = ["mqtt://0.0.0.0:1883", "mqtt+nio+ssl://0.0.0.0:8883", "ws://0.0.0.0:61614"]
+    connectors = "".join(f'<transportConnector uri="{uri}"/>' for uri in uris)
+
+    report = run(document(nested("transportConnectors", connectors))).stderr
+
+    assert "  listen.messaging = 0.0.0.0:1883, 0.0.0.0:61614\n" in report
+    assert "  listen.messaging_tls = 0.0.0.0:8883\n" in report
+    assert "does not serve" not in report
+
+
 def test_whatever_is_left_is_reported_with_its_line(run):
     report = run("""<broker novelty="1">
         <networkConnectors><networkConnector uri="tcp://x" password="hush"/></networkConnectors>

@@ -27,7 +27,7 @@ def test_the_upgrade_proves_the_key_and_picks_the_newest_stomp(broker):
     [
         ({"Upgrade": None}, 400, b"listen.http"),
         ({"Sec_WebSocket_Version": 8}, 426, b"version 13"),
-        ({"Sec_WebSocket_Protocol": "mqtt"}, 400, b"v12.stomp"),
+        ({"Sec_WebSocket_Protocol": "wamp"}, 400, b"v12.stomp"),
         ({"Cookie": "x" * 40_000}, 431, b"fewer cookies"),
     ],
 )

@@ -205,7 +205,7 @@ export const JAPANESE_HELP = {
 	"limits.login_ms": "この時間内にログインしないクライアントは切断されます。",
 	"limits.stall_ms":
 		"フレームや要求の途中、または読み取りを止めたまま、この時間に 4 KiB も進まないクライアントは切断されます。",
-	"listen.messaging_tls": "TLS のメッセージングクライアント用アドレス。例: 0.0.0.0:61617",
+	"listen.messaging_tls": "TLS のメッセージングクライアント用アドレス。例: 0.0.0.0:61617, 0.0.0.0:8883",
 	"listen.https": "TLS のコンソールと REST 用アドレス。例: 0.0.0.0:9743",
 	"tls.certificate":
 		"ブローカーの証明書とチェーンの PEM ファイル。空の場合は自動的に作成、更新します。",
