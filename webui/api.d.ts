@@ -33,7 +33,7 @@ type Scope = "all" | "producers" | "consumers";
 
 type Span = "minutes" | "hour" | "day";
 
-type Cause = "disk_low" | "memory_low" | "full" | "paused" | "prepared_transaction" | "bridge_target_full" | "unacknowledged" | "open_transaction" | "damaged" | "no_selector_matches" | "not_asking" | "no_consumer" | "dead_letters" | "redelivery_delay" | "schedule_blocked" | "taking_turns" | "held_by_move" | "committing" | "scheduled" | "schedules" | "moving" | "empty";
+type Cause = "disk_low" | "memory_low" | "full" | "paused" | "prepared_transaction" | "bridge_target_full" | "unacknowledged" | "open_transaction" | "damaged" | "no_selector_matches" | "not_asking" | "no_consumer" | "dead_letters" | "redelivery_delay" | "schedule_blocked" | "taking_turns" | "held_by_move" | "committing" | "scheduled" | "schedules" | "retained" | "moving" | "empty";
 
 type AttributeOwner = "destination" | "factory" | "bridge";
 

@@ -8,10 +8,6 @@
 #include "format/quantity.h"
 #include "format/timestamp.h"
 
-enum {
-	SECOND_MS = 1000
-};
-
 /* The fields of an event that have no column, in the order of reading, and the words before each.
  */
 static const struct {

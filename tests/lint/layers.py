@@ -46,7 +46,7 @@ LAYERS = {
     "core/proto/stomp": "core/proto/stomp/codec core/proto core/message/selector",
     "core/proto/mqtt/codec": "core/message",
     "core/proto/mqtt": "core/proto/mqtt/codec core/proto",
-    "core/proto/websocket": "core/proto/stomp",
+    "core/proto/websocket": "core/proto/stomp core/proto/mqtt",
     "core/proto/detect": "core/proto/amqp core/proto/openwire core/proto/websocket",
     "core/client": "core/proto/openwire/codec core/os",
     "core/bridge": (

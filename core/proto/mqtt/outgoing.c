@@ -13,7 +13,6 @@ enum {
 	ALIAS_PROPERTY_BYTES = 3,
 	/* A payload of up to this size is written together with its header. */
 	COPIED_PAYLOAD_BYTES = 512,
-	USUAL_FIELDS_BYTES = 128,
 };
 
 struct outgoing {
@@ -95,7 +94,6 @@ static void prepare(struct outgoing *outgoing, const struct envelope *envelope)
 	bool has_short_properties = true;
 
 	choose_flags(outgoing, envelope);
-	buffer_reserve(&outgoing->fields, USUAL_FIELDS_BYTES);
 	mqtt_add_topic(&outgoing->fields, envelope);
 	outgoing->topic_bytes = outgoing->fields.length;
 	if (client->version == MQTT_5) {
@@ -128,7 +126,6 @@ static void write_publish(struct outgoing *outgoing)
 	struct slice properties = slice_skip(fields, outgoing->topic_bytes);
 	bool copies_payload = outgoing->json.length || payload.length <= COPIED_PAYLOAD_BYTES;
 
-	buffer_reserve(&packet, USUAL_FIELDS_BYTES + (copies_payload ? payload.length : 0));
 	mqtt_add_header(&packet, MQTT_PUBLISH,
 			(uint8_t)((outgoing->is_duplicate ? PUBLISH_DUP : 0) |
 				  outgoing->qos << PUBLISH_QOS_SHIFT | outgoing->retain),

@@ -319,7 +319,7 @@ static void forget_packet(struct lasting_backlog *backlog, uint16_t packet_id)
 void mqtt_note_packet(struct session *connection, struct packet_note note, struct request *request)
 {
 	struct lasting_backlog *backlog = backlog_of_connection(connection);
-	const struct delivery *delivery = id_map_get(&connection->consumers.deliveries, note.tag);
+	struct delivery *delivery = id_map_get(&connection->consumers.deliveries, note.tag);
 	struct sent_packet packet = {.packet_id = note.packet_id};
 	struct status refusal;
 
@@ -334,7 +334,10 @@ void mqtt_note_packet(struct session *connection, struct packet_note note, struc
 		packet.entry_id = delivery->entry_id;
 		packet.position = delivery->entry.position;
 	} else if (delivery && note.stage == PACKET_RECEIVED) {
-		session_settle(connection, (struct settlement){.entry_id = note.tag}, NULL);
+		struct consumer *consumer = delivery->consumer;
+
+		delivery_acknowledge(connection->broker, delivery);
+		consumer_offer_room(consumer);
 	}
 	forget_packet(backlog, note.packet_id);
 	if (note.stage != PACKET_COMPLETE)

@@ -11,7 +11,7 @@
 #include "broker/session/mqtt/mqtt_state.h"
 #include "message/mqtt/names.h"
 
-enum filter_tag {
+enum session_filter_tag {
 	TAG_BACKLOG_ID = 1,
 	TAG_PATTERN,
 	TAG_GROUP,
@@ -52,8 +52,8 @@ static void add_key(struct buffer *out, const struct mqtt_session *session, stru
 	buffer_add(out, pattern);
 }
 
-struct session_filter *filter_find(const struct mqtt_session *session, struct slice group,
-				   struct slice pattern)
+struct session_filter *session_filter_find(const struct mqtt_session *session, struct slice group,
+					   struct slice pattern)
 {
 	struct buffer key = {0};
 
@@ -66,8 +66,8 @@ struct session_filter *filter_find(const struct mqtt_session *session, struct sl
 	return filter;
 }
 
-static struct session_filter *filter_create(struct mqtt_session *session, uint64_t id,
-					    const struct topic_filter_spec *spec)
+static struct session_filter *session_filter_create(struct mqtt_session *session, uint64_t id,
+						    const struct topic_filter_spec *spec)
 {
 	struct broker *broker = session->broker;
 	struct buffer key = {0};
@@ -92,7 +92,7 @@ static struct session_filter *filter_create(struct mqtt_session *session, uint64
 	return filter;
 }
 
-void filter_free(struct session_filter *filter, bool deletes)
+void session_filter_free(struct session_filter *filter, bool deletes)
 {
 	struct mqtt_session *session = session_of(filter);
 	struct broker *broker = session->broker;
@@ -154,7 +154,7 @@ static void save(const struct session_filter *filter)
 	buffer_free(&record);
 }
 
-bool filter_restore(struct broker *broker, const struct record *record)
+bool session_filter_restore(struct broker *broker, const struct record *record)
 {
 	struct field field[TAG_COUNT];
 	struct status unused;
@@ -175,12 +175,12 @@ bool filter_restore(struct broker *broker, const struct record *record)
 			    .subscription_id = (uint32_t)field[TAG_SUBSCRIPTION_ID].number},
 	};
 
-	if (!session || filter_find(session, spec.group, spec.pattern)) {
+	if (!session || session_filter_find(session, spec.group, spec.pattern)) {
 		journal_delete_record(&broker->journal, record->kind, record->id);
 		return true;
 	}
 
-	struct session_filter *filter = filter_create(session, record->id, &spec);
+	struct session_filter *filter = session_filter_create(session, record->id, &spec);
 
 	set_options(filter, &spec.options, field[TAG_USER_HASH].number);
 	if (spec.group.length)
@@ -232,7 +232,7 @@ void filters_resume(struct mqtt_session *session)
 				      session->subscriber.client_hash, LOG_WARNING,
 				      "Removed a filter from the MQTT session \"%s\": %s",
 				      connection->client.id, reason.detail);
-			filter_free(filter, true);
+			session_filter_free(filter, true);
 		} else if (filter->group.length) {
 			connection->events->recalled(connection->context, &recall);
 		}
@@ -287,11 +287,11 @@ static struct session_filter *add_new(struct mqtt_session *session,
 		return NULL;
 
 	struct session_filter *filter =
-		filter_create(session, journal_take_id(&session->broker->journal), spec);
+		session_filter_create(session, journal_take_id(&session->broker->journal), spec);
 
 	if (!spec->group.length || group_join(session->broker, filter, status))
 		return filter;
-	filter_free(filter, false);
+	session_filter_free(filter, false);
 	return NULL;
 }
 
@@ -316,7 +316,7 @@ static bool add(struct mqtt_session *session, const struct topic_filter_spec *sp
 	    !may_consume(session->connection, spec->pattern, status))
 		return false;
 
-	struct session_filter *known = filter_find(session, spec->group, spec->pattern);
+	struct session_filter *known = session_filter_find(session, spec->group, spec->pattern);
 	struct session_filter *filter = known ? known : add_new(session, spec, status);
 	enum retain_handling handling = spec->options.retain_handling;
 
@@ -363,10 +363,10 @@ void mqtt_remove_filter(struct session *connection, const struct topic_filter_sp
 	if (!session)
 		return;
 
-	struct session_filter *filter = filter_find(session, spec->group, spec->pattern);
+	struct session_filter *filter = session_filter_find(session, spec->group, spec->pattern);
 
 	if (filter) {
-		filter_free(filter, true);
+		session_filter_free(filter, true);
 		answer(connection, changes_before, request);
 		return;
 	}

@@ -67,7 +67,7 @@ void mqtt_session_tidy(struct mqtt_session *session)
 void mqtt_session_clear(struct mqtt_session *session, bool deletes)
 {
 	list_each(filter, &session->filters, struct session_filter, link)
-		filter_free(filter, deletes);
+		session_filter_free(filter, deletes);
 	received_ids_clear(session, deletes);
 	session->subscriber.backlog = NULL;
 }

@@ -72,7 +72,7 @@ bool mqtt_sessions_restore(struct broker *broker, const struct record *record, s
 	if (!(slots & slot_bit(MAIN_SLOT)))
 		return true;
 	if (record->kind == RECORD_MQTT_FILTER)
-		return filter_restore(broker, record);
+		return session_filter_restore(broker, record);
 	if (record->kind == RECORD_MQTT_RECEIVED)
 		return received_ids_restore(broker, record);
 	return will_restore(broker, record);
@@ -93,7 +93,7 @@ static bool attach_to_group(struct consumer *consumer, const struct consumer_spe
 		return false;
 
 	const struct session_filter *filter =
-		filter_find(connection->mqtt, spec->shared_name, spec->address.name);
+		session_filter_find(connection->mqtt, spec->shared_name, spec->address.name);
 	struct queue *group =
 		filter ? queue_find_local(connection->broker, filter->group_queue_id) : NULL;
 

@@ -113,10 +113,10 @@ bool received_ids_restore(struct broker *broker, const struct record *record);
 
 /* filters.c */
 
-void filter_free(struct session_filter *filter, bool deletes);
-struct session_filter *filter_find(const struct mqtt_session *session, struct slice group,
-				   struct slice pattern);
-bool filter_restore(struct broker *broker, const struct record *record);
+void session_filter_free(struct session_filter *filter, bool deletes);
+struct session_filter *session_filter_find(const struct mqtt_session *session, struct slice group,
+					   struct slice pattern);
+bool session_filter_restore(struct broker *broker, const struct record *record);
 
 /* Refuses a connection of one user to a session in which another has a filter beyond its rights. */
 bool filters_admit_user(const struct mqtt_session *session, const struct session *connection,
