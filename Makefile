@@ -7,7 +7,7 @@
 # make torture    simulation, power cuts, damage, kills, fuzzing and a soak, at length
 # make coverage   which branches of core/broker and store the tests take
 # make lint       formatting, static analysis and the rules on layers
-# make bench      speed and memory, beside ActiveMQ, Artemis and RabbitMQ
+# make bench      speed and memory, beside ActiveMQ, Artemis, RabbitMQ and Mosquitto
 # make peers      bridges to real ActiveMQ, Artemis and RabbitMQ, under kills
 # make jms-control  the JMS suite on a real ActiveMQ broker, to compare
 # make generate   rewrite the files that come from tables in the code
@@ -165,6 +165,11 @@ build/bare-sqlite: $(patsubst %.c,build/release/%.o,tests/bench/bare_sqlite.c st
 	@echo "link    $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $(LINK)
 
+build/mqtt-load: $(patsubst %.c,build/release/%.o,tests/bench/mqtt_load.c core/proto/mqtt/codec/packet.c \
+		$(wildcard core/base/*.c) core/os/clock.c)
+	@echo "link    $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) $(LINK)
+
 build/release/%.o: %.c | build-tools
 	@echo "compile $<"
 	@mkdir -p $(@D)
@@ -217,6 +222,11 @@ build/jms/%/.built: tests/jms/%.xml tests/jms/suite $(wildcard tests/jms/*/*.jav
 
 build/bench/.prepared: $(wildcard tests/bench/peers/*)
 	tests/bench/peers/prepare
+	@touch $@
+
+build/bench/mosquitto/.installed: | build/postgresql/.installed
+	@rm -rf $(@D)
+	micromamba create --quiet --yes --prefix $(CURDIR)/$(@D) --override-channels --channel conda-forge mosquitto
 	@touch $@
 
 build/venv/.installed: tests/requirements.txt
@@ -342,9 +352,10 @@ lint:
 
 bench:
 	@packaging/dependencies install build test jms bench
-	@$(MAKE) build/penstock build/bare-sqlite build/bench/.prepared tests/node_modules/.installed
+	@$(MAKE) build/penstock build/bare-sqlite build/mqtt-load build/bench/.prepared \
+		build/bench/mosquitto/.installed tests/node_modules/.installed
 	@cd tests && $(PYTHON) -m bench.compare && $(PYTHON) -m bench.scale && $(PYTHON) -m bench.cluster && \
-		$(PYTHON) -m bench.history && node bench/console.js && $(PYTHON) -m bench.loads
+		$(PYTHON) -m bench.history && $(PYTHON) -m bench.mqtt && node bench/console.js && $(PYTHON) -m bench.loads
 
 generate: build/penstock
 	build/penstock config defaults >etc/penstock.conf

@@ -5,7 +5,6 @@ All brokers stay up, and take turns at each run, so that a slow minute hits them
 """
 
 import collections
-import contextlib
 import json
 import os
 import pathlib
@@ -17,7 +16,7 @@ import time
 
 from bench import chart, rows
 from bench.contenders import AMQP_CONTENDERS, CONTENDERS
-from bench.measuring import bench, resident_mib
+from bench.measuring import await_idle, bench, cpu_seconds, fresh, resident_mib
 from support.broker import ROOT
 from support.peer_brokers import PEERS, ask, await_frame, java
 from support.rest import PASSWORD
@@ -40,11 +39,6 @@ def note(row, name, **figures):
         samples[row][name][figure].append(value)
 
 
-def cpu_seconds(broker):
-    """Returns the CPU time of all the broker's threads, by the id of clock_getcpuclockid()."""
-    return time.clock_gettime(~broker.pid << 3 | 2)
-
-
 def children_cpu_seconds():
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
@@ -54,16 +48,6 @@ def disk_writes(broker):
     device = broker.home.stat().st_dev
     stat = pathlib.Path(f"/sys/dev/block/{os.major(device)}:{os.minor(device)}/stat")
     return int(stat.read_text().split()[4])
-
-
-def await_idle(broker):
-    """Waits for deferred work, so that it counts for this broker and does not slow the next."""
-    for _ in range(100):
-        before = cpu_seconds(broker)
-        time.sleep(0.05)
-        if cpu_seconds(broker) - before < 0.005:
-            break
-    os.sync()
 
 
 def stomp_load(broker, queue="bench", **fields):
@@ -202,17 +186,6 @@ def measure_backlog(row, brokers):
             restart(row, broker, b"MESSAGE", subscribe)
             assert broker.depth("deep") == BACKLOG
         broker.stop()
-
-
-@contextlib.contextmanager
-def fresh(kinds):
-    with contextlib.ExitStack() as stack:
-        home = stack.enter_context(tempfile.TemporaryDirectory(dir=ROOT / "build"))
-        brokers = [stack.enter_context(contextlib.closing(k(pathlib.Path(home)))) for k in kinds]
-        for broker in brokers:
-            broker.launch()
-            await_frame(broker, b"CONNECTED")
-        yield brokers
 
 
 def stomp(**fields):

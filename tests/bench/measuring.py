@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import pathlib
 import re
 import statistics
@@ -20,6 +21,32 @@ LONG_WAIT_SECONDS = 50
 def fresh_broker():
     with tempfile.TemporaryDirectory(dir=ROOT / "build") as home, Broker(home) as broker:
         yield broker
+
+
+def cpu_seconds(broker):
+    """Returns the CPU time of all the broker's threads, by the id of clock_getcpuclockid()."""
+    return time.clock_gettime(~broker.pid << 3 | 2)
+
+
+def await_idle(broker):
+    """Waits for deferred work, so that it counts for this broker and does not slow the next."""
+    for _ in range(100):
+        before = cpu_seconds(broker)
+        time.sleep(0.05)
+        if cpu_seconds(broker) - before < 0.005:
+            break
+    os.sync()
+
+
+@contextlib.contextmanager
+def fresh(kinds):
+    with contextlib.ExitStack() as stack:
+        home = stack.enter_context(tempfile.TemporaryDirectory(dir=ROOT / "build"))
+        brokers = [stack.enter_context(contextlib.closing(k(pathlib.Path(home)))) for k in kinds]
+        for broker in brokers:
+            broker.launch()
+            broker.await_ready()
+        yield brokers
 
 
 def median_of(measure):

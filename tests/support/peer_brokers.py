@@ -83,6 +83,9 @@ class PeerBroker:
     def pid(self):
         return self.process.pid
 
+    def await_ready(self):
+        await_frame(self, b"CONNECTED")
+
     def close(self):
         if self.process:
             self.process.kill()
