@@ -120,6 +120,20 @@ void admin_audit_definitions_export(const struct admin_op *op)
 		       "The definitions were exported");
 }
 
+/* MQTT's clients make and end their sessions and groups, and the broker its retained messages. */
+static bool is_definable(const struct destination *destination)
+{
+	return !destination->owner_session_id && !destination->cluster.is_placeholder &&
+	       (destination->configured ||
+		!(destination->is_session_topic || destination->holds_retained));
+}
+
+static bool is_definable_subscription(const struct admin *admin, const struct queue *queue)
+{
+	return queue->subscription.id && queue->durable && !queue->destination->is_session_topic &&
+	       !queue->subscription.is_mqtt_group && !bridges_push_from(admin, queue);
+}
+
 void admin_list_definitions(const struct admin_op *op,
 			    void (*item)(void *context, const struct definition *definition),
 			    void *context)
@@ -135,12 +149,11 @@ void admin_list_definitions(const struct admin_op *op,
 	registry_sort(broker->registry);
 	array_each(destination, &broker->registry->all) {
 		definition = of_destination(*destination);
-		if (!(*destination)->owner_session_id && !(*destination)->cluster.is_placeholder)
+		if (is_definable(*destination))
 			item(context, &definition);
 		list_each(queue, &(*destination)->queues, struct queue, link) {
 			definition = of_subscription(queue);
-			if (queue->subscription.id && queue->durable &&
-			    !bridges_push_from(op->admin, queue))
+			if (is_definable_subscription(op->admin, queue))
 				item(context, &definition);
 		}
 	}
