@@ -181,6 +181,24 @@ void provenance_clear_dead_letter(struct provenance *provenance)
 	provenance->cause = provenance->origin_via = (struct slice){0};
 }
 
+void provenance_keep_topic(struct provenance *provenance)
+{
+	if (provenance->via.length)
+		provenance->sent_to =
+			(struct address){.type = DESTINATION_TOPIC, .name = provenance->via};
+}
+
+struct slice provenance_first_name(const struct provenance *provenance)
+{
+	if (provenance->via.length)
+		return provenance->via;
+	if (provenance->origin_via.length)
+		return provenance->origin_via;
+	if (provenance->sent_to.name.length || !provenance->hop_count)
+		return provenance->sent_to.name;
+	return provenance->hops[provenance->hop_count - 1].from.name;
+}
+
 bool provenance_was_replayed(const struct provenance *provenance)
 {
 	for (size_t i = 0; i < provenance->hop_count; i++)

@@ -88,3 +88,9 @@ void provenance_add_hop(struct provenance *provenance, struct hop hop);
 void provenance_clear_dead_letter(struct provenance *provenance);
 
 bool provenance_was_replayed(const struct provenance *provenance);
+
+/* Copies `via` to `sent_to`, so that the topic stays known once the entry is somewhere else. */
+void provenance_keep_topic(struct provenance *provenance);
+
+/* The topic that the message was sent to, or else the first place that it left. May be empty. */
+struct slice provenance_first_name(const struct provenance *provenance);

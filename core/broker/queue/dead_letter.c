@@ -4,6 +4,7 @@
 #include "broker/queue/catalog.h"
 #include "broker/queue/departures/retention.h"
 #include "broker/queue/departures/tracing.h"
+#include "message/mqtt/names.h"
 
 #define NAME_VARIABLE "${name}"
 
@@ -81,12 +82,20 @@ static struct blob *shared_if_possible(struct broker *broker, struct blob *prove
 	return blob_retain(broker->queues->last_dead_provenance);
 }
 
+static bool is_mqtt_subscription(struct queue_ref ref)
+{
+	return is_session_topic(ref.type, ref.name) ||
+	       slice_take_prefix(&ref.subscription, SHARE_PREFIX);
+}
+
 struct blob *dead_letter_provenance(const struct blob *before, const struct destination *origin,
 				    struct queue_ref ref, enum message_kind kind, const char *cause)
 {
 	struct provenance provenance;
 
 	provenance_decode(before, &provenance);
+	if (is_mqtt_subscription(ref))
+		provenance_keep_topic(&provenance);
 	provenance.origin_via = provenance.via;
 	provenance.via = (struct slice){0};
 	provenance.kind = kind;

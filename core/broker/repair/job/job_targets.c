@@ -6,6 +6,7 @@
 #include "broker/ingress/queue_limits.h"
 #include "broker/queue/departures/tracing.h"
 #include "broker/queue/departures/trash.h"
+#include "message/mqtt/names.h"
 
 struct route_target *job_targets_primary(const struct route *route)
 {
@@ -145,9 +146,57 @@ bool job_targets_reserve(struct job *job, struct status *status)
 	return true;
 }
 
+/* Whether the queue's name is no topic for MQTT's clients, so that each entry must name its own. */
+static bool needs_topic(const struct queue *queue)
+{
+	return queue->destination->is_session_topic || queue->destination->holds_retained ||
+	       (queue->subscription.is_mqtt_group && queue->destination->wildcard);
+}
+
+/* Whether the entry's match was made for that queue: the last one with matches that it has left. */
+static bool is_match_for(const struct provenance *provenance, const struct queue *queue)
+{
+	for (size_t i = 0; i < provenance->hop_count; i++) {
+		struct queue_ref from = provenance->hops[i].from;
+
+		if (is_session_topic(from.type, from.name) ||
+		    is_retained_queue(from.type, from.name))
+			return queue_ref_equal(from, queue_ref_of(queue));
+	}
+	return false;
+}
+
+/*
+ * Sets what the entry says of its topic, for its new place. `via` is what routing has found, and
+ * without that, `target` may be NULL for a queue that needs nothing. An entry keeps its match while
+ * it is set aside, so that it returns to its session as it left.
+ */
+static void readdress(struct provenance *provenance, const struct queue *target,
+		      const struct blob *via)
+{
+	struct provenance routed;
+
+	provenance_decode(via, &routed);
+	if (via || (target && !is_match_for(provenance, target)))
+		provenance->match = routed.match;
+	provenance->via = !via && target && needs_topic(target) ? provenance_first_name(provenance)
+								: routed.via;
+	provenance->is_retained =
+		routed.is_retained || (target && target->destination->holds_retained);
+}
+
+/* A dead letter that was imported has its topic only in `sent_to`. */
+static void return_dead_letter(struct provenance *provenance, const struct queue *origin)
+{
+	provenance_clear_dead_letter(provenance);
+	if (origin && needs_topic(origin))
+		provenance->via = provenance_first_name(provenance);
+}
+
 /* Returns `before` with this job's hop added. The result is borrowed from the cache. */
 static struct blob *extended_provenance(struct job *job, const struct queue *source,
-					struct blob *before, struct blob *via)
+					const struct queue *target, struct blob *before,
+					struct blob *via)
 {
 	static const enum hop_kind hop_kinds[JOB_ACTION_COUNT] = {[JOB_MOVE] = HOP_MOVED,
 								  [JOB_RETRY] = HOP_RETRIED,
@@ -155,31 +204,29 @@ static struct blob *extended_provenance(struct job *job, const struct queue *sou
 								  [JOB_REPLAY] = HOP_REPLAYED};
 	enum job_action action = job->report.spec.action;
 	struct provenance_cache *cache = &job->targets->provenance_caches[via != NULL];
-	struct provenance wildcard;
+	bool is_for_mqtt =
+		!via && target && (needs_topic(target) || target->subscription.is_mqtt_group);
+	uint64_t target_id = is_for_mqtt ? target->id : 0;
 	struct provenance provenance;
 
-	if (cache->after && cache->before == before && cache->via == via)
+	if (cache->after && cache->before == before && cache->via == via &&
+	    cache->target_id == target_id)
 		return cache->after;
 	provenance_decode(before, &provenance);
-	provenance_decode(via, &wildcard);
-	/* An MQTT session needs the topic of a message that is moved to it from another. */
-	if (provenance.match.exists && provenance.via.length)
-		provenance.sent_to =
-			(struct address){.type = DESTINATION_TOPIC, .name = provenance.via};
-	provenance.via = wildcard.via;
-	if (action != JOB_RETRY) {
-		provenance.match = wildcard.match;
-		provenance.is_retained = wildcard.is_retained;
-	} else {
-		provenance_clear_dead_letter(&provenance);
-	}
+	if (needs_topic(source))
+		provenance_keep_topic(&provenance);
 	provenance_add_hop(&provenance, (struct hop){.from = queue_ref_of(source),
 						     .at_ms = job->report.started_ms,
 						     .job_id = job->report.id,
 						     .kind = hop_kinds[action]});
+	if (action != JOB_RETRY)
+		readdress(&provenance, is_for_mqtt ? target : NULL, via);
+	else
+		return_dead_letter(&provenance, target);
 
 	struct provenance_cache fresh = {.before = blob_retain(before),
 					 .via = blob_retain(via),
+					 .target_id = target_id,
 					 .after = provenance_encode(&provenance)};
 
 	blob_release(cache->before);
@@ -210,8 +257,8 @@ static void append_to_target(struct job *job, const struct queue *source, struct
 	/* A message that is replayed to its own wildcard subscription still names its topic. */
 	struct blob *via =
 		target->queue == source && !target->via ? entry->provenance : target->via;
-	struct blob *provenance =
-		blob_retain(extended_provenance(job, source, entry->provenance, via));
+	struct blob *provenance = blob_retain(
+		extended_provenance(job, source, target->queue, entry->provenance, via));
 	struct event event = {.kind = source_id ? TRACE_COPIED : TRACE_MOVED,
 			      .actor = job_actor(job),
 			      .to = target->queue,
@@ -279,8 +326,8 @@ static void publish_on_owner(struct job *job, const struct queue *source, struct
 
 		copy->id = journal_take_id(&job->broker->journal);
 		blob_release(copy->provenance);
-		copy->provenance =
-			blob_retain(extended_provenance(job, source, entry->provenance, NULL));
+		copy->provenance = blob_retain(
+			extended_provenance(job, source, NULL, entry->provenance, NULL));
 		entry_reset_failures(copy);
 		job->broker->ownership.ops->publish(remote->topic, copy, targets->head);
 		cache_share(&job->broker->cache, entry->message_id, durable, !durable);

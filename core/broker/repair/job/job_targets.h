@@ -24,6 +24,7 @@ struct target_reservation {
 struct provenance_cache {
 	struct blob *before;
 	struct blob *via;
+	uint64_t target_id; /* 0 unless the result depends on the target */
 	struct blob *after;
 };
 

@@ -99,8 +99,15 @@ static bool find_target(const struct job *job, struct move_end *target, struct s
 	*target = (struct move_end){.destination =
 					    registry_require(registry, ref.type, ref.name, status),
 				    .queue = NULL};
-	if (!target->destination || (ref.type == DESTINATION_TOPIC && !ref.subscription.length))
-		return target->destination;
+	if (!target->destination)
+		return false;
+	if (ref.type == DESTINATION_TOPIC && !ref.subscription.length) {
+		/* The topic of an MQTT session stands for its only subscription. */
+		if (target->destination->is_session_topic)
+			target->queue =
+				list_first(&target->destination->queues, struct queue, link);
+		return true;
+	}
 	target->queue = registry_require_queue(registry, ref, status);
 	return target->queue;
 }
@@ -127,6 +134,14 @@ bool job_lock_target(struct job *job, struct queue *source)
 	return true;
 }
 
+/* Whether the job restores from the trash, or undoes a move. */
+static bool puts_back(const struct job *job)
+{
+	const struct job_spec *spec = &job->report.spec;
+
+	return spec->action == JOB_RESTORE || (spec->action == JOB_MOVE && spec->filter.job_id);
+}
+
 bool job_prepare_target(struct job *job, struct queue *source, struct status *status)
 {
 	struct move_end from = {.destination = source->destination, .queue = source};
@@ -140,7 +155,7 @@ bool job_prepare_target(struct job *job, struct queue *source, struct status *st
 				   label_of(from).text);
 	if (!check_durable(from, status) || !check_durable(target, status))
 		return false;
-	if (target.destination->holds_retained)
+	if (target.destination->holds_retained && !puts_back(job))
 		return route_check_not_reserved(destination_address(target.destination), status);
 	if (target.destination->job_id)
 		return destination_refuse_busy(target.destination, status);
@@ -187,12 +202,24 @@ static void route_to_topic(struct job *job, struct destination *topic, const str
 			array_remove(&route->targets, i);
 }
 
+static bool has_come_from(const struct entry *entry, const struct queue *queue)
+{
+	struct provenance provenance;
+
+	provenance_decode(entry->provenance, &provenance);
+	return provenance.hop_count &&
+	       queue_ref_equal(provenance.hops[0].from, queue_ref_of(queue));
+}
+
 enum job_skip job_route(struct job *job, const struct entry *entry, struct message *message)
 {
 	struct route *route = &job->targets->route;
 	struct move_end target = target_of(job);
 
 	route_clear(route);
+	if (target.queue && target.destination->holds_retained &&
+	    !has_come_from(entry, target.queue))
+		return SKIP_NO_ORIGIN;
 	if (target.queue)
 		array_push(&route->targets, (struct route_target){.queue = target.queue});
 	else if (message)
