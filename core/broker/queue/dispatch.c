@@ -203,17 +203,9 @@ static enum dispatch_result fetch_for(struct queue *queue, const struct queue_cu
 	return DISPATCH_FETCHING;
 }
 
-/* A wildcard subscription holds messages of many topics, and each topic's pause still counts. */
 static bool is_from_paused_topic(const struct queue *queue, const struct entry *entry)
 {
-	struct provenance provenance;
-
-	if (!queue->destination->wildcard || !provenance_decode(entry->provenance, &provenance))
-		return false;
-	const struct destination *topic =
-		registry_find(queue->broker->registry, DESTINATION_TOPIC, provenance.via);
-
-	if (!topic || !(pause_of_destination(topic) & PAUSE_CONSUMERS))
+	if (!queue->destination->wildcard || !pause_topic_holding(queue, entry))
 		return false;
 	id_set_add(&queue->broker->queues->skipping_ids, queue->id);
 	return true;

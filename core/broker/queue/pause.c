@@ -98,6 +98,19 @@ static void wake(struct destination *destination)
 		dispatch_wake(queue);
 }
 
+const struct destination *pause_topic_holding(const struct queue *queue, const struct entry *entry)
+{
+	struct provenance provenance;
+
+	if (!provenance_decode(entry->provenance, &provenance))
+		return NULL;
+
+	const struct destination *topic =
+		registry_find(queue->broker->registry, DESTINATION_TOPIC, provenance.via);
+
+	return topic && pause_of_destination(topic) & PAUSE_CONSUMERS ? topic : NULL;
+}
+
 void pause_rewind_skipping(struct broker *broker)
 {
 	array_each(id, &broker->queues->skipping_ids) {

@@ -12,6 +12,7 @@
 
 struct broker;
 struct destination;
+struct entry;
 struct queue;
 
 /* Stored: never renumber. As an index into pause_state_names, it is also the state. */
@@ -59,6 +60,12 @@ void pause_changed(struct destination *destination);
 
 /* As pause_changed() for every destination in those slots. */
 void pause_changed_in_slots(struct broker *broker, slot_set slots);
+
+/*
+ * A wildcard subscription holds messages of many topics, and each topic's pause still counts.
+ * Returns the entry's topic if its consumers are paused, and else NULL.
+ */
+const struct destination *pause_topic_holding(const struct queue *queue, const struct entry *entry);
 
 /* Has wildcard subscriptions look again at the messages that they skipped for a topic's pause. */
 void pause_rewind_skipping(struct broker *broker);

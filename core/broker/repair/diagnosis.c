@@ -274,6 +274,21 @@ static struct finding find_idle_consumer(const struct queue *queue, struct findi
 	return attribute_to(waiting(queue, CAUSE_NOT_ASKING, ready.messages, ready.for_ms), idle);
 }
 
+/* A wildcard subscription or an MQTT session holds back the messages of a topic that is paused. */
+static struct finding find_paused_topic(const struct queue *queue)
+{
+	for (unsigned priority = 0; queue->destination->wildcard && priority < PRIORITY_COUNT;
+	     priority++) {
+		const struct entry *first =
+			entry_index_next(&queue->index, INDEX_OFFERED + priority, 0);
+		const struct destination *topic = first ? pause_topic_holding(queue, first) : NULL;
+
+		if (topic)
+			return find_pause(topic, NULL, PAUSE_CONSUMERS);
+	}
+	return nothing;
+}
+
 static struct finding find_undispatched(struct queue *queue)
 {
 	struct finding finding = waiting(queue, CAUSE_NO_CONSUMER, queue->counts[ENTRY_READY],
@@ -290,6 +305,8 @@ static struct finding find_undispatched(struct queue *queue)
 					.needs_attention = true,
 					.ref = finding.ref,
 					.messages = queue->dead_letters};
+	if (queue->destination->is_session_topic)
+		finding.cause = CAUSE_CLIENT_AWAY;
 	if (list_empty(&queue->dispatch.cursors))
 		return finding;
 	finding.cause = CAUSE_NO_MATCH;
@@ -341,6 +358,8 @@ static struct finding find_outflow(struct queue *queue)
 	struct finding finding = find_pause(queue->destination, queue, PAUSE_CONSUMERS);
 	bool halted = queue->counts[ENTRY_RETRYING] && strict_order_applies(queue);
 
+	if (finding.cause == CAUSE_EMPTY)
+		finding = find_paused_topic(queue);
 	if (finding.cause == CAUSE_EMPTY)
 		finding = find_prepared(queue);
 	if (finding.cause == CAUSE_EMPTY && queue->load.messages &&

@@ -27,6 +27,7 @@ enum {
 	X(NO_MATCH, "no_selector_matches", "move")                \
 	X(NOT_ASKING, "not_asking", "close_connection")           \
 	X(NO_CONSUMER, "no_consumer", "move")                     \
+	X(CLIENT_AWAY, "client_away", "move")                     \
 	X(DEAD_LETTERS, "dead_letters", "retry")                  \
 	X(REDELIVERY_DELAY, "redelivery_delay", "deliver")        \
 	X(SCHEDULE_BLOCKED, "schedule_blocked", "see_schedules")  \

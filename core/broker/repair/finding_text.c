@@ -21,6 +21,7 @@ static const char *const sentences[] = {
 	[CAUSE_NO_MATCH] = "No consumer's selector matches %m, waiting for up to %d.",
 	[CAUSE_NOT_ASKING] = "The consumer at %c has asked for nothing for %d, with %m ready.",
 	[CAUSE_NO_CONSUMER] = "No consumer is attached, with %m ready for up to %d.",
+	[CAUSE_CLIENT_AWAY] = "The MQTT client is not connected, with %m ready for up to %d.",
 	[CAUSE_DEAD_LETTERS] = "%m failed elsewhere and came here as dead letters.",
 	[CAUSE_REDELIVERY_DELAY] = "A redelivery delay holds back %m%u.",
 	[CAUSE_SCHEDULE_BLOCKED] = "The scheduler cannot send %m to a paused or full destination.",
