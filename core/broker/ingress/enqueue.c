@@ -125,7 +125,8 @@ static bool admit_to_stop(const struct route_stop *stop, size_t body_bytes,
 				   destination_label(destination).text);
 	if (is_paused && stop->from_topic)
 		return true;
-	if (!list_empty(&destination->parked_sends))
+	/* A message that replaces a retained one needs no room, so it passes those that do. */
+	if (!list_empty(&destination->parked_sends) && !destination->holds_retained)
 		admission->waited_for = destination;
 	if (!is_paused)
 		return true;
@@ -230,6 +231,17 @@ static bool admit_to_broker(const struct queue *queue, const struct message *mes
 	return false;
 }
 
+/*
+ * A send stops at the first full queue. The later ones are checked for a stall at the same time, so
+ * that many dead subscribers hold up producers no longer than one.
+ */
+static void note_later_blockers(const struct route *route, size_t first_blocker)
+{
+	for (size_t i = first_blocker + 1; i < route->targets.count; i++)
+		if (backlog_check_limits(route->targets.items[i].queue).attribute)
+			backlog_note_blocking(route->targets.items[i].queue);
+}
+
 bool enqueue_admit(struct enqueue *enqueue, struct broker *broker, struct admission *admission,
 		   struct status *status)
 {
@@ -264,6 +276,7 @@ bool enqueue_admit(struct enqueue *enqueue, struct broker *broker, struct admiss
 		load_add(&route->targets.items[fitted].queue->reserved, load);
 	for (size_t i = 0; i < fitted; i++)
 		load_subtract(&route->targets.items[i].queue->reserved, load);
+	note_later_blockers(route, fitted);
 	return fitted == route->targets.count;
 }
 
@@ -395,8 +408,7 @@ static void count_arrival(const struct enqueue *enqueue, const struct route_stop
 	destination->totals.received_bytes += enqueue_load(enqueue).bytes;
 	destination_touch(destination);
 	if (stop->is_retained)
-		retained_clear(destination->broker, destination->name,
-			       "A newer message to its topic asked to be retained.");
+		retained_clear(destination->broker, destination->name, RETAINED_REPLACED);
 	else if (destination->type == DESTINATION_TOPIC && !destination->wildcard &&
 		 !destination->remote && !stop->is_left_out)
 		history_add(destination, enqueue->message);

@@ -2,6 +2,7 @@
 
 #include "broker/ingress/backlog.h"
 #include "broker/ingress/eviction.h"
+#include "broker/ingress/queue_limits.h"
 #include "broker/queue/departures/tracing.h"
 #include "broker/queue/resources.h"
 #include "message/mqtt/names.h"
@@ -10,6 +11,7 @@ enum {
 	/* This many are copied at once, and so come before any message that is sent later. */
 	FIRST_COPIES = 4096,
 	POLL_ROOM_MS = 10,
+	POLL_ABSENT_MS = 250, /* while the subscriber is away, or on another node */
 };
 
 struct retained_copies {
@@ -20,6 +22,7 @@ struct retained_copies {
 	uint64_t retained_queue_id;
 	id_set positions;
 	size_t next;
+	size_t counted_bytes; /* in MEMORY_OBJECTS */
 	struct blob *request; /* as provenance: the pattern in `via`, and the filter's match */
 };
 
@@ -27,6 +30,7 @@ static void copies_free(struct retained_copies *copies)
 {
 	scheduler_cancel(&copies->broker->scheduler, &copies->task);
 	link_remove(&copies->link);
+	memory_budget_update(&copies->broker->memory, MEMORY_OBJECTS, &copies->counted_bytes, 0);
 	array_free(&copies->positions);
 	blob_release(copies->request);
 	free(copies);
@@ -47,7 +51,8 @@ static void copy(const struct queue *retained, struct queue *subscription,
 	bool is_durable = qos && subscription->durable;
 	struct entry *entry = entry_copy(original);
 
-	provenance.match = request->match;
+	provenance = (struct provenance){
+		.via = provenance.via, .match = request->match, .is_retained = true};
 	provenance.match.qos = qos;
 	blob_release(entry->provenance);
 	entry->provenance = provenance_encode(&provenance);
@@ -62,18 +67,42 @@ static void copy(const struct queue *retained, struct queue *subscription,
 	queue_append(subscription, entry);
 }
 
+/* One message always fits an empty queue, so that a low limit cannot stop the copying for good. */
+static bool fits(const struct queue *subscription, const struct entry *original)
+{
+	struct load load = queue_load_with_reserved(subscription);
+
+	return !load.messages ||
+	       !queue_check_limits(subscription, load, load_of(original)).attribute;
+}
+
+static void wait_for_room(struct retained_copies *copies, const struct queue *subscription)
+{
+	int64_t delay_ms =
+		list_empty(&subscription->dispatch.cursors) ? POLL_ABSENT_MS : POLL_ROOM_MS;
+
+	scheduler_wake_at(&copies->broker->scheduler, &copies->task,
+			  broker_steady_ms(copies->broker) + delay_ms);
+}
+
 static void copy_some(struct retained_copies *copies, struct queue *subscription, size_t count)
 {
 	const struct queue *retained = retained_queue(copies->broker);
 	struct provenance request;
 
 	provenance_decode(copies->request, &request);
-	for (; count && copies->next < copies->positions.count; count--) {
+	for (; count && copies->next < copies->positions.count; count--, copies->next++) {
 		const struct entry *original =
-			retained_at(copies->broker, copies->positions.items[copies->next++]);
+			retained_at(copies->broker, copies->positions.items[copies->next]);
 
-		if (original && !entry_has_expired(original, broker_now_ms(copies->broker)))
-			copy(retained, subscription, original, &request);
+		if (!original || entry_has_expired(original, broker_now_ms(copies->broker)))
+			continue;
+		if (retained->destination->pause.scope & PAUSE_CONSUMERS ||
+		    !fits(subscription, original)) {
+			wait_for_room(copies, subscription);
+			return;
+		}
+		copy(retained, subscription, original, &request);
 	}
 	if (copies->next < copies->positions.count)
 		scheduler_wake(&copies->broker->scheduler, &copies->task);
@@ -104,9 +133,21 @@ static size_t run(struct task *task)
 	else if (has_room(subscription))
 		copy_some(copies, subscription, SLICE_UNITS);
 	else
-		scheduler_wake_at(&broker->scheduler, task,
-				  broker_steady_ms(broker) + POLL_ROOM_MS);
+		wait_for_room(copies, subscription);
 	return SLICE_UNITS;
+}
+
+/* A client that repeats a filter starts over, so it cannot pile up lists of positions. */
+static void cancel_earlier(struct list *pending, const struct queue *subscription,
+			   struct slice pattern)
+{
+	struct provenance request;
+
+	list_each(copies, pending, struct retained_copies, link)
+		if (copies->queue_id == subscription->id &&
+		    provenance_decode(copies->request, &request) &&
+		    slice_equal(request.via, pattern))
+			copies_free(copies);
 }
 
 void retained_copies_start(struct list *pending, struct queue *subscription, struct slice pattern,
@@ -127,9 +168,12 @@ void retained_copies_start(struct list *pending, struct queue *subscription, str
 					   .queue_id = subscription->id,
 					   .retained_queue_id = retained->id,
 					   .request = provenance_encode(&request)};
+	cancel_earlier(pending, subscription, pattern);
 	list_append(pending, &copies->link);
 	retained_match(copies->broker, pattern, &copies->positions);
-	copy_some(copies, subscription, FIRST_COPIES);
+	memory_budget_update(&copies->broker->memory, MEMORY_OBJECTS, &copies->counted_bytes,
+			     sizeof(*copies) + copies->positions.count * sizeof(uint64_t));
+	copy_some(copies, subscription, has_room(subscription) ? FIRST_COPIES : 1);
 }
 
 void retained_copies_cancel_all(struct list *pending)

@@ -2,8 +2,9 @@
  * Gives a new subscriber copies of the retained messages that match. Loop thread, on the main
  * slot's owner.
  *
- * A copy shares its message, so none is read. A large number is copied in slices. A message that is
- * replaced meanwhile is left out, since the subscriber gets the newer one as it is sent.
+ * A copy shares its message, so none is read. A large number is copied in slices, as the
+ * subscription's limits leave room. A message that is replaced meanwhile is left out, since the
+ * subscriber gets the newer one as it is sent.
  */
 #pragma once
 

@@ -337,6 +337,7 @@ static void add_retained(const struct routing_walk *walk, size_t index)
 
 	array_push(&route->blobs, target.via);
 	array_push(&route->targets, target);
+	add_stop(route, target.queue->destination);
 }
 
 static void visit_stop(const struct routing_walk *walk, size_t index)
@@ -388,7 +389,7 @@ void route_add_send(struct route *route, struct destination *destination, const 
 
 	destination->fanout.last_routing = walk.number;
 	add_stop(route, destination);
-	/* A wildcard topic is a stop only for its limits, and is its own source. */
+	/* A stop that is its own source, such as a wildcard topic, is there only for its limits. */
 	for (size_t index = walk.first_stop; index < route->stops.count; index++)
 		if (index == walk.first_stop || route->stops.items[index].source != index)
 			visit_stop(&walk, index);

@@ -562,7 +562,9 @@ void queue_replace_message(struct queue *queue, struct entry *entry, struct mess
 	entry->message_id = journal_take_id(&broker->journal);
 	entry->body_bytes = (uint32_t)message->body.length;
 	entry->group = message_group(message);
-	entry_clear_flag(entry, ENTRY_SHARED);
+	/* Later subscribers get copies of a retained entry. */
+	if (!queue->destination->holds_retained)
+		entry_clear_flag(entry, ENTRY_SHARED);
 	entry_clear_flag(entry, ENTRY_DAMAGED);
 	add_to_sums(queue, entry);
 	cache_admit(&broker->cache, entry->message_id, message, durable, !durable);

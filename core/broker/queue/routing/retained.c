@@ -75,6 +75,25 @@ void retained_clear(struct broker *broker, struct slice topic, const char *cause
 		queue_discard(retained_queue(broker), entry, NULL, cause);
 }
 
+void retained_take_over(struct broker *broker, struct slice topic, const struct entry *entry,
+			enum qos qos)
+{
+	retained_clear(broker, topic, RETAINED_REPLACED);
+	if (!entry->body_bytes)
+		return;
+
+	struct queue *queue = retained_obtain_queue(broker);
+	struct entry *copy = entry_copy(entry);
+
+	blob_release(copy->provenance);
+	copy->provenance = retained_provenance(topic, qos);
+	copy->id = journal_take_id(&broker->journal);
+	copy->flags = ENTRY_SHARED | ENTRY_DURABLE;
+	cache_share(&broker->cache, copy->message_id, 1, 0);
+	queue->destination->totals.received++;
+	queue_append(queue, copy);
+}
+
 static size_t footprint_bytes(struct slice topic)
 {
 	return TOPIC_OVERHEAD_BYTES + 2 * topic.length;

@@ -15,6 +15,8 @@
 struct broker;
 struct queue;
 
+#define RETAINED_REPLACED "A newer message to its topic asked to be retained."
+
 /* The zero value is empty. */
 struct retained_index {
 	struct name_tree positions; /* by topic */
@@ -41,6 +43,13 @@ struct entry *retained_at(const struct broker *broker, uint64_t position);
 
 /* Discards the topic's retained message, if it has one. The cause is for the trace. */
 void retained_clear(struct broker *broker, struct slice topic, const char *cause);
+
+/*
+ * Makes a copy of the entry the topic's retained message, or without a body only clears that. This
+ * is for a send that another node has admitted, and whose message it has stored.
+ */
+void retained_take_over(struct broker *broker, struct slice topic, const struct entry *entry,
+			enum qos qos);
 
 /* Steps of an entry's arrival in the queue and its departure, and of the queue's end. */
 void retained_enter(struct queue *queue, const struct entry *entry);
