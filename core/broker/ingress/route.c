@@ -322,8 +322,8 @@ static void add_retained(const struct routing_walk *walk, size_t index)
 	struct route *route = walk->route;
 	const struct destination *topic = route->stops.items[index].destination;
 
-	if (!route->may_retain || topic->remote || topic->owner_session_id || topic->wildcard ||
-	    !message_asks_to_be_retained(walk->message))
+	if (!walk->entry || !route->may_retain || topic->remote || topic->owner_session_id ||
+	    topic->wildcard || !message_asks_to_be_retained(walk->message))
 		return;
 	route->stops.items[index].is_retained = true;
 	if (!walk->entry->body_bytes)
