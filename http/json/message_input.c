@@ -301,6 +301,10 @@ static void read_import_state(const struct input *input, struct provenance *prov
 		struct queue_ref sent_to = read_named_ref(input, "sent_to");
 
 		provenance->sent_to = (struct address){.type = sent_to.type, .name = sent_to.name};
+	} else if (is_given(input, "topic")) {
+		provenance->sent_to = (struct address){.type = DESTINATION_TOPIC,
+						       .name = input_string(input, "topic")};
+		name_check(provenance->sent_to.name, "topic", input->fault);
 	}
 	if (provenance->kind == MESSAGE_KIND_NORMAL)
 		return;

@@ -21,9 +21,10 @@ static bool choose(const struct alert *alert, struct condition *condition,
 {
 	condition->finding = finding;
 	condition->cause = slice_of(cause_names[finding->cause]);
-	condition->needs_attention = finding->needs_attention &&
-				     !is_wider_pause(finding, &condition->subject) &&
-				     (is_settled || finding->cause != CAUSE_NO_CONSUMER);
+	condition->needs_attention =
+		finding->needs_attention && !is_wider_pause(finding, &condition->subject) &&
+		(is_settled ||
+		 (finding->cause != CAUSE_NO_CONSUMER && finding->cause != CAUSE_CLIENT_AWAY));
 	return finding->cause != CAUSE_EMPTY && rule_chooses(&alert->attributes, condition);
 }
 

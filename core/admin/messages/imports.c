@@ -81,7 +81,8 @@ bool import_begin(const struct import *import, struct status *status)
 				   "its consumers paused.",
 				   SLICE_ARGS(import->ref.name));
 	if (target && target->type == DESTINATION_TOPIC && list_empty(&target->queues) &&
-	    !target->forwards.count && !registry_has_fanout(broker->registry))
+	    !target->forwards.count && !registry_has_fanout(broker->registry) &&
+	    name_tree_is_empty(&broker->queues->topic_filters.patterns))
 		return status_fail(
 			status, STATUS_INVALID,
 			"%s has no subscription, so it would keep nothing; create one first.",

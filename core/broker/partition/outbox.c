@@ -124,16 +124,21 @@ static struct queue *find_target(struct broker *broker, const struct field *fiel
 	return queue;
 }
 
+static bool has_hops(const struct entry *entry)
+{
+	struct provenance provenance;
+
+	return provenance_decode(entry->provenance, &provenance) && provenance.hop_count;
+}
+
 /*
  * A job has reserved room for an entry that has a hop. Any other was admitted against the sender's
  * view of the load, so the queue may have to evict.
  */
 static void append(struct queue *queue, struct entry *entry)
 {
-	struct provenance provenance;
-
 	last_value_make_way(queue, entry, NULL);
-	if (!provenance_decode(entry->provenance, &provenance) || !provenance.hop_count)
+	if (!has_hops(entry))
 		eviction_make_room(queue, load_of(entry), NULL);
 	queue->destination->totals.received++;
 	queue_append(queue, entry);
@@ -200,6 +205,8 @@ static void publish(struct outbox_arrival *arrival, const struct entry *entry)
 		if (!target->queue->durable || (target->queue->destination->is_session_topic &&
 						!comes_from(entry, target->queue)))
 			copy_to_subscription(target, entry, head->headers.persistent);
+	if (message_asks_to_be_retained(head) && !has_hops(entry))
+		retained_take_over(arrival->broker, topic->name, entry, message_qos(head));
 	route_free(&route);
 	message_release(head);
 }

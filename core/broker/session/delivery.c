@@ -133,7 +133,6 @@ static bool is_forbidden(const struct session *session, const struct envelope *e
 	struct status unused;
 
 	return session->client.is_mqtt && envelope->provenance.match.exists &&
-	       !envelope->provenance.hop_count &&
 	       !session_require(session, RIGHT_CONSUME, envelope->destination, &unused);
 }
 

@@ -78,6 +78,10 @@ function sentenceOf(finding) {
 			values,
 		),
 		no_consumer: t("No consumer is attached, with {messages} ready for up to {age}.", values),
+		client_away: t(
+			"The MQTT client is not connected, with {messages} ready for up to {age}.",
+			values,
+		),
 		dead_letters: t("{messages} failed elsewhere and came here as dead letters.", values),
 		redelivery_delay: t("A redelivery delay holds back {messages}.", values),
 		schedule_blocked: t(

@@ -58,6 +58,7 @@ export const JAPANESE_WORDS = {
 	bridge_target_full: "ブリッジの送り先が満杯",
 	not_asking: "要求なし",
 	no_consumer: "コンシューマーなし",
+	client_away: "クライアント未接続",
 	dead_letters: "デッドレター",
 	redelivery_delay: "再配信待ち",
 	schedule_blocked: "送信待ち",

@@ -672,6 +672,8 @@ export const JAPANESE_TEXT = {
 	"No client is connected": "接続中のクライアントはありません",
 	"No connection is dropped. Settings that are stored stay as they are.":
 		"接続は切断されません。保存済みの設定はそのまま残ります。",
+	"The MQTT client is not connected, with {messages} ready for up to {age}.":
+		"MQTT クライアントが接続しておらず、{messages}が最長 {age}待機しています。",
 	"No consumer is attached": "コンシューマーは接続していません",
 	"No consumer is attached, with {messages} ready for up to {age}.":
 		"コンシューマーが接続しておらず、{messages}が最長 {age}待機しています。",
