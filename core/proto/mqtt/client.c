@@ -30,7 +30,15 @@ void mqtt_write(struct mqtt_client *client, struct slice bytes)
 void mqtt_write_packet(struct mqtt_client *client, enum mqtt_type type, struct slice body)
 {
 	struct buffer packet = {0};
+	struct status status;
 
+	if (mqtt_packet_bytes(body.length) > client->max_packet_bytes) {
+		status_set(&status, STATUS_TOO_LARGE,
+			   "A %s needs %zu bytes; raise the client's maximum packet size.",
+			   mqtt_type_names[type], mqtt_packet_bytes(body.length));
+		mqtt_fail(client, REASON_PACKET_TOO_LARGE, &status);
+		return;
+	}
 	mqtt_add_header(&packet, type, mqtt_fixed_flags(type), body.length);
 	buffer_add(&packet, body);
 	mqtt_write(client, buffer_slice(&packet));
@@ -179,7 +187,9 @@ static bool handle(struct mqtt_client *client, const struct mqtt_packet *packet,
 	case MQTT_PINGREQ:
 		return handle_ping(client, packet, fault);
 	case MQTT_AUTH:
-		return mqtt_fault(fault, REASON_PROTOCOL_ERROR,
+		return mqtt_fault(fault,
+				  client->has_authentication_method ? REASON_IMPLEMENTATION_SPECIFIC
+								    : REASON_PROTOCOL_ERROR,
 				  "Penstock does not support authenticating again; connect again.");
 	default:
 		return mqtt_fault(
@@ -234,8 +244,10 @@ static bool handle_packets(struct mqtt_client *client, struct slice *input)
  */
 static void end_session(struct mqtt_client *client)
 {
-	if (client->session)
-		client->ops->end(client->session, ENDING_CLEAN);
+	if (!client->session)
+		return;
+	mqtt_abandon_shared_exchanges(client);
+	client->ops->end(client->session, ENDING_CLEAN);
 }
 
 static void close_when_answered(struct mqtt_client *client)
@@ -243,7 +255,8 @@ static void close_when_answered(struct mqtt_client *client)
 	end_session(client);
 	if (!list_empty(&client->publish_answers))
 		return;
-	if (client->last_packet)
+	if (client->last_packet &&
+	    blob_slice(client->last_packet).length <= client->max_packet_bytes)
 		mqtt_write(client, blob_slice(client->last_packet));
 	client->phase = MQTT_CLOSED;
 	client->transport->close(client->transport);

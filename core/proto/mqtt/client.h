@@ -12,7 +12,10 @@
 #include "proto/protocol.h"
 
 enum {
-	/* Reading stops at this many. A proper client has at most one due for each packet id. */
+	/*
+	 * Reading stops at this many, of which each filter counts as one. A proper client has at
+	 * most one answer due for each packet id.
+	 */
 	MQTT_MAX_ANSWERS = 2 * UINT16_MAX
 };
 
@@ -82,6 +85,7 @@ struct mqtt_client {
 	/* What the CONNECT has settled. */
 	bool is_bridge;
 	bool wants_reason_strings;
+	bool has_authentication_method;
 	bool lasts; /* the backlog is a lasting one, even if it ends with the connection */
 	uint16_t max_aliases;
 	uint32_t max_packet_bytes;
@@ -120,6 +124,8 @@ static inline size_t mqtt_max_packet_bytes(const struct mqtt_client *client)
 extern const struct session_events mqtt_events;
 
 void mqtt_write(struct mqtt_client *client, struct slice bytes);
+
+/* Closes the connection instead, if the packet is larger than the client takes. */
 void mqtt_write_packet(struct mqtt_client *client, enum mqtt_type type, struct slice body);
 
 /* Closes the connection, and tells the client why as far as its version allows. */
@@ -194,8 +200,7 @@ struct message *mqtt_read_message(const struct mqtt_client *client,
 bool mqtt_resolve_alias(struct mqtt_client *client, struct mqtt_publication *publication,
 			struct mqtt_fault *fault);
 
-/* The alias under which to send the topic, or 0. Sets `*is_new` if the client has yet to learn it.
- */
+/* The alias under which to send the topic, or 0. Sets `*is_new` if the client must learn it. */
 uint16_t mqtt_alias_for(struct mqtt_client *client, struct slice topic, bool *is_new);
 void mqtt_free_aliases(struct mqtt_client *client);
 
@@ -248,11 +253,17 @@ static inline bool mqtt_stores_packets(const struct mqtt_source *source)
 struct in_flight *mqtt_find_reserved(const struct mqtt_client *client, uint64_t tag);
 
 /* Takes a free id. One that follows from the entry's position is mostly the same on a resend. */
-struct in_flight *mqtt_take_packet_id(struct mqtt_client *client, uint64_t position);
+struct in_flight *mqtt_take_packet_id(const struct mqtt_source *source, uint64_t position);
 void mqtt_recall_packet(struct mqtt_client *client, struct packet_note note);
 
 /* Sends PUBREL again for the ids that an earlier connection has left at that stage. */
 void mqtt_resend_releases(struct mqtt_client *client);
+
+/*
+ * Call before the session ends. What a clean session has got from a shared filter with QoS 2 must
+ * not go to another member, so it becomes a dead letter.
+ */
+void mqtt_abandon_shared_exchanges(struct mqtt_client *client);
 
 /* Handles PUBACK, PUBREC and PUBCOMP. */
 bool mqtt_handle_acknowledgement(struct mqtt_client *client, enum mqtt_type type,

@@ -62,6 +62,7 @@ static void adopt_terms(struct mqtt_client *client, const struct connect_packet 
 	const struct mqtt_properties *properties = &connect->properties;
 
 	client->is_bridge = connect->is_bridge;
+	client->has_authentication_method = mqtt_has(properties, PROPERTY_AUTHENTICATION_METHOD);
 	client->wants_reason_strings =
 		mqtt_number(properties, PROPERTY_REQUEST_PROBLEM_INFORMATION, 1);
 	client->max_packet_bytes =
@@ -148,6 +149,10 @@ bool mqtt_handle_auth(struct mqtt_client *client, const struct mqtt_packet *pack
 	if (!mqtt_decode_answer(packet, client->version, &answer, fault) ||
 	    !check_method(client, &answer.properties, fault))
 		return false;
+	if (answer.reason != REASON_CONTINUE_AUTHENTICATION)
+		return mqtt_fault(fault, REASON_PROTOCOL_ERROR,
+				  "An AUTH before CONNACK has the reason code 0x%02X; use 0x18.",
+				  answer.reason);
 	continue_scram(client, &answer.properties, MQTT_LOGGING_IN);
 	return true;
 }
@@ -180,16 +185,16 @@ bool mqtt_handle_connect(struct mqtt_client *client, const struct mqtt_packet *p
 
 	bool is_valid =
 		mqtt_decode_connect(blob_slice(handshake->bytes), &handshake->connect, fault);
-	bool has_method = mqtt_has(&connect->properties, PROPERTY_AUTHENTICATION_METHOD);
 
 	client->version = connect->version;
 	if (!is_valid)
 		return false;
 	adopt_terms(client, connect);
 	if (!check_client_id(connect, fault) ||
-	    (has_method && !check_method(client, &connect->properties, fault)))
+	    (client->has_authentication_method &&
+	     !check_method(client, &connect->properties, fault)))
 		return false;
-	if (has_method) {
+	if (client->has_authentication_method) {
 		start_scram(client);
 	} else {
 		client->phase = MQTT_LOGGING_IN;
@@ -294,7 +299,7 @@ static void add_connack_properties(struct buffer *out, const struct mqtt_client 
 	if (client->expiry_ms / SECOND_MS < asked_s)
 		mqtt_put_number(&list, PROPERTY_SESSION_EXPIRY,
 				(uint32_t)(client->expiry_ms / SECOND_MS));
-	if (mqtt_has(&connect->properties, PROPERTY_AUTHENTICATION_METHOD))
+	if (client->has_authentication_method)
 		put_scram_reply(&list, client->handshake);
 	fields_add_sized(out, buffer_slice(&list));
 	buffer_free(&list);
@@ -317,6 +322,8 @@ static void open_connection(struct mqtt_client *client)
 	bool is_resumed = client->handshake->is_resumed;
 
 	send_connack(client);
+	if (client->phase == MQTT_CLOSING)
+		return;
 	/* The specification allows one and a half times the interval. */
 	client->transport->keep_alive(client->transport, 0,
 				      (int64_t)keep_alive_s(client) * SECOND_MS * 3 / 2);

@@ -29,9 +29,12 @@ static struct in_flight *add(struct mqtt_client *client, uint16_t packet_id)
 	return &flights->items[flights->count - 1];
 }
 
-struct in_flight *mqtt_take_packet_id(struct mqtt_client *client, uint64_t position)
+/* Shared filters count from the middle, so that they seldom take the ids of the backlog. */
+struct in_flight *mqtt_take_packet_id(const struct mqtt_source *source, uint64_t position)
 {
-	uint16_t packet_id = (uint16_t)((position - 1) % UINT16_MAX + 1);
+	struct mqtt_client *client = source->client;
+	uint64_t offset = source->is_shared ? UINT16_MAX / 2 : 0;
+	uint16_t packet_id = (uint16_t)((offset + position - 1) % UINT16_MAX + 1);
 
 	while (find(client, packet_id))
 		packet_id = (uint16_t)(packet_id % UINT16_MAX + 1);
@@ -46,12 +49,24 @@ void mqtt_recall_packet(struct mqtt_client *client, struct packet_note note)
 	flight->tag = note.tag;
 }
 
+/*
+ * A connection's quota starts afresh. But a client that reconnects and never sends PUBCOMP would
+ * then use up all ids, so the releases beyond what one connection can leave do count against it.
+ */
 void mqtt_resend_releases(struct mqtt_client *client)
 {
-	array_each(flight, &client->deliveries.in_flight)
-		if (flight->stage == FLIGHT_AWAITS_PUBCOMP)
-			mqtt_write_answer(client, MQTT_PUBREL, flight->packet_id, REASON_SUCCESS,
-					  (struct slice){0});
+	struct mqtt_deliveries *deliveries = &client->deliveries;
+	uint32_t count = 0;
+
+	array_each(flight, &deliveries->in_flight) {
+		if (flight->stage != FLIGHT_AWAITS_PUBCOMP)
+			continue;
+		flight->uses_quota =
+			++count > client->options->mqtt_max_in_flight && deliveries->quota;
+		deliveries->quota -= flight->uses_quota;
+		mqtt_write_answer(client, MQTT_PUBREL, flight->packet_id, REASON_SUCCESS,
+				  (struct slice){0});
+	}
 }
 
 static void leave_source(struct in_flight *flight)
@@ -94,6 +109,24 @@ static void settle(struct mqtt_client *client, const struct in_flight *flight,
 	}
 	client->ops->settle(client->session, settlement, request);
 	buffer_free(&cause);
+}
+
+void mqtt_abandon_shared_exchanges(struct mqtt_client *client)
+{
+	static const char cause[] = "Its MQTT client may have received it with QoS 2, and the "
+				    "session ended before it said so.";
+
+	array_each(flight, &client->deliveries.in_flight) {
+		if (flight->stage != FLIGHT_AWAITS_PUBREC || !flight->source ||
+		    !flight->source->is_shared)
+			continue;
+		client->ops->settle(client->session,
+				    (struct settlement){.entry_id = flight->tag,
+							.outcome = OUTCOME_REJECTED,
+							.cause = cause},
+				    NULL);
+		leave_source(flight);
+	}
 }
 
 /* PUBREL lets the client forget the id, so it goes out only once the message cannot come again. */

@@ -11,6 +11,7 @@
 
 enum {
 	ALIAS_PROPERTY_BYTES = 3,
+	EXPIRY_PROPERTY_BYTES = 5,
 	/* A payload of up to this size is written together with its header. */
 	COPIED_PAYLOAD_BYTES = 512,
 };
@@ -28,6 +29,7 @@ struct outgoing {
 
 	uint64_t tag;
 	uint64_t position;
+	int64_t expires_ms; /* or 0 */
 	bool is_settled;
 	enum qos qos;
 	bool retain;
@@ -88,6 +90,19 @@ static void choose_flags(struct outgoing *outgoing, const struct envelope *envel
 	outgoing->is_duplicate = outgoing->qos && entry_is_redelivered(envelope->entry);
 }
 
+/* The expiry is added only when the packet is written, since the delivery may be held. */
+static bool tells_expiry(const struct outgoing *outgoing)
+{
+	return outgoing->expires_ms && outgoing->source->client->version == MQTT_5;
+}
+
+static int64_t left_ms(const struct outgoing *outgoing)
+{
+	const struct mqtt_client *client = outgoing->source->client;
+
+	return outgoing->expires_ms - client->ops->now_ms(client->session);
+}
+
 static void prepare(struct outgoing *outgoing, const struct envelope *envelope)
 {
 	const struct mqtt_client *client = outgoing->source->client;
@@ -97,18 +112,22 @@ static void prepare(struct outgoing *outgoing, const struct envelope *envelope)
 	mqtt_add_topic(&outgoing->fields, envelope);
 	outgoing->topic_bytes = outgoing->fields.length;
 	if (client->version == MQTT_5) {
-		has_short_properties = mqtt_add_properties(&outgoing->fields, envelope,
-							   client->ops->now_ms(client->session));
+		has_short_properties = mqtt_add_properties(&outgoing->fields, envelope);
 		add_subscription_ids(outgoing, envelope);
 	}
 	message_add_json(&outgoing->json, envelope->message, MQTT_MAX_BODY_BYTES);
-	outgoing->fits = has_short_properties && fits_with(outgoing, 0);
+	outgoing->fits = has_short_properties &&
+			 fits_with(outgoing, tells_expiry(outgoing) ? EXPIRY_PROPERTY_BYTES : 0);
 }
 
 static void write_publish(struct outgoing *outgoing)
 {
 	struct mqtt_client *client = outgoing->source->client;
 	struct slice payload = payload_of(outgoing);
+
+	if (tells_expiry(outgoing))
+		mqtt_add_expiry(&outgoing->fields, left_ms(outgoing));
+
 	bool is_new = true;
 	uint16_t alias = client->max_aliases && fits_with(outgoing, ALIAS_PROPERTY_BYTES)
 				 ? mqtt_alias_for(client,
@@ -173,7 +192,7 @@ static bool assign_packet_id(struct outgoing *outgoing)
 	bool is_stored = outgoing->qos == QOS_EXACTLY_ONCE && mqtt_stores_packets(outgoing->source);
 	struct in_flight *reserved = is_stored ? mqtt_find_reserved(client, outgoing->tag) : NULL;
 	struct in_flight *flight =
-		reserved ? reserved : mqtt_take_packet_id(client, outgoing->position);
+		reserved ? reserved : mqtt_take_packet_id(outgoing->source, outgoing->position);
 
 	flight->stage =
 		outgoing->qos == QOS_EXACTLY_ONCE ? FLIGHT_AWAITS_PUBREC : FLIGHT_AWAITS_PUBACK;
@@ -218,6 +237,7 @@ void mqtt_deliver(void *context, const struct envelope *envelope, struct deliver
 				    .message = envelope->message,
 				    .tag = info.tag,
 				    .position = envelope->entry->position,
+				    .expires_ms = envelope->entry->expires_ms,
 				    .is_settled = info.settled};
 	struct mqtt_client *client = outgoing.source->client;
 
@@ -278,8 +298,7 @@ static void refuse_as_too_large(const struct outgoing *held)
 	client->has_logged_drop |= held->is_settled;
 }
 
-/* It uses quota until the move is confirmed, so that the member takes no more than it can handle.
- */
+/* The delivery uses quota until it has moved, so the member takes no more than it can handle. */
 static void adopt(struct outgoing *held, const struct mqtt_share *share)
 {
 	struct mqtt_client *client = held->source->client;
@@ -290,6 +309,17 @@ static void adopt(struct outgoing *held, const struct mqtt_share *share)
 				held->retain, await_confirm(held));
 }
 
+static void give_up(struct outgoing *held, enum outcome outcome)
+{
+	struct mqtt_client *client = held->source->client;
+
+	if (!held->is_settled)
+		client->ops->settle(client->session,
+				    (struct settlement){.entry_id = held->tag, .outcome = outcome},
+				    NULL);
+	held_free(held);
+}
+
 static void make_ready(struct outgoing *held)
 {
 	struct mqtt_client *client = held->source->client;
@@ -297,11 +327,9 @@ static void make_ready(struct outgoing *held)
 	bool is_stored = held->qos == QOS_EXACTLY_ONCE && client->lasts;
 
 	if (is_for_closing_share(held)) {
-		client->ops->settle(
-			client->session,
-			(struct settlement){.entry_id = held->tag, .outcome = OUTCOME_UNSEEN},
-			NULL);
-		held_free(held);
+		give_up(held, OUTCOME_UNSEEN);
+	} else if (held->expires_ms && left_ms(held) <= 0) {
+		give_up(held, OUTCOME_EXPIRED);
 	} else if (!held->fits) {
 		refuse_as_too_large(held);
 		held_free(held);

@@ -5,8 +5,7 @@
 #include "proto/mqtt/client.h"
 
 enum {
-	/* A member of a group takes only this many ahead, so that a slow one leaves work to others.
-	 */
+	/* A member of a group takes only this many ahead, so a slow one leaves work to others. */
 	SHARED_PREFETCH = 32
 };
 

@@ -10,7 +10,7 @@ struct filter_call {
 	struct request request;
 	struct filters_answer *answer;
 	size_t index;             /* of its filter */
-	struct mqtt_share *share; /* that it opens, or NULL */
+	struct mqtt_share *share; /* that a refusal closes, or NULL */
 };
 
 struct filters_answer {
@@ -21,13 +21,14 @@ struct filters_answer {
 	struct buffer codes; /* one for each filter */
 	char *text;          /* of the first refusal, or NULL */
 	size_t pending;      /* calls, plus one while they are being made */
+	uint32_t filter_count;
 	size_t call_count;
 	struct filter_call calls[];
 };
 
 static void answer_free(struct filters_answer *answer)
 {
-	answer->client->answer_count--;
+	answer->client->answer_count -= answer->filter_count;
 	link_remove(&answer->link);
 	buffer_free(&answer->codes);
 	free(answer->text);
@@ -141,14 +142,11 @@ static bool read_filter(const struct mqtt_client *client, const struct requested
 static void subscribe(struct filters_answer *answer, const struct topic_filter_spec *spec)
 {
 	struct mqtt_client *client = answer->client;
+	struct mqtt_share *share = spec->group.length ? mqtt_add_share(client, spec) : NULL;
 
-	client->ops->mqtt_add_filter(client->session, spec, start_call(answer, NULL));
-	if (!spec->group.length)
-		return;
-
-	struct mqtt_share *share = mqtt_add_share(client, spec);
-
-	mqtt_open_share(share, start_call(answer, share));
+	client->ops->mqtt_add_filter(client->session, spec, start_call(answer, share));
+	if (share && !share->is_closing)
+		mqtt_open_share(share, start_call(answer, share));
 }
 
 static void unsubscribe(struct filters_answer *answer, const struct topic_filter_spec *spec)
@@ -170,9 +168,10 @@ static struct filters_answer *answer_create(struct mqtt_client *client,
 		(struct filters_answer){.client = client,
 					.type = filters->has_options ? MQTT_SUBACK : MQTT_UNSUBACK,
 					.packet_id = filters->packet_id,
+					.filter_count = (uint32_t)filters->count,
 					.pending = 1};
 	list_append(&client->filter_answers, &answer->link);
-	client->answer_count++;
+	client->answer_count += answer->filter_count;
 	return answer;
 }
 

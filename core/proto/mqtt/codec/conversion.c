@@ -179,38 +179,45 @@ static bool put_user_properties(struct buffer *out, const struct envelope *envel
 	return fits;
 }
 
-static void put_correlation_data(struct buffer *out, struct slice id, struct buffer *scratch)
+/* False if it is too long. */
+static bool put_correlation_data(struct buffer *out, struct slice id, struct buffer *scratch)
 {
 	struct slice hex = id;
 
 	scratch->length = 0;
 	if (slice_take_prefix(&hex, BINARY_ID_PREFIX) && buffer_add_from_hex(scratch, hex))
-		mqtt_put_bytes(out, PROPERTY_CORRELATION_DATA, buffer_slice(scratch));
-	else if (id.length)
-		mqtt_put_bytes(out, PROPERTY_CORRELATION_DATA, id);
+		id = buffer_slice(scratch);
+	else if (!id.length)
+		return true;
+	if (id.length > UINT16_MAX)
+		return false;
+	mqtt_put_bytes(out, PROPERTY_CORRELATION_DATA, id);
+	return true;
 }
 
-bool mqtt_add_properties(struct buffer *out, const struct envelope *envelope, int64_t now_ms)
+bool mqtt_add_properties(struct buffer *out, const struct envelope *envelope)
 {
 	const struct headers *headers = &envelope->message->headers;
 	bool is_json = headers->body_type == BODY_MAP || headers->body_type == BODY_STREAM;
-	int64_t left_ms = envelope->entry->expires_ms - now_ms;
 	struct buffer scratch = {0};
 
 	if (is_json || (headers->body_type == BODY_TEXT && text_is_utf8(envelope->message->body)))
 		mqtt_put_number(out, PROPERTY_PAYLOAD_FORMAT, 1);
-	if (envelope->entry->expires_ms)
-		mqtt_put_number(out, PROPERTY_MESSAGE_EXPIRY,
-				(uint32_t)MIN((MAX(left_ms, 1) - 1) / SECOND_MS + 1, UINT32_MAX));
 	if (headers->reply_to.name.length)
 		mqtt_add_address(&scratch, headers->reply_to);
 
 	bool fits = put_string(out, PROPERTY_RESPONSE_TOPIC, buffer_slice(&scratch)) &&
 		    put_string(out, PROPERTY_CONTENT_TYPE,
 			       is_json ? SLICE("application/json") : headers->content_type) &&
-		    put_user_properties(out, envelope, &scratch);
+		    put_user_properties(out, envelope, &scratch) &&
+		    put_correlation_data(out, headers->correlation_id, &scratch);
 
-	put_correlation_data(out, headers->correlation_id, &scratch);
 	buffer_free(&scratch);
 	return fits;
+}
+
+void mqtt_add_expiry(struct buffer *out, int64_t left_ms)
+{
+	mqtt_put_number(out, PROPERTY_MESSAGE_EXPIRY,
+			(uint32_t)MIN((MAX(left_ms, 1) - 1) / SECOND_MS + 1, UINT32_MAX));
 }

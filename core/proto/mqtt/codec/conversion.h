@@ -10,13 +10,15 @@
 #include "message/envelope.h"
 #include "proto/mqtt/codec/decode.h"
 
-/* `headers` has what the connection knows: `sender`, `input` and `timestamp_ms`. NULL if refused.
- */
+/* `headers` has the connection's part: `sender`, `input` and `timestamp_ms`. NULL if refused. */
 struct message *mqtt_message_of(const struct mqtt_publication *publication, struct headers headers,
 				struct mqtt_fault *fault);
 
 /* Adds the topic name under which a subscriber gets the message. */
 void mqtt_add_topic(struct buffer *out, const struct envelope *envelope);
 
-/* Adds the message's properties, without their length. False if one is too long for MQTT. */
-bool mqtt_add_properties(struct buffer *out, const struct envelope *envelope, int64_t now_ms);
+/* Adds the message's properties but its expiry, without their length. False if one is too long. */
+bool mqtt_add_properties(struct buffer *out, const struct envelope *envelope);
+
+/* Adds the property that says how long a message has left, rounded up to seconds. */
+void mqtt_add_expiry(struct buffer *out, int64_t left_ms);

@@ -55,14 +55,12 @@ static bool read_packet_id(struct reader *reader, enum mqtt_type type, uint16_t 
 			  mqtt_type_names[type]);
 }
 
-/* MQTT 3.1 flags any packet that it repeats as a duplicate. */
+/* MQTT 3.1 reserves no flags, and marks any packet that it repeats as a duplicate. */
 bool mqtt_check_flags(const struct mqtt_packet *packet, enum mqtt_version version,
 		      struct mqtt_fault *fault)
 {
-	unsigned ignored = version == MQTT_3_1 ? PUBLISH_DUP : 0;
-
-	return packet->type == MQTT_PUBLISH ||
-	       (packet->flags & ~ignored) == mqtt_fixed_flags(packet->type) ||
+	return packet->type == MQTT_PUBLISH || version == MQTT_3_1 ||
+	       packet->flags == mqtt_fixed_flags(packet->type) ||
 	       mqtt_fault(fault, REASON_MALFORMED, "A %s has reserved flags set; check the client.",
 			  mqtt_type_names[packet->type]);
 }
@@ -126,9 +124,11 @@ static bool read_connect_flags(uint8_t flags, struct connect_packet *connect,
 	connect->has_will = flags & CONNECT_WILL;
 	connect->will.qos = (enum qos)(flags >> CONNECT_WILL_QOS_SHIFT & QOS_MASK);
 	connect->will.retain = flags & CONNECT_WILL_RETAIN;
-	if (flags & CONNECT_RESERVED || connect->will.qos >= QOS_COUNT ||
-	    (connect->version > MQTT_3_1 && !connect->has_will &&
-	     (connect->will.qos || connect->will.retain)))
+
+	bool has_unused_flags = flags & CONNECT_RESERVED ||
+				(!connect->has_will && (connect->will.qos || connect->will.retain));
+
+	if (connect->will.qos >= QOS_COUNT || (connect->version > MQTT_3_1 && has_unused_flags))
 		return mqtt_fault(fault, REASON_MALFORMED,
 				  "The flags of the CONNECT are 0x%02X, which MQTT forbids; check "
 				  "the client's will.",
@@ -136,6 +136,12 @@ static bool read_connect_flags(uint8_t flags, struct connect_packet *connect,
 	return connect->version == MQTT_5 || flags & CONNECT_USER || !(flags & CONNECT_PASSWORD) ||
 	       mqtt_fault(fault, REASON_MALFORMED,
 			  "The CONNECT has a password and no user name; give both.");
+}
+
+/* MQTT 3.1 lets a CONNECT end before the user name or password that its flags announce. */
+static bool omits_rest(const struct reader *reader, const struct connect_packet *connect)
+{
+	return connect->version == MQTT_3_1 && !reader_has_more(reader);
 }
 
 bool mqtt_decode_connect(struct slice body, struct connect_packet *connect,
@@ -161,9 +167,9 @@ bool mqtt_decode_connect(struct slice body, struct connect_packet *connect,
 		connect->will.topic = mqtt_read_string(&reader);
 		connect->will.payload = mqtt_read_binary(&reader);
 	}
-	if (flags & CONNECT_USER)
+	if (flags & CONNECT_USER && !omits_rest(&reader, connect))
 		connect->user = mqtt_read_string(&reader);
-	if (flags & CONNECT_PASSWORD)
+	if (flags & CONNECT_PASSWORD && !omits_rest(&reader, connect))
 		connect->password = mqtt_read_binary(&reader);
 	if (mqtt_has(&connect->properties, PROPERTY_AUTHENTICATION_DATA) &&
 	    !mqtt_has(&connect->properties, PROPERTY_AUTHENTICATION_METHOD))
@@ -197,6 +203,32 @@ bool mqtt_decode_publish(const struct mqtt_packet *packet, enum mqtt_version ver
 	return check_publication(publication, fault);
 }
 
+/* The reason codes that the specification lists for a type of packet, a byte each. */
+static struct slice reasons_of(enum mqtt_type type)
+{
+	switch (type) {
+	case MQTT_PUBACK:
+	case MQTT_PUBREC:
+		return SLICE("\x00\x10\x80\x83\x87\x90\x91\x97\x99");
+	case MQTT_PUBREL:
+	case MQTT_PUBCOMP:
+		return SLICE("\x00\x92");
+	case MQTT_AUTH:
+		return SLICE("\x00\x18\x19");
+	default:
+		return SLICE("\x00\x04\x80\x81\x82\x83\x87\x89\x8b\x8c\x8d\x8e\x8f\x90\x93"
+			     "\x94\x95\x96\x97\x98\x99\x9a\x9b\x9c\x9d\x9e\x9f\xa0\xa1\xa2");
+	}
+}
+
+static bool check_reason(enum mqtt_type type, uint8_t reason, struct mqtt_fault *fault)
+{
+	return slice_has(reasons_of(type), (char)reason) ||
+	       mqtt_fault(fault, REASON_PROTOCOL_ERROR,
+			  "A %s cannot have the reason code 0x%02X; check the client.",
+			  mqtt_type_names[type], reason);
+}
+
 bool mqtt_decode_answer(const struct mqtt_packet *packet, enum mqtt_version version,
 			struct mqtt_answer *answer, struct mqtt_fault *fault)
 {
@@ -210,7 +242,8 @@ bool mqtt_decode_answer(const struct mqtt_packet *packet, enum mqtt_version vers
 		answer->reason = reader_byte(&reader);
 	return (!reader_has_more(&reader) ||
 		read_properties(&reader, version, packet->type, &answer->properties, fault)) &&
-	       check_end(&reader, packet->type, fault);
+	       check_end(&reader, packet->type, fault) &&
+	       check_reason(packet->type, answer->reason, fault);
 }
 
 /* Returns the byte of options. */
@@ -250,6 +283,9 @@ static bool check_next_filter(struct filters_packet *filters, enum mqtt_version 
 				  "A filter has the options 0x%02X, which MQTT forbids; check the "
 				  "client.",
 				  options);
+	if (!filter.text.length && !filters->filters.failed)
+		return mqtt_fault(fault, REASON_PROTOCOL_ERROR,
+				  "A filter is empty; name a topic, or use # for all.");
 	return !filter.no_local || !slice_take_prefix(&filter.text, SHARE_PREFIX) ||
 	       mqtt_fault(fault, REASON_PROTOCOL_ERROR,
 			  "A shared filter cannot have No Local; leave that out.");

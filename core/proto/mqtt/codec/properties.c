@@ -50,12 +50,23 @@ static size_t width_of(enum value_form form)
 	return form == FORM_FLAG ? 1 : form == FORM_U16 ? sizeof(uint16_t) : sizeof(uint32_t);
 }
 
+/* MQTT 5 allows only the shortest form of a number. */
+static uint32_t read_shortest_varint(struct reader *reader)
+{
+	size_t bytes_before = reader->rest.length;
+	uint32_t number = mqtt_read_varint(reader);
+
+	if (bytes_before - reader->rest.length != mqtt_varint_bytes(number))
+		reader_fail(reader);
+	return number;
+}
+
 bool mqtt_next_property(struct reader *reader, struct mqtt_value *value)
 {
 	if (!reader_has_more(reader))
 		return false;
 
-	uint32_t id = mqtt_read_varint(reader);
+	uint32_t id = read_shortest_varint(reader);
 	enum value_form form = id < PROPERTY_END ? definitions[id].form : FORM_UNKNOWN;
 
 	*value = (struct mqtt_value){.id = (enum mqtt_property)id};
@@ -68,7 +79,7 @@ bool mqtt_next_property(struct reader *reader, struct mqtt_value *value)
 	else if (form == FORM_BINARY)
 		value->bytes = mqtt_read_binary(reader);
 	else if (form == FORM_VARINT)
-		value->number = mqtt_read_varint(reader);
+		value->number = read_shortest_varint(reader);
 	else
 		value->number = (uint32_t)reader_big_endian(reader, width_of(form));
 	return !reader->failed;
@@ -101,8 +112,9 @@ static bool check_value(const struct mqtt_value *value, enum mqtt_type type,
 bool mqtt_read_properties(struct reader *reader, enum mqtt_type type,
 			  struct mqtt_properties *properties, struct mqtt_fault *fault)
 {
-	*properties =
-		(struct mqtt_properties){.encoded = reader_bytes(reader, mqtt_read_varint(reader))};
+	size_t bytes = read_shortest_varint(reader);
+
+	*properties = (struct mqtt_properties){.encoded = reader_bytes(reader, bytes)};
 
 	struct reader list = reader_of(properties->encoded);
 
