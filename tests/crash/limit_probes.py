@@ -9,6 +9,7 @@ import threading
 from proton import Message
 
 from support import amqp
+from support import mqtt_client as mqtt
 from support import openwire as ow
 from support.events import Events
 from support.identity_provider import IdentityProvider
@@ -360,6 +361,37 @@ def amqp_body_values(broker, n):
     nulls = struct.pack(">BII", 0xD0, 4 + n - 2, n - 2) + b"\x40" * (n - 2)
     broker.amqp().send("q", b"\0\x53\x77" + nulls)
     return broker.items("queues/q/messages")[0].body_type == "stream"
+
+
+def mqtt_client_id_bytes(broker, n):
+    return broker.open_mqtt().try_connect("c" * n, "admin", PASSWORD, clean=False).reason == 0
+
+
+def mqtt_filters(broker, n):
+    client = broker.mqtt()
+    filters = [f"f/{i}" for i in range(n)]
+    answers = [client.try_subscribe(*filters[i : i + 1000]) for i in range(0, n, 1000)]
+    return all(max(answer.payload) < 0x80 for answer in answers)
+
+
+def mqtt_topic_aliases(broker, n):
+    client = broker.mqtt()
+    client.write(client.publish_packet("t", qos=1, packet_id=1, topic_alias=n))
+    return client.read().kind == mqtt.PUBACK
+
+
+def mqtt_receive_maximum(broker, n):
+    """A publish with QoS 2 counts until it is released."""
+    client = broker.mqtt()
+    client.write(*(client.publish_packet("t", qos=2, packet_id=i + 1) for i in range(n)))
+    return all(client.read().kind == mqtt.PUBREC for _ in range(n))
+
+
+def unstored_topics(broker, n):
+    client = broker.mqtt()
+    client.write(*(client.publish_packet(f"t/{i}") for i in range(n - 1)))
+    client.publish("t/last", "")
+    return broker.exists(topic("t.0"))
 
 
 def definitions_bytes(broker, n):

@@ -24,5 +24,5 @@ void fixture_close(struct fixture *fixture);
 
 typedef void fuzz_target(struct slice input);
 
-fuzz_target fuzz_stomp, fuzz_openwire, fuzz_amqp, fuzz_websocket, fuzz_selector, fuzz_stored,
-	fuzz_import, fuzz_request, fuzz_proxy, fuzz_bridge, fuzz_library;
+fuzz_target fuzz_stomp, fuzz_openwire, fuzz_amqp, fuzz_mqtt, fuzz_websocket, fuzz_selector,
+	fuzz_stored, fuzz_import, fuzz_request, fuzz_proxy, fuzz_bridge, fuzz_library;

@@ -21,12 +21,12 @@ void sim_fail(const char *format, ...)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const char *const names[] = {"stomp",  "openwire", "selector", "stored",
-					    "import", "request",  "amqp",     "websocket",
-					    "bridge", "library",  "proxy",    NULL};
+	static const char *const names[] = {"stomp",   "openwire", "selector",  "stored", "import",
+					    "request", "amqp",     "websocket", "bridge", "library",
+					    "proxy",   "mqtt",     NULL};
 	static fuzz_target *const targets[] = {
 		fuzz_stomp, fuzz_openwire,  fuzz_selector, fuzz_stored,  fuzz_import, fuzz_request,
-		fuzz_amqp,  fuzz_websocket, fuzz_bridge,   fuzz_library, fuzz_proxy};
+		fuzz_amqp,  fuzz_websocket, fuzz_bridge,   fuzz_library, fuzz_proxy,  fuzz_mqtt};
 	struct status status;
 	int index;
 

@@ -5,6 +5,7 @@
 #include "fuzz/null_transport.h"
 #include "proto/amqp/amqp.h"
 #include "proto/detect/detect.h"
+#include "proto/mqtt/mqtt.h"
 #include "proto/openwire/openwire.h"
 #include "proto/stomp/stomp.h"
 #include "proto/websocket/websocket.h"
@@ -69,6 +70,8 @@ static void fuzz_protocol(const struct protocol *protocol, struct slice input)
 		.message_bytes = 64 * KIB,
 		.stomp_heart_beat_ms = 500,
 		.amqp_idle_ms = 60000,
+		.mqtt_max_in_flight = 4,
+		.mqtt_max_keep_alive_ms = 60000,
 		.websocket_origins = "https://*",
 	};
 
@@ -95,6 +98,11 @@ void fuzz_openwire(struct slice input)
 void fuzz_amqp(struct slice input)
 {
 	fuzz_protocol(&amqp_protocol, input);
+}
+
+void fuzz_mqtt(struct slice input)
+{
+	fuzz_protocol(&mqtt_protocol, input);
 }
 
 void fuzz_websocket(struct slice input)

@@ -1,6 +1,7 @@
 """First inputs for each fuzzer, from the tests' own clients and from what a real broker writes."""
 
 import contextlib
+import itertools
 import json
 import re
 import sqlite3
@@ -10,6 +11,7 @@ import zlib
 from proton import Message, symbol, ubyte, uint, ushort
 
 from support import amqp, dispatches, websocket
+from support import mqtt_client as mqtt
 from support import openwire as ow
 from support.broker import ROOT
 from support.stomp_client import StompClient
@@ -161,7 +163,60 @@ def amqp_client(_broker):
     yield b"\x08" + amqp.SASL_HEADER + first + amqp.frame(amqp.SASL_RESPONSE, b"c=biws,r=a,p=AA==")
 
 
+class MqttRecorder(mqtt.MqttClient):
+    """Collects what a client would write. Pings after each step give the broker time to answer."""
+
+    def __init__(self, version):
+        self.version = version
+        self.packet_ids = itertools.count(1)
+        self.written = b"\0"
+
+    def write(self, *packets):
+        self.written += b"".join(packets) + mqtt.packet(mqtt.PINGREQ) * 8
+
+    def expect(self, kind):
+        return mqtt.Packet(kind, 0)
+
+
+def mqtt_conversation(client, clean):
+    rich = {
+        "payload_format": 1,
+        "message_expiry": 1,
+        "content_type": "t",
+        "response_topic": "$queue/r",
+        "correlation_data": b"\0",
+        "user": [("a", "b"), ("a", ""), ("MQTT.1.", "é")],
+    }
+    will = mqtt.Will("a/will", "w", retain=True, properties={"will_delay": 1, **rich})
+    terms = {"receive_maximum": 3, "topic_alias_maximum": 1, "maximum_packet_size": 200}
+    client.try_connect("c", "u", "p", clean, 9, will, session_expiry=int(not clean), **terms)
+    client.write(client.publish_packet("a/b.c,", "kept", 1, retain=True, packet_id=9, **rich))
+    client.try_subscribe("a/#", "$share/g/+/b", qos=2, subscription_ids=[1])
+    for qos in range(3):
+        client.write(client.publish_packet("a/b", "m", qos, packet_id=qos, topic_alias=1))
+    client.answer(mqtt.PUBREL, 2)
+    client.answer(mqtt.PUBACK, 1)
+    client.write(client.publish_packet("a/large", bytes(200), 1, packet_id=3))
+    client.unsubscribe("$share/g/+/b", "none")
+    for kind, packet_id in itertools.product([mqtt.PUBREC, mqtt.PUBCOMP], [4, 5]):
+        client.answer(kind, packet_id)
+    client.write(mqtt.packet(mqtt.DISCONNECT))
+    return client.written
+
+
+def mqtt_client(_broker):
+    for version, clean in itertools.product([3, 4, 5], [True, False]):
+        yield mqtt_conversation(MqttRecorder(version), clean)
+    method = {"authentication_method": "SCRAM-SHA-256"}
+    first = MqttRecorder(5).connect_packet(**method, authentication_data=b"n,,n=user,r=abc")
+    final = mqtt.encode_properties({**method, "authentication_data": b"c=biws,r=a,p=AA=="})
+    yield b"\0" + first + mqtt.packet(mqtt.AUTH, b"\x18" + final)
+
+
 def websocket_client(broker):
+    over_mqtt = mqtt_conversation(MqttRecorder(5), clean=True)[1:]
+    opening = websocket.upgrade(Sec_WebSocket_Protocol="mqtt")
+    yield b"\x20" + opening + websocket.frame(websocket.BINARY, over_mqtt)
     for frames in stomp(broker):
         halves = [(websocket.BINARY, frames[1:99], False), (websocket.CONTINUATION, frames[99:])]
         parts = [halves[0], (websocket.PING, b"p"), halves[1], (websocket.CLOSE, b"\3\xe8")]
@@ -311,6 +366,7 @@ SEEDS = {
     "request": request,
     "proxy": proxy,
     "amqp": amqp_client,
+    "mqtt": mqtt_client,
     "websocket": websocket_client,
     "bridge": bridge,
     "library": library,
