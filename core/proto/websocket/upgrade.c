@@ -65,6 +65,23 @@ static void add_acceptance(struct buffer *out, struct slice key, struct slice su
 	buffer_free(&salted);
 }
 
+/*
+ * The origin of the web page that connects, or the zero slice. Libraries such as Paho for Python
+ * give the broker's own address as their origin. So can a page whose name has been rebound to that
+ * address, but no page can keep its browser from sending User-Agent.
+ */
+static struct slice page_origin_of(struct slice head)
+{
+	struct slice origin = header_of(head, "Origin");
+	struct slice host = origin;
+	bool is_library =
+		(slice_take_prefix(&host, "https://") || slice_take_prefix(&host, "http://")) &&
+		slice_equal_any_case(host, header_of(head, "Host")) &&
+		!header_of(head, "User-Agent").data;
+
+	return is_library ? (struct slice){0} : origin;
+}
+
 static struct upgrade add_response(struct buffer *out, struct slice head,
 				   const struct subprotocol *subprotocols)
 {
@@ -89,7 +106,7 @@ static struct upgrade add_response(struct buffer *out, struct slice head,
 		return (struct upgrade){.refusal = NOT_SERVED};
 	}
 	add_acceptance(out, key, name);
-	return (struct upgrade){.origin = header_of(head, "Origin"), .subprotocol = subprotocol};
+	return (struct upgrade){.origin = page_origin_of(head), .subprotocol = subprotocol};
 }
 
 struct upgrade upgrade_respond(struct slice input, const struct subprotocol *subprotocols,
