@@ -410,8 +410,9 @@ static const struct http_route routes[] = {
 		    "most urgent first.",
 	 .parameters = PAGED, .item = "AttentionItem", .merge = merge_destinations},
 	{"GET", "destinations", list_destinations, SOMEWHERE(OBSERVE),
-	 .summary = "List queues and topics.", .parameters = "type q sort " PAGED,
-	 .item = "Destination", .merge = merge_destinations},
+	 .summary = "List queues and topics. Those of MQTT sessions are listed only if `q` starts "
+		    "with `Penstock.Session.` or `Penstock.CleanSession.`.",
+	 .parameters = "type q sort " PAGED, .item = "Destination", .merge = merge_destinations},
 	{"GET", "D", show_destination, ON(OBSERVE), .summary = "Show a destination.",
 	 .response = "P", .owner = &destination_owner, .etag = destination_etag},
 	{"PUT", "D", put_destination, ON(MANAGE),

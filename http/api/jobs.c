@@ -132,12 +132,14 @@ static void read_options(const struct input *fields, struct job_spec *spec)
 	spec->rate = (uint32_t)input_integer(fields, "rate", 1, INT32_MAX, 0);
 }
 
+/* Unless the spec has a source, that is in the path. */
 static void start_job(struct exchange *exchange, struct job_spec spec)
 {
 	struct input filter = input_object(&exchange->fields, "filter", "filter.");
 	struct buffer ids = {0};
 
-	spec.source = exchange->target.ref;
+	if (!spec.source.name.length)
+		spec.source = exchange->target.ref;
 	spec.filter = filter_from_object(&filter, &ids);
 	read_options(&exchange->fields, &spec);
 
@@ -213,11 +215,17 @@ static void start_retry(struct exchange *exchange)
 	start_job(exchange, (struct job_spec){.action = JOB_RETRY});
 }
 
-static void start_purge(struct exchange *exchange)
+void jobs_start_purge(struct exchange *exchange, struct queue_ref source)
 {
 	start_job(exchange, (struct job_spec){.action = JOB_PURGE,
+					      .source = source,
 					      .permanent = input_bool(&exchange->fields,
 								      "permanent", false)});
+}
+
+static void start_purge(struct exchange *exchange)
+{
+	jobs_start_purge(exchange, exchange->target.ref);
 }
 
 static void start_replay(struct exchange *exchange)
@@ -284,8 +292,6 @@ static int find_undo_owner(const struct exchange *exchange)
 static const struct route_owner undo_owner = {.find = find_undo_owner};
 
 #define JOB_FIELDS "filter dry_run mark release rate reason"
-#define RETURNS_JOB .parameters = "wait", .response = "Job", .statuses = "200 202"
-#define STARTS_JOB RETURNS_JOB, .audited = true, .needs_barrier = true
 
 static const struct shape shapes[] = {
 	{"JobAction", .words = job_action_names},

@@ -349,7 +349,8 @@ static const struct shape shapes[] = {
 	{"Filter",
 	 .fields = "ids~[]id selector~string text~string states~[]MessageState kinds~[]MessageKind "
 		   "origin~any cause~string job~id before~time after~time limit~integer "
-		   "left_after~time left_before~time left_by~[]LeftBy consumer~string"},
+		   "left_after~time left_before~time left_by~[]LeftBy consumer~string "
+		   "topics~string spelling~Spelling"},
 };
 
 static const struct http_route routes[] = {

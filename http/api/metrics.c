@@ -2,6 +2,7 @@
 
 #include "admin/backups/backups.h"
 #include "admin/bridges/bridges.h"
+#include "admin/mqtt/session_views.h"
 #include "admin/server/server.h"
 #include "base/version.h"
 #include "broker/queue/discards.h"
@@ -18,6 +19,7 @@ struct broker_metrics {
 	double bridges, failing_bridges, store_up, store_outages, longest_turn;
 	double discards[DISCARD_REASON_COUNT], resends_forgotten;
 	double history[HISTORY_PART_COUNT], history_dropped[HISTORY_PART_COUNT];
+	double mqtt_connected, mqtt_away, mqtt_stuck, mqtt_messages, mqtt_bytes;
 	double backup_success, backup_next, backup_bytes, backup_failed, backup_overdue;
 };
 
@@ -52,6 +54,15 @@ const struct metric metric_table[] = {
 	{BROKER("connections", connections), .help = "Messaging connections and leases."},
 	{BROKER("destinations", queues), "Queues and topics.", "type=\"queue\""},
 	{BROKER("destinations", topics), .label = "type=\"topic\""},
+	{BROKER("mqtt_sessions", mqtt_connected),
+	 "MQTT sessions, which have no series of their own.", "state=\"connected\""},
+	{BROKER("mqtt_sessions", mqtt_away), .label = "state=\"away\""},
+	{BROKER("mqtt_backlog_messages", mqtt_messages),
+	 .help = "Messages in the backlogs of all MQTT sessions."},
+	{BROKER("mqtt_backlog_size_bytes", mqtt_bytes),
+	 .help = "Size of the message bodies in those backlogs."},
+	{BROKER("mqtt_stuck_backlogs", mqtt_stuck),
+	 .help = "Backlogs of MQTT sessions that hold messages and need attention."},
 	{BROKER("running_jobs", jobs), .help = "Jobs that are running."},
 	{BROKER("prepared_transactions", prepared), .help = "XA branches that await a decision."},
 	{BROKER("bridges", bridges), .help = "Bridges that are not paused."},
@@ -220,6 +231,15 @@ static void take_backups(struct broker_metrics *values, struct backups_view view
 	values->backup_overdue = view.is_overdue;
 }
 
+static void take_mqtt(struct broker_metrics *values, struct mqtt_totals totals)
+{
+	values->mqtt_connected = (double)totals.connected;
+	values->mqtt_away = (double)totals.away;
+	values->mqtt_stuck = (double)totals.stuck;
+	values->mqtt_messages = (double)totals.load.messages;
+	values->mqtt_bytes = (double)totals.load.bytes;
+}
+
 static struct broker_metrics take_broker_values(const struct admin_op *op)
 {
 	const struct certificates *certificates = op->admin->certificates;
@@ -258,6 +278,7 @@ static struct broker_metrics take_broker_values(const struct admin_op *op)
 		values.history[part] = (double)view.history[part].bytes;
 		values.history_dropped[part] = (double)view.history[part].dropped_bytes;
 	}
+	take_mqtt(&values, admin_total_mqtt_sessions(op->admin));
 	take_backups(&values, backups_view(op->admin->backups));
 	return values;
 }

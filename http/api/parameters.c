@@ -31,6 +31,8 @@ static const struct parameter parameters[] = {
 	{"destination", "string",
 	 "Only the connections that consume from the destination of this name."},
 	{"subscription", "string", "Only the consumers of this subscription to `destination`."},
+	{"client_id", "string",
+	 "Only the session of exactly this client id, with all of its filters."},
 	{"action", "AuditAction", "Only this action."},
 	{"terms", "string",
 	 "For a search in another language: a JSON list of terms that must all match. Each has "
@@ -64,6 +66,12 @@ static const struct parameter parameters[] = {
 	{"ids", "[]id", "Only these messages."},
 	{"selector", "string", "A JMS selector."},
 	{"text", "string", "Only messages with this in the body."},
+	{"topics", "string",
+	 "Only messages whose `topic` matches this MQTT filter, such as `plant/+/temp`, or this "
+	 "pattern, such as `plant.*.temp`."},
+	{"spelling", "Spelling",
+	 "How `topics` is read. The default is `mqtt` if it has `/`, `+` or `#`, and else "
+	 "`broker`."},
 	{"states", "[]MessageState", "Only messages in these states."},
 	{"kinds", "[]MessageKind", "Only messages of these kinds."},
 	{"origin", "string",

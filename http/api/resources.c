@@ -1,10 +1,12 @@
 #include "http/api/resources.h"
 
 #include "http/api/parameters.h"
+#include "http/json/filter_json.h"
 
 /* The shapes that every route may use. */
 static const struct shape common_shapes[] = {
 	{"Format", WORDS("json", "csv")},
+	{"Spelling", .words = spelling_names},
 	{"Problem", .fields = "status:integer code:string title:string detail:string "
 			      "position~integer template:string arguments:[]string"},
 };
@@ -16,23 +18,18 @@ static const struct http_resource common_resource = {
 
 /* In the order of the reference page and the OpenAPI document. */
 static const struct http_resource *const resources[] = {
-	&common_resource,         &health_resource,
-	&metrics_resource,        &openapi_resource,
-	&request_resource,        &events_resource,
-	&destinations_resource,   &policies_resource,
-	&messages_resource,       &searches_resource,
-	&trace_resource,          &kept_messages_resource,
-	&import_resource,         &leases_resource,
-	&jobs_resource,           &schedules_resource,
-	&connections_resource,    &transactions_resource,
-	&factories_resource,      &bridges_resource,
-	&alerts_resource,         &definitions_resource,
-	&audit_resource,          &broker_resource,
-	&nodes_resource,          &backup_resource,
-	&certificates_resource,   &settings_resource,
-	&accounts_resource,       &groups_resource,
-	&login_sessions_resource, &jolokia_resource,
-	&xml_pages_resource,      NULL,
+	&common_resource,       &health_resource,        &metrics_resource,
+	&openapi_resource,      &request_resource,       &events_resource,
+	&destinations_resource, &policies_resource,      &messages_resource,
+	&searches_resource,     &trace_resource,         &kept_messages_resource,
+	&import_resource,       &leases_resource,        &jobs_resource,
+	&schedules_resource,    &mqtt_sessions_resource, &mqtt_retained_resource,
+	&connections_resource,  &transactions_resource,  &factories_resource,
+	&bridges_resource,      &alerts_resource,        &definitions_resource,
+	&audit_resource,        &broker_resource,        &nodes_resource,
+	&backup_resource,       &certificates_resource,  &settings_resource,
+	&accounts_resource,     &groups_resource,        &login_sessions_resource,
+	&jolokia_resource,      &xml_pages_resource,     NULL,
 };
 
 const struct http_api rest_api = {.resources = resources,

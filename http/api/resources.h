@@ -35,6 +35,8 @@ extern const struct http_resource leases_resource;
 extern const struct http_resource login_sessions_resource;
 extern const struct http_resource messages_resource;
 extern const struct http_resource metrics_resource;
+extern const struct http_resource mqtt_retained_resource;
+extern const struct http_resource mqtt_sessions_resource;
 extern const struct http_resource nodes_resource;
 extern const struct http_resource openapi_resource;
 extern const struct http_resource policies_resource;

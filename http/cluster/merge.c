@@ -94,6 +94,10 @@ static void merge_field(void *context, const struct shape_field *field)
 		if (is_greater(other, value))
 			json_object_setn(merge->sum, field->name.data, field->name.length, other);
 		break;
+	case MERGE_KNOWN:
+		if (json_is_null(value) || json_is_false(value))
+			json_object_setn(merge->sum, field->name.data, field->name.length, other);
+		break;
 	case MERGE_FIELDS:
 		if (json_is_object(value))
 			merge_object(merge->find_shape, shape, value, other);

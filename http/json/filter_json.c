@@ -13,11 +13,62 @@ static uint64_t read_job(const struct input *input)
 	return id;
 }
 
+enum spelling {
+	SPELLING_BROKER,
+	SPELLING_MQTT,
+};
+
+const char *const spelling_names[] = {"broker", "mqtt", NULL};
+
+static bool reads_as_mqtt(const struct input *input)
+{
+	struct slice topics = input_string(input, "topics");
+	bool looks_so = slice_has(topics, '/') || slice_has(topics, '+') || slice_has(topics, '#');
+
+	return input_choice(input, "spelling", spelling_names,
+			    looks_so ? SPELLING_MQTT : SPELLING_BROKER) == SPELLING_MQTT;
+}
+
+/* Whether `one` and `rest` are whole levels, and `rest` only the last. */
+static bool has_valid_wildcards(struct slice topics, char separator, char one, char rest)
+{
+	for (struct slice level; slice_next_part(&topics, separator, &level);)
+		if ((level.length > 1 && (slice_has(level, one) || slice_has(level, rest))) ||
+		    (topics.data && slice_has(level, rest)))
+			return false;
+	return true;
+}
+
+/* An empty text is an error: a script's unset variable must not widen a job. */
+static struct slice read_topics(const struct input *input)
+{
+	struct slice topics = input_string(input, "topics");
+	struct status refusal;
+
+	if (!topics.data)
+		return topics;
+	if (!name_check(topics, "topics", &refusal))
+		input_fail(input,
+			   "%stopics is no topic filter; write one such as plant/+/temp, or leave "
+			   "it out.",
+			   input->prefix);
+	else if (reads_as_mqtt(input)
+			 ? !has_valid_wildcards(topics, '/', '+', '#')
+			 : name_is_pattern(topics) && !has_valid_wildcards(topics, '.', '*', '>'))
+		input_fail(input,
+			   "%stopics has a misplaced wildcard; make each a whole level, and put # "
+			   "or > last.",
+			   input->prefix);
+	return topics;
+}
+
 static struct filter_spec read_parts(const struct input *input, bool limited)
 {
 	return (struct filter_spec){
 		.selector = input_string(input, "selector"),
 		.text = input_string(input, "text"),
+		.topics = read_topics(input),
+		.topics_are_mqtt = reads_as_mqtt(input),
 		.excluded_states = input_excluded(input, "states", entry_state_names),
 		.excluded_kinds = input_excluded(input, "kinds", message_kind_names),
 		.origin = input_ref(input, "origin", "filter.origin."),
@@ -85,7 +136,7 @@ struct filter_spec filter_from_object(const struct input *input, struct buffer *
 	const json_t *list = json_object_get(input->object, "ids");
 
 	input_allow(input, "ids selector text states kinds origin cause job before after limit "
-			   "left_after left_before left_by consumer");
+			   "left_after left_before left_by consumer topics spelling");
 
 	struct filter_spec spec = read_parts(input, true);
 
@@ -125,6 +176,12 @@ json_t *filter_json(const struct filter_spec *spec)
 		output_set(filter, "selector", output_text(spec->selector));
 	if (spec->text.length)
 		output_set(filter, "text", output_text(spec->text));
+	if (spec->topics.length) {
+		output_set(filter, "topics", output_text(spec->topics));
+		output_set(filter, "spelling",
+			   json_string(spelling_names[spec->topics_are_mqtt ? SPELLING_MQTT
+									    : SPELLING_BROKER]));
+	}
 	if (spec->excluded_states)
 		output_set(filter, "states",
 			   included_json(spec->excluded_states, entry_state_names));

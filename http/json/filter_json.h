@@ -7,7 +7,10 @@
 
 #define FILTER_PARAMETERS                                                                         \
 	"ids selector text states kinds origin origin_type origin_subscription cause job before " \
-	"after"
+	"after topics spelling"
+
+/* The words of `spelling`. */
+extern const char *const spelling_names[];
 
 #define KEPT_FILTER_PARAMETERS FILTER_PARAMETERS " left_after left_before left_by consumer"
 

@@ -7,7 +7,7 @@ static enum merge_rule read_rule(struct slice word)
 	static const char *const words[] = {
 		[MERGE_FIRST] = "",        [MERGE_SUM] = "sum",       [MERGE_MAX] = "max",
 		[MERGE_FIELDS] = "fields", [MERGE_CONCAT] = "concat", [MERGE_UNION] = "union",
-		[MERGE_KEY] = "key",
+		[MERGE_KEY] = "key",       [MERGE_KNOWN] = "known",
 	};
 	enum merge_rule rule = MERGE_FIRST;
 

@@ -33,6 +33,7 @@ enum merge_rule {
 	MERGE_FIRST,  /* no rule: the first value stands */
 	MERGE_SUM,    /* /sum: of numbers, or of lists of numbers that are aligned at their ends */
 	MERGE_MAX,    /* /max: of integers, or of times */
+	MERGE_KNOWN,  /* /known: the first value that is neither null nor false */
 	MERGE_FIELDS, /* /fields: of objects, each field by its own rule */
 	MERGE_CONCAT, /* /concat: of lists */
 	MERGE_UNION,  /* /union: of lists of objects, leaving out those with the same keys */

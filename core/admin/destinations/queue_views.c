@@ -1,6 +1,7 @@
 #include "admin/destinations/queue_views.h"
 
 #include "broker/queue/queue_cursor.h"
+#include "message/mqtt/names.h"
 
 const char *const queue_sort_order_names[] = {
 	"name", "type", "state", "depth", "bytes", "consumers", "producers", "oldest_age_ms", NULL};
@@ -126,7 +127,7 @@ void admin_list_queue_views(const struct admin_op *op,
 {
 	registry_sort(op->admin->broker->registry);
 	array_each(destination, &op->admin->broker->registry->all) {
-		if (!admin_observes(op, *destination))
+		if ((*destination)->is_session_topic || !admin_observes(op, *destination))
 			continue;
 
 		struct queue_view view = view_destination(*destination);
@@ -239,12 +240,14 @@ static void list_page(sort_item_array *candidates, struct queue_view_query *quer
 
 void admin_list_destinations(const struct admin_op *op, struct queue_view_query *query)
 {
+	bool lists_sessions = is_session_topic(DESTINATION_TOPIC, query->text);
 	sort_item_array candidates = {0};
 
 	array_each(item, &op->admin->broker->registry->all) {
 		const struct destination *destination = *item;
 
 		if ((query->type < 0 || query->type == (int)destination->type) &&
+		    (lists_sessions || !destination->is_session_topic) &&
 		    admin_observes(op, destination))
 			consider(&candidates,
 				 (struct sort_item){.key = {.type = destination->type,

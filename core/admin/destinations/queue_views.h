@@ -72,7 +72,10 @@ struct queue_trend {
 void admin_view_trend(const struct admin *admin, const struct meter *meter, uint64_t depth,
 		      struct queue_trend *trend);
 
-/* Visits every observable destination by name, each topic followed by its subscriptions. */
+/*
+ * Visits the observable destinations by name, each topic followed by its subscriptions. It leaves
+ * out the backlogs of MQTT sessions.
+ */
 void admin_list_queue_views(const struct admin_op *op,
 			    void (*item)(void *context, const struct queue_view *view),
 			    void *context);
@@ -124,6 +127,7 @@ struct queue_view_query {
 int queue_sort_keys_compare(const struct queue_sort_key *a, const struct queue_sort_key *b,
 			    const struct queue_view_query *query);
 
+/* The topics of MQTT sessions are listed only if the query's text starts as their names do. */
 void admin_list_destinations(const struct admin_op *op, struct queue_view_query *query);
 
 /* Lists the queues, paused topics and subscriptions that need attention, most urgent first. */

@@ -3,10 +3,12 @@
 #include <inttypes.h>
 
 #include "admin/destinations/destinations.h"
+#include "admin/operation/job_rights.h"
 #include "broker/ingress/duplicate_detection.h"
 #include "broker/ingress/send_batch.h"
 #include "broker/queue/dead_letter.h"
 #include "broker/queue/departures/trash.h"
+#include "broker/queue/routing/retained.h"
 
 static bool check_key(struct slice idempotency_key, struct status *status)
 {
@@ -76,8 +78,11 @@ static bool may_run(const struct admin_op *op, const struct job_spec *spec, stru
 	const struct principal *principal = op->principal;
 	const struct archive *restored = trash_find_messages(op->admin->broker, spec->trash_id);
 
-	if (!principal_require(principal, RIGHT_MANAGE, spec->source, status))
+	if (!principal_require_on_job(principal, RIGHT_MANAGE, spec, status))
 		return false;
+	if (restored && is_retained_queue(spec->source.type, spec->source.name) &&
+	    retained_queue(op->admin->broker))
+		return true;
 	if (restored)
 		return admin_may_create(op, spec->source, trash_attributes(restored), status);
 	if (spec->target.name.length)
@@ -139,12 +144,13 @@ static const struct job_report *require_job(const struct admin_op *op, uint64_t 
 	/*
 	 * The usual refusal would reveal the name of a destination that the requester may not see.
 	 */
-	if (report && !principal_may(op->principal, RIGHT_OBSERVE, report->spec.source))
+	if (report &&
+	    !principal_require_on_job(op->principal, RIGHT_OBSERVE, &report->spec, &status))
 		status_set(&status, STATUS_FORBIDDEN,
 			   "Job %" PRIu64 " is on a destination that user \"%s\" has no grant on; "
 			   "ask an administrator for one.",
 			   id, op->principal->name);
-	else if (report && principal_require(op->principal, right, report->spec.source, &status))
+	else if (report && principal_require_on_job(op->principal, right, &report->spec, &status))
 		return report;
 	waiter->done(waiter, NULL, &status);
 	return NULL;

@@ -1,5 +1,6 @@
 #include "admin/server/server.h"
 
+#include "admin/operation/job_rights.h"
 #include "admin/server/nodes.h"
 #include "broker/ingress/duplicate_detection.h"
 #include "broker/queue/queue_cursor.h"
@@ -101,8 +102,10 @@ struct job_listing {
 static bool list_job_if_granted(void *context, const struct job_report *report)
 {
 	const struct job_listing *listing = context;
+	struct status unused;
 
-	return !principal_may(listing->requester, RIGHT_OBSERVE, report->spec.source) ||
+	return !principal_require_on_job(listing->requester, RIGHT_OBSERVE, &report->spec,
+					 &unused) ||
 	       listing->item(listing->context, report);
 }
 
@@ -152,7 +155,8 @@ struct broker_view admin_view_broker(const struct admin_op *op)
 		if (!admin_observes(op, *destination))
 			continue;
 		view.queues += (*destination)->type == DESTINATION_QUEUE;
-		view.topics += (*destination)->type == DESTINATION_TOPIC;
+		view.topics += (*destination)->type == DESTINATION_TOPIC &&
+			       !(*destination)->is_session_topic;
 		list_each(queue, &(*destination)->queues, struct queue, link) {
 			load_add(&view.load, queue_published_load(queue));
 			view.dead_letters += queue->dead_letters;
