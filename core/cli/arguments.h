@@ -49,6 +49,8 @@ enum exit_status {
 	X(ID, "id", "ID", "only this message; may be repeated")                                    \
 	X(SELECTOR, "selector", "TEXT", "a JMS selector, such as \"region = 'east'\"")             \
 	X(TEXT, "text", "TEXT", "only messages with this in the body")                             \
+	X(TOPICS, "topics", "FILTER", "only messages of these topics, as in a/+/c or a.*.c")       \
+	X(SPELLING, "spelling", "WHOSE", "the topics are as mqtt or as the broker spells them")    \
 	X(STATES, "states", "LIST", "of ready, scheduled, in_flight, retrying, held")              \
 	X(KINDS, "kinds", "LIST", "of normal, undeliverable, expired, evicted")                    \
 	X(ORIGIN, "origin", "NAME", "only messages that came from there")                          \

@@ -15,6 +15,7 @@ extern const struct command trace_commands[];
 extern const struct command retention_commands[];
 extern const struct command trash_commands[];
 extern const struct command schedule_commands[];
+extern const struct command mqtt_commands[];
 extern const struct command transaction_commands[];
 extern const struct command named_commands[];
 extern const struct command bridge_commands[];
@@ -37,7 +38,7 @@ enum {
 #define FILTER_OPTIONS                                                                          \
 	OPTION_SELECTOR, OPTION_TEXT, OPTION_STATES, OPTION_KINDS, OPTION_ORIGIN,               \
 		OPTION_ORIGIN_SUBSCRIPTION, OPTION_CAUSE, OPTION_JOB, OPTION_ID, OPTION_BEFORE, \
-		OPTION_AFTER
+		OPTION_AFTER, OPTION_TOPICS, OPTION_SPELLING
 /* What the filter gains for messages that have left their queue. */
 #define DEPARTURE_OPTIONS OPTION_LEFT_BEFORE, OPTION_LEFT_AFTER, OPTION_LEFT_BY, OPTION_CONSUMER
 #define JOB_CONTROL_OPTIONS \

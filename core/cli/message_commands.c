@@ -170,8 +170,20 @@ static void print_messages(json_t *page)
 		{"BODY", "body", false},
 		{0},
 	};
+	static const struct table_column with_topic[] = {
+		{"ID", "id", true},
+		{"TOPIC", "topic", false},
+		{"STATE", "state", false},
+		{"DELIVERIES", "delivery_count", true},
+		{"ARRIVED", "arrived_at", false},
+		{"BYTES", "body_bytes", true},
+		{"BODY", "body", false},
+		{0},
+	};
+	const json_t *first = json_array_get(json_object_get(page, "items"), 0);
 
-	print_table(page, columns, "No message matches.");
+	print_table(page, json_object_get(first, "topic") ? with_topic : columns,
+		    "No message matches.");
 }
 
 json_t *browse_messages(struct rest *rest)
