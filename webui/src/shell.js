@@ -12,6 +12,7 @@ import { focusHeading } from "./lib/focus.js";
 import { useAction, useBroker } from "./lib/hooks.js";
 import { html } from "./lib/html.js";
 import { t } from "./lib/language.js";
+import { isOfMqttSession } from "./lib/mqtt.js";
 import { currentSession, may } from "./lib/rights.js";
 import { onNavigation, useRoute } from "./lib/route.js";
 import { closeSession } from "./lib/session.js";
@@ -30,6 +31,7 @@ import { FindPage } from "./pages/find.js";
 import { GroupsPage } from "./pages/groups.js";
 import { JobsPage } from "./pages/jobs.js";
 import { MessagePage, RetainedMessagePage } from "./pages/message.js";
+import { MqttPage } from "./pages/mqtt.js";
 import { NodesPage } from "./pages/nodes.js";
 import { OverviewPage } from "./pages/overview.js";
 import { PoliciesPage } from "./pages/policies.js";
@@ -56,6 +58,7 @@ const GROUPS = [
 	[
 		["jobs", t("Jobs"), JobsPage, "observe"],
 		["connections", t("Connections"), ConnectionsPage, "observe all"],
+		["mqtt", "MQTT", MqttPage, "observe"],
 		["bridges", t("Bridges"), BridgesPage, "observe all"],
 		["alerts", t("Alerts"), AlertsPage, "observe all"],
 		["nodes", t("Nodes"), NodesPage, "observe all"],
@@ -108,7 +111,7 @@ function ForbiddenPage() {
  */
 function resolve([first = "", name, ...rest]) {
 	if (!first && !may("observe")) return { section: "tokens", page: TokensPage };
-	const [, , page, need = ""] = GROUPS.flat().find(([section]) => section === first) ?? [];
+	const [, , page, need = ""] = GROUPS.flat().find(([path]) => path === first) ?? [];
 	if (page && !name) return { section: first, page: may(need) ? page : ForbiddenPage };
 	if (first === "trash" && !rest.length) return { section: first, page: TrashItemPage, id: name };
 	if (!name || (first !== "queues" && first !== "topics")) return { page: UnknownPage };
@@ -118,11 +121,12 @@ function resolve([first = "", name, ...rest]) {
 	if (first === "topics" && rest[0] === "subscriptions") {
 		[, destination.subscription] = rest.splice(0, 2);
 	}
-	if (!rest.length) return { section: "destinations", page: DestinationPage, destination };
+	const section = isOfMqttSession(destination) ? "mqtt" : "destinations";
+	if (!rest.length) return { section, page: DestinationPage, destination };
 	const [list, id, ...more] = rest;
 	if (!id || more.length || !["messages", "retained"].includes(list)) return { page: UnknownPage };
 	const messagePage = list === "messages" ? MessagePage : RetainedMessagePage;
-	return { section: "destinations", page: messagePage, destination, id };
+	return { section, page: messagePage, destination, id };
 }
 
 /**

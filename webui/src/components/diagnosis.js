@@ -92,6 +92,7 @@ function sentenceOf(finding) {
 		held_by_move: t("Job {job} holds it paused while it moves messages.", values),
 		committing: t("A large commit is being applied, and later messages wait behind it."),
 		scheduled: t("A delivery time holds back {messages}.", values),
+		retained: t("The broker keeps {messages} here for new subscribers.", values),
 		schedules: t("The scheduler keeps {messages} here as schedules.", values),
 		moving: t("Consumers are working on {messages}.", values),
 		empty: t("Nothing is waiting."),
@@ -183,6 +184,9 @@ function Remedy({ finding, ready }) {
 	}
 	if (remedy === "see_schedules") {
 		return html`<a class="button primary" href="#/schedules">${t("See the schedules")}</a>`;
+	}
+	if (finding.cause === "retained" && may("browse")) {
+		return html`<a class="button" href="#/mqtt?tab=retained-by-topic">${t("List by topic")}</a>`;
 	}
 	if (remedy === "decide_transaction") {
 		return html`<${DecisionButtons} transaction=${{ id: transaction, state: "prepared" }} />`;

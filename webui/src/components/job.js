@@ -9,6 +9,7 @@ import { count, destinationName, messageCount, time } from "../lib/format.js";
 import { refresh, useLive } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
+import { isRetainedQueue } from "../lib/mqtt.js";
 import { changeQuery, destinationUrl } from "../lib/route.js";
 import { useUndoCheck } from "../lib/undo.js";
 import { ActionButton, DialogButton } from "./dialog.js";
@@ -99,8 +100,10 @@ export function JobButtons({ job, isUndoable, onUndo }) {
 		return html`<${ActionButton} action=${actions.onJob(job.id, "cancel")}>${t("Cancel job")}<//>`;
 	}
 	if (!isUndoable) return null;
+	// A purge of retained messages needs rights on its topics, which the dry run checks.
+	const subject = isRetainedQueue(job.from) && job.filter.topics ? null : job.from;
 	return html`
-		<${DialogButton} dialog=${UndoDialog} destination=${job.from} job=${job} onStart=${onUndo}>
+		<${DialogButton} dialog=${UndoDialog} destination=${subject} job=${job} onStart=${onUndo}>
 			${t("Undo…")}
 		<//>
 	`;

@@ -12,6 +12,7 @@ import { count, destinationName, messageCount } from "../lib/format.js";
 import { usePreview } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
+import { isBacklog, isOfMqttSession } from "../lib/mqtt.js";
 import { destinationUrl } from "../lib/route.js";
 import { recountIfChanged } from "./job.js";
 import { useTrashChoice } from "./trash_choice.js";
@@ -81,7 +82,8 @@ async function leave(destination, earlier) {
 	const { type, name, subscription } = destination;
 	const all = await deletionsInTrash(destination).catch(() => []);
 	const trash = all.filter((id) => earlier && !earlier.includes(id)).join();
-	const list = subscription ? destinationUrl({ type, name }) : "#/destinations";
+	const parent = subscription ? destinationUrl({ type, name }) : "#/destinations";
+	const list = isOfMqttSession(destination) ? "#/mqtt" : parent;
 	location.hash = list + queryString({ deleted: trash && name, trash });
 }
 
@@ -114,8 +116,10 @@ function DeleteDestinationDialog({ destination, onClose }) {
 		<${Dialog}
 			danger
 			...${{ submit, onClose }}
-			title=${t("Delete {name}", { name: destinationName(destination) })}
-			submitLabel=${t("Delete")}
+			title=${isBacklog(destination)
+				? t("End the session of {name}", { name: destination.subscription })
+				: t("Delete {name}", { name: destinationName(destination) })}
+			submitLabel=${isBacklog(destination) ? t("End the session") : t("Delete")}
 			action=${() => (contents ? actions.remove(destination, contents, permanent) : null)}
 			ready=${Boolean(contents)}
 		>
@@ -123,6 +127,8 @@ function DeleteDestinationDialog({ destination, onClose }) {
 				preview=${preview}
 				show=${(/** @type {DeletionPreview} */ it) => warning(it, isFinal)}
 			/>
+			${isBacklog(destination) &&
+			html`<p>${t("Its filters are deleted for good, so the client must subscribe again.")}</p>`}
 			${contents && fields}
 		<//>
 	`;
@@ -136,7 +142,7 @@ export function DeleteDestinationButton({ destination }) {
 	const kind = label(destination.subscription ? "subscription" : destination.type).toLowerCase();
 	return html`
 		<${DialogButton} dialog=${DeleteDestinationDialog} destination=${destination}>
-			${t("Delete {name}…", { name: kind })}
+			${isBacklog(destination) ? t("End the session…") : t("Delete {name}…", { name: kind })}
 		<//>
 	`;
 }

@@ -31,6 +31,7 @@ export function filterPhrases({ text, states, kinds, origin, cause, before, afte
 	const listOf = (words) => words.map((it) => label(it).toLowerCase()).join(t(", "));
 	return [
 		text && t("the body contains “{text}”", { text }),
+		left.topics && t("the topic matches {topics}", { topics: left.topics }),
 		states && t("the state is {state}", { state: listOf(states) }),
 		kinds && t("the kind is {kind}", { kind: listOf(kinds) }),
 		origin && t("it came from {origin}", { origin: destinationName(origin) }),

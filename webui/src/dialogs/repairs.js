@@ -7,6 +7,7 @@ import { actions } from "../lib/actions.js";
 import { destinationName } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
+import { isRetainedQueue } from "../lib/mqtt.js";
 import { ExportDialog } from "./downloads.js";
 import { JobDialog } from "./job.js";
 import { useTarget } from "./target.js";
@@ -137,13 +138,15 @@ function ReprioritizeDialog(props) {
 }
 
 /**
- * @param {JobProps} props
+ * @param {JobProps & {title?: string, request?: (fields: JobFields) => Action}} props `request`
+ *     replaces that of a purge of the destination
  * @returns {View}
  */
-function PurgeDialog(props) {
+export function PurgeDialog({ title, request, ...props }) {
 	const { permanent, isFinal, fields } = useTrashChoice(props.destination, {
 		hint: t("Skips the trash, for data that must really go."),
 	});
+	const purge = request ?? requestOf(props, "purge");
 	/** @param {string} messages */
 	const previewText = (messages) =>
 		isFinal
@@ -153,11 +156,10 @@ function PurgeDialog(props) {
 		<${JobDialog}
 			...${props}
 			danger
-			title=${t("Delete messages from {destination}", {
-				destination: destinationName(props.destination),
-			})}
+			title=${title ??
+			t("Delete messages from {destination}", { destination: destinationName(props.destination) })}
 			submitLabel=${t("Delete")}
-			request=${requestOf(props, "purge", permanent ? { permanent } : {})}
+			request=${(/** @type {JobFields} */ it) => purge({ ...(permanent && { permanent }), ...it })}
 			previewText=${previewText}
 			afterPreview=${fields}
 		/>
@@ -176,7 +178,8 @@ export function RepairButtons({ retriable, delayed, ...props }) {
 		html`<${DialogButton} dialog=${DeliverDialog} ...${props}>${t("Deliver now…")}<//>`}
 		<${DialogButton} dialog=${MoveDialog} ...${props}>${t("Move…")}<//>
 		<${DialogButton} dialog=${MoveDialog} copies ...${props}>${t("Copy…")}<//>
-		<${DialogButton} dialog=${ReprioritizeDialog} ...${props}>${t("Change priority…")}<//>
+		${!isRetainedQueue(props.destination) &&
+		html`<${DialogButton} dialog=${ReprioritizeDialog} ...${props}>${t("Change priority…")}<//>`}
 		<${DialogButton} dialog=${ExportDialog} needs="browse" ...${props}>${t("Export…")}<//>
 		<${DialogButton} dialog=${PurgeDialog} ...${props}>${t("Delete…")}<//>
 	`;

@@ -8,24 +8,27 @@ import { time } from "../lib/format.js";
 import { useLive } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
+import { isRetainedQueue } from "../lib/mqtt.js";
 
 /**
  * @param {DestinationRef} destination
  * @returns {{isUndoable?: boolean, sentence: string}} neither is known until the broker answers
  */
 export function useUndoPeriod(destination) {
+	// One who may delete some retained messages may not be allowed to see their queue.
+	const isKnownDurable = isRetainedQueue(destination);
 	/** @type {{data?: Broker}} */
 	const { data: broker } = useLive("broker");
 	/** @type {{data?: DestinationStatus}} */
-	const { data: status } = useLive(destinationPath(destination));
-	if (!broker || !status) return { sentence: "" };
+	const { data: status } = useLive(isKnownDurable ? null : destinationPath(destination));
+	if (!broker || !(isKnownDurable || status)) return { sentence: "" };
 	if (!broker.trash_max_age_ms) {
 		return {
 			isUndoable: false,
 			sentence: t("This cannot be undone, because the trash is turned off."),
 		};
 	}
-	if (!isDurable(status)) {
+	if (status && !isDurable(status)) {
 		return {
 			isUndoable: false,
 			sentence: t("This cannot be undone, because the trash takes only from durable queues."),

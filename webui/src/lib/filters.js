@@ -25,6 +25,7 @@ export function filterOf(query) {
 	return {
 		selector: query.selector,
 		text: query.text,
+		topics: query.topics,
 		cause: query.cause,
 		origin: name ? { type, name, subscription } : undefined,
 		states: wordsOf(query.states),

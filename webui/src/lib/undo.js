@@ -1,6 +1,8 @@
 /** Tells which jobs can still be undone. */
 
 import { useLive } from "./hooks.js";
+import { isRetainedQueue } from "./mqtt.js";
+import { may } from "./rights.js";
 
 /**
  * A job names its item of the trash even after that was restored, emptied or has expired, so this
@@ -26,9 +28,11 @@ export function useUndoCheck(actions) {
 		const isSpent = undos?.some((it) => it.trash === id && it.state === "done" && !it.dry_run);
 		return undos ? !isSpent : Boolean(jobs.problem);
 	};
-	return ({ action, state, done, to, trash: id }) => {
+	return ({ action, state, done, from, to, trash: id }) => {
 		if (state === "running" || !done) return false;
 		if (action === "move") return to?.type === "queue" || Boolean(to?.subscription);
+		// The trash shows retained messages only to those who observe every destination.
+		if (action === "purge" && id && isRetainedQueue(from) && !may("observe all")) return true;
 		if (action === "purge" && id) return hasMessages(id);
 		return action === "reprioritize" && id ? hasPriorities(id) : false;
 	};

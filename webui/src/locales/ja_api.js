@@ -62,6 +62,7 @@ export const JAPANESE_WORDS = {
 	dead_letters: "デッドレター",
 	redelivery_delay: "再配信待ち",
 	schedule_blocked: "送信待ち",
+	retained: "Retain メッセージ",
 	schedules: "スケジュール",
 	taking_turns: "順番待ち",
 	committing: "コミット反映中",
@@ -223,6 +224,12 @@ export const JAPANESE_HELP = {
 		"転送ヘッダーと PROXY プロトコルを信頼するアドレスと範囲 (例: 10.0.0.0/24、カンマ区切り)。",
 	"http.proxy_headers":
 		"信頼するプロキシが書くヘッダー。auto では、X-Forwarded-For がない要求に限り Forwarded を読みます。",
+	"mqtt.max_in_flight":
+		"確認応答を待たずに MQTT クライアントへ送る、QoS 1 と 2 のメッセージ数の上限。MQTT 5 のクライアントは、これより少ない数を指定できます。",
+	"mqtt.max_keep_alive_ms":
+		"MQTT 5 クライアントのキープアライブ間隔の上限。超えるクライアントには、この値を使うよう通知します。0 の場合はクライアントが決めます。",
+	"mqtt.max_session_expiry_ms":
+		"MQTT セッションとそのメッセージを、切断後に残す時間の上限。次の接続から適用されます。0 の場合はクライアントが決め、MQTT 3 の永続セッションは無期限になります。",
 	"node.aliases":
 		"クライアントがこのブローカーに使う別名とアドレス (カンマ区切り)。コンソールが受け付け、自動作成の証明書にも入ります。",
 	"auth.source": "ログインの確認方法。local、ldap、pam、oidc、またはカンマ区切りで順に複数。",

@@ -5,6 +5,7 @@ import { BROKER_MESSAGES } from "./ja_messages_broker.js";
 import { CONVERT_MESSAGES } from "./ja_messages_convert.js";
 import { HISTORY_MESSAGES } from "./ja_messages_history.js";
 import { LINK_MESSAGES } from "./ja_messages_links.js";
+import { MQTT_MESSAGES } from "./ja_messages_mqtt.js";
 import { REQUEST_MESSAGES } from "./ja_messages_requests.js";
 import { ROUTING_MESSAGES } from "./ja_messages_routing.js";
 import { SIGN_ON_MESSAGES } from "./ja_messages_sign_on.js";
@@ -22,6 +23,7 @@ export const JAPANESE_MESSAGES = {
 	...CONVERT_MESSAGES,
 	...HISTORY_MESSAGES,
 	...LINK_MESSAGES,
+	...MQTT_MESSAGES,
 	...REQUEST_MESSAGES,
 	...ROUTING_MESSAGES,
 };

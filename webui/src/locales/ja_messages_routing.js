@@ -22,8 +22,8 @@ export const ROUTING_MESSAGES = {
 	"dead_letter_queue must name a queue, and its only variable is ${name}; write it like DLQ.${name}":
 		"dead_letter_queue にはキューを指定してください。使える変数は ${name} だけです。例: DLQ.${name}",
 	"A destination in forward_to": "forward_to の宛先名",
-	"Penstock.Schedules takes no forwarded messages and no dead letters; name another queue.":
-		"Penstock.Schedules は転送されたメッセージやデッドレターを受け付けません。別のキューを指定してください。",
+	"{1} takes no forwarded messages and no dead letters; name another queue.":
+		"{1} は転送されたメッセージやデッドレターを受け付けません。別のキューを指定してください。",
 	"forward_to takes no wildcard or variable, as in \"{1}\"; name each destination.":
 		"forward_to には \"{1}\" のようなワイルドカードや変数を使えません。宛先を 1 つずつ指定してください。",
 	"forward_to would make a loop, in which {1} \"{2}\" leads back to {3} \"{4}\"; remove one of its steps.":

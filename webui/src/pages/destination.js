@@ -6,6 +6,7 @@ import { DiagnosisNotice } from "../components/diagnosis.js";
 import { ActionButton, DialogButton } from "../components/dialog.js";
 import { DestinationJobNotice } from "../components/job.js";
 import { DestinationLink, Heading, Stats, Tabs } from "../components/layout.js";
+import { MqttSessionCard } from "../components/mqtt_session.js";
 import { Badge, ProblemNotice } from "../components/notices.js";
 import { DeleteDestinationButton } from "../dialogs/delete_destination.js";
 import { ImportDialog } from "../dialogs/import.js";
@@ -18,6 +19,7 @@ import { count, duration, rate, size } from "../lib/format.js";
 import { useLive } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
+import { isBacklog, isOfMqttSession, isRetainedQueue } from "../lib/mqtt.js";
 import { visibleName } from "../lib/names.js";
 import { may } from "../lib/rights.js";
 import { AttributeList } from "./attribute_list.js";
@@ -33,6 +35,7 @@ import { SubscriptionList } from "./subscription_list.js";
  * @returns {View[]} the breadcrumb links to its ancestors
  */
 export function breadcrumbsOf({ type, name, subscription }) {
+	if (isOfMqttSession({ type, name })) return [html`<a href="#/mqtt">MQTT</a>`];
 	const all = html`<a href="#/destinations">${t("Destinations")}</a>`;
 	return subscription
 		? [
@@ -91,6 +94,7 @@ function TabbedContent(props) {
 	const { destination, status, query } = props;
 	const isTopic = destination.type === "topic" && !destination.subscription;
 	const holdsMessages = !isTopic && may("browse", destination);
+	const isConsumed = !isRetainedQueue(destination);
 	/** @type {[string, string, Function, unknown][]} */
 	const allTabs = [
 		["subscriptions", t("Subscriptions"), SubscriptionList, isTopic],
@@ -102,9 +106,9 @@ function TabbedContent(props) {
 			holdsMessages && (status.dead_letters || query.tab === "dead-letters"),
 		],
 		["departures", t("Departures"), DepartureList, holdsMessages],
-		["retained", t("Retained"), RetainedList, holdsMessages && isDurable(status)],
+		["retained", t("Retained"), RetainedList, holdsMessages && isConsumed && isDurable(status)],
 		["traffic", t("Traffic"), Charts, true],
-		["consumers", t("Consumers"), ConsumerList, may("observe all")],
+		["consumers", t("Consumers"), ConsumerList, isConsumed && may("observe all")],
 		["attributes", t("Attributes"), AttributeList, status.attributes],
 	];
 	const tabs = allTabs.filter(([, , , isShown]) => isShown);
@@ -123,8 +127,10 @@ function DestinationButtons({ destination, status }) {
 	const fullyPaused = destination.subscription ? status.pause : status.pause?.state === "paused";
 	const resumes =
 		status.pause && ![status.diagnosis, status.diagnosis.also].some((it) => it?.pause);
+	const takesSends =
+		!destination.subscription && !isRetainedQueue(destination) && !isOfMqttSession(destination);
 	return html`
-		${!destination.subscription &&
+		${takesSends &&
 		html`
 			<${DialogButton} dialog=${SendDialog} needs="send" destination=${destination}>
 				${t("Send a message…")}
@@ -184,6 +190,7 @@ export function DestinationPage({ destination, broker, query }) {
 				})}
 			</p>
 		`}
+		${isBacklog(destination) && html`<${MqttSessionCard} destination=${destination} />`}
 		<${Statistics} status=${status} />
 		<${TabbedContent} destination=${destination} status=${status} query=${query} />
 	`;

@@ -102,6 +102,7 @@ function Body({ message, download }) {
 function headersOf(message) {
 	const n = count(message.delivery_count);
 	return [
+		[t("Topic"), message.topic],
 		[t("Priority"), message.priority],
 		[t("Deliveries"), message.redelivered ? t("{n}, flagged as redelivered", { n }) : n],
 		[t("Body"), message.body_type && BODY_TYPES[message.body_type]],

@@ -3,7 +3,7 @@
  * buttons.
  */
 
-import { optionsOf, QuerySelect, TimeRange } from "../components/fields.js";
+import { optionsOf, QuerySearch, QuerySelect, TimeRange } from "../components/fields.js";
 import { showJob } from "../components/job.js";
 import {
 	MESSAGE_COLUMNS,
@@ -23,15 +23,24 @@ import { age, count, time } from "../lib/format.js";
 import { useLive } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
+import { isOfMqttSession, isRetainedQueue } from "../lib/mqtt.js";
+import { visibleName } from "../lib/names.js";
 import { destinationUrl } from "../lib/route.js";
 
 const KINDS = ["normal", "undeliverable", "expired", "evicted"];
 
 /**
  * @param {DestinationRef} destination
+ * @param {boolean} hasTopics whether its messages come from several topics
  * @returns {import("../components/table.js").Column<Message>[]}
  */
-function columnsOf(destination) {
+function columnsOf(destination, hasTopics) {
+	/** @type {import("../components/table.js").Column<Message>} */
+	const topic = {
+		title: t("Topic"),
+		className: "truncate",
+		cell: (it) => visibleName(it.topic ?? it.sent_to?.name ?? "–"),
+	};
 	return [
 		{
 			title: t("Id"),
@@ -44,6 +53,7 @@ function columnsOf(destination) {
 				${" "}${kind !== "normal" && html`<${Badge} state=${kind} />`}
 			`,
 		},
+		...(hasTopics ? [topic] : []),
 		MESSAGE_COLUMNS.body,
 		MESSAGE_COLUMNS.priority,
 		{ title: t("Deliveries"), className: "number", cell: (it) => count(it.delivery_count) },
@@ -57,15 +67,25 @@ function columnsOf(destination) {
 }
 
 /**
- * @param {{query: Record<string, string>, states: string[]}} props the rest go to MessageSearch
+ * @param {{query: Record<string, string>, states: string[], byTopic: boolean, onText:
+ *     import("../components/message_table.js").OnText}} props the rest go to MessageSearch
  * @returns {View}
  */
-function Filters({ query, states, ...search }) {
+function Filters({ query, states, byTopic, ...search }) {
 	const { origin, cause } = filterOf(query);
 	const group = filterPhrases({ origin, cause }).join(t(" and "));
 	return html`
 		<header class="row">
 			<${MessageSearch} query=${query} ...${search} />
+			${byTopic &&
+			html`
+				<${QuerySearch}
+					label=${t("Topics, such as plant/#")}
+					name="topics"
+					query=${query}
+					onText=${(/** @type {string} */ text) => search.onText("topics", text)}
+				/>
+			`}
 			<${QuerySelect}
 				label=${t("State")}
 				name="states"
@@ -123,6 +143,7 @@ export function MessageList({ destination, status, query }) {
 		destinationPath(destination, "/messages", { ...filterQuery(filterOf(query)), ...page }),
 		destination,
 	);
+	const hasTopics = Boolean(live.data?.items.some((it) => it.topic));
 	const selection = useSelection(filterOf(query), live);
 	/** @param {Job} job */
 	const onStart = (job) => {
@@ -135,6 +156,7 @@ export function MessageList({ destination, status, query }) {
 			<${Filters}
 				query=${query}
 				states=${Object.keys(status.counts)}
+				byTopic=${isOfMqttSession(destination) || isRetainedQueue(destination)}
 				live=${live}
 				onText=${selection.onText}
 			/>
@@ -152,7 +174,7 @@ export function MessageList({ destination, status, query }) {
 			</header>
 			<${Table}
 				live=${live}
-				columns=${[selection.column, ...columnsOf(destination)]}
+				columns=${[selection.column, ...columnsOf(destination, hasTopics)]}
 				query=${query}
 			>
 				<${NoMessages} destination=${destination} filtered=${selection.isFiltered} />

@@ -12,8 +12,12 @@ import { destinationPath, withQuery } from "../lib/api.js";
 import { useLive } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
+import { isOfMqttSession } from "../lib/mqtt.js";
 import { visibleName } from "../lib/names.js";
 import { destinationUrl } from "../lib/route.js";
+import { MqttSubscribers } from "./mqtt_sessions.js";
+
+const SHOWN_SESSIONS = 20;
 
 /**
  * @param {{destination: DestinationRef, query: Record<string, string>}} props
@@ -23,6 +27,11 @@ export function SubscriptionList({ destination, query }) {
 	const { q, sort, cursor } = query;
 	const path = destinationPath(destination, "/subscriptions", { q, sort });
 	const live = useLive(withQuery(path, { cursor }), destination);
+	/** @type {import("../lib/hooks.js").Live<Page<MqttSubscriber>>} */
+	const { data: sessions } = useLive(
+		destinationPath(destination, "/mqtt-sessions", { q, limit: SHOWN_SESSIONS }),
+		destination,
+	);
 	const csv = actions.csv(path, "subscription list", {
 		operands: [destination.name],
 		options: { search: q, sort },
@@ -48,9 +57,12 @@ export function SubscriptionList({ destination, query }) {
 		<section class="card">
 			<header class="row">
 				<${QuerySearch} label=${t("Search by name")} name="q" query=${query} />
-				<${DialogButton} dialog=${CreateSubscriptionDialog} destination=${destination}>
-					${t("New subscription")}
-				<//>
+				${!isOfMqttSession(destination) &&
+				html`
+					<${DialogButton} dialog=${CreateSubscriptionDialog} destination=${destination}>
+						${t("New subscription")}
+					<//>
+				`}
 				<${CsvButton} action=${csv} />
 			</header>
 			<${Table} live=${live} columns=${columns} query=${query}>
@@ -58,10 +70,11 @@ export function SubscriptionList({ destination, query }) {
 					? html`<${EmptyState} title=${t("Nothing matches")} />`
 					: html`
 							<${EmptyState} title=${t("No subscriptions")}>
-								${t("Until there is one, what is sent here is not kept.")}
+								${!sessions?.total && t("Until there is one, what is sent here is not kept.")}
 							<//>
 						`}
 			<//>
 		</section>
+		<${MqttSubscribers} page=${sessions} />
 	`;
 }
