@@ -116,6 +116,7 @@ export async function addStuckQueues(broker) {
 /** Fills the broker with sample data, and returns the ids that `pagesOf` needs. */
 export async function addSampleData(broker) {
 	const id = await addStuckQueues(broker);
+	await broker.python("support.mqtt_devices", broker.port, "pump-7", WORD);
 	const backups = { "backup.schedule": "30 2 * * *", "backup.directory": "backups" };
 	await broker.rest("PATCH", "settings", backups);
 	await broker.rest("POST", "backups");
@@ -136,6 +137,11 @@ export function pagesOf({ id, longId, receipts, retainedId, trashId, deletionId 
 		["schedules", "schedules", "payments", "30 12 15 6 *"],
 		["jobs", "jobs?job=1", "Renamed", /Dismiss|閉じる/],
 		["connections", "connections", "payments"],
+		["mqtt-sessions", "mqtt", "commands/pump-7/#"],
+		["mqtt-retained", "mqtt?tab=retained-by-topic", "plant/pump-7/temp"],
+		["mqtt-backlog", "topics/Penstock.Session.pump-7/subscriptions/pump-7", "firmware/+", "close"],
+		["mqtt-topic", "topics/commands.pump-7.valve", /^pump-7$/],
+		["retained-queue", "queues/Penstock.Retained", "plant.pump-7.temp"],
 		["transactions", "transactions", "ledger"],
 		["audit", "audit", "The mail server is down"],
 		["users", "users", "a-shop"],
