@@ -37,9 +37,9 @@ static bool extend(struct retained_list *list)
 	struct scan *scan = &list->scan;
 	const struct queue *queue = queue_find_local(scan->broker, scan->queue_id);
 
-	if (!queue || queue->last_position == scan->last_position ||
-	    list->extensions++ == MAX_EXTENSIONS)
+	if (!queue || queue->last_position == scan->last_position || !list->extensions_left)
 		return false;
+	list->extensions_left--;
 	scan->first_position = scan->last_position + 1;
 	scan->last_position = queue->last_position;
 	scan->next = (struct scan_point){0};
@@ -101,10 +101,11 @@ static size_t step(struct task *task)
 	enum scan_result result = scan_step(&list->scan, SLICE_UNITS);
 	struct status moved;
 
-	if (result == SCAN_ENDED && list->scan.visit == pick) {
+	while (result == SCAN_ENDED && list->scan.visit == pick) {
 		if (!extend(list))
 			start_reading(list);
-		result = SCAN_GOING;
+		/* Goes on in this turn, before a newer message can replace one that was picked. */
+		result = scan_step(&list->scan, SLICE_UNITS);
 	}
 	if (result == SCAN_GOING)
 		scheduler_wake(&broker->scheduler, task);
@@ -115,6 +116,21 @@ static size_t step(struct task *task)
 	scheduler_cancel(&broker->scheduler, task);
 	finish(list, queue_find_local(broker, list->scan.queue_id) ? NULL : &moved);
 	return SLICE_UNITS;
+}
+
+/* Spares a scan of the whole queue if the filter names one topic. */
+static void pick_named_topic(struct retained_list *list)
+{
+	struct slice topic = buffer_slice(&list->filter->topic_pattern);
+
+	if (!topic.length || name_is_pattern(topic))
+		return;
+
+	struct entry *entry = retained_find(list->scan.broker, topic);
+
+	if (entry && filter_matches_entry(list->filter, entry))
+		pick(&list->scan, NULL, entry, NULL);
+	start_reading(list);
 }
 
 void admin_list_topics_retained(struct admin_op *op, const struct filter_spec *filter,
@@ -141,6 +157,8 @@ void admin_list_topics_retained(struct admin_op *op, const struct filter_spec *f
 		.index_bit = INDEX_PRESENT,
 		.visit = pick,
 	};
+	list->extensions_left = MAX_EXTENSIONS;
+	pick_named_topic(list);
 	scheduler_wake(&broker->scheduler, &list->task);
 }
 

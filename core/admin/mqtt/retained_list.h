@@ -22,7 +22,7 @@ struct retained_list {
 	struct task task;
 	struct scan scan;
 	struct filter *filter;
-	unsigned extensions; /* of the first scan */
+	unsigned extensions_left; /* of the first scan */
 };
 
 /* Lists the browsable messages that match, and then completes `op`. */

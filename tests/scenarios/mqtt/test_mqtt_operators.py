@@ -57,6 +57,7 @@ def test_topics_are_selected_in_either_spelling(broker):
     assert retained(broker, topics="a/+") == retained(broker, topics="a.*") == ["a/b"]
     assert retained(broker, topics="a.b", spelling="mqtt") == ["a.b"]
     assert retained(broker, topics="a/b", spelling="broker") == ["a.b"]
+    assert retained(broker, topics="a/none") == []
     assert retained(broker, topics="#") == ["a/b", "a/b/c", "a.b"]
     assert len(retained(broker, topics=">")) == 4
     for bad in "a/#/b", "a/b+", "a.>.b", "":
