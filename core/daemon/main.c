@@ -204,29 +204,13 @@ static const struct command local_commands[] = {
 
 int main(int argc, char **argv)
 {
-	const struct command *const tables[] = {local_commands,
-						status_commands,
-						destination_commands,
-						message_commands,
-						file_commands,
-						convert_commands,
-						job_commands,
-						trace_commands,
-						retention_commands,
-						trash_commands,
-						schedule_commands,
-						transaction_commands,
-						named_commands,
-						bridge_commands,
-						alert_commands,
-						account_commands,
-						broker_commands,
-						node_commands,
-						store_commands,
-						backup_commands,
-						bench_commands,
-						completion_commands,
-						NULL};
+	const struct command *const tables[] = {
+		local_commands,       status_commands,  destination_commands, message_commands,
+		file_commands,        convert_commands, job_commands,         trace_commands,
+		retention_commands,   trash_commands,   schedule_commands,    mqtt_commands,
+		transaction_commands, named_commands,   bridge_commands,      alert_commands,
+		account_commands,     broker_commands,  node_commands,        store_commands,
+		backup_commands,      bench_commands,   completion_commands,  NULL};
 
 	/* Makes a write past `ulimit -f` fail with an error instead of killing the process. */
 	signal(SIGXFSZ, SIG_IGN);

@@ -92,12 +92,13 @@ LAYERS = {
     "core/admin/server": "core/admin/destinations core/admin/backups core/alert",
     "core/admin/alerts": "core/admin/server",
     "core/admin/schedules": "core/admin/operation",
+    "core/admin/mqtt": "core/admin/destinations",
     "core/admin/monitoring": "core/admin/server",
     "core/admin": "core/admin/settings core/admin/factories core/admin/bridges core/admin/alerts",
     # The REST service.
     "http/json": (
         "core/admin core/admin/convert core/admin/messages core/admin/schedules "
-        "core/admin/monitoring core/admin/history"
+        "core/admin/monitoring core/admin/history core/admin/mqtt"
     ),
     "http/server": "http/json",
     "http/cluster": "http/server",

@@ -2,6 +2,7 @@
 
 #include "base/fields.h"
 #include "broker/runtime/actor.h"
+#include "message/mqtt/names.h"
 
 enum filter_tag {
 	TAG_HAS_IDS = 1,
@@ -24,6 +25,8 @@ enum filter_tag {
 	TAG_LEFT_AFTER,
 	TAG_EXCLUDED_WAYS,
 	TAG_CONSUMER,
+	TAG_TOPICS,
+	TAG_TOPICS_ARE_MQTT,
 	TAG_COUNT,
 };
 
@@ -49,6 +52,8 @@ void filter_spec_encode(const struct filter_spec *spec, struct buffer *out)
 	fields_put_number(out, TAG_LEFT_AFTER, (uint64_t)spec->left_after_ms);
 	fields_put_number(out, TAG_EXCLUDED_WAYS, spec->excluded_ways);
 	fields_put_bytes(out, TAG_CONSUMER, spec->consumer);
+	fields_put_bytes(out, TAG_TOPICS, spec->topics);
+	fields_put_number(out, TAG_TOPICS_ARE_MQTT, spec->topics_are_mqtt);
 }
 
 bool filter_spec_decode(struct slice bytes, struct filter_spec *spec)
@@ -79,8 +84,18 @@ bool filter_spec_decode(struct slice bytes, struct filter_spec *spec)
 		.left_after_ms = (int64_t)field[TAG_LEFT_AFTER].number,
 		.excluded_ways = (unsigned)field[TAG_EXCLUDED_WAYS].number,
 		.consumer = field[TAG_CONSUMER].bytes,
+		.topics = field[TAG_TOPICS].bytes,
+		.topics_are_mqtt = field[TAG_TOPICS_ARE_MQTT].number,
 	};
 	return true;
+}
+
+void filter_spec_add_pattern(const struct filter_spec *spec, struct buffer *out)
+{
+	if (spec->topics_are_mqtt)
+		mqtt_name_to_broker(out, spec->topics);
+	else
+		buffer_add(out, spec->topics);
 }
 
 static bool compile(struct filter *filter, struct status *status)
@@ -105,6 +120,7 @@ static bool compile(struct filter *filter, struct status *status)
 					   LIMIT_FILTER_IDS);
 		id_set_add(&filter->ids, reader_varint(&ids));
 	}
+	filter_spec_add_pattern(&filter->spec, &filter->topic_pattern);
 	return selector_parse(filter->spec.selector, &filter->selector, status);
 }
 
@@ -140,6 +156,7 @@ void filter_free(struct filter *filter)
 		return;
 	selector_free(filter->selector);
 	array_free(&filter->ids);
+	buffer_free(&filter->topic_pattern);
 	blob_release(filter->encoded);
 	free(filter);
 }
@@ -164,6 +181,14 @@ static bool has_origin(const struct filter_spec *spec, const struct provenance *
 		slice_equal(from.subscription, spec->origin.subscription));
 }
 
+static bool has_topic(const struct filter *filter, struct slice topic)
+{
+	struct slice pattern = buffer_slice(&filter->topic_pattern);
+
+	return topic.length && name_matches(pattern, topic) &&
+	       !(filter->spec.topics_are_mqtt && mqtt_hides_topic(pattern, topic));
+}
+
 bool filter_matches_entry(const struct filter *filter, const struct entry *entry)
 {
 	const struct filter_spec *spec = &filter->spec;
@@ -175,11 +200,12 @@ bool filter_matches_entry(const struct filter *filter, const struct entry *entry
 	    (spec->after_ms && entry->arrived_ms <= spec->after_ms))
 		return false;
 	if (!spec->excluded_kinds && !spec->origin.name.length && !spec->cause.length &&
-	    !spec->job_id)
+	    !spec->job_id && !spec->topics.length)
 		return true;
 	provenance_decode(entry->provenance, &provenance);
 	return !(spec->excluded_kinds & 1U << provenance.kind) &&
 	       (!spec->origin.name.length || has_origin(spec, &provenance)) &&
+	       (!spec->topics.length || has_topic(filter, provenance.via)) &&
 	       (!spec->cause.length || slice_equal(provenance.cause, spec->cause)) &&
 	       (!spec->job_id ||
 		(provenance.hop_count && provenance.hops[0].job_id == spec->job_id));

@@ -11,6 +11,8 @@
 
 /* Borrows its slices. A zeroed spec matches everything. */
 struct filter_spec {
+	struct slice topics;  /* a pattern for the topic that the entry names in its `via` */
+	bool topics_are_mqtt; /* `topics` is an MQTT filter */
 	bool has_ids;
 	struct slice ids; /* entry ids, as varints */
 	struct slice selector;
@@ -45,11 +47,15 @@ struct filter_spec {
 void filter_spec_encode(const struct filter_spec *spec, struct buffer *out);
 bool filter_spec_decode(struct slice bytes, struct filter_spec *spec);
 
+/* Adds `topics` as the broker spells it. */
+void filter_spec_add_pattern(const struct filter_spec *spec, struct buffer *out);
+
 struct filter {
 	struct blob *encoded;
 	struct filter_spec spec;
 	id_set ids;
 	struct selector *selector;
+	struct buffer topic_pattern;
 };
 
 /* Copies and compiles the spec. NULL if it is refused. */

@@ -28,12 +28,15 @@ static bool is_notable(const struct broker *broker, int64_t for_ms)
 static struct finding waiting(const struct queue *queue, enum cause cause, uint64_t messages,
 			      int64_t for_ms)
 {
-	return (struct finding){.cause = cause,
-				.needs_attention =
-					for_ms >= queue->broker->options.attention_after_ms,
-				.ref = queue_ref_of(queue),
-				.messages = messages,
-				.for_ms = for_ms};
+	/* Devices sleep and roam, so an MQTT session that is away is not stuck. */
+	bool is_usual = cause == CAUSE_NO_CONSUMER && queue->destination->is_session_topic;
+
+	return (struct finding){
+		.cause = cause,
+		.needs_attention = !is_usual && for_ms >= queue->broker->options.attention_after_ms,
+		.ref = queue_ref_of(queue),
+		.messages = messages,
+		.for_ms = for_ms};
 }
 
 static struct finding paused(const struct broker *broker, struct queue_ref ref,

@@ -57,7 +57,7 @@ void man_pages_print_commands(const command_list *commands)
 		"PENSTOCK",
 		"1") "penstock \\- message broker that is easy to repair\n"
 		     ".SH SYNOPSIS\n.B penstock\n.I COMMAND\n.RI [ OPTION ]...\n.SH DESCRIPTION\n"
-		     "Runs a broker for JMS, AMQP and STOMP clients, or manages one. On the "
+		     "Runs a broker for JMS, AMQP, STOMP and MQTT clients, or manages one. On the "
 		     "broker's machine, its own user and root need no login.\n"
 		     ".SH COMMANDS");
 	array_each(command, commands)

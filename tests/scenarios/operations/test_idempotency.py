@@ -128,6 +128,10 @@ class Subject:
         self.broker.send(self.name, "a", properties={"AMQ_SCHEDULED_CRON": "30 12 15 6 *"})
         return f"schedules/{self.broker.items('schedules')[-1].id}", None
 
+    def retained_topic(self):
+        self.broker.mqtt().publish(self.name, "a", retain=True)
+        return "mqtt/retained/purge?wait=20", {"filter": {"topics": self.name}}
+
     def token(self):
         token = self.broker.call("POST", "tokens", {"name": self.name})
         return f"tokens/{token.id}", None
@@ -156,6 +160,7 @@ REQUESTS = {
     "DELETE trash": lambda it: (it.trashed().split("/")[0], None),
     "POST jobs/x/cancel": Subject.running_job,
     "POST jobs/x/undo": Subject.ended_job,
+    "POST mqtt/retained/purge": Subject.retained_topic,
     "DELETE schedules/x": Subject.schedule,
     "DELETE connections/x": Subject.connection,
     "POST transactions/x/(commit|rollback)": lambda it: (

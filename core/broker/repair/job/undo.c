@@ -40,6 +40,9 @@ static bool undo_from_trash(const struct job_report *report, enum job_action act
 				   report->id);
 	spec->action = action;
 	spec->source = report->spec.source;
+	/* Rights on some topics are enough to undo a purge of their retained messages. */
+	spec->filter.topics = report->spec.filter.topics;
+	spec->filter.topics_are_mqtt = report->spec.filter.topics_are_mqtt;
 	spec->priority = report->spec.priority;
 	spec->trash_id = report->archive_id;
 	return true;

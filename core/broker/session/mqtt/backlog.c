@@ -82,12 +82,12 @@ static void start_expiry(struct lasting_backlog *backlog, int64_t left_ms)
 {
 	struct broker *broker = backlog->queue->broker;
 
-	if (backlog->expiry_ms == NEVER_MS)
-		return;
 	if (backlog->left_ms != left_ms) {
 		backlog->left_ms = left_ms;
 		note_change(backlog);
 	}
+	if (backlog->expiry_ms == NEVER_MS)
+		return;
 	scheduler_wake_at(&broker->scheduler, &backlog->expire,
 			  left_ms + backlog->expiry_ms - broker->clock.wall_offset_ms);
 }

@@ -143,6 +143,9 @@ void groups_review(struct broker *broker);
 
 void will_create(struct mqtt_session *session, const struct will_spec *spec);
 
+/* Borrows from the will. `due_ms` is on the wall clock, and 0 while the connection is open. */
+struct will_spec will_describe(const struct will *will, int64_t *due_ms);
+
 /* The connection has ended, so the will's delay starts. */
 void will_start_delay(struct will *will);
 

@@ -44,6 +44,13 @@ static size_t footprint_bytes(const struct will *will)
 	return sizeof(*will) + will->address.name.length + message_footprint_bytes(will->message);
 }
 
+struct will_spec will_describe(const struct will *will, int64_t *due_ms)
+{
+	*due_ms = will->due_ms;
+	return (struct will_spec){
+		.address = will->address, .message = will->message, .delay_ms = will->delay_ms};
+}
+
 static void leave_session(struct will *will)
 {
 	struct mqtt_session *session = will->session;
