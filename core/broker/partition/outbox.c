@@ -7,6 +7,7 @@
 #include "broker/ports/outbox_record.h"
 #include "broker/queue/catalog.h"
 #include "broker/queue/departures/tracing.h"
+#include "message/mqtt/names.h"
 
 /* The entries that the open batch sends to one queue, or to one topic. */
 struct outbox_batch {
@@ -105,7 +106,8 @@ void outbox_save(struct broker *broker)
 
 /*
  * A queue that has been deleted meanwhile is created again. For a deleted subscription this returns
- * NULL, and its entries are discarded.
+ * NULL, and its entries are discarded, unless another has its name. An MQTT session never inherits
+ * from the one before, since its client has asked for a clean start.
  */
 static struct queue *find_target(struct broker *broker, const struct field *field,
 				 struct queue_ref ref)
@@ -114,7 +116,7 @@ static struct queue *find_target(struct broker *broker, const struct field *fiel
 
 	if (!queue && ref.type == DESTINATION_QUEUE)
 		queue = destination_own_queue(destination_obtain_permanent_queue(broker, ref.name));
-	if (!queue)
+	if (!queue && !is_session_topic(ref.type, ref.name))
 		queue = registry_find_queue(broker->registry, ref);
 	if (queue && field[OUTBOX_TAKES_DEAD_LETTERS].number &&
 	    !queue->destination->takes_dead_letters) {
