@@ -2,6 +2,7 @@
 
 #include "cluster/link/mqtt_frames.h"
 #include "cluster/proxy/pipeline.h"
+#include "cluster/proxy/proxy_consumer.h"
 #include "message/mqtt/names.h"
 
 static bool send_if_routed(struct proxy *proxy, struct proxy_op *op, int node_index)
@@ -18,8 +19,10 @@ static bool attempt_on_main(struct proxy *proxy, struct proxy_op *op)
 	return send_if_routed(proxy, op, proxy_route_slot(proxy, MAIN_SLOT));
 }
 
+/* A backlog's new owner takes these calls only once the consumer has followed it there. */
 static bool attempt_on_backlog(struct proxy *proxy, struct proxy_op *op)
 {
+	proxy_consumers_reattach(proxy);
 	return send_if_routed(proxy, op, proxy_route_slot(proxy, proxy->mqtt_slot));
 }
 

@@ -287,13 +287,21 @@ bool backlog_attach(struct consumer *consumer, const struct consumer_spec *spec,
 	return attach_to_lasting(consumer, spec, status);
 }
 
-/* NULL if this node does not serve the connection's lasting backlog. */
+/*
+ * NULL unless the connection consumes from its lasting backlog on this node. A call can arrive here
+ * while its delivery is from a node that has been replaced, or after the consumer was cancelled.
+ */
 static struct lasting_backlog *backlog_of_connection(const struct session *connection)
 {
 	const struct queue *queue =
 		backlog_find(connection->broker, slice_of(connection->client.id), true);
 
-	return queue ? queue->subscription.lasting : NULL;
+	if (!queue)
+		return NULL;
+	list_each(cursor, &queue->dispatch.cursors, struct queue_cursor, in_queue)
+		if (cursor_consumer(cursor)->session == connection)
+			return queue->subscription.lasting;
+	return NULL;
 }
 
 void mqtt_set_expiry(struct session *connection, int64_t expiry_ms)
@@ -323,6 +331,11 @@ void mqtt_note_packet(struct session *connection, struct packet_note note, struc
 	struct sent_packet packet = {.packet_id = note.packet_id};
 	struct status refusal;
 
+	/* An id that stays taken only makes the next connection send PUBREL once more. */
+	if (!backlog && note.stage == PACKET_COMPLETE) {
+		session_answer(connection, session_change_count(connection), request);
+		return;
+	}
 	if (!backlog) {
 		status_set(&refusal, STATUS_UNAVAILABLE,
 			   "The session has been deleted, or has moved to another node; connect "
