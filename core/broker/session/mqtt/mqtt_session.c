@@ -42,7 +42,7 @@ struct mqtt_session *mqtt_session_of_backlog(struct broker *broker, uint64_t que
 		return NULL;
 
 	struct mqtt_session *session =
-		mqtt_session_obtain(broker, slice_of(backlog->subscription.client_id));
+		mqtt_session_obtain(broker, slice_of(backlog->subscription.id));
 
 	session->lasts = true;
 	session->subscriber.backlog = backlog;
@@ -80,20 +80,25 @@ struct queue *mqtt_session_backlog(struct mqtt_session *session)
 	return session->subscriber.backlog;
 }
 
+/* Without its backlog, a lasting session could store no packet id, and nothing would end it. */
 bool mqtt_check_connected(const struct session *connection, struct status *status)
 {
-	return connection->mqtt ||
+	if (!connection->mqtt)
+		return status_fail(status, STATUS_UNAVAILABLE,
+				   "The topics have moved to another node; connect again.");
+	return !connection->mqtt->lasts || mqtt_session_backlog(connection->mqtt) ||
 	       status_fail(status, STATUS_UNAVAILABLE,
-			   "The topics have moved to another node; connect again.");
+			   "The session has been deleted; connect again.");
 }
 
 struct mqtt_session *mqtt_session_require(struct session *connection, struct request *request)
 {
 	struct status refusal;
 
-	if (!mqtt_check_connected(connection, &refusal))
-		session_refuse(connection, request, &refusal);
-	return connection->mqtt;
+	if (mqtt_check_connected(connection, &refusal))
+		return connection->mqtt;
+	session_refuse(connection, request, &refusal);
+	return NULL;
 }
 
 static bool check_will(const struct session *connection, const struct will_spec *will,
@@ -189,7 +194,7 @@ void mqtt_end_session(struct queue *backlog)
 {
 	struct broker *broker = backlog->broker;
 	struct mqtt_session *session =
-		mqtt_session_find(broker, slice_of(backlog->subscription.client_id));
+		mqtt_session_find(broker, slice_of(backlog->subscription.id));
 
 	if (backlog->subscription.lasting) {
 		journal_delete_record(&broker->journal, RECORD_MQTT_BACKLOG, backlog->id);
@@ -197,6 +202,8 @@ void mqtt_end_session(struct queue *backlog)
 	}
 	if (!backlog->destination->remote)
 		spare_topics_note_emptied(backlog->destination);
+	if (session && session->will && !session->connection && backlog->durable)
+		will_end_delay(session->will);
 	if (!session || session->subscriber.backlog != backlog)
 		return;
 	mqtt_session_clear(session, true);

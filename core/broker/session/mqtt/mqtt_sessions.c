@@ -82,6 +82,11 @@ void mqtt_sessions_resume(struct broker *broker, slot_set slots)
 {
 	if (slots & slot_bit(MAIN_SLOT))
 		groups_review(broker);
+	/* A session's topic is dropped in a later commit than its backlog. */
+	array_each(topic, &broker->registry->all)
+		if ((*topic)->is_session_topic && slots & slot_bit((*topic)->slot) &&
+		    list_empty(&(*topic)->queues))
+			spare_topics_note_emptied(*topic);
 }
 
 static bool attach_to_group(struct consumer *consumer, const struct consumer_spec *spec,

@@ -45,5 +45,5 @@ bool mqtt_check_filters(const struct session *connection, struct status *status)
 bool mqtt_has_received(const struct session *connection, uint16_t packet_id);
 void mqtt_note_received(struct session *connection, uint16_t packet_id);
 
-/* Refuses a connection whose session this node does not have. */
+/* Refuses a connection whose session this node does not have, or that has been deleted. */
 bool mqtt_check_connected(const struct session *connection, struct status *status);

@@ -93,7 +93,7 @@ struct mqtt_session *mqtt_session_obtain(struct broker *broker, struct slice cli
 /* The session of a stored backlog, for a record that is being loaded. NULL if that is gone. */
 struct mqtt_session *mqtt_session_of_backlog(struct broker *broker, uint64_t queue_id);
 
-/* The connection's session. NULL, with the request refused, if this node does not have it. */
+/* The connection's session. NULL, with the request refused, if it has moved or been deleted. */
 struct mqtt_session *mqtt_session_require(struct session *connection, struct request *request);
 
 /* The session's backlog, which may be another node's. NULL if it has none yet. */
@@ -148,6 +148,9 @@ struct will_spec will_describe(const struct will *will, int64_t *due_ms);
 
 /* The connection has ended, so the will's delay starts. */
 void will_start_delay(struct will *will);
+
+/* The session has ended, so the will waits no longer. Its delay must have started. */
+void will_end_delay(struct will *will);
 
 /* A new connection has come. Sends the will if it is due or the session ends, and else drops it. */
 void will_settle(struct will *will, bool session_ends);

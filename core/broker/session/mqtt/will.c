@@ -218,11 +218,20 @@ void will_start_delay(struct will *will)
 	const struct session *connection = will->session->connection;
 	struct status unused;
 
+	if (will->session->lasts && !mqtt_session_backlog(will->session))
+		will->delay_ms = 0;
 	if (principal_has_expired(connection->principal) ||
 	    session_require(connection, RIGHT_SEND, will->address, &unused))
 		schedule(will);
 	else
 		will_delete(will);
+}
+
+void will_end_delay(struct will *will)
+{
+	will->due_ms = MIN(will->due_ms, broker_now_ms(will->broker));
+	save(will);
+	schedule(will);
 }
 
 void will_settle(struct will *will, bool session_ends)
