@@ -6,6 +6,7 @@
  */
 #include "base/fields.h"
 #include "broker/ingress/send_batch.h"
+#include "broker/queue/resources.h"
 #include "broker/session/mqtt/mqtt_state.h"
 
 enum will_tag {
@@ -138,8 +139,10 @@ static void send_now(struct will *will)
 		return;
 	}
 
-	bool waits = refusal.code == STATUS_PAUSED || refusal.code == STATUS_FULL ||
-		     refusal.code == STATUS_DISK_FULL;
+	/* Each connection can leave a will, so those that wait must fit in the broker's memory. */
+	bool waits = (refusal.code == STATUS_PAUSED || refusal.code == STATUS_FULL ||
+		      refusal.code == STATUS_DISK_FULL) &&
+		     resources_admit_object(broker, &refusal);
 
 	log_throttled(broker, &mqtt_sessions_of(broker)->log, will->id, LOG_WARNING,
 		      "An MQTT will %s: %s", waits ? "waits" : "was refused", refusal.detail);
