@@ -8,9 +8,12 @@ import time
 import pytest
 
 from support.cluster import Node
-from support.effort import SEED, effort
+from support.effort import AT_LENGTH, SEED, effort
+from support.mqtt_workload import MqttClients
 from support.postgres import kill, proxy_to, standby_of, url_of_both, url_through, wait_for_standby
 from support.proxy import Proxy
+from support.rest import topic
+from support.stalls import killed_before_commit
 from support.waiting import until
 from support.workload import QUEUES, Clients
 
@@ -40,7 +43,7 @@ CREATE TRIGGER monitor AFTER UPDATE OF slots ON penstock.leases EXECUTE FUNCTION
 class ChaosCluster:
     """Three nodes under load. Each has a proxy to the database, and one for its cluster link."""
 
-    def __init__(self, home, server, url=None):
+    def __init__(self, home, server, url=None, workload=Clients):
         self.server, self.rng = server, random.Random(SEED)
         self.nodes = [self.make_node(home / name, url) for name in "abc"]
         for node in self.nodes:
@@ -53,7 +56,7 @@ class ChaosCluster:
         for queue in ["for-stomp", "for-jms"]:
             self.nodes[0].configure(queue, max_active_consumers=1)
         assert len({self.nodes[0].show(queue).node for queue in QUEUES}) > 1
-        self.clients = Clients(lambda: self.rng.choice(self.nodes))
+        self.clients = workload(lambda: self.rng.choice(self.nodes))
         self.clients.await_start()
 
     def make_node(self, home, url):
@@ -68,6 +71,9 @@ class ChaosCluster:
         )
         node.db_proxy, node.link = db_proxy, link
         return node
+
+    def named(self, name):
+        return next(node for node in self.nodes if node.name == name)
 
     def are_all_serving(self):
         """Also restarts a node that exited for want of a database, as a supervisor would."""
@@ -90,6 +96,12 @@ class ChaosCluster:
 
     def kill_node(self, node):
         node.kill()
+        self.let_fault_last()
+        node.start()
+
+    def kill_before_commit(self, node):
+        with killed_before_commit(node):
+            time.sleep(0.1)
         self.let_fault_last()
         node.start()
 
@@ -122,6 +134,18 @@ class ChaosCluster:
         self.let_fault_last()
         self.server.start()
 
+    def disruptions(self):
+        return [
+            self.kill_node,
+            self.freeze,
+            self.cut_from_database,
+            self.cut_from_all,
+            self.cut_from_nodes,
+            self.reset_connections,
+            self.restart_node,
+            self.restart_database,
+        ]
+
     def play(self, disrupt, node=None):
         self.clients.history.await_more(self.rng.randrange(50, 400))
         disrupt(node or self.rng.choice(self.nodes))
@@ -147,16 +171,7 @@ class ChaosCluster:
 
 def test_nothing_confirmed_is_lost_or_stored_twice_and_there_are_never_two_owners(tmp_path, server):
     with contextlib.closing(ChaosCluster(tmp_path, server)) as chaos:
-        disruptions = [
-            chaos.kill_node,
-            chaos.freeze,
-            chaos.cut_from_database,
-            chaos.cut_from_all,
-            chaos.cut_from_nodes,
-            chaos.reset_connections,
-            chaos.restart_node,
-            chaos.restart_database,
-        ] * effort(1, 13)
+        disruptions = chaos.disruptions() * effort(1, 13)
         for disrupt in chaos.rng.sample(disruptions, len(disruptions)):
             chaos.play(disrupt)
 
@@ -165,6 +180,21 @@ def test_nothing_confirmed_is_lost_or_stored_twice_and_there_are_never_two_owner
         print(
             len(disruptions), "rounds;", len(chaos.clients.history.bodies("confirmed")), "confirmed"
         )
+
+
+def test_mqtt_keeps_the_promise_of_each_qos(tmp_path, server):
+    with contextlib.closing(ChaosCluster(tmp_path, server, workload=MqttClients)) as chaos:
+        if AT_LENGTH:
+            disruptions = [*chaos.disruptions(), chaos.kill_before_commit] * 8
+            for disrupt in chaos.rng.sample(disruptions, len(disruptions)):
+                chaos.play(disrupt)
+        else:
+            topics_owner = chaos.nodes[0].create(topic("any")).node
+            chaos.play(chaos.kill_before_commit, chaos.named(topics_owner))
+
+        assert chaos.faults() == {}
+        assert chaos.clients.all_have_worked()
+        print(len(chaos.clients.history.confirmed), "confirmed")
 
 
 def rewrite(server, function, old, new):
@@ -186,7 +216,7 @@ def test_a_planted_fault_of_no_epoch_check_is_caught(tmp_path, server, checks_ep
         for _ in range(effort(2, 10) if checks_epoch else 20):
             chaos.clients.history.await_more(200)
             owner = chaos.nodes[0].show("for-jms").node
-            with next(node for node in chaos.nodes if node.name == owner).db_proxy.held():
+            with chaos.named(owner).db_proxy.held():
                 until(lambda: server.sql("SELECT 1 FROM penstock.leases WHERE NOT live"))
             until(lambda: chaos.stale_writes() or chaos.are_all_serving())
             if chaos.stale_writes():

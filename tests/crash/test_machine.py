@@ -1,8 +1,5 @@
 """The real binary on a machine whose disk stalls or reserves no room, or that caps its memory."""
 
-import contextlib
-import ctypes
-import os
 import pathlib
 import signal
 
@@ -10,29 +7,11 @@ import pytest
 
 from support.broker import Broker
 from support.outage import await_outage, await_recovery, warnings
+from support.stalls import stalled_writer
 from support.waiting import until
 
 pytestmark = pytest.mark.only_on("sqlite")
 MIB = 1 << 20
-PTRACE_DETACH, PTRACE_SEIZE, PTRACE_INTERRUPT, WAIT_FOR_THREADS = 17, 0x4206, 0x4207, 0x40000000
-
-
-def ptrace(request, thread):
-    return ctypes.CDLL(None).ptrace(request, thread, None, None)
-
-
-@contextlib.contextmanager
-def stalled_writer(broker):
-    """Halts the thread that commits, as a disk that never finishes a sync would."""
-    names = pathlib.Path(f"/proc/{broker.process.pid}/task").glob("*/comm")
-    [thread] = [int(name.parent.name) for name in names if name.read_text() == "store writer\n"]
-    assert ptrace(PTRACE_SEIZE, thread) == ptrace(PTRACE_INTERRUPT, thread) == 0
-    os.waitpid(thread, WAIT_FOR_THREADS)
-    try:
-        yield
-    finally:
-        if ptrace(PTRACE_DETACH, thread):  # it has ended, and its process waits for this
-            os.waitpid(thread, WAIT_FOR_THREADS)
 
 
 @pytest.mark.slow

@@ -1,4 +1,7 @@
-"""A record of what clients did and saw, and its checker. A body is QUEUE/PRODUCER/NUMBER."""
+"""A record of what clients did and saw, and its checker.
+
+A body is QUEUE/PRODUCER/NUMBER, or for MQTT QOS/PUBLISHER/NUMBER.
+"""
 
 import collections
 
@@ -67,4 +70,48 @@ class History:
             "torn": self.torn(),
             "misordered": set(self.misordered()),
         }
+        return {kind: sorted(bodies) for kind, bodies in found.items() if bodies}
+
+
+class MqttHistory:
+    """Every message goes to each receiver, which is a session or a group of sessions."""
+
+    def __init__(self, receivers):
+        """`receivers` has the QoS of each. The name of a group starts with `$share`."""
+        self.receivers = receivers
+        self.offered, self.confirmed, self.forgotten = [], [], []
+        self.delivered = {name: [] for name in receivers}
+
+    def progress(self):
+        return len(self.confirmed) + sum(map(len, self.delivered.values()))
+
+    def await_more(self, count):
+        enough = self.progress() + count
+        until(lambda: self.progress() >= enough)
+
+    def lost(self, receiver):
+        return set(self.confirmed) - set(self.delivered[receiver])
+
+    def doubled(self, receiver):
+        counts = collections.Counter(self.delivered[receiver] * (self.receivers[receiver] == 2))
+        return {body for body in counts if counts[body] > 1 and body.startswith("2/")}
+
+    def invented(self, receiver):
+        return set(self.delivered[receiver]) - set(self.offered)
+
+    def misordered(self, receiver):
+        """Yields the bodies that first came after a later one. A group keeps no order."""
+        last = {}
+        for body in dict.fromkeys(self.delivered[receiver]):
+            line, number = body.rsplit("/", 1)
+            if int(number) < last.get(line, 0) and not receiver.startswith("$share"):
+                yield body
+            last[line] = int(number)
+
+    def faults(self):
+        """Returns the offending bodies by kind of fault. Call once every backlog is empty."""
+        found = {
+            check.__name__: [f"{name}: {body}" for name in self.receivers for body in check(name)]
+            for check in (self.lost, self.doubled, self.invented, self.misordered)
+        } | {"forgotten": self.forgotten}
         return {kind: sorted(bodies) for kind, bodies in found.items() if bodies}
