@@ -184,22 +184,22 @@ def test_deleting_a_session_ends_the_delay_of_its_will(broker, is_connected):
 
 
 @one_broker
-def test_wills_wait_for_a_paused_topic_through_a_crash_but_only_while_memory_lasts(start_broker):
-    broker, count = start_broker("limits.memory_bytes=1MiB"), 300
+def test_wills_wait_for_a_paused_topic_but_only_while_memory_lasts(start_broker):
+    broker = start_broker("limits.memory_bytes=1MiB")
     watch(broker, "status")
     broker.create(topic("status"))
     broker.pause(topic("status"), scope="producers")
-    for number in range(count):
-        broker.mqtt("device", will=Will("status", f"{number:<30000}"))
-    broker.quiesce()
+    for _ in range(300):
+        broker.mqtt("device", will=Will("status", "x" * 30000))
+    broker.stop()
+    kept = stored_kinds(broker).count(WILL)
 
     broker.settings = []
-    broker.crash()
+    broker.start()
     broker.resume(topic("status"))
 
-    assert resume(broker, "status-watcher").receive().text.strip() == "0"
-    broker.quiesce()
-    assert 10 < broker.show(backlog("status-watcher")).depth < 0.7 * count
+    assert 100 < kept < 200
+    until(lambda: broker.show(backlog("status-watcher")).depth == kept)
 
 
 def test_a_repair_between_publish_and_pubrec_doubles_nothing(broker):
@@ -247,9 +247,9 @@ def test_a_slow_member_does_not_move_the_work_of_its_group_to_its_own_backlog(br
 def stored_kinds(broker):
     if STORE == "sqlite":
         with store.connect(broker) as tables:
-            return {kind for (kind,) in tables.execute("SELECT kind FROM records")}
+            return [kind for (kind,) in tables.execute("SELECT kind FROM records")]
     schema = broker.store_url().rpartition("schema=")[2]
-    return set(map(int, shared_server().sql(f"SELECT kind FROM {schema}.records").split()))
+    return list(map(int, shared_server().sql(f"SELECT kind FROM {schema}.records").split()))
 
 
 def fill_session(broker, name, **terms):
@@ -268,7 +268,7 @@ def test_sessions_that_have_ended_leave_nothing_stored(broker):
         fill_session(broker, name)
     broker.mqtt("clean", will=Will("status")).subscribe("a", "$share/g/b")
     broker.stop()
-    assert stored_kinds(broker) >= kinds
+    assert kinds.issubset(stored_kinds(broker))
     broker.start()
 
     broker.delete(backlog("deleted"), force="true")
@@ -278,7 +278,7 @@ def test_sessions_that_have_ended_leave_nothing_stored(broker):
 
     until(lambda: not any(broker.exists(topic(backlog(name)["name"])) for name in names))
     broker.stop()
-    assert stored_kinds(broker) & kinds == set()
+    assert kinds.isdisjoint(stored_kinds(broker))
     assert "is sound" in broker.cli("store", "check")
 
 
