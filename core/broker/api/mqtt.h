@@ -73,35 +73,35 @@ struct session_recall {
 };
 
 /* Ends any other connection with the client id, settles that one's will, and stores the new one. */
-void mqtt_connect(struct session *session, const struct mqtt_connect_spec *spec,
+void mqtt_connect(struct session *connection, const struct mqtt_connect_spec *spec,
 		  struct request *request);
 
 /* Sets how long after the connection's end the will is sent. NEVER_MS discards it. */
-void mqtt_delay_will(struct session *session, int64_t delay_ms);
+void mqtt_delay_will(struct session *connection, int64_t delay_ms);
 
 /* Sets how long a lasting session outlives the connection. */
-void mqtt_set_expiry(struct session *session, int64_t expiry_ms);
+void mqtt_set_expiry(struct session *connection, int64_t expiry_ms);
 
 /* Adds a filter, or replaces its options. The session must be consuming from its backlog. */
-void mqtt_add_filter(struct session *session, const struct topic_filter_spec *spec,
+void mqtt_add_filter(struct session *connection, const struct topic_filter_spec *spec,
 		     struct request *request);
 
 /* Refuses with STATUS_NOT_FOUND if the session has no such filter. */
-void mqtt_remove_filter(struct session *session, const struct topic_filter_spec *spec,
+void mqtt_remove_filter(struct session *connection, const struct topic_filter_spec *spec,
 			struct request *request);
 
 /* Forgets the `packet_id` of a send. Refuses with STATUS_NOT_FOUND if that is unknown. */
-void mqtt_release(struct session *session, uint16_t packet_id, struct request *request);
+void mqtt_release(struct session *connection, uint16_t packet_id, struct request *request);
 
 /*
  * Stores the stage of a delivery from a lasting backlog. PACKET_RECEIVED acknowledges the delivery
  * in the same commit.
  */
-void mqtt_note_packet(struct session *session, struct packet_note note, struct request *request);
+void mqtt_note_packet(struct session *connection, struct packet_note note, struct request *request);
 
 /*
  * Settles a delivery of a shared filter by moving its message to the session's lasting backlog, so
  * that no other member can get it while its exchange with QoS 2 is unfinished.
  */
-void mqtt_adopt(struct session *session, uint64_t tag, uint32_t subscription_id,
+void mqtt_adopt(struct session *connection, uint64_t tag, uint32_t subscription_id,
 		bool keeps_retain_flag, struct request *request);

@@ -66,6 +66,7 @@ struct mqtt_deliveries {
 	struct list ready;   /* with a packet id, which the first may be waiting to have stored */
 	struct list adopted; /* see mqtt_adopt() */
 	size_t held_bytes;   /* of the three lists */
+	size_t returning;    /* how many of the adopted have yet to come from the backlog */
 	ARRAY_OF(struct in_flight) in_flight;
 	uint32_t max_quota; /* how many with QoS 1 or 2 the client takes at once */
 	uint32_t quota;     /* what is left of that */

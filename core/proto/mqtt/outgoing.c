@@ -304,6 +304,7 @@ static void adopt(struct outgoing *held, const struct mqtt_share *share)
 	struct mqtt_client *client = held->source->client;
 
 	client->deliveries.quota--;
+	client->deliveries.returning++;
 	list_move_last(&client->deliveries.adopted, &held->link);
 	client->ops->mqtt_adopt(client->session, held->tag, share->filter.options.subscription_id,
 				held->retain, await_confirm(held));
@@ -326,6 +327,8 @@ static void make_ready(struct outgoing *held)
 	const struct mqtt_share *share = mqtt_share_of(held->source);
 	bool is_stored = held->qos == QOS_EXACTLY_ONCE && client->lasts;
 
+	if (!share && client->deliveries.returning)
+		client->deliveries.returning--;
 	if (is_for_closing_share(held)) {
 		give_up(held, OUTCOME_UNSEEN);
 	} else if (held->expires_ms && left_ms(held) <= 0) {
@@ -345,6 +348,17 @@ static void make_ready(struct outgoing *held)
 	}
 }
 
+/* What a member has adopted goes first, or a slow one would adopt all the work of its group. */
+static struct outgoing *next_waiting(const struct mqtt_deliveries *deliveries)
+{
+	if (deliveries->returning)
+		list_each(held, &deliveries->waiting, struct outgoing, link)
+			if (!held->source->is_shared)
+				return held;
+	// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a freed delivery has left the list
+	return list_first(&deliveries->waiting, struct outgoing, link);
+}
+
 void mqtt_send_held(struct mqtt_client *client)
 {
 	struct mqtt_deliveries *deliveries = &client->deliveries;
@@ -357,11 +371,8 @@ void mqtt_send_held(struct mqtt_client *client)
 		deliveries->quota++;
 		held_free(held);
 	}
-	list_each(held, &deliveries->waiting, struct outgoing, link) {
-		if (has_to_wait(held))
-			break;
+	for (struct outgoing *held; (held = next_waiting(deliveries)) && !has_to_wait(held);)
 		make_ready(held);
-	}
 	list_each(held, &deliveries->ready, struct outgoing, link) {
 		if (held->awaits_confirm || client->phase != MQTT_OPEN)
 			break;
