@@ -201,6 +201,8 @@ static void take_broker(struct sampler *sampler)
 	size_t connections = admin_view_broker(sampler->op).connections;
 	struct buffer *out = &sampler->sample;
 
+	if (admin_observes_all(sampler->op))
+		sampler->totals.enqueued += broker->queues->spare_topics.dropped_sends;
 	figures_encode(&sampler->totals, out);
 	add_usage(out, figures_memory(broker));
 	add_usage(out, figures_store(broker));

@@ -233,6 +233,7 @@ static enum service_progress step_broker(struct service_call *call)
 	struct buffer body = {0};
 
 	if (principal_knows(call->principal, (struct queue_ref){0})) {
+		part.figures.enqueued += call->broker->queues->spare_topics.dropped_sends;
 		part.memory = figures_memory(call->broker);
 		part.store = figures_store(call->broker);
 	}

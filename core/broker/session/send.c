@@ -79,6 +79,8 @@ bool send_admit(struct send *send, struct admission *admission, struct status *s
 {
 	struct broker *broker = send->session->broker;
 
+	if (send->session->mqtt)
+		mqtt_send_due_wills(send->session);
 	*admission = (struct admission){
 		.may_wait = true,
 		.own_load = send->transaction ? transaction_load : NULL,

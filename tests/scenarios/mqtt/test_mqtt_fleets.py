@@ -73,3 +73,10 @@ def test_dead_devices_are_closed_together(broker):
 
     for device in devices:
         device.until_closed()
+
+
+def test_the_brokers_total_of_sends_keeps_those_to_dropped_topics(broker):
+    flood(broker)
+    mbean = "org.apache.activemq:type=Broker,brokerName=penstock"
+    request = {"type": "read", "mbean": mbean, "attribute": "TotalEnqueueCount"}
+    assert broker.call("POST", "/api/jolokia", request).value == 2 * KEPT_TOPICS

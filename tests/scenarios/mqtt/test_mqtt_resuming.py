@@ -310,3 +310,16 @@ def test_subscribing_to_a_group_again_loses_and_repeats_nothing(broker):
 
     got = member.receive()
     assert (got.text, got.properties, member.pending()) == ("b", {"subscription_ids": [2]}, [])
+
+
+def test_wills_that_wait_for_a_resume_stay_ahead_of_what_the_client_publishes_later(broker):
+    watcher = broker.mqtt("watcher").subscribe("status")
+    broker.create(topic("status"))
+    broker.pause(topic("status"), scope="producers")
+    for number in range(3):
+        device = broker.mqtt("device", will=Will("status", f"offline {number}", retain=True))
+    device.write(device.publish_packet("status", "online", qos=1, retain=True, packet_id=1))
+    device.sync()
+    broker.resume(topic("status"))
+    assert [each.text for each in watcher.take(3)] == ["offline 0", "offline 1", "online"]
+    assert broker.mqtt().subscribe("status").receive().text == "online"

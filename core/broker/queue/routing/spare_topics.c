@@ -24,6 +24,7 @@ static size_t drop_oldest(struct spare_topics *spare)
 			list_move_last(&spare->unstored, &topic->usage.among_unstored);
 			kept++;
 		} else {
+			spare->dropped_sends += topic->totals.received;
 			destination_delete(topic);
 		}
 	}

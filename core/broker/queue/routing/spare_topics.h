@@ -16,6 +16,8 @@ struct destination;
 struct spare_topics {
 	struct list unstored; /* the longest unused first */
 	size_t unstored_count;
+	uint64_t dropped_sends; /* to those that were dropped, which the broker's totals still count
+				 */
 	id_set emptied_ids;
 	struct task drop;
 };

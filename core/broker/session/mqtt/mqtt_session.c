@@ -27,6 +27,7 @@ struct mqtt_session *mqtt_session_obtain(struct broker *broker, struct slice cli
 	session->broker = broker;
 	session->subscriber.client_hash = slice_hash(client_id);
 	list_init(&session->filters);
+	list_init(&session->due_wills);
 	received_ids_init(session);
 	name_map_put(&mqtt_sessions_of(broker)->by_client_id, &session->named);
 	list_append(&mqtt_sessions_of(broker)->all, &session->link);
@@ -52,7 +53,7 @@ struct mqtt_session *mqtt_session_of_backlog(struct broker *broker, uint64_t que
 void mqtt_session_tidy(struct mqtt_session *session)
 {
 	if (session->connection || session->filter_count || session->received_ids.count ||
-	    session->will)
+	    session->will || !list_empty(&session->due_wills))
 		return;
 	/* The deletion of its record may be waiting for the end of the batch. */
 	if (link_listed(&session->received_record.link))

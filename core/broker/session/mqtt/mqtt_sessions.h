@@ -38,6 +38,9 @@ void mqtt_end_session(struct queue *backlog);
 /* Call when a connection that has `mqtt` set ends, after its consumers have closed. */
 void mqtt_end_connection(struct session *connection);
 
+/* Call before routing a send of a connection that has `mqtt` set, so that it passes no will. */
+void mqtt_send_due_wills(struct session *connection);
+
 /* Whether the connection's user may still consume by each filter of its session. */
 bool mqtt_check_filters(const struct session *connection, struct status *status);
 

@@ -45,7 +45,8 @@ struct mqtt_session {
 	uint32_t filter_count;
 	id_set received_ids;
 	struct changing_record received_record;
-	struct will *will; /* may be NULL */
+	struct will *will;     /* that is not due yet, or NULL */
+	struct list due_wills; /* that wait for room or a resume, oldest first */
 	char client_id[];
 };
 

@@ -3,10 +3,14 @@
  *
  * A will is stored while its connection is open, so a crash of the broker counts as the end of that
  * connection. Its record is deleted in the commit that sends it.
+ *
+ * A will that is due may have to wait for room or a resume. It then goes before the client's later
+ * wills and publishes, or a stale "offline" could replace a newer "online".
  */
 #include "base/fields.h"
 #include "broker/ingress/send_batch.h"
 #include "broker/queue/resources.h"
+#include "broker/session/mqtt/mqtt_sessions.h"
 #include "broker/session/mqtt/mqtt_state.h"
 
 enum will_tag {
@@ -29,7 +33,8 @@ enum {
 struct will {
 	struct link link;
 	struct broker *broker;
-	struct mqtt_session *session; /* NULL once it is due, and only waits for room or a resume */
+	struct mqtt_session *session;
+	struct link among_due; /* in the session's `due_wills` */
 	uint64_t id;
 	struct address address;
 	struct message *message;
@@ -52,20 +57,12 @@ struct will_spec will_describe(const struct will *will, int64_t *due_ms)
 		.address = will->address, .message = will->message, .delay_ms = will->delay_ms};
 }
 
-static void leave_session(struct will *will)
-{
-	struct mqtt_session *session = will->session;
-
-	if (!session)
-		return;
-	will->session = NULL;
-	session->will = NULL;
-	mqtt_session_tidy(session);
-}
-
 static void will_free(struct will *will)
 {
-	leave_session(will);
+	if (will->session->will == will)
+		will->session->will = NULL;
+	link_remove(&will->among_due);
+	mqtt_session_tidy(will->session);
 	scheduler_cancel(&will->broker->scheduler, &will->send);
 	memory_budget_remove(&will->broker->memory, MEMORY_OBJECTS, footprint_bytes(will));
 	link_remove(&will->link);
@@ -90,8 +87,7 @@ static void save(const struct will *will)
 {
 	struct buffer record = {0};
 
-	if (will->session)
-		fields_put_bytes(&record, TAG_CLIENT_ID, will->session->named.name);
+	fields_put_bytes(&record, TAG_CLIENT_ID, will->session->named.name);
 	fields_put_number(&record, TAG_TYPE, will->address.type);
 	fields_put_number(&record, TAG_TEMPORARY, will->address.temporary);
 	fields_put_bytes(&record, TAG_NAME, will->address.name);
@@ -129,37 +125,67 @@ static bool try_to_send(const struct will *will, struct status *status)
 	return sent;
 }
 
-static void send_now(struct will *will)
+/* Each connection can leave a will, so those that wait must fit in the broker's memory. */
+static bool may_wait(const struct will *will, struct status *refusal)
 {
-	struct broker *broker = will->broker;
+	bool waits = (refusal->code == STATUS_PAUSED || refusal->code == STATUS_FULL ||
+		      refusal->code == STATUS_DISK_FULL) &&
+		     resources_admit_object(will->broker, refusal);
+
+	log_throttled(will->broker, &mqtt_sessions_of(will->broker)->log, will->id, LOG_WARNING,
+		      "An MQTT will %s: %s", waits ? "waits" : "was refused", refusal->detail);
+	return waits;
+}
+
+/* The session may be freed with its last will. */
+static void send_due(struct mqtt_session *session)
+{
+	struct broker *broker = session->broker;
+	struct will *last = CONTAINER_OF(session->due_wills.ends.previous, struct will, among_due);
 	struct status refusal;
 
-	if (try_to_send(will, &refusal)) {
-		will_delete(will);
-		return;
-	}
+	for (bool is_last = false; !is_last;) {
+		// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a deleted will has left the list
+		struct will *will = list_first(&session->due_wills, struct will, among_due);
 
-	/* Each connection can leave a will, so those that wait must fit in the broker's memory. */
-	bool waits = (refusal.code == STATUS_PAUSED || refusal.code == STATUS_FULL ||
-		      refusal.code == STATUS_DISK_FULL) &&
-		     resources_admit_object(broker, &refusal);
-
-	log_throttled(broker, &mqtt_sessions_of(broker)->log, will->id, LOG_WARNING,
-		      "An MQTT will %s: %s", waits ? "waits" : "was refused", refusal.detail);
-	if (!waits) {
-		discards_add(
-			broker, DISCARD_REFUSED,
-			(struct queue_ref){.type = will->address.type, .name = will->address.name},
-			1);
-		will_delete(will);
-		return;
+		is_last = will == last;
+		if (try_to_send(will, &refusal)) {
+			will_delete(will);
+		} else if (may_wait(will, &refusal)) {
+			scheduler_wake_at(&broker->scheduler, &will->send,
+					  broker_steady_ms(broker) + RETRY_MS);
+			return;
+		} else {
+			discards_add(broker, DISCARD_REFUSED,
+				     (struct queue_ref){.type = will->address.type,
+							.name = will->address.name},
+				     1);
+			will_delete(will);
+		}
 	}
-	if (will->session) {
-		leave_session(will);
-		will->due_ms = broker_now_ms(broker);
+}
+
+void mqtt_send_due_wills(struct session *connection)
+{
+	if (!list_empty(&connection->mqtt->due_wills))
+		send_due(connection->mqtt);
+}
+
+static void make_due(struct will *will)
+{
+	if (will->session->will == will)
+		will->session->will = NULL;
+	list_append_once(&will->session->due_wills, &will->among_due);
+}
+
+static void send_now(struct will *will)
+{
+	if (!link_listed(&will->among_due)) {
+		will->due_ms = broker_now_ms(will->broker);
 		save(will);
 	}
-	scheduler_wake_at(&broker->scheduler, &will->send, broker_steady_ms(broker) + RETRY_MS);
+	make_due(will);
+	send_due(will->session);
 }
 
 /* A broker that is stopping leaves the will for its next start. */
@@ -276,16 +302,17 @@ bool will_restore(struct broker *broker, const struct record *record)
 		return false;
 
 	struct will *will = allocate(broker, record->id, &spec);
-	struct mqtt_session *session =
-		client_id.length ? mqtt_session_obtain(broker, client_id) : NULL;
+	struct mqtt_session *session = mqtt_session_obtain(broker, client_id);
 
 	message_release(spec.message);
 	will->actor = blob_create(field[TAG_ACTOR].bytes);
 	will->due_ms = (int64_t)field[TAG_DUE].number;
-	if (session && !session->will) {
-		will->session = session;
-		session->will = will;
-	}
+	/* Records come oldest first, and only a session's newest will can be one that is not due.
+	 */
+	if (session->will)
+		make_due(session->will);
+	will->session = session;
+	session->will = will;
 	schedule(will);
 	return true;
 }
