@@ -91,11 +91,12 @@ class ClusterAsBroker(Broker):
         url = self.store_url()
         # Each start has the settings that the test gives it, and waits for no lease to run out.
         if self.others:
-            shared_server().sql(
-                f"SET search_path = {url.rpartition('schema=')[2]};"
-                f"DELETE FROM records WHERE kind = {RECORD_SETTINGS};"
-                "SELECT end_lease(epoch, -1) FROM leases"
-            )
+            # One statement at a time, so that none holds a lock while a killed node's commit ends.
+            in_schema = f"SET search_path = {url.rpartition('schema=')[2]};"
+            epochs = shared_server().sql(f"{in_schema} SELECT epoch FROM leases").split()
+            for epoch in epochs:
+                shared_server().sql(f"{in_schema} SELECT end_lease({epoch}, -1)")
+            shared_server().sql(f"{in_schema} DELETE FROM records WHERE kind = {RECORD_SETTINGS}")
         super().start()
         if not self.others:
             self.others = [
