@@ -2,6 +2,8 @@
 
 type Format = "json" | "csv";
 
+type Spelling = "broker" | "mqtt";
+
 type Problem = {
 	status: number;
 	code: string;
@@ -33,7 +35,7 @@ type Scope = "all" | "producers" | "consumers";
 
 type Span = "minutes" | "hour" | "day";
 
-type Cause = "disk_low" | "memory_low" | "full" | "paused" | "prepared_transaction" | "bridge_target_full" | "unacknowledged" | "open_transaction" | "damaged" | "no_selector_matches" | "not_asking" | "no_consumer" | "dead_letters" | "redelivery_delay" | "schedule_blocked" | "taking_turns" | "held_by_move" | "committing" | "scheduled" | "schedules" | "retained" | "moving" | "empty";
+type Cause = "disk_low" | "memory_low" | "full" | "paused" | "prepared_transaction" | "bridge_target_full" | "unacknowledged" | "open_transaction" | "damaged" | "no_selector_matches" | "not_asking" | "no_consumer" | "client_away" | "dead_letters" | "redelivery_delay" | "schedule_blocked" | "taking_turns" | "held_by_move" | "committing" | "scheduled" | "schedules" | "retained" | "moving" | "empty";
 
 type AttributeOwner = "destination" | "factory" | "bridge";
 
@@ -454,6 +456,8 @@ type Filter = {
 	left_before?: string;
 	left_by?: LeftBy[];
 	consumer?: string;
+	topics?: string;
+	spelling?: Spelling;
 };
 
 type SearchHit = {
@@ -683,6 +687,87 @@ type Schedule = {
 	cron: string | null;
 	period_ms: number | null;
 	repeats: number | null;
+};
+
+type MqttFilter = {
+	filter: string;
+	pattern: string;
+	group: string | null;
+	qos: number;
+	no_local: boolean;
+	retain_as_published: boolean;
+	subscription_id: number | null;
+};
+
+type MqttWill = {
+	topic: string;
+	mqtt_topic: string;
+	qos: number;
+	retain: boolean;
+	body_bytes: number;
+	delay_ms: number;
+	due_at: string | null;
+};
+
+type MqttSession = {
+	client_id: string;
+	lasting: boolean;
+	connected: boolean;
+	connected_at: string | null;
+	left_at: string | null;
+	expiry_ms: number | null;
+	expires_at: string | null;
+	connection: string | null;
+	peer: string | null;
+	user: string | null;
+	filter_count: number;
+	filters: MqttFilter[];
+	will: MqttWill | null;
+	backlog: AttentionItem | null;
+};
+
+type MqttSubscriber = {
+	client_id: string;
+	connected: boolean;
+	place: DestinationRef;
+};
+
+type RetainedMessage = {
+	mqtt_topic: string;
+	qos: number;
+	id: string;
+	state: MessageState;
+	kind: MessageKind;
+	priority: number;
+	delivery_count: number;
+	redelivered: boolean;
+	body_bytes: number;
+	arrived_at: string;
+	deliver_at: string | null;
+	expires_at: string | null;
+	history: Hop[];
+	topic?: string;
+	sent_to?: DestinationRef;
+	origin?: DestinationRef;
+	cause?: string;
+	dead_lettered_at?: string | null;
+	damaged?: boolean;
+	message_id?: string | null;
+	persistent?: boolean;
+	sent_at?: string | null;
+	correlation_id?: string | null;
+	type?: string | null;
+	content_type?: string | null;
+	reply_to?: Address | null;
+	properties?: Record<string, any>;
+	property_types?: Record<string, string>;
+	edited?: Edit;
+	body_type?: BodyType;
+	body?: string;
+	body_base64?: string;
+	body_truncated?: boolean;
+	charset?: string;
+	body_text?: string;
 };
 
 type Consumer = {
