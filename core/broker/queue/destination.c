@@ -43,7 +43,7 @@ struct destination *destination_create_unlisted(struct broker *broker, struct sl
 
 	topic->is_unlisted = true;
 	topic->owner_session_id = UINT64_MAX;
-	schema_init(&destination_schema, &topic->attributes);
+	topic->attributes = broker->queues->default_attributes;
 	topic->attributes.non_durable_limit_behavior = LIMIT_REMOVE_OLDEST;
 	*topic->attributes.dead_letter_queue = '\0';
 	return topic;

@@ -82,10 +82,9 @@ static struct attributes in_force(const struct broker *broker, enum destination_
 				  struct slice name, const struct blob *own)
 {
 	policy_array covering = policies_covering(broker, type, name);
-	struct attributes attributes;
+	struct attributes attributes = broker->queues->default_attributes;
 	struct status unused;
 
-	schema_init(&destination_schema, &attributes);
 	array_each(policy, &covering) {
 		struct slice forward_to = attributes.forward_to;
 

@@ -15,6 +15,7 @@ void queues_init(struct broker *broker, const struct destination_observer *obser
 	list_init(&queues->deleted);
 	list_init(&queues->idle_sweep.rotation);
 	entry_pool_init(&queues->entry_pool);
+	schema_init(&destination_schema, &queues->default_attributes);
 	spare_topics_init(broker);
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/id_map.h"
+#include "broker/attributes/attributes.h"
 #include "broker/queue/chart_store.h"
 #include "broker/queue/discards.h"
 #include "broker/queue/pause.h"
@@ -63,7 +64,8 @@ struct queues {
 	ARRAY_OF(struct policy *) policies; /* least specific first */
 	struct id_map policies_by_id;
 	struct name_tree policy_patterns;
-	struct list deleted; /* queues whose entries are still being removed */
+	struct attributes default_attributes; /* parsed once, since each new topic needs them */
+	struct list deleted;                  /* queues whose entries are still being removed */
 	struct idle_sweep idle_sweep;
 	struct spare_topics spare_topics;
 	struct topic_filters topic_filters;
