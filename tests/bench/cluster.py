@@ -13,7 +13,7 @@ import time
 
 from bench import compare
 from bench.contenders import Penstock
-from bench.measuring import bench, load, seconds_of, show
+from bench.measuring import bench, fresh, load, seconds_of, show
 from support.cluster import Cluster
 from support.peer_brokers import JavaBroker, fixed_port
 from support.postgres import Postgres
@@ -69,7 +69,7 @@ def jdbc(server, _):
         host = "activemq", "JdbcHost"
         options = [*JavaBroker.options, f"-Durl=jdbc:postgresql://{address}?user=penstock"]
 
-    with compare.fresh([OnPostgres, Jdbc]) as brokers:
+    with fresh([OnPostgres, Jdbc]) as brokers:
         for label, fields in LOADS.items():
             variants = {
                 b.name: lambda b=b, f=fields: run(server, [b.pid], b.port, "bench", f)

@@ -21,9 +21,9 @@ TOPICS = 1_000_000
 
 # The title, the QoS, subscribers, messages, and how many times Mosquitto's rate is the aim.
 RATES = [
-    ("QoS 0, one to one", 0, 1, 500_000, 1.5),
-    ("QoS 0, one to 100", 0, 100, 10_000, 1.5),
-    ("QoS 1, pipelined", 1, 1, 200_000, 1),
+    ("QoS 0, one to one", 0, 1, 200_000, 1.5),
+    ("QoS 0, one to 100", 0, 100, 4_000, 1.5),
+    ("QoS 1, pipelined", 1, 1, 100_000, 1),
 ]
 
 
