@@ -24,6 +24,15 @@ static const struct job_report *unreported_job(const struct world *world)
 	return newest && newest->id > world->reported_job_id ? newest : NULL;
 }
 
+/* A topic that has only been published to has no record, so it may be gone. */
+static void allow_for_unstored_topics(struct model *model, const struct world *world)
+{
+	for (enum sim_place place = 0; place < DESTINATION_COUNT; place++)
+		if (place_named(place).type == DESTINATION_TOPIC &&
+		    !model->destinations[place].configured && !world_destination(world, place))
+			model->destinations[place].id = 0;
+}
+
 static bool has_recovered(struct world *world)
 {
 	const struct job_report *job = unreported_job(world);
@@ -32,6 +41,7 @@ static bool has_recovered(struct world *world)
 	bool agrees = true;
 
 	model_crash(&model);
+	allow_for_unstored_topics(&model, world);
 	client_connect(world->clients);
 	xa_recover(world->clients->session, note_branch, prepared);
 	client_leave(world->clients, ENDING_CLEAN);
