@@ -8,11 +8,26 @@ static int compare_items(const void *a, const void *b)
 			     blob_slice(((const struct page_item *)b)->name));
 }
 
+static void sort_and_drop_repeats(struct name_page *page)
+{
+	struct page_item *items = page->items.items;
+	size_t kept = 1;
+
+	qsort(items, page->items.count, sizeof(*items), compare_items);
+	for (size_t i = 1; i < page->items.count; i++) {
+		if (compare_items(&items[kept - 1], &items[i]))
+			items[kept++] = items[i];
+		else
+			blob_release(items[i].name);
+	}
+	page->total -= page->items.count - kept;
+	page->items.count = kept;
+}
+
 void name_page_finish(struct name_page *page)
 {
 	if (page->items.count)
-		qsort(page->items.items, page->items.count, sizeof(*page->items.items),
-		      compare_items);
+		sort_and_drop_repeats(page);
 	while (page->items.count > page->limit) {
 		blob_release(page->items.items[--page->items.count].name);
 		page->has_more = true;

@@ -18,11 +18,14 @@ struct name_page {
 	size_t limit;
 
 	ARRAY_OF(struct page_item) items;
-	size_t total;  /* of all offers */
+	size_t total;  /* of the names offered */
 	bool has_more; /* an item after the page has been dropped */
 };
 
-/* Counts the name, and keeps a copy while it may belong on the page. */
+/*
+ * Counts the name, and keeps a copy while it may belong on the page. A name that is offered again
+ * is on the page once, but one that is not on the page may be counted again.
+ */
 void name_page_offer(struct name_page *page, struct slice name);
 
 /* Call after the last offer. `items` is then the page, in order. */

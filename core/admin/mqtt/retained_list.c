@@ -30,8 +30,7 @@ static bool pick(struct scan *scan, struct queue *queue, struct entry *entry,
 	return true;
 }
 
-/* A topic whose message is replaced during the scan moves to the queue's end, so the scan follows.
- */
+/* A message that is replaced during the scan moves to the queue's end, so the scan follows. */
 static bool extend(struct retained_list *list)
 {
 	struct scan *scan = &list->scan;
