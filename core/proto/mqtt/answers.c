@@ -98,14 +98,16 @@ static void on_result(struct request *request, const struct status *refusal)
 {
 	struct pending_answer *answer = CONTAINER_OF(request, struct pending_answer, request);
 
-	/* A responder would repeat a reply to a requester that has gone for ever. */
-	if (refusal && refusal->code == STATUS_GONE && answer->client->version < MQTT_5)
+	if (!refusal) {
+		make_due(answer);
+	} else if (refusal->code == STATUS_GONE && answer->client->version < MQTT_5) {
+		/* Unless it is confirmed, a reply to a requester that has gone never stops coming.
+		 */
 		mqtt_events.refused(answer->client, refusal);
-	else if (refusal) {
+		make_due(answer);
+	} else {
 		refuse(answer, mqtt_reason_for(answer->type, refusal), refusal);
-		return;
 	}
-	make_due(answer);
 }
 
 struct request *mqtt_answer(struct mqtt_client *client, enum mqtt_type type, uint16_t packet_id)
