@@ -16,6 +16,7 @@ static struct session *open_session(struct broker *broker, const struct session_
 
 static const struct session_ops proxy_session_ops = {
 	.identity = broker_identity,
+	.warn_of_client = broker_warn_of_client,
 	.open = open_session,
 	.end = proxy_end,
 	.free = proxy_release,

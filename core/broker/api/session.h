@@ -121,6 +121,10 @@ void session_drain(struct session *session, struct request *request);
 /* Answers once every change so far, by any session, is durable. A request's `done` may call it. */
 void broker_sync(struct broker *broker, struct request *request);
 
+/* Logs a warning that clients can cause at will. It is rate-limited by `subject`, which is a hash.
+ */
+void broker_warn_of_client(struct broker *broker, uint64_t subject, const char *line);
+
 /* If false, the protocol must hold back its next send, and stop reading, until `resumed`. */
 bool session_may_send(struct session *session);
 

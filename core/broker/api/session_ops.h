@@ -13,6 +13,7 @@
 
 struct session_ops {
 	__typeof__(broker_identity) *identity;
+	__typeof__(broker_warn_of_client) *warn_of_client;
 	__typeof__(session_open) *open;
 	__typeof__(session_end) *end;
 	__typeof__(session_free) *free;

@@ -36,6 +36,7 @@ struct sessions {
 	struct list tx_turns; /* see tx_turns.h */
 	struct id_map tx_turns_by_destination;
 	struct log_throttle release_log; /* see release_loop.h */
+	struct log_throttle client_log;  /* see broker_warn_of_client() */
 	struct list retained_copies;     /* see ingress/retained_copies.h */
 	struct mqtt_sessions *mqtt;
 };

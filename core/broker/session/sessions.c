@@ -47,6 +47,7 @@ void sessions_free(struct broker *broker)
 	array_free(&broker->sessions->unfreed_sends);
 	scheduler_cancel(&broker->scheduler, &broker->sessions->free_sends);
 	log_throttle_flush(&broker->sessions->release_log);
+	log_throttle_flush(&broker->sessions->client_log);
 	scheduler_cancel(&broker->scheduler, &broker->sessions->break_deadlocks);
 	id_map_free(&broker->sessions->wildcard_consumers.by_id);
 	id_map_free(&broker->sessions->tx_turns_by_destination);

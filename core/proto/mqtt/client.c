@@ -4,6 +4,7 @@
  */
 #include "proto/mqtt/client.h"
 
+#include "base/text.h"
 #include "proto/mqtt/mqtt.h"
 
 enum {
@@ -52,11 +53,31 @@ static void start_closing(struct mqtt_client *client)
 	client->transport->wake(client->transport);
 }
 
+void mqtt_warn(const struct mqtt_client *client, const char *action, const char *cause)
+{
+	struct slice id = text_excerpt(client->client_id ? slice_of(client->client_id)
+							 : mqtt_asked_id(client));
+	struct buffer line = {0};
+
+	buffer_printf(&line, "%s the MQTT connection from %s", action, client->transport->peer);
+	if (id.length)
+		buffer_printf(&line, ", client id \"%.*s\"", SLICE_ARGS(id));
+	buffer_printf(&line, ": %s", cause);
+	/* The end of a cause is its remedy, which stays the same when names and numbers change. */
+	client->ops->warn_of_client(client->options->broker,
+				    slice_hash(id) ^ slice_hash(slice_of(strrchr(cause, ';'))),
+				    buffer_string(&line));
+	buffer_free(&line);
+}
+
 void mqtt_fail(struct mqtt_client *client, enum mqtt_reason reason, const struct status *status)
 {
 	if (client->phase >= MQTT_CLOSING)
 		return;
-	protocol_log_closing(client->options, client->transport, "MQTT", status);
+	if (status->code == STATUS_UNAVAILABLE)
+		protocol_log_closing(client->options, client->transport, "MQTT", status);
+	else
+		mqtt_warn(client, "Closing", status->detail);
 	client->last_packet = mqtt_failure_packet(client, reason, status);
 	start_closing(client);
 }
@@ -91,9 +112,7 @@ static void on_refused(void *context, const struct status *reason)
 
 	/* A reply to a deleted temporary destination must not disconnect the responder. */
 	if (reason->code == STATUS_GONE)
-		log_event(client->options->log, LOG_INFO,
-			  "Dropped a message from the MQTT connection %s: %s",
-			  client->transport->peer, reason->detail);
+		mqtt_warn(client, "Dropped a message from", reason->detail);
 	else if (reason->code == STATUS_UNAVAILABLE)
 		mqtt_fail_refused(client, reason);
 	else
@@ -322,10 +341,16 @@ static void send_heart_beat(void *state)
 static void timed_out(void *state, const struct status *reason)
 {
 	struct mqtt_client *client = state;
+	struct status silence;
 
-	mqtt_fail(client,
-		  client->phase == MQTT_OPEN ? REASON_KEEP_ALIVE_TIMEOUT : REASON_UNSPECIFIED,
-		  reason);
+	if (client->phase != MQTT_OPEN) {
+		mqtt_fail(client, REASON_UNSPECIFIED, reason);
+		return;
+	}
+	status_set(&silence, STATUS_INVALID,
+		   "Nothing came for one and a half times the keep-alive interval; send PINGREQ in "
+		   "time, or ask for a longer interval.");
+	mqtt_fail(client, REASON_KEEP_ALIVE_TIMEOUT, &silence);
 }
 
 static void closed(void *state)

@@ -94,8 +94,6 @@ struct mqtt_client {
 	int64_t will_delay_ms;
 
 	bool backed_up;
-	bool has_logged_refusal;  /* of a filter; one line for each connection is enough */
-	bool has_logged_drop;     /* likewise, of a message that is too large */
 	struct blob *last_packet; /* to send before closing */
 	struct mqtt_aliases *aliases;
 
@@ -128,6 +126,9 @@ void mqtt_write(struct mqtt_client *client, struct slice bytes);
 
 /* Closes the connection instead, if the packet is larger than the client takes. */
 void mqtt_write_packet(struct mqtt_client *client, enum mqtt_type type, struct slice body);
+
+/* Logs what was done to the connection, such as "Closing", at a limited rate. */
+void mqtt_warn(const struct mqtt_client *client, const char *action, const char *cause);
 
 /* Closes the connection, and tells the client why as far as its version allows. */
 void mqtt_fail(struct mqtt_client *client, enum mqtt_reason reason, const struct status *status);
@@ -169,6 +170,9 @@ void mqtt_on_recalled(void *context, const struct session_recall *recall);
 /* Takes the steps towards CONNACK whose confirms have come. */
 void mqtt_continue_handshake(struct mqtt_client *client);
 void mqtt_free_handshake(struct mqtt_client *client);
+
+/* The client id of the CONNECT, until CONNACK. Else empty. */
+struct slice mqtt_asked_id(const struct mqtt_client *client);
 
 /* A session expiry interval in milliseconds, within the broker's limit. */
 int64_t mqtt_expiry_ms(const struct mqtt_client *client, uint32_t seconds);

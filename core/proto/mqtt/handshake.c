@@ -32,6 +32,11 @@ void mqtt_free_handshake(struct mqtt_client *client)
 	client->handshake = NULL;
 }
 
+struct slice mqtt_asked_id(const struct mqtt_client *client)
+{
+	return client->handshake ? client->handshake->connect.client_id : (struct slice){0};
+}
+
 static void on_confirmed(struct request *request, const struct status *refusal)
 {
 	struct mqtt_handshake *handshake = CONTAINER_OF(request, struct mqtt_handshake, request);

@@ -165,7 +165,8 @@ static void write_publish(struct outgoing *outgoing)
 
 static size_t footprint_bytes(const struct outgoing *outgoing)
 {
-	return sizeof(*outgoing) + message_footprint_bytes(outgoing->message);
+	return sizeof(*outgoing) + message_footprint_bytes(outgoing->message) +
+	       outgoing->json.length;
 }
 
 static void free_buffers(struct outgoing *outgoing)
@@ -291,11 +292,8 @@ static void refuse_as_too_large(const struct outgoing *held)
 							.outcome = OUTCOME_REJECTED,
 							.cause = cause},
 				    NULL);
-	else if (!client->has_logged_drop)
-		log_event(client->options->log, LOG_WARNING,
-			  "Dropped a message for the MQTT connection %s: %s",
-			  client->transport->peer, cause);
-	client->has_logged_drop |= held->is_settled;
+	else
+		mqtt_warn(client, "Dropped a message for", cause);
 }
 
 /* The delivery uses quota until it has moved, so the member takes no more than it can handle. */

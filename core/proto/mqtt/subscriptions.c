@@ -78,11 +78,8 @@ static void refuse_filter(struct filters_answer *answer, size_t index, const str
 	if (answer->text || reason < REASON_UNSPECIFIED)
 		return;
 	answer->text = slice_to_string(slice_of(refusal->detail));
-	if (client->phase == MQTT_OPEN && !client->has_logged_refusal)
-		log_event(client->options->log, LOG_WARNING,
-			  "Refused a filter of the MQTT connection %s: %s", client->transport->peer,
-			  refusal->detail);
-	client->has_logged_refusal = true;
+	if (client->phase == MQTT_OPEN)
+		mqtt_warn(client, "Refused a filter of", refusal->detail);
 }
 
 static void on_result(struct request *request, const struct status *refusal)

@@ -3,6 +3,7 @@
 #include "broker/query/browse.h"
 #include "broker/runtime/broker_state.h"
 #include "broker/services/service.h"
+#include "broker/session/session_state.h"
 
 /* With one node, `sync` and `xa_collect` both only have to wait for the journal. */
 static void sync_all(struct broker *broker, struct session *session, struct request *request)
@@ -30,6 +31,7 @@ static void send_or_request(struct session *session, const struct send_spec *spe
 
 const struct session_ops local_session_ops = {
 	.identity = broker_identity,
+	.warn_of_client = broker_warn_of_client,
 	.open = session_open,
 	.end = session_end,
 	.free = session_free,
@@ -95,4 +97,9 @@ const char *broker_identity(const struct broker *broker)
 void broker_sync(struct broker *broker, struct request *request)
 {
 	journal_await(&broker->journal, request);
+}
+
+void broker_warn_of_client(struct broker *broker, uint64_t subject, const char *line)
+{
+	log_throttled(broker, &broker->sessions->client_log, subject, LOG_WARNING, "%s", line);
 }
