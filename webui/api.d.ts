@@ -1226,6 +1226,7 @@ type Discards = {
 	unrouted: number;
 	abandoned: number;
 	deleted: number;
+	session_ended: number;
 	duplicate: number;
 	refused: number;
 	unconfirmed: number;

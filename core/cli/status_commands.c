@@ -27,7 +27,7 @@ static const struct {
 	const char *words;
 } advice[] = {
 	{"resume", "penstock %p"},
-	{"move", "start a consumer for them, or penstock message move %n --to TARGET --auto-pause"},
+	{"move", "connect a consumer, or penstock message move %n --to TARGET --auto-pause"},
 	{"retry", "penstock dead-letter list, then penstock message retry %n"},
 	{"deliver", "wait, or penstock message deliver %n"},
 	{"see_schedules", "penstock schedule list"},

@@ -3,6 +3,7 @@
 #include "broker/queue/policy.h"
 #include "http/json/output.h"
 #include "message/grants/variables.h"
+#include "message/mqtt/names.h"
 
 static json_t *grant_json(const struct grant *grant)
 {
@@ -58,7 +59,8 @@ static void read_grant(const struct input *input, struct rights *rights)
 				  "\"rights\": [\"send\"]}.");
 	else if (input->fault->code == STATUS_OK &&
 		 name_check(pattern, "A grant's pattern", input->fault) &&
-		 grant_variables_check(pattern, input->fault))
+		 grant_variables_check(pattern, input->fault) &&
+		 mqtt_check_not_filter(pattern, input->fault))
 		rights_add_grant(rights, pattern, type, granted);
 }
 

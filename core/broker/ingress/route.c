@@ -35,7 +35,7 @@ struct address route_list_member(const struct broker *broker, struct address lis
 bool route_check_not_reserved(struct address address, struct status *status)
 {
 	return address.temporary ||
-	       (!is_session_topic(address.type, address.name) &&
+	       (!is_session_topic(DESTINATION_TOPIC, address.name) &&
 		!is_retained_queue(address.type, address.name)) ||
 	       status_fail(status, STATUS_INVALID,
 			   "The broker fills \"%.*s\" with messages that were sent to topics; use "
@@ -201,7 +201,9 @@ static void add_session(void *context, struct queue *backlog, const struct filte
 	array_push(&search->route->targets, (struct route_target){.queue = backlog,
 								  .via = search->provenance,
 								  .is_transient = !match->qos});
+	/* One device's pause must not hold up a message for all the others. */
 	add_stop(search->route, backlog->destination);
+	search->route->stops.items[search->route->stops.count - 1].from_topic = true;
 }
 
 static void add_sessions(const struct routing_walk *walk, struct destination *topic)

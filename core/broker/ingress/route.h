@@ -27,7 +27,8 @@ struct route_target {
 struct route_stop {
 	struct destination *destination;
 	size_t source;    /* the index of the stop that leads here, or its own */
-	bool from_topic;  /* a queue that gets a topic's copy, and so takes it when paused */
+	bool from_topic;  /* a queue or an MQTT session that gets a topic's copy, and so takes it
+			     when paused */
 	bool is_left_out; /* by `forward_only` */
 	bool is_retained; /* the message takes the place of this topic's retained one */
 };

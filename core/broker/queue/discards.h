@@ -17,6 +17,8 @@
 	X(UNROUTED, "unrouted", LOG_INFO, "no subscription or queue takes it from the topic")   \
 	X(ABANDONED, "abandoned", LOG_INFO, "it lasted only as long as its consumer")           \
 	X(DELETED, "deleted", LOG_WARNING, "it was deleted, or replaced by a new subscription") \
+	X(SESSION_ENDED, "session_ended", LOG_WARNING,                                          \
+	  "its MQTT session expired or started clean, or its group lost its last member")       \
 	X(DUPLICATE, "duplicate", LOG_INFO, "the same message had been accepted before")        \
 	X(REFUSED, "refused", LOG_WARNING,                                                      \
 	  "it was refused, and its sender had asked for no confirm")                            \

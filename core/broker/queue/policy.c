@@ -6,6 +6,7 @@
 #include "broker/queue/routing/forward_loop.h"
 #include "broker/queue/routing/virtual_topic.h"
 #include "broker/runtime/broker_state.h"
+#include "message/mqtt/names.h"
 
 const char *const policy_scope_names[] = {"both", "queue", "topic", NULL};
 
@@ -381,6 +382,7 @@ bool policy_put(struct broker *broker, struct slice pattern, enum policy_scope s
 				   "There are %d policies, which is the limit; delete one.",
 				   LIMIT_POLICIES);
 	if (!name_check_pattern(pattern, status) ||
+	    (!before && !mqtt_check_not_filter(pattern, status)) ||
 	    !merge(before ? before->attributes : NULL, change, scope, &attributes, status))
 		return false;
 

@@ -132,12 +132,22 @@ static void stop_serving(struct queue *queue)
 	scheduler_cancel(&queue->broker->scheduler, &queue->deadline_task);
 }
 
+/* An operator's deletion has been announced by now; see deleted_queue_announce(). */
+static enum discard_reason discard_reason_of(const struct queue *queue)
+{
+	bool is_mqtt = queue->destination->is_session_topic || queue->subscription.is_mqtt_group;
+
+	if (!queue->durable)
+		return DISCARD_ABANDONED;
+	return is_mqtt && !queue->deletion.length ? DISCARD_SESSION_ENDED : DISCARD_DELETED;
+}
+
 void queue_delete(struct queue *queue)
 {
 	if (queue->destination->is_session_topic)
 		queue->broker->queues->observer->deleting_backlog(queue);
-	discards_add(queue->broker, queue->durable ? DISCARD_DELETED : DISCARD_ABANDONED,
-		     queue_ref_of(queue), queue->load.messages);
+	discards_add(queue->broker, discard_reason_of(queue), queue_ref_of(queue),
+		     queue->load.messages);
 	catalog_delete_queue(queue);
 	deleted_queue_record(queue);
 	if (queue->subscription.id)

@@ -208,7 +208,14 @@ struct destination *registry_require(const struct registry *registry, enum desti
 {
 	struct destination *destination = registry_find(registry, type, name);
 
-	if (!destination && name_check(name, "The destination's name", status))
+	if (destination || !name_check(name, "The destination's name", status))
+		return destination;
+	if (type == DESTINATION_TOPIC && slice_has(name, '/'))
+		status_set(status, STATUS_NOT_FOUND,
+			   "There is no topic \"%.*s\"; write an MQTT topic with dots for its "
+			   "slashes.",
+			   SLICE_ARGS(name));
+	else
 		status_set(status, STATUS_NOT_FOUND,
 			   "There is no %s \"%.*s\"; check the name, or create it first.",
 			   destination_type_names[type], SLICE_ARGS(name));

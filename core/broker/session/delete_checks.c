@@ -54,6 +54,12 @@ bool destination_may_delete(const struct destination *destination, bool force,
 
 bool subscription_is_unused(const struct queue *queue, struct status *status)
 {
+	if (queue->destination->is_session_topic && !list_empty(&queue->dispatch.cursors))
+		return status_fail(
+			status, STATUS_BUSY,
+			"The client of MQTT session \"%s\" is connected; close its connection "
+			"first, or use force to delete the session.",
+			queue->subscription.id);
 	return list_empty(&queue->dispatch.cursors) ||
 	       status_fail(status, STATUS_BUSY, "%s has a consumer; close that first.",
 			   queue_label(queue).text);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "base/text.h"
 
 static const struct {
 	const char *prefix;
@@ -115,6 +116,25 @@ void mqtt_add_address(struct buffer *out, struct address address)
 		    address_forms[i].temporary == address.temporary)
 			buffer_add_string(out, address_forms[i].prefix);
 	mqtt_name_from_broker(out, address.name);
+}
+
+bool mqtt_check_not_filter(struct slice pattern, struct status *status)
+{
+	struct slice rest = pattern;
+	struct buffer spelled = {0};
+	bool has_wildcard = false;
+
+	for (struct slice level; slice_has(pattern, '/') && slice_next_part(&rest, '/', &level);)
+		has_wildcard |= slice_is(level, "+") || slice_is(level, "#");
+	if (!has_wildcard)
+		return true;
+	mqtt_name_to_broker(&spelled, slice_prefix(pattern, LIMIT_NAME_BYTES));
+	status_set(status, STATUS_INVALID,
+		   "The pattern is written as an MQTT filter, so it would match no device's topic; "
+		   "write \"%.*s\".",
+		   SLICE_ARGS(text_excerpt(buffer_slice(&spelled))));
+	buffer_free(&spelled);
+	return false;
 }
 
 struct address mqtt_session_address(struct buffer *storage, struct slice client_id, bool lasts)

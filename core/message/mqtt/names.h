@@ -30,6 +30,9 @@ void mqtt_name_from_broker(struct buffer *out, struct slice name);
 struct address mqtt_address_of(struct buffer *storage, struct slice topic_name);
 void mqtt_add_address(struct buffer *out, struct address address);
 
+/* Refuses a new pattern that has one of MQTT's wildcards as a level, since that matches nothing. */
+bool mqtt_check_not_filter(struct slice pattern, struct status *status);
+
 /* The topic of a session's backlog. The address borrows from `storage`. */
 struct address mqtt_session_address(struct buffer *storage, struct slice client_id, bool lasts);
 

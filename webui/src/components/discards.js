@@ -13,6 +13,7 @@ const REASONS = {
 	unrouted: t("Sent to a topic where no subscription or queue took it"),
 	abandoned: t("Left in a temporary destination or subscription when that ended"),
 	deleted: t("Deleted with its destination or subscription"),
+	session_ended: t("Left in an MQTT session or group when that ended"),
 	duplicate: t("A repeat of a message that was already accepted"),
 	unconfirmed: t("Its sender disconnected while it waited for room or a resume"),
 	echo: t("Came back over bridges to a topic where it had been"),

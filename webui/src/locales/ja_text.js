@@ -470,6 +470,8 @@ export const JAPANESE_TEXT = {
 	"Delete messages from {destination}": "{destination} のメッセージを削除",
 	"Delete {name}": "{name} を削除",
 	"Delete {name}…": "{name}を削除…",
+	"Left in an MQTT session or group when that ended":
+		"MQTT のセッションまたはグループの終了時に残っていた",
 	"Deleted with its destination or subscription": "宛先やサブスクリプションとともに削除された",
 	"Deleted {messages}.": "{messages}を削除しました。",
 	"Delete…": "削除…",
