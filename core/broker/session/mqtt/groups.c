@@ -11,15 +11,26 @@
 #include "broker/session/mqtt/mqtt_state.h"
 #include "message/mqtt/names.h"
 
+/* A wildcard topic only holds subscriptions, so it is created whatever the settings. */
+static bool may_obtain_topic(const struct broker *broker, struct address address,
+			     struct status *status)
+{
+	return name_is_pattern(address.name) ||
+	       registry_find_permanent(broker->registry, address.type, address.name) ||
+	       destination_may_create(broker, address, true, status);
+}
+
 /* NULL if it is refused. A subscription that was restored from the trash becomes a group again. */
 static struct queue *obtain_group(struct broker *broker, struct slice pattern, struct slice id,
 				  struct status *status)
 {
-	if (!name_check(id, "The shared subscription's name", status))
+	struct address address = {.type = DESTINATION_TOPIC, .name = pattern};
+
+	if (!name_check(id, "The shared subscription's name", status) ||
+	    !may_obtain_topic(broker, address, status))
 		return NULL;
 
-	struct destination *topic = destination_obtain_permanent(
-		broker, (struct address){.type = DESTINATION_TOPIC, .name = pattern});
+	struct destination *topic = destination_obtain_permanent(broker, address);
 	struct queue *group = subscription_find(topic, id);
 
 	if (group && (!group->durable || *group->subscription.client_id)) {
