@@ -137,9 +137,8 @@ static size_t run(struct task *task)
 	return SLICE_UNITS;
 }
 
-/* A client that repeats a filter starts over, so it cannot pile up lists of positions. */
-static void cancel_earlier(struct list *pending, const struct queue *subscription,
-			   struct slice pattern)
+void retained_copies_cancel(struct list *pending, const struct queue *subscription,
+			    struct slice pattern)
 {
 	struct provenance request;
 
@@ -168,7 +167,8 @@ void retained_copies_start(struct list *pending, struct queue *subscription, str
 					   .queue_id = subscription->id,
 					   .retained_queue_id = retained->id,
 					   .request = provenance_encode(&request)};
-	cancel_earlier(pending, subscription, pattern);
+	/* A client that repeats a filter starts over, so it cannot pile up lists of positions. */
+	retained_copies_cancel(pending, subscription, pattern);
 	list_append(pending, &copies->link);
 	retained_match(copies->broker, pattern, &copies->positions);
 	memory_budget_update(&copies->broker->memory, MEMORY_OBJECTS, &copies->counted_bytes,

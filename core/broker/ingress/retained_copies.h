@@ -17,4 +17,8 @@
 void retained_copies_start(struct list *pending, struct queue *subscription, struct slice pattern,
 			   const struct filter_match *match);
 
+/* Stops the copying for one pattern. The copies that have been made stay. */
+void retained_copies_cancel(struct list *pending, const struct queue *subscription,
+			    struct slice pattern);
+
 void retained_copies_cancel_all(struct list *pending);

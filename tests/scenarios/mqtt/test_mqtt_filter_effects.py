@@ -12,3 +12,21 @@ def test_a_shared_filter_creates_no_topic_while_auto_create_is_off(start_broker)
 
     assert [code < 0x80 for code in answer.payload] == [False, True, True]
     assert not broker.exists(topic("unknown"))
+
+
+def test_a_removed_filter_gets_no_more_retained_messages(broker):
+    count, room = 10, 2
+    publisher = broker.mqtt()
+    for stem in ["removed", "kept"]:
+        for number in range(count):
+            publisher.publish(f"{stem}/{number}", stem, retain=True)
+    broker.cli("policy", "create", "Penstock.Session.>", f"max_messages={room}")
+    device = broker.mqtt("device", lasting=True).subscribe("removed/#")
+    device.unsubscribe("removed/#")
+
+    device.subscribe("kept/#")
+    texts = []
+    while texts.count("kept") < count:
+        texts.append(device.receive().text)
+
+    assert texts.count("removed") == room

@@ -97,10 +97,13 @@ void session_filter_free(struct session_filter *filter, bool deletes)
 	struct mqtt_session *session = session_of(filter);
 	struct broker *broker = session->broker;
 
-	if (filter->group.length)
+	if (filter->group.length) {
 		group_leave(broker, filter, deletes);
-	else
+	} else {
 		topic_filters_remove(&broker->queues->topic_filters, &filter->routing);
+		retained_copies_cancel(&broker->sessions->retained_copies,
+				       session->subscriber.backlog, filter->routing.pattern);
+	}
 	if (deletes && session->lasts)
 		journal_delete_record(&broker->journal, RECORD_MQTT_FILTER, filter->routing.id);
 	name_map_remove(&mqtt_sessions_of(broker)->filters, &filter->named);
