@@ -181,10 +181,7 @@ static void close_other_consumers(struct queue *queue, const struct session *con
 
 	if (!cursor)
 		return;
-	status_set(
-		&reason, STATUS_CLIENT_ID_IN_USE,
-		"The client id \"%s\" has connected again, from %s; give each client its own id.",
-		connection->client.id, connection->client.peer);
+	mqtt_explain_takeover(connection, &reason);
 	if (cursor_consumer(cursor)->session->client.is_mqtt)
 		session_terminate(cursor_consumer(cursor)->session, &reason);
 	consumers_cancel(queue, &reason);

@@ -122,6 +122,14 @@ static bool admits(const struct session *connection, const struct mqtt_connect_s
 	       (!session || filters_admit_user(session, connection, status));
 }
 
+void mqtt_explain_takeover(const struct session *connection, struct status *reason)
+{
+	status_set(
+		reason, STATUS_CLIENT_ID_IN_USE,
+		"The client id \"%s\" has connected again, from %s; give each client its own id.",
+		connection->client.id, connection->client.peer);
+}
+
 static void end_predecessor(const struct session *connection)
 {
 	const struct mqtt_session *session =
@@ -130,10 +138,7 @@ static void end_predecessor(const struct session *connection)
 
 	if (!session || !session->connection)
 		return;
-	status_set(
-		&reason, STATUS_CLIENT_ID_IN_USE,
-		"The client id \"%s\" has connected again, from %s; give each client its own id.",
-		connection->client.id, connection->client.peer);
+	mqtt_explain_takeover(connection, &reason);
 	session_terminate(session->connection, &reason);
 }
 

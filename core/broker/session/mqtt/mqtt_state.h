@@ -100,6 +100,9 @@ struct mqtt_session *mqtt_session_require(struct session *connection, struct req
 /* The session's backlog, which may be another node's. NULL if it has none yet. */
 struct queue *mqtt_session_backlog(struct mqtt_session *session);
 
+/* Sets what a connection is told when `connection` takes its session over. */
+void mqtt_explain_takeover(const struct session *connection, struct status *reason);
+
 /* Frees the session if it holds nothing any more. */
 void mqtt_session_tidy(struct mqtt_session *session);
 
