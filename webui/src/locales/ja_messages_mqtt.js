@@ -44,9 +44,9 @@ export const MQTT_MESSAGES = {
 	"{1}topics has a misplaced wildcard; make each a whole level, and put # or > last.":
 		"{1}topics のワイルドカードの位置が正しくありません。ワイルドカードは 1 つの階層全体に使い、# と > は末尾に置いてください。",
 	'The client of MQTT session "{1}" is connected; close its connection first, or use force to delete the session.':
-		"MQTT セッション "{1}" のクライアントは接続中です。先に接続を閉じるか、force を指定してセッションを削除してください。",
+		'MQTT セッション "{1}" のクライアントは接続中です。先に接続を閉じるか、force を指定してセッションを削除してください。',
 	'The pattern is written as an MQTT filter, so it would match no device\'s topic; write "{1}".':
-		"パターンが MQTT のフィルターの形で書かれているため、どのデバイスのトピックにも一致しません。 "{1}" と書いてください。",
+		'パターンが MQTT のフィルターの形で書かれているため、どのデバイスのトピックにも一致しません。 "{1}" と書いてください。',
 	'There is no topic "{1}"; write an MQTT topic with dots for its slashes.':
-		"トピック "{1}" はありません。MQTT のトピックは、スラッシュをドットに置き換えて書いてください。",
+		'トピック "{1}" はありません。MQTT のトピックは、スラッシュをドットに置き換えて書いてください。',
 };
