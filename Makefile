@@ -7,7 +7,8 @@
 # make torture    simulation, power cuts, damage, kills, fuzzing and a soak, at length
 # make coverage   which branches of core/broker and store the tests take
 # make lint       formatting, static analysis and the rules on layers
-# make bench      speed and memory, beside ActiveMQ, Artemis, RabbitMQ and Mosquitto
+# make bench      speed and memory, beside ActiveMQ, Artemis, RabbitMQ, NATS and Mosquitto
+# make bench-short  the comparison with other brokers alone, roughly, in under ten minutes
 # make peers      bridges to real ActiveMQ, Artemis and RabbitMQ, under kills
 # make jms-control  the JMS suite on a real ActiveMQ broker, to compare
 # make generate   rewrite the files that come from tables in the code
@@ -16,7 +17,7 @@
 # make deb        Debian packages, built from that; honours DEB_VERSION
 #
 # All but plain `make`, `generate`, `install` and `dist` first install the packages that they lack.
-# PENSTOCK_INSTALL=no turns that off. `test` and `torture` also need micromamba on the PATH.
+# PENSTOCK_INSTALL=no turns that off. `test`, `torture`, `peers` and `bench` also need micromamba.
 
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
@@ -87,7 +88,7 @@ CLIENT_PROGRAMS = build/client/sanitized build/client/threads
 HARNESSES = build/simulation build/sanitized/simulation build/cluster-simulation \
 	build/sanitized/cluster-simulation build/threads/penstock build/fuzz/fuzzer
 
-.PHONY: all run demo cluster-demo check test torture torture-soak torture-fuzz torture-rest torture-cluster coverage jms-control peers lint bench generate install install-library dist deb clean build-tools
+.PHONY: all run demo cluster-demo check test torture torture-soak torture-fuzz torture-rest torture-cluster coverage jms-control peers lint bench bench-short generate install install-library dist deb clean build-tools
 
 all: build/penstock build/library/$(SONAME)
 
@@ -170,6 +171,12 @@ build/mqtt-load: $(patsubst %.c,build/release/%.o,tests/bench/mqtt_load.c core/p
 	@echo "link    $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $(LINK)
 
+build/nats-load build/reply-load: build/%-load: build/release/tests/bench/%_load.o \
+		$(patsubst %.c,build/release/%.o,$(addprefix core/cli/bench/,client.c tally.c workload.c) \
+		core/cli/connect.c core/net/socket_stream.c $(wildcard core/base/*.c core/format/*.c core/os/*.c))
+	@echo "link    $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) $(LINK)
+
 build/release/%.o: %.c | build-tools
 	@echo "compile $<"
 	@mkdir -p $(@D)
@@ -228,6 +235,17 @@ build/bench/mosquitto/.installed: | build/postgresql/.installed
 	@rm -rf $(@D)
 	micromamba create --quiet --yes --prefix $(CURDIR)/$(@D) --override-channels --channel conda-forge mosquitto
 	@touch $@
+
+build/bench/rabbitmq/.installed: | build/postgresql/.installed
+	@rm -rf $(@D)
+	micromamba create --quiet --yes --prefix $(CURDIR)/$(@D) --override-channels --channel conda-forge 'rabbitmq-server=4'
+	@touch $@
+
+# Debian 12's Go is too old for NATS.
+build/bench/nats/nats-server: | build/postgresql/.installed
+	micromamba create --quiet --yes --prefix $(CURDIR)/$(@D)/go --override-channels --channel conda-forge 'go-nocgo>=1.26'
+	CGO_ENABLED=0 GOBIN=$(CURDIR)/$(@D) $(@D)/go/bin/go install github.com/nats-io/nats-server/v2@v2.15.3
+	@rm -rf $(@D)/go
 
 build/venv/.installed: tests/requirements.txt
 	$(PYTHON) -m venv build/venv
@@ -341,7 +359,7 @@ jms-control:
 
 peers:
 	@packaging/dependencies install build test jms bench
-	@$(MAKE) build/penstock build/bench/.prepared
+	@$(MAKE) build/penstock build/bench/.prepared build/bench/rabbitmq/.installed
 	@cd tests && $(PYTHON) -m pytest -q -rP -n $(JOBS) peers
 
 lint:
@@ -350,10 +368,17 @@ lint:
 	@C_FLAGS="$(LANGUAGE) -idirafter core/client $(WARNINGS) \
 		-isystem $$(pkg-config --variable=includedir libpq)" tests/lint/run
 
+COMPARISON = build/penstock build/bare-sqlite build/nats-load build/reply-load build/bench/.prepared \
+	build/bench/rabbitmq/.installed build/bench/nats/nats-server
+
+bench-short:
+	@packaging/dependencies install build test jms bench
+	@$(MAKE) $(COMPARISON)
+	@cd tests && PENSTOCK_BENCH_SHORT=1 $(PYTHON) -m bench.compare
+
 bench:
 	@packaging/dependencies install build test jms bench
-	@$(MAKE) build/penstock build/bare-sqlite build/mqtt-load build/bench/.prepared \
-		build/bench/mosquitto/.installed tests/node_modules/.installed
+	@$(MAKE) $(COMPARISON) build/mqtt-load build/bench/mosquitto/.installed tests/node_modules/.installed
 	@cd tests && $(PYTHON) -m bench.compare && $(PYTHON) -m bench.scale && $(PYTHON) -m bench.cluster && \
 		$(PYTHON) -m bench.history && $(PYTHON) -m bench.mqtt && node bench/console.js && $(PYTHON) -m bench.loads
 

@@ -16,16 +16,15 @@ import time
 
 from bench import chart, rows
 from bench.contenders import AMQP_CONTENDERS, CONTENDERS
-from bench.measuring import await_idle, bench, cpu_seconds, fresh, resident_mib
+from bench.measuring import await_idle, bench, cpu_seconds, fresh, resident_mib, run_generator
+from bench.nats import Nats
+from bench.plan import BACKLOG, JAVA_WARM_UPS, MOVED, RESTARTS, RUNS, SECONDS, WARM_UPS
 from support.broker import ROOT
-from support.peer_brokers import PEERS, ask, await_frame, java
+from support.peer_brokers import PEERS, JavaBroker, ask, await_frame, java
 from support.rest import PASSWORD
 
-RUNS = int(os.environ.get("PENSTOCK_BENCH_RUNS", 5))
-SECONDS = int(os.environ.get("PENSTOCK_BENCH_SECONDS", 2))
-MOVED = 100_000
-BACKLOG = 1_000_000
 BARE_BATCHES = {"lone": 1, "pipelined": 250}
+BLOCK_BYTES, SYNCED_BLOCKS = 4096, 1024
 
 # samples[row][broker][figure] is a list, with a number from each run.
 samples = collections.defaultdict(
@@ -34,7 +33,7 @@ samples = collections.defaultdict(
 
 
 def note(row, name, **figures):
-    print(f"{row:<12}{name:<18}", *(f"{k} {v:,.2f} " for k, v in figures.items()), file=sys.stderr)
+    print(f"{row:<16}{name:<15}", *(f"{k} {v:,.2f} " for k, v in figures.items()), file=sys.stderr)
     for figure, value in figures.items():
         samples[row][name][figure].append(value)
 
@@ -50,11 +49,14 @@ def disk_writes(broker):
     return int(stat.read_text().split()[4])
 
 
-def stomp_load(broker, queue="bench", **fields):
+def queue_load(broker, queue="bench", **fields):
+    if isinstance(broker, Nats):
+        return broker.load(queue, **fields)
     if fields.get("topic"):
         headers = [*broker.headers, *broker.durable_headers]
         return bench(broker.port, "/topic/news", headers, **fields)
-    return bench(broker.port, broker.queue_prefix + queue, broker.headers, **fields)
+    port = broker.tls_port if fields.get("tls") else broker.port
+    return bench(port, broker.queue_prefix + queue, broker.headers, broker.trust(), **fields)
 
 
 def run_once(broker, load):
@@ -76,40 +78,67 @@ def run_once(broker, load):
 def warm_up(broker, load):
     """Repeats a run until two in a row have not cut the CPU time per message by 5%."""
     costs = []
-    while len(costs) < 3 or min(costs[-2:]) < 0.95 * min(costs[:-2]):
+    for _ in range(JAVA_WARM_UPS if isinstance(broker, JavaBroker) else WARM_UPS):
         costs.append(run_once(broker, load)["cpu_us"])
+        if len(costs) >= 3 and min(costs[-2:]) >= 0.95 * min(costs[:-2]):
+            return
 
 
-def take_turns(row, brokers, load, beside=lambda: None):
+def take_turns(row, brokers, load):
     for broker in brokers:
         warm_up(broker, load)
     for _ in range(RUNS):
         for broker in brokers:
             note(row, broker.name, **run_once(broker, load))
-        beside()
+        measure_bare(row)
 
 
 def measure_bare_sqlite(row):
     with tempfile.TemporaryDirectory(dir=ROOT / "build") as home:
         words = [ROOT / "build/bare-sqlite", f"{home}/bare.db", BARE_BATCHES[row], SECONDS]
-        note(row, rows.BARE, rate=float(subprocess.check_output(list(map(str, words)))))
+        note(row, rows.BARE_SQLITE, rate=float(subprocess.check_output(list(map(str, words)))))
 
 
-def measure_stomp(row, brokers, **fields):
-    take_turns(
-        row,
-        brokers,
-        lambda broker: stomp_load(broker, seconds=SECONDS, **fields),
-        lambda: row in BARE_BATCHES and measure_bare_sqlite(row),
-    )
+def measure_bare_syncs(row):
+    """Overwrites and syncs one block after another, so that no sync has metadata to write."""
+    with tempfile.TemporaryFile(dir=ROOT / "build", buffering=0) as file:
+        block = os.urandom(BLOCK_BYTES)
+        for _ in range(SYNCED_BLOCKS):
+            file.write(block)
+        os.fsync(file.fileno())
+        count, start = 0, time.perf_counter()
+        while (elapsed := time.perf_counter() - start) < SECONDS:
+            os.pwrite(file.fileno(), block, count % SYNCED_BLOCKS * BLOCK_BYTES)
+            os.fdatasync(file.fileno())
+            count += 1
+        note(row, rows.BARE_SYNC, rate=count / elapsed)
+
+
+def measure_bare(row):
+    if row in BARE_BATCHES:
+        measure_bare_sqlite(row)
+    if row == "lone":
+        measure_bare_syncs(row)
+
+
+def measure_traffic(row, brokers, **fields):
+    take_turns(row, brokers, lambda broker: queue_load(broker, seconds=SECONDS, **fields))
 
 
 def measure_lone_sends(row, brokers):
     """Measures without a consumer, which could take a message early and so spare its sync."""
-    measure_stomp(row, brokers, consumers=0)
+    measure_traffic(row, brokers, consumers=0)
     for broker in brokers:
         writes = min(samples[row][broker.name]["disk_writes"])
         assert writes >= 1, f"{broker.name} confirms with {writes} writes to disk each"
+
+
+def measure_replies(row, brokers):
+    def load(broker):
+        address = f"127.0.0.1:{broker.port}"
+        return run_generator("reply-load", address, PASSWORD, broker.queue_prefix, SECONDS)
+
+    take_turns(row, brokers, load)
 
 
 def measure_latency(row, brokers):
@@ -117,7 +146,7 @@ def measure_latency(row, brokers):
     tops = rows.medians(samples, "pipelined", "rate")
     rate = int(max(tops.get(name, 0) for name in rows.PEER_NAMES) / 2)
     able = [broker for broker in brokers if tops[broker.name] > rate]
-    measure_stomp(row, able, window=1000, rate=rate)
+    measure_traffic(row, able, window=1000, rate=rate)
 
 
 def measure_jms(row, brokers):
@@ -138,7 +167,10 @@ def measure_jms(row, brokers):
 
 
 def fill(broker, queue, count):
-    stomp_load(broker, queue, consumers=0, count=count, **broker.filling)
+    if isinstance(broker, Nats):
+        broker.fill(queue, count)
+    else:
+        queue_load(broker, queue, consumers=0, count=count, **broker.filling)
     await_idle(broker)
     assert broker.depth(queue) == count
 
@@ -147,7 +179,7 @@ def measure_move(row, brokers):
     for broker in brokers:
         fill(broker, "left", MOVED)
     ends = ["left", "right"]
-    for _ in range(RUNS):
+    for _ in range(RESTARTS):
         for broker in brokers:
             seconds = broker.move(*ends)
             await_idle(broker)
@@ -156,40 +188,49 @@ def measure_move(row, brokers):
         ends.reverse()
 
 
-def restart(row, broker, *wanted):
-    """Times the start of a stopped broker, and leaves it running."""
+def await_delivery(broker, queue):
+    if isinstance(broker, Nats):
+        broker.await_delivery(queue)
+        return
+    subscribe = (
+        f"SUBSCRIBE\nid:1\ndestination:{broker.queue_prefix}{queue}\nack:client-individual\n"
+        "prefetch-count:1\nactivemq.prefetchSize:1\n\n\0"
+    )
+    await_frame(broker, b"MESSAGE", subscribe)
+
+
+def restart(row, broker, queue=None):
+    """Times a start after a clean stop, to the first delivery if there is a queue."""
+    broker.stop()
     start = time.perf_counter()
     broker.launch()
-    await_frame(broker, *wanted)
+    if queue:
+        await_delivery(broker, queue)
+    else:
+        broker.await_ready()
     seconds = time.perf_counter() - start
     await_idle(broker)
     note(row, broker.name, seconds=seconds, mib=resident_mib(broker.pid))
 
 
 def measure_idle(row, brokers):
-    for _ in range(RUNS):
+    for _ in range(RESTARTS):
         for broker in brokers:
-            broker.stop()
-            restart(row, broker, b"CONNECTED")
+            restart(row, broker)
 
 
 def measure_backlog(row, brokers):
     """Restarts after a clean stop, which favours the peers. bench.scale times a kill."""
     for broker in brokers:
         fill(broker, "deep", BACKLOG)
-        subscribe = (
-            f"SUBSCRIBE\nid:1\ndestination:{broker.queue_prefix}deep\nack:client-individual\n"
-            "prefetch-count:1\nactivemq.prefetchSize:1\n\n\0"
-        )
-        for _ in range(RUNS):
-            broker.stop()
-            restart(row, broker, b"MESSAGE", subscribe)
+        for _ in range(RESTARTS):
+            restart(row, broker, "deep")
             assert broker.depth("deep") == BACKLOG
         broker.stop()
 
 
-def stomp(**fields):
-    return lambda row, brokers: measure_stomp(row, brokers, **fields)
+def traffic(**fields):
+    return lambda row, brokers: measure_traffic(row, brokers, **fields)
 
 
 AMQP_GROUP = {
@@ -200,20 +241,26 @@ AMQP_GROUP = {
 GROUPS = [
     {
         "idle": measure_idle,
-        "pipelined": stomp(window=1000),
+        "pipelined": traffic(window=1000),
         "latency": measure_latency,
-        "sixteen": stomp(producers=16, consumers=16),
-        "transient": stomp(window=1000, persistent=False, size=128),
-        "topic": stomp(window=100, consumers=20, topic=True),
-        "large": stomp(window=4, size=2**20),
+        "sixteen": traffic(producers=16, consumers=16),
+        "transient": traffic(window=1000, persistent=False, size=128),
+        "topic": traffic(window=100, consumers=20, topic=True),
+        "large": traffic(window=4, size=2**20),
         "local": measure_jms,
         "xa": measure_jms,
+        "reply": measure_replies,
         "lone": measure_lone_sends,
         "move": measure_move,
     },
     {"backlog": measure_backlog},
+    {"tls": traffic(window=1000, tls=True)},
     AMQP_GROUP,
 ]
+
+
+def takes_part(kind, row):
+    return kind.only_rows is None or row in kind.only_rows
 
 
 def main(words):
@@ -222,9 +269,10 @@ def main(words):
         able = AMQP_CONTENDERS if group is AMQP_GROUP else CONTENDERS
         kinds = [k for k in able if any(word in k.name for word in words)] or able
         if wanted := [row for row in group if row in chosen or not chosen]:
-            with fresh(kinds) as brokers:
+            kinds = [kind for kind in kinds if any(takes_part(kind, row) for row in wanted)]
+            with fresh(kinds, tls="tls" in group) as brokers:
                 for row in wanted:
-                    group[row](row, brokers)
+                    group[row](row, [broker for broker in brokers if takes_part(broker, row)])
                     (PEERS / "samples.json").write_text(json.dumps(samples))
     print(rows.tables(samples))
     (PEERS / "performance.svg").write_text(chart.svg(rows.leads(samples)))

@@ -3,16 +3,9 @@
 import time
 
 from bench.measuring import run_job
+from bench.nats import Nats, UnsyncedNats
 from support.broker import Broker
-from support.peer_brokers import (
-    ActiveMq5,
-    ActiveMq6,
-    Artemis,
-    ArtemisWithAmqp,
-    PeerBroker,
-    RabbitClassic,
-    RabbitQuorum,
-)
+from support.peer_brokers import ActiveMq6, Artemis, ArtemisWithAmqp, PeerBroker, Rabbit
 
 
 class Penstock(PeerBroker):
@@ -20,6 +13,11 @@ class Penstock(PeerBroker):
 
     name = "Penstock"
     settings = ()
+
+    def offer_tls(self):
+        super().offer_tls()
+        listener = f"listen.messaging_tls=127.0.0.1:{self.tls_port}"
+        self.settings = [*self.settings, listener, *self.certificate.settings()]
 
     def launch(self):
         self.openwire_port = self.amqp_port = self.port
@@ -40,5 +38,5 @@ class Penstock(PeerBroker):
         return time.perf_counter() - start
 
 
-CONTENDERS = [Penstock, ActiveMq5, ActiveMq6, Artemis, RabbitClassic, RabbitQuorum]
+CONTENDERS = [Penstock, ActiveMq6, Artemis, Rabbit, Nats, UnsyncedNats]
 AMQP_CONTENDERS = [Penstock, ArtemisWithAmqp]

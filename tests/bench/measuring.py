@@ -39,11 +39,13 @@ def await_idle(broker):
 
 
 @contextlib.contextmanager
-def fresh(kinds):
+def fresh(kinds, tls=False):
     with contextlib.ExitStack() as stack:
         home = stack.enter_context(tempfile.TemporaryDirectory(dir=ROOT / "build"))
         brokers = [stack.enter_context(contextlib.closing(k(pathlib.Path(home)))) for k in kinds]
         for broker in brokers:
+            if tls:
+                broker.offer_tls()
             broker.launch()
             broker.await_ready()
         yield brokers
@@ -60,14 +62,20 @@ def seconds_of(work):
     return time.perf_counter() - start
 
 
-def bench(port, destination, headers=(), **fields):
+def bench(port, destination, headers=(), variables=None, **fields):
     """Runs `penstock bench` and returns its row. It fails unless each message arrives once."""
     fields = {"stomp": f"127.0.0.1:{port}", "destination": destination, **fields}
     words = [f"{name}={value}" for name, value in fields.items()]
     words += [f"header={header}" for header in headers]
-    variables = environment(ROOT / "build", PENSTOCK_PASSWORD=PASSWORD)
+    variables = environment(ROOT / "build", PENSTOCK_PASSWORD=PASSWORD, **(variables or {}))
     output = subprocess.check_output([BINARY, "bench", "--json", *words], env=variables)
     return json.loads(output)["items"][0]
+
+
+def run_generator(name, *arguments, **variables):
+    """Runs one of the benchmark's own programs, and returns the JSON that it prints."""
+    words = [ROOT / "build" / name, *map(str, arguments)]
+    return json.loads(subprocess.check_output(words, env=os.environ | variables))
 
 
 def load(broker, queue, count, **fields):

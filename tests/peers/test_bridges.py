@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from support.peer_brokers import ActiveMq6, ArtemisWithAmqp, RabbitClassic, WithAmqp, await_frame
+from support.peer_brokers import ActiveMq6, ArtemisWithAmqp, Rabbit, WithAmqp, await_frame
 from support.rest import PASSWORD
 from support.stomp_client import StompClient
 from support.waiting import until
@@ -24,7 +24,7 @@ PEERS = {
     "activemq-amqp": (ActiveMqWithAmqp, "amqp"),
     "activemq-stomp": (ActiveMq6, "stomp"),
     "artemis-amqp": (ArtemisWithAmqp, "amqp"),
-    "rabbitmq-stomp": (RabbitClassic, "stomp"),
+    "rabbitmq-stomp": (Rabbit, "stomp"),
 }
 
 

@@ -1,6 +1,6 @@
 """ActiveMQ, Artemis and RabbitMQ behind one interface, each listening on loopback only.
 
-bench/peers/prepare downloads and compiles them.
+The Makefile installs RabbitMQ, and bench/peers/prepare downloads and compiles the others.
 """
 
 import contextlib
@@ -13,6 +13,7 @@ import sys
 import time
 
 from support.broker import ROOT
+from support.certificates import Certificate, openssl
 from support.rest import PASSWORD
 
 PEERS = ROOT / "build/bench"
@@ -68,7 +69,8 @@ class PeerBroker:
 
     queue_prefix = "/queue/"
     speaks_openwire = True
-    amqp_port = None
+    amqp_port = tls_port = certificate = None
+    only_rows = None  # the rows of the comparison that it takes part in, if not all
     headers = ()  # for SUBSCRIBE
     durable_headers = ()
     filling = {"producers": 4, "window": 2, "batch": 500}  # the fastest way to a backlog
@@ -83,6 +85,16 @@ class PeerBroker:
     def pid(self):
         return self.process.pid
 
+    def offer_tls(self):
+        """Adds a port for TLS, from the next launch."""
+        self.authority = Certificate(self.home, "authority")
+        self.certificate = self.authority.issue("broker")
+        self.tls_port = fixed_port()
+
+    def trust(self):
+        """Returns the variables with which a client of ours trusts the port for TLS."""
+        return {"PENSTOCK_CA": str(self.authority.path)} if self.certificate else {}
+
     def await_ready(self):
         await_frame(self, b"CONNECTED")
 
@@ -94,6 +106,18 @@ class PeerBroker:
 
 class JavaBroker(PeerBroker):
     options = ["-Xmx2g", "-XX:+UseG1GC"]
+
+    def offer_tls(self):
+        super().offer_tls()
+        store = self.home / "broker.p12"
+        files = ["-in", self.certificate.path, "-inkey", self.certificate.key, "-out", store]
+        openssl("pkcs12", "-export", *files, "-passout", "pass:benchmark")
+        self.options = [
+            *self.options,
+            f"-Dtls.port={self.tls_port}",
+            f"-Djavax.net.ssl.keyStore={store}",
+            "-Djavax.net.ssl.keyStorePassword=benchmark",
+        ]
 
     def launch(self):
         with open(self.home / "log", "a") as log:
@@ -120,11 +144,6 @@ class WithAmqp:
         self.amqp_port = fixed_port()
 
 
-class ActiveMq5(JavaBroker):
-    name = "ActiveMQ 5"
-    host = "debian-activemq", "ActiveMqHost"
-
-
 class ActiveMq6(JavaBroker):
     name = "ActiveMQ 6"
     host = "activemq", "ActiveMqHost"
@@ -147,26 +166,25 @@ class ArtemisWithAmqp(WithAmqp, Artemis):
     pass
 
 
-class RabbitClassic(PeerBroker):
+class Rabbit(PeerBroker):
     """Queues are declared beforehand, so that no send carries headers to describe them.
 
-    Version 2 of the classic queue is faster, but confirms without a sync.
+    They are quorum queues, because a classic queue of RabbitMQ 4 confirms without a sync.
     """
 
-    name = "RabbitMQ classic"
-    queue_type = "classic"
+    name = "RabbitMQ"
     queue_prefix = "/amq/queue/"
     speaks_openwire = False
+    durable_headers = ["durable:true", "auto-delete:false", "x-queue-type:quorum"]
     filling = {"window": 1000}
-    QUEUES = ["bench", "left", "right", "deep"]  # the last is for the long backlog
+    QUEUES = ["bench", "left", "right", "deep", "requests", "replies"]
 
     def __init__(self, home):
         super().__init__(home)
-        self.durable_headers = ["durable:true", "auto-delete:false"]
-        self.durable_headers.append(f"x-queue-type:{self.queue_type}")
-        self.scripts = next(PEERS.glob("rabbitmq/usr/lib/rabbitmq/lib/*/sbin"))
+        self.scripts = PEERS / "rabbitmq/lib/rabbitmq/sbin"
         self.variables = {
             **os.environ,
+            "PATH": f"{PEERS}/rabbitmq/bin:{os.environ['PATH']}",
             "HOME": str(self.home),
             "ERL_EPMD_ADDRESS": "127.0.0.1",
             "ERL_EPMD_PORT": str(fixed_port()),
@@ -186,7 +204,7 @@ class RabbitClassic(PeerBroker):
 
     def write_settings(self):
         queue = {"vhost": "/", "durable": True, "auto_delete": False}
-        queue["arguments"] = {"x-queue-type": self.queue_type}
+        queue["arguments"] = {"x-queue-type": "quorum"}
         everything = dict.fromkeys(["configure", "write", "read"], ".*")
         definitions = {
             "vhosts": [{"name": "/"}],
@@ -194,8 +212,6 @@ class RabbitClassic(PeerBroker):
             "permissions": [{"user": "admin", "vhost": "/", **everything}],
             "queues": [{"name": name, **queue} for name in self.QUEUES],
         }
-        if self.queue_type == "classic":
-            definitions["queues"][-1]["arguments"] = {"x-queue-mode": "lazy"}
         (self.home / "definitions.json").write_text(json.dumps(definitions))
         (self.home / "plugins").write_text("[rabbitmq_stomp,rabbitmq_shovel].")
         (self.home / "rabbitmq.conf").write_text(f"""
@@ -205,6 +221,16 @@ stomp.tcp_listen_options.nodelay = true
 stomp.tcp_listen_options.sndbuf = 196608
 stomp.tcp_listen_options.recbuf = 196608
 load_definitions = {self.home}/definitions.json
+""")
+
+    def offer_tls(self):
+        super().offer_tls()
+        with open(self.home / "rabbitmq.conf", "a") as settings:
+            settings.write(f"""
+stomp.listeners.ssl.1 = 127.0.0.1:{self.tls_port}
+ssl_options.certfile = {self.certificate.path}
+ssl_options.keyfile = {self.certificate.key}
+ssl_options.verify = verify_none
 """)
 
     def launch(self):
@@ -248,8 +274,3 @@ load_definitions = {self.home}/definitions.json
                 Wait()
             end)).""")
         return microseconds / 1e6
-
-
-class RabbitQuorum(RabbitClassic):
-    name = "RabbitMQ quorum"
-    queue_type = "quorum"

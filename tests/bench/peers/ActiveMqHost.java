@@ -52,6 +52,9 @@ class ActiveMqHost extends Host {
     if (amqpPort != null) {
       broker.addConnector("amqp://127.0.0.1:" + amqpPort + SOCKET + "&transport.transformer=jms");
     }
+    if (TLS_PORT != null) {
+      broker.addConnector("stomp+ssl://127.0.0.1:" + TLS_PORT + SOCKET);
+    }
     broker.start();
   }
 

@@ -17,6 +17,8 @@ import org.apache.activemq.artemis.core.settings.impl.AddressSettings;
  */
 final class ArtemisHost extends Host {
   private static final String SOCKET = "?tcpSendBufferSize=1048576;tcpReceiveBufferSize=1048576;";
+  private static final String STOMP =
+      "protocols=STOMP;anycastPrefix=/queue/;multicastPrefix=/topic/";
 
   private ActiveMQServer server;
 
@@ -45,9 +47,13 @@ final class ArtemisHost extends Host {
     settings.setPageSyncTimeout(204_000);
     settings.setMaxDiskUsage(100);
     settings.addAddressSetting("#", new AddressSettings().setAutoDeleteQueues(false));
-    settings.addAcceptorConfiguration("stomp",
-        "tcp://127.0.0.1:" + stompPort + SOCKET
-            + "protocols=STOMP;anycastPrefix=/queue/;multicastPrefix=/topic/");
+    settings.addAcceptorConfiguration("stomp", "tcp://127.0.0.1:" + stompPort + SOCKET + STOMP);
+    if (TLS_PORT != null) {
+      settings.addAcceptorConfiguration("tls",
+          "tcp://127.0.0.1:" + TLS_PORT + SOCKET + STOMP
+              + ";sslEnabled=true;keyStorePath=" + System.getProperty("javax.net.ssl.keyStore")
+              + ";keyStorePassword=" + System.getProperty("javax.net.ssl.keyStorePassword"));
+    }
     settings.addAcceptorConfiguration("openwire",
         "tcp://127.0.0.1:" + openWirePort + SOCKET + "protocols=OPENWIRE;supportAdvisory=false");
     if (amqpPort != null) {

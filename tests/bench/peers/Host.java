@@ -6,6 +6,9 @@ import java.nio.charset.StandardCharsets;
 
 /** A broker in this JVM, which is managed by lines on standard input and stops at their end. */
 abstract class Host {
+  /** A port for STOMP over TLS, or null. The key is in the JVM's default key store. */
+  static final String TLS_PORT = System.getProperty("tls.port");
+
   abstract void move(String from, String to) throws Exception;
 
   abstract long depth(String queue) throws Exception;
