@@ -247,7 +247,7 @@ static int64_t send_what_is_due(struct load *load)
 {
 	const struct workload *workload = &load->workload;
 	int64_t lead = MIN(2 * workload->producers * workload->window + PREFETCH,
-			   LEAD_BYTES / workload->size);
+			   LEAD_BYTES / MAX(workload->size, 1));
 
 	for (int64_t passed = 0; passed < workload->producers && count_undelivered(load) < lead &&
 				 has_more_to_send(load);) {
@@ -302,6 +302,15 @@ static void run(struct load *load)
 	       latencies_quantile_us(&load->latencies, 0.99));
 }
 
+/* The letters are pseudo-random, in case the server compresses. */
+static void add_letters(struct buffer *out, int64_t count)
+{
+	for (int64_t i = 0; i < count; i++)
+		buffer_add_byte(
+			out,
+			(uint8_t)('a' + slice_hash((struct slice){(char *)&i, sizeof(i)}) % 26));
+}
+
 int main(int count, char **words)
 {
 	struct load load = {.workload = workload_defaults()};
@@ -317,10 +326,7 @@ int main(int count, char **words)
 			fail("usage:", slice_of(status.detail));
 	if (load.workload.topic || load.workload.batch > 1)
 		fail("usage:", SLICE("there are no topics or transactions here"));
-	for (uint64_t i = 0; i < (uint64_t)load.workload.size; i++)
-		buffer_add_byte(
-			&load.filler,
-			(uint8_t)('a' + slice_hash((struct slice){(char *)&i, sizeof(i)}) % 26));
+	add_letters(&load.filler, load.workload.size);
 
 	int64_t peer_count = load.workload.consumers + load.workload.producers;
 
