@@ -110,4 +110,8 @@ def test_pulling_loses_nothing_and_doubles_nothing(broker, far):
     kill_each_side_meanwhile(broker, far, lambda: broker.show("near").depth)
 
     until(lambda: far.peer.depth("left") == 0)
-    assert broker.bodies("near") == NUMBERS
+    arrived = broker.bodies("near")
+    if isinstance(far.peer, Rabbit):
+        # It has no client ids, so a new connection can overtake what a lost one still holds.
+        arrived.sort(key=int)
+    assert arrived == NUMBERS
