@@ -8,7 +8,7 @@ export default [
 		rules: {
 			eqeqeq: "error",
 			// A sentence to translate has to stay one literal.
-			"max-len": ["error", { code: 100, tabWidth: 2, ignorePattern: '^\\s*".*"[,:]$' }],
+			"max-len": ["error", { code: 100, tabWidth: 2, ignorePattern: `^\\s*(".*"|'.*')[,:]$` }],
 			"no-shadow": "error",
 			"no-var": "error",
 			"prefer-const": "error",
