@@ -52,11 +52,12 @@ def test_a_forward_creates_its_topic_on_another_node_and_names_its_queue(cluster
     assert plain.receive()["original-destination"] == f"/queue/{queue}"
 
 
-def test_a_topic_that_returns_to_a_node_has_no_stale_history(cluster):
-    cluster[0].create(topic("news"))
+def test_a_topic_that_returns_to_a_node_has_its_latest_retained_message_and_no_history(cluster):
+    cluster[0].create(topic("news"), history_messages=5)
     first = cluster.owner(topic("news"))
     others = [node for node in cluster.nodes if node is not first]
     first.send(topic("news"), "stale", properties={"ActiveMQ.Retain": True})
+    first.send(topic("news"), "stale history")
     first.call("POST", f"nodes/{first.name}/drain")
     others[0].send(topic("news"), "newer", properties={"ActiveMQ.Retain": True})
 
@@ -66,7 +67,7 @@ def test_a_topic_that_returns_to_a_node_has_no_stale_history(cluster):
         node.stop()
 
     late = first.consumer("/topic/news", headers={"activemq.retroactive": "true"})
-    assert late.drain() == []
+    assert [message.text for message in late.drain()] == ["newer"]
 
 
 def test_a_listener_hears_once_of_the_connections_of_every_node(cluster):
