@@ -14,6 +14,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 
 import demo_stories
@@ -29,6 +30,8 @@ On the overview, press "Move them", name `orders.east`, and give the selector  r
 Log in as admin with the password {{password}}
 Ctrl-C ends the demo and deletes its data.
 """
+
+stopping = threading.Event()
 
 
 class Worker(stomp.ConnectionListener):
@@ -80,7 +83,7 @@ def run_traffic(
         send_order(shop, number)
         if number > 1200:
             time.sleep(0.5)
-        if broker.poll() is not None:
+        if stopping.is_set() or broker.poll() is not None:
             return
 
 
@@ -96,9 +99,16 @@ def read_banner(broker: subprocess.Popen) -> tuple[str, tuple[str, int]]:
     sys.exit(broker.wait())
 
 
+def interrupt(*_: object) -> None:
+    """Sets a flag as well, because stomp.py catches every exception in parts of a send."""
+    stopping.set()
+    raise KeyboardInterrupt
+
+
 def main(binary: str, *arguments: str) -> None:
     password = os.environ.get("PENSTOCK_ADMIN_PASSWORD") or secrets.token_urlsafe(9)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGINT, interrupt)
+    signal.signal(signal.SIGTERM, interrupt)
     with (
         tempfile.TemporaryDirectory(prefix="penstock-demo-") as data,
         subprocess.Popen(
