@@ -61,6 +61,18 @@ const JOBS = [
 		check: sparesLateMessage,
 	},
 	{ dialog: "PurgeDialog", arrange: onQueue, button: "Delete…", check: sparesLateMessage },
+	{
+		dialog: "DeleteRetainedDialog",
+		arrange: async (broker) => {
+			await broker.python("support.mqtt_devices", broker.port, "pump");
+			return "mqtt?tab=retained-by-topic";
+		},
+		inRow: () => "plant/pump/temp",
+		button: "Delete…",
+		check: async (broker) => {
+			assert.deepEqual((await broker.rest("GET", "mqtt/retained")).items, []);
+		},
+	},
 	{ dialog: "ReprioritizeDialog", arrange: onQueue, button: "Change priority…" },
 	{
 		dialog: "RetryDialog",
