@@ -4,11 +4,18 @@
 
 #include "base/text.h"
 
+static bool may_begin(struct slice name, char initial)
+{
+	return initial == '*' || !name.length || name.data[0] == initial;
+}
+
 const struct idiom *idiom_find(const struct idiom_table *table, const char *place,
 			       struct slice name)
 {
+	/* Some messages search a table, and the initials rule out most rows without a call. */
 	for (const struct idiom *row = table->rows; row < table->rows + table->count; row++)
-		if (slice_fits(name, slice_of(row->name)) && strcmp(row->place, place) == 0)
+		if (row->place[0] == place[0] && may_begin(name, row->name[0]) &&
+		    strcmp(row->place, place) == 0 && slice_fits(name, slice_of(row->name)))
 			return row;
 	return NULL;
 }
