@@ -14,6 +14,14 @@ static const struct schedule_annotation {
 	{.key = "x-opt-delivery-cron", .property = SCHEDULE_CRON, .is_text = true},
 };
 
+static const struct schedule_annotation *find_known(struct slice key)
+{
+	for (size_t i = 0; i < COUNT_OF(known); i++)
+		if (slice_is(key, known[i].key))
+			return &known[i];
+	return NULL;
+}
+
 static bool read_annotation(pn_data_t *codec, const struct schedule_annotation *annotation,
 			    struct slice encoded, struct buffer *properties, struct status *status)
 {
@@ -39,11 +47,13 @@ static bool read_annotation(pn_data_t *codec, const struct schedule_annotation *
 bool amqp_read_schedule(pn_data_t *codec, struct slice annotations, struct buffer *properties,
 			struct status *status)
 {
-	for (size_t i = 0; i < COUNT_OF(known); i++) {
-		struct slice encoded = encoding_find(annotations, known[i].key);
+	for (struct reader elements = encoding_elements(annotations); reader_has_more(&elements);) {
+		const struct schedule_annotation *annotation =
+			find_known(encoding_payload(encoding_take(&elements)));
+		struct slice encoded = encoding_take(&elements);
 
-		if (encoding_kind(encoded) != ENCODING_NULL &&
-		    !read_annotation(codec, &known[i], encoded, properties, status))
+		if (annotation && encoding_kind(encoded) != ENCODING_NULL &&
+		    !read_annotation(codec, annotation, encoded, properties, status))
 			return false;
 	}
 	return true;
@@ -51,8 +61,5 @@ bool amqp_read_schedule(pn_data_t *codec, struct slice annotations, struct buffe
 
 bool amqp_is_schedule_annotation(struct slice key)
 {
-	for (size_t i = 0; i < COUNT_OF(known); i++)
-		if (slice_is(key, known[i].key))
-			return true;
-	return false;
+	return find_known(key) != NULL;
 }
