@@ -47,15 +47,21 @@ static bool read_annotation(pn_data_t *codec, const struct schedule_annotation *
 bool amqp_read_schedule(pn_data_t *codec, struct slice annotations, struct buffer *properties,
 			struct status *status)
 {
+	struct slice values[COUNT_OF(known)] = {0};
+
+	/* Only a key's first value is read, so that repeating it cannot multiply the work. */
 	for (struct reader elements = encoding_elements(annotations); reader_has_more(&elements);) {
 		const struct schedule_annotation *annotation =
 			find_known(encoding_payload(encoding_take(&elements)));
 		struct slice encoded = encoding_take(&elements);
 
-		if (annotation && encoding_kind(encoded) != ENCODING_NULL &&
-		    !read_annotation(codec, annotation, encoded, properties, status))
-			return false;
+		if (annotation && !values[annotation - known].length)
+			values[annotation - known] = encoded;
 	}
+	for (size_t i = 0; i < COUNT_OF(known); i++)
+		if (encoding_kind(values[i]) != ENCODING_NULL &&
+		    !read_annotation(codec, &known[i], values[i], properties, status))
+			return false;
 	return true;
 }
 
