@@ -41,19 +41,30 @@ static struct slice topic_of(const struct entry *entry)
 }
 
 /* A topic has several only after an older one has been restored from the trash. */
-struct entry *retained_find(const struct broker *broker, struct slice topic)
+static struct entry *newest_of(struct queue *queue, const id_set *positions)
 {
-	const id_set *positions = name_tree_get(&index_of(broker)->positions, topic);
-	struct queue *queue = positions->count ? retained_queue(broker) : NULL;
 	struct entry *newest = NULL;
 
-	for (size_t i = 0; queue && i < positions->count; i++) {
+	for (size_t i = 0; i < positions->count; i++) {
 		struct entry *entry = entry_index_at(&queue->index, positions->items[i]);
 
 		if (!newest || entry->id > newest->id)
 			newest = entry;
 	}
 	return newest;
+}
+
+static const id_set *positions_of(const struct broker *broker, struct slice topic)
+{
+	return name_tree_get(&index_of(broker)->positions, topic);
+}
+
+struct entry *retained_find(const struct broker *broker, struct slice topic)
+{
+	const id_set *positions = positions_of(broker, topic);
+	struct queue *queue = positions->count ? retained_queue(broker) : NULL;
+
+	return queue ? newest_of(queue, positions) : NULL;
 }
 
 void retained_match(const struct broker *broker, struct slice pattern, id_set *positions)
@@ -66,7 +77,9 @@ struct entry *retained_at(const struct broker *broker, uint64_t position)
 	struct queue *queue = retained_queue(broker);
 	struct entry *entry = queue ? entry_index_at(&queue->index, position) : NULL;
 
-	return entry && retained_find(broker, topic_of(entry)) == entry ? entry : NULL;
+	if (!entry || newest_of(queue, positions_of(broker, topic_of(entry))) != entry)
+		return NULL;
+	return entry;
 }
 
 void retained_clear(struct broker *broker, struct slice topic, const char *cause)
