@@ -3,6 +3,7 @@
 import base64
 import json
 import socket
+import ssl
 import struct
 import threading
 
@@ -129,7 +130,9 @@ def handshake_bytes(broker, n):
 
 
 def unauthenticated_peers(broker, n):
-    crowd = [socket.create_connection(("127.0.0.1", broker.tls_port)) for _ in range(n)]
+    crowd = [socket.create_connection(("127.0.0.1", broker.tls_port)) for _ in range(n - 1)]
+    # Peers are accepted in order, so the last one's handshake shows that all have been.
+    broker.open_socket(ssl.create_default_context(cafile=broker.data / "ca.pem"))
     broker.quiesce()
     try:
         return crowd[0].recv(1, socket.MSG_DONTWAIT) != b""
