@@ -99,9 +99,10 @@ build/penstock: $(OBJECTS:%=build/release/%)
 	@echo "link    $@"
 	@$(CC) $(CFLAGS) $(HARDENING) $(LDFLAGS) $(LINK)
 
+# The tests start it thousands of times, and relocating the sanitizers' data is a fifth of a start.
 build/sanitized/penstock: $(OBJECTS:%=build/sanitized/%)
 	@echo "link    $@"
-	@$(CC) $(SANITIZERS) $(LINK)
+	@$(CC) $(SANITIZERS) -no-pie $(LINK)
 
 LINK_LIBRARY = -shared -pthread -o $@ $(filter %.o,$^) -Wl,-soname,$(SONAME),--as-needed,-z,relro,-z,now \
 	-Wl,--version-script=core/client/exports.map,--gc-sections $(shell pkg-config --libs libssl libcrypto zlib) -lm
@@ -195,7 +196,7 @@ build/sanitized/%.o: %.c | build-tools
 build/threads/%.o: %.c | build-tools
 	@echo "compile $< with ThreadSanitizer"
 	@mkdir -p $(@D)
-	@$(COMPILE) -g -fsanitize=thread -fPIC
+	@$(COMPILE) -g1 -fsanitize=thread -fPIC
 
 build/covered/%.o: %.c | build-tools
 	@echo "compile $< with counters"
@@ -343,7 +344,8 @@ torture-rest:
 
 torture-cluster:
 	@$(TORTURE) -n $(JOBS) cluster
-	@cd tests && PENSTOCK_TEST_STORE=cluster $(PYTHON) -m pytest -q -n $(JOBS) -m "not slow" scenarios
+	@cd tests && for store in postgresql cluster; do \
+		PENSTOCK_TEST_STORE=$$store $(PYTHON) -m pytest -q -n $(JOBS) -m "not slow" scenarios || exit; done
 	@for verb in run amqp; do PENSTOCK_TEST_STORE=cluster tests/jms/suite $$verb jakarta || exit; done
 
 coverage:

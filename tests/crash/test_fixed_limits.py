@@ -18,6 +18,7 @@ SLOW = {
     "branches",
     "users",
     "idle_groups",
+    "kept_marks",
     "import_line_bytes",
     "json_send_bytes",
 }

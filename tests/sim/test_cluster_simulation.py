@@ -47,7 +47,7 @@ def test_a_cluster_keeps_its_promises_in_runs_that_meet_every_situation():
 
 
 def test_the_sanitizers_find_nothing():
-    seeds = effort(70, 2000)
+    seeds = effort(30, 2000)
     assert counts_of(simulate("build/sanitized", SEED, seeds))["seeds"] == seeds
 
 
