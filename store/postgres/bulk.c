@@ -7,26 +7,36 @@ enum {
 };
 
 #define SIZE "octet_length(head) + octet_length(body)"
-#define DELETE_MESSAGES(which)                                                                    \
-	"WITH gone AS (DELETE FROM messages WHERE id = ANY ($1::int8[])" which " RETURNING " SIZE \
-	" AS bytes) SELECT -sum(bytes)::int8 FROM gone"
+#define DELETE_MESSAGES(which)                                                      \
+	"WITH gone AS (DELETE FROM messages " which " RETURNING " SIZE " AS bytes)" \
+	" SELECT -sum(bytes)::int8 FROM gone"
+#define IN_RANGES \
+	"USING unnest($1::int8[], $2::int8[]) AS r (low, high) WHERE id BETWEEN low AND high"
+
+/* In the FROM clause, unnest() would first copy all rows to a temporary store. */
+#define INSERT_MESSAGES                                                                           \
+	"INSERT INTO messages SELECT unnest($1::int8[]), unnest($2::int8[]), unnest($3::int8[])," \
+	" unnest($4::int8[]), unnest($5::bytea[]), unnest($6::bytea[])"
+#define INSERT_ENTRIES                                                                           \
+	"INSERT INTO entries SELECT unnest($1::int8[]), unnest($2::int8[]), unnest($3::int8[])," \
+	" unnest($4::bytea[])"
 
 /*
  * A count of references is updated first, which locks its row, and tested by a later statement. So
  * when two nodes each drop one, the second sees that none is left.
  */
 static const char *const sql[] = {
-	[BULK_PUT_MESSAGES] =
-		("WITH put AS (INSERT INTO messages SELECT * FROM unnest($1::int8[], $2::int8[],"
-		 " $3::int8[], $4::int8[], $5::bytea[], $6::bytea[]) ON CONFLICT (id) DO UPDATE"
-		 " SET claims = messages.claims + excluded.claims"
-		 " RETURNING CASE WHEN xmax = 0 THEN " SIZE " END AS bytes)"
-		 " SELECT sum(bytes)::int8 FROM put"),
+	[BULK_ADD_MESSAGES] = ("WITH put AS (" INSERT_MESSAGES " RETURNING " SIZE " AS bytes)"
+			       " SELECT sum(bytes)::int8 FROM put"),
+	[BULK_PUT_MESSAGES] = ("WITH put AS (" INSERT_MESSAGES " ON CONFLICT (id) DO UPDATE"
+			       " SET claims = messages.claims + excluded.claims"
+			       " RETURNING CASE WHEN xmax = 0 THEN " SIZE " END AS bytes)"
+			       " SELECT sum(bytes)::int8 FROM put"),
 	[BULK_CHANGE_REFS] = ("UPDATE messages m SET claims = m.claims + c.step"
 			      " FROM unnest($1::int8[], $2::int8[]) AS c (id, step)"
 			      " WHERE m.id = c.id"),
-	[BULK_DELETE_UNREFERENCED] = DELETE_MESSAGES(" AND claims <= 0"),
-	[BULK_DELETE_MESSAGES] = DELETE_MESSAGES(""),
+	[BULK_DELETE_UNREFERENCED] = DELETE_MESSAGES("WHERE id = ANY ($1::int8[]) AND claims <= 0"),
+	[BULK_DELETE_MESSAGES] = DELETE_MESSAGES(IN_RANGES),
 	[BULK_CHANGE_TRANSIENT_REFS] =
 		("INSERT INTO loans SELECT * FROM unnest($1::int8[], $2::int8[], $3::int8[])"
 		 " ON CONFLICT (epoch, message_id) DO UPDATE"
@@ -34,11 +44,11 @@ static const char *const sql[] = {
 	[BULK_DELETE_TRANSIENT_REFS] =
 		("DELETE FROM loans l USING unnest($1::int8[], $2::int8[]) AS d (epoch, id)"
 		 " WHERE l.epoch = d.epoch AND message_id = d.id AND claims <= 0"),
+	[BULK_ADD_ENTRIES] = INSERT_ENTRIES,
 	[BULK_PUT_ENTRIES] =
-		("INSERT INTO entries SELECT * FROM unnest($1::int8[], $2::int8[], $3::int8[],"
-		 " $4::bytea[]) ON CONFLICT (id) DO UPDATE SET queue_id = excluded.queue_id,"
-		 " checksum = excluded.checksum, fields = excluded.fields"),
-	[BULK_DELETE_ENTRIES] = "DELETE FROM entries WHERE id = ANY ($1::int8[])",
+		(INSERT_ENTRIES " ON CONFLICT (id) DO UPDATE SET queue_id = excluded.queue_id,"
+				" checksum = excluded.checksum, fields = excluded.fields"),
+	[BULK_DELETE_ENTRIES] = "DELETE FROM entries " IN_RANGES,
 	[BULK_PUT_RECORDS] =
 		("INSERT INTO records SELECT * FROM unnest($1::int8[], $2::int8[], $3::int8[],"
 		 " $4::bytea[]) ON CONFLICT (kind, id) DO UPDATE"
@@ -103,19 +113,33 @@ void bulk_put_row(struct bulk_writer *bulk, const struct stored_row *row, uint64
 {
 	int64_t id = (int64_t)row->id;
 
-	if (row->type == ROW_RECORD || row->type == ROW_PAGE)
+	if (row->type == ROW_RECORD || row->type == ROW_PAGE) {
 		bulk_add(bulk, row->type == ROW_PAGE ? BULK_ADD_PAGES : BULK_PUT_RECORDS,
 			 (struct parameters){PG_NUMBERS(row->number, id, row->checksum),
 					     PG_BYTES(row->bytes)});
-	else if (row->type == ROW_ENTRY)
-		bulk_add(bulk, BULK_PUT_ENTRIES,
+	} else if (row->type == ROW_ENTRY) {
+		bulk->added.entry = MAX(bulk->added.entry, row->id);
+		bulk_add(bulk, row->id > bulk->stored.entry ? BULK_ADD_ENTRIES : BULK_PUT_ENTRIES,
 			 (struct parameters){PG_NUMBERS(id, (int64_t)queue_id, row->checksum),
 					     PG_BYTES(row->bytes)});
-	else
-		bulk_add(bulk, BULK_PUT_MESSAGES,
+	} else {
+		bulk->added.message = MAX(bulk->added.message, row->id);
+		bulk_add(bulk,
+			 row->id > bulk->stored.message ? BULK_ADD_MESSAGES : BULK_PUT_MESSAGES,
 			 (struct parameters){
 				 PG_NUMBERS(id, row->number, row->checksum, row->body_checksum),
 				 PG_BYTES(row->bytes, row->body)});
+	}
+}
+
+void bulk_delete(struct bulk_writer *bulk, enum bulk_kind kind, const uint64_t *ids, size_t count)
+{
+	for (size_t first = 0, last = 0; first < count; first = ++last) {
+		while (last + 1 < count && ids[last + 1] == ids[last] + 1)
+			last++;
+		bulk_add(bulk, kind,
+			 (struct parameters){PG_NUMBERS((int64_t)ids[first], (int64_t)ids[last])});
+	}
 }
 
 void bulk_flush(struct bulk_writer *bulk)

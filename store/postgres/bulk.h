@@ -9,12 +9,14 @@
 
 /* The statements are sent in this order. */
 enum bulk_kind {
+	BULK_ADD_MESSAGES,
 	BULK_PUT_MESSAGES,
 	BULK_CHANGE_REFS,
 	BULK_DELETE_UNREFERENCED, /* of the given messages, those with no reference left */
-	BULK_DELETE_MESSAGES,
+	BULK_DELETE_MESSAGES,     /* by ranges of ids, as for entries */
 	BULK_CHANGE_TRANSIENT_REFS,
 	BULK_DELETE_TRANSIENT_REFS,
+	BULK_ADD_ENTRIES,
 	BULK_PUT_ENTRIES,
 	BULK_DELETE_ENTRIES,
 	BULK_PUT_RECORDS,
@@ -46,9 +48,20 @@ struct bulk_statement {
 	size_t bytes;
 };
 
-/* Initialise `client`, and zero the rest. */
+/* No stored message or entry has an id above these. */
+struct id_bounds {
+	uint64_t message;
+	uint64_t entry;
+};
+
+#define NO_ID_BOUNDS ((struct id_bounds){UINT64_MAX, UINT64_MAX})
+
+/* Initialise `client` and `stored`, and zero the rest. */
 struct bulk_writer {
 	struct pg_client *client;
+	/* A row above these is inserted plainly, which costs far less than an upsert. */
+	struct id_bounds stored;
+	struct id_bounds added; /* the highest ids that have been put */
 	struct bulk_statement statements[BULK_COUNT];
 };
 
@@ -62,6 +75,9 @@ void bulk_add(struct bulk_writer *bulk, enum bulk_kind kind, struct parameters r
  * the row's references. A page must not be stored already.
  */
 void bulk_put_row(struct bulk_writer *bulk, const struct stored_row *row, uint64_t queue_id);
+
+/* Deletes messages or entries. Each run of consecutive ids takes one search of the index. */
+void bulk_delete(struct bulk_writer *bulk, enum bulk_kind kind, const uint64_t *ids, size_t count);
 
 /* Sends the remaining rows and frees the buffers. The caller then calls pg_finish(). */
 void bulk_flush(struct bulk_writer *bulk);

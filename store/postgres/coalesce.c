@@ -14,6 +14,7 @@ struct ref_delta {
 };
 
 typedef ARRAY_OF(struct ref_delta) delta_list;
+typedef ARRAY_OF(uint64_t) id_list;
 
 static struct ref_delta delta_of(const struct change *change)
 {
@@ -51,12 +52,13 @@ static void put_message(struct bulk_writer *bulk, const struct ref_delta *net)
 		0);
 }
 
-static void add_delta(struct bulk_writer *bulk, const struct ref_delta *net, int64_t epoch)
+static void add_delta(struct bulk_writer *bulk, const struct ref_delta *net, int64_t epoch,
+		      id_list *deleted)
 {
 	int64_t id = (int64_t)net->id;
 
 	if (net->is_sole_drop) {
-		bulk_add(bulk, BULK_DELETE_MESSAGES, (struct parameters){PG_NUMBERS(id)});
+		array_push(deleted, net->id);
 	} else if (net->message && net->refs > 0) {
 		put_message(bulk, net);
 	} else if (net->refs) {
@@ -76,6 +78,8 @@ static void add_delta(struct bulk_writer *bulk, const struct ref_delta *net, int
 /* Sorts by id, so that nodes which share messages lock their rows in the same order. */
 static void add_deltas(struct bulk_writer *bulk, delta_list *all, uint64_t epoch)
 {
+	id_list deleted = {0};
+
 	if (all->count)
 		qsort(all->items, all->count, sizeof(*all->items), compare_deltas);
 	for (size_t i = 0; i < all->count;) {
@@ -89,17 +93,14 @@ static void add_deltas(struct bulk_writer *bulk, delta_list *all, uint64_t epoch
 			net.transient += next->transient;
 			net.is_sole_drop |= next->is_sole_drop;
 		}
-		add_delta(bulk, &net, (int64_t)epoch);
+		add_delta(bulk, &net, (int64_t)epoch, &deleted);
 	}
+	bulk_delete(bulk, BULK_DELETE_MESSAGES, deleted.items, deleted.count);
+	array_free(&deleted);
 }
 
-static void add_entry(struct bulk_writer *bulk, const struct change *change, struct buffer *fields)
+static void put_entry(struct bulk_writer *bulk, const struct change *change, struct buffer *fields)
 {
-	if (change->kind == CHANGE_DELETE_ENTRY) {
-		bulk_add(bulk, BULK_DELETE_ENTRIES,
-			 (struct parameters){PG_NUMBERS((int64_t)change->entry_id)});
-		return;
-	}
 	fields->length = 0;
 	entry_row_encode(&change->row, fields);
 
@@ -186,6 +187,7 @@ void coalesce_batches(struct bulk_writer *bulk, struct list *batches, uint64_t e
 {
 	delta_list deltas = {0};
 	page_changes pages = {0};
+	id_list deleted_entries = {0};
 	struct id_map last = {0};
 	struct buffer fields = {0};
 
@@ -206,13 +208,17 @@ void coalesce_batches(struct bulk_writer *bulk, struct list *batches, uint64_t e
 		array_each(change, &batch->changes) {
 			if (!key_of(change) || id_map_get(&last, key_of(change)) != change)
 				continue;
-			if (change->kind <= CHANGE_DELETE_ENTRY)
-				add_entry(bulk, change, &fields);
+			if (change->kind == CHANGE_PUT_ENTRY)
+				put_entry(bulk, change, &fields);
+			else if (change->kind == CHANGE_DELETE_ENTRY)
+				array_push(&deleted_entries, change->entry_id);
 			else
 				add_record(bulk, change);
 		}
 	}
+	bulk_delete(bulk, BULK_DELETE_ENTRIES, deleted_entries.items, deleted_entries.count);
 	add_pages(bulk, &pages);
+	array_free(&deleted_entries);
 	array_free(&pages);
 	array_free(&deltas);
 	id_map_free(&last);

@@ -21,7 +21,8 @@ void committer_init(struct committer *committer, struct pg_shared *shared, int m
 						       .shared = shared,
 						       .thread = THREAD_WRITER,
 						       .prepare = bulk_prepare},
-					.marker_fd = marker_fd};
+					.marker_fd = marker_fd,
+					.stored = NO_ID_BOUNDS};
 }
 
 /*
@@ -73,12 +74,38 @@ static void send_changelog(struct pg_client *client, struct commit_group *group,
 	buffer_free(&changelog);
 }
 
+static void find_id_bounds(struct pg_client *client, struct id_bounds *stored)
+{
+	PGresult *found = pg_query(
+		client, "SELECT (SELECT max(id) FROM messages), (SELECT max(id) FROM entries)",
+		PG_NONE);
+
+	if (found)
+		*stored = (struct id_bounds){.message = (uint64_t)result_number(found, 0, 0),
+					     .entry = (uint64_t)result_number(found, 0, 1)};
+	PQclear(found);
+}
+
+/* The bounds rise even if the commit fails, since it may have happened all the same. */
+static void send_changes(struct commit_group *group, uint64_t epoch)
+{
+	struct committer *committer = group->committer;
+	struct bulk_writer bulk = {.client = &committer->connection.client,
+				   .stored = committer->stored,
+				   .added = committer->stored};
+
+	coalesce_batches(&bulk, &group->batches, epoch);
+	bulk_flush(&bulk);
+	committer->stored = bulk.added;
+}
+
 static void send_group(struct pg_connection *connection, struct commit_group *group)
 {
 	const struct pg_lease *lease = &connection->shared->lease;
-	struct bulk_writer bulk = {.client = &connection->client};
 	int64_t fence_counter_step = 0;
 
+	if (lease->alone && group->committer->stored.entry == UINT64_MAX)
+		find_id_bounds(&connection->client, &group->committer->stored);
 	list_each(batch, &group->batches, struct batch, link)
 		fence_counter_step += batch->raises_fence_counter;
 	pg_send(&connection->client, STATEMENT_BEGIN_COMMIT,
@@ -86,8 +113,7 @@ static void send_group(struct pg_connection *connection, struct commit_group *gr
 			PG_NUMBERS((int64_t)lease->marker.epoch, (int64_t)lease->marker.commits + 1,
 				   group->committer->unrecorded_bytes, fence_counter_step),
 			PG_BYTES(slice_of(lease->name))});
-	coalesce_batches(&bulk, &group->batches, lease->marker.epoch);
-	bulk_flush(&bulk);
+	send_changes(group, lease->marker.epoch);
 	if (!lease->alone)
 		send_changelog(&connection->client, group, &lease->marker, fence_counter_step);
 	memset(group->sums, 0, sizeof(group->sums));

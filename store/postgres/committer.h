@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "store/postgres/bulk.h"
 #include "store/postgres/connection.h"
 
 struct committer {
@@ -13,6 +14,8 @@ struct committer {
 	int marker_fd;
 	/* The last commit's growth, which the next adds to the lease's row. */
 	int64_t unrecorded_bytes;
+	/* Known only to a broker that runs alone, since no other then adds rows. */
+	struct id_bounds stored;
 };
 
 void committer_init(struct committer *committer, struct pg_shared *shared, int marker_fd);

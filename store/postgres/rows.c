@@ -77,7 +77,8 @@ static bool put_row(struct row_sink *sink, const struct stored_row *row, struct 
 
 bool pg_fill(struct pg_client *client, struct row_source *source, struct status *status)
 {
-	struct pg_loader loader = {.sink.put = put_row, .bulk.client = client};
+	struct pg_loader loader = {.sink.put = put_row,
+				   .bulk = {.client = client, .stored = NO_ID_BOUNDS}};
 
 	if (!pg_has_table(client, "pages"))
 		pg_create_pages(client);

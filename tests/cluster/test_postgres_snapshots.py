@@ -43,3 +43,25 @@ def test_a_commit_visits_no_more_blocks_as_a_snapshot_ages(server, tmp_path, set
 
     print(f"blocks for each commit: {early:.1f}, then {late:.1f}")
     assert late < 1.5 * early
+
+
+def test_an_acknowledgement_visits_no_more_blocks_in_a_deep_queue(server, tmp_path):
+    """The planner's statistics still say that the tables are empty."""
+    broker = Broker(tmp_path, f"store.url={server.url()}")
+
+    def blocks_for_acknowledging(depth):
+        with broker:
+            for _ in range(depth // 1000):
+                broker.send("orders", *["x"] * 1000)
+        before = blocks_visited(server)
+        with broker:
+            pass
+        started = blocks_visited(server)
+        with broker:
+            consumer = broker.consumer("orders", prefetch=200)
+            consumer.ack(*consumer.take(200))
+        return blocks_visited(server) - started - (started - before)
+
+    shallow, deep = blocks_for_acknowledging(1000), blocks_for_acknowledging(20_000)
+
+    assert 0 < deep < 2 * shallow

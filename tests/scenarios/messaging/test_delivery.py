@@ -78,6 +78,19 @@ def test_non_persistent_message_spills_to_disk_and_is_gone_after_a_restart(start
     assert broker.bodies("orders") == ["persistent"]
 
 
+def test_acknowledging_runs_of_messages_together_leaves_those_between_them(broker):
+    broker.send("orders", *"abcdefghij")
+    consumer = broker.consumer("orders")
+    taken = {message.text: message for message in consumer.take(10)}
+
+    consumer.begin("t")
+    consumer.ack(*map(taken.get, "ihabcej"), transaction="t")
+    consumer.commit("t")
+    broker.crash()
+
+    assert broker.bodies("orders") == [*"dfg"]
+
+
 def test_auto_acknowledgement_settles_a_message_as_it_is_sent(broker):
     broker.send("orders", "a")
 
