@@ -12,7 +12,7 @@
 # make peers      bridges to real ActiveMQ, Artemis and RabbitMQ, under kills
 # make jms-control  the JMS suite on a real ActiveMQ broker, to compare
 # make generate   rewrite the files that come from tables in the code
-# make install    honours PREFIX, LIBDIR and DESTDIR
+# make install    honours PREFIX, LIBDIR and DESTDIR; PGO=yes installs the faster build/pgo/penstock
 # make dist       a source tarball that builds with no network
 # make deb        Debian packages, built from that; honours DEB_VERSION
 #
@@ -39,6 +39,10 @@ PROTON ?= -l:libqpid-proton-core.so.10
 LANGUAGE = -std=c11 -D_GNU_SOURCE -iquote . -Icore -Itests
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wundef -Wvla -Wwrite-strings $(WERROR)
+# Copying a slice as one vector stalls if its halves were just stored. And GCC on x86 clears a struct
+# with an instruction that is slower to start than a call of memset().
+if_accepted = $(shell $(CC) $(1) -Werror -E -xc /dev/null >/dev/null 2>&1 && echo $(1))
+TUNING := -fno-plt -fno-tree-slp-vectorize $(call if_accepted,-mstringop-strategy=libcall)
 HARDENING = -fstack-protector-strong -fstack-clash-protection
 # -g1 gives reports their lines, and compiles faster than -g, which a debugger needs for variables.
 SANITIZERS = -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -90,14 +94,29 @@ HARNESSES = build/simulation build/sanitized/simulation build/cluster-simulation
 
 .PHONY: all run demo cluster-demo check test torture torture-soak torture-fuzz torture-rest torture-cluster coverage jms-control peers lint bench bench-short generate install install-library dist deb clean build-tools
 
-all: build/penstock build/library/$(SONAME)
+BROKER = $(if $(filter yes,$(PGO)),build/pgo/penstock,build/penstock)
+
+all: $(BROKER) build/library/$(SONAME)
 
 build-tools:
 	@packaging/dependencies check build
 
 build/penstock: $(OBJECTS:%=build/release/%)
+build/pgo/penstock: $(OBJECTS:%=build/pgo/%)
+build/penstock build/pgo/penstock:
 	@echo "link    $@"
-	@$(CC) $(CFLAGS) $(HARDENING) $(LDFLAGS) $(LINK)
+	@$(CC) $(CFLAGS) $(TUNING) $(HARDENING) $(LDFLAGS) $(LINK)
+
+# Profile-guided optimisation, with GCC: this build counts what runs, and build/pgo uses the counts.
+build/training/penstock: $(OBJECTS:%=build/training/%)
+	@echo "link    $@"
+	@$(CC) $(CFLAGS) -g0 -fprofile-generate $(LDFLAGS) $(LINK)
+
+build/profile/.trained: build/training/penstock packaging/train
+	@echo "train   $<"
+	@rm -rf $(@D)
+	@packaging/train $<
+	@touch $@
 
 # The tests start it thousands of times, and relocating the sanitizers' data is a fifth of a start.
 build/sanitized/penstock: $(OBJECTS:%=build/sanitized/%)
@@ -181,7 +200,21 @@ build/nats-load build/reply-load: build/%-load: build/release/tests/bench/%_load
 build/release/%.o: %.c | build-tools
 	@echo "compile $<"
 	@mkdir -p $(@D)
-	@$(COMPILE) $(CPPFLAGS) $(CFLAGS) $(HARDENING)
+	@$(COMPILE) $(CPPFLAGS) $(CFLAGS) $(TUNING) $(HARDENING)
+
+# -dumpbase gives both builds the same name for a file's counts.
+PROFILED = $(CPPFLAGS) $(CFLAGS) $(TUNING) $(HARDENING) -dumpbase build/profile/$*
+
+build/training/%.o: %.c | build-tools
+	@echo "compile $< for training"
+	@mkdir -p $(@D)
+	@$(COMPILE) $(PROFILED) -g0 -fprofile-generate
+
+# What the training has not reached is optimised as usual, and not for size.
+build/pgo/%.o: %.c build/profile/.trained
+	@echo "compile $< with its profile"
+	@mkdir -p $(@D)
+	@$(COMPILE) $(PROFILED) -fprofile-use -fprofile-correction -fprofile-partial-training
 
 build/library/%.o: %.c | build-tools
 	@echo "compile $< for the library"
@@ -324,11 +357,12 @@ test:
 	@PYTHON=$(PYTHON) tests/run all
 
 torture:
-	@packaging/dependencies install build test jms fuzz
+	@packaging/dependencies install build test jms fuzz deb appliance
 	@$(MAKE) build/penstock build/jms/jakarta/.built build/postgresql/.installed $(HARNESSES) \
 		build/venv/.installed build/etcd/.unpacked tests/node_modules/.installed $(CLIENT_PROGRAMS)
 	@$(MAKE) --output-sync -j3 torture-soak torture-fuzz torture-rest
 	@$(MAKE) torture-cluster
+	@unset MAKEFLAGS MAKELEVEL; $(TORTURE) appliance/test_package.py
 
 # The soak and the fuzzers go by the clock, so they run beside the rest.
 TORTURE = cd tests && PENSTOCK_TORTURE=1 $(PYTHON) -m pytest -q -rP
@@ -370,7 +404,9 @@ lint:
 	@C_FLAGS="$(LANGUAGE) -idirafter core/client $(WARNINGS) \
 		-isystem $$(pkg-config --variable=includedir libpq)" tests/lint/run
 
-COMPARISON = build/penstock build/bare-sqlite build/nats-load build/reply-load build/bench/.prepared \
+# The figures are those of the package, which is built with PGO.
+bench bench-short: export PENSTOCK_BINARY = $(CURDIR)/build/pgo/penstock
+COMPARISON = build/pgo/penstock build/bare-sqlite build/nats-load build/reply-load build/bench/.prepared \
 	build/bench/rabbitmq/.installed build/bench/nats/nats-server
 
 bench-short:
@@ -391,14 +427,14 @@ generate: build/penstock
 	build/penstock typescript >webui/api.d.ts
 
 install: all install-library
-	install -D -m 755 build/penstock $(DESTDIR)$(PREFIX)/bin/penstock
+	install -D -m 755 $(BROKER) $(DESTDIR)$(PREFIX)/bin/penstock
 	install -D -m 644 -t $(SHARE)/penstock etc/*
 	install -D -m 644 -t $(SHARE)/doc/penstock README.md docs/LICENSE docs/*.md docs/*.png docs/*.svg
-	build/penstock manual 1 | install -D -m 644 /dev/stdin $(SHARE)/man/man1/penstock.1
-	build/penstock manual 5 | install -D -m 644 /dev/stdin $(SHARE)/man/man5/penstock.conf.5
-	build/penstock completion bash | install -D -m 644 /dev/stdin $(SHARE)/bash-completion/completions/penstock
-	build/penstock completion zsh | install -D -m 644 /dev/stdin $(SHARE)/zsh/$(ZSH_FOLDER)/_penstock
-	build/penstock completion fish | install -D -m 644 /dev/stdin $(SHARE)/fish/vendor_completions.d/penstock.fish
+	$(BROKER) manual 1 | install -D -m 644 /dev/stdin $(SHARE)/man/man1/penstock.1
+	$(BROKER) manual 5 | install -D -m 644 /dev/stdin $(SHARE)/man/man5/penstock.conf.5
+	$(BROKER) completion bash | install -D -m 644 /dev/stdin $(SHARE)/bash-completion/completions/penstock
+	$(BROKER) completion zsh | install -D -m 644 /dev/stdin $(SHARE)/zsh/$(ZSH_FOLDER)/_penstock
+	$(BROKER) completion fish | install -D -m 644 /dev/stdin $(SHARE)/fish/vendor_completions.d/penstock.fish
 
 install-library: build/library/$(SONAME)
 	install -D -m 644 $< $(DESTDIR)$(LIBDIR)/libpenstock.so.$(VERSION)
@@ -425,4 +461,4 @@ deb:
 clean:
 	rm -rf build webui/node_modules tests/node_modules
 
--include $(shell find build/release build/library build/sanitized build/threads build/covered build/fuzz -name '*.d' 2>/dev/null)
+-include $(shell find build/release build/training build/pgo build/library build/sanitized build/threads build/covered build/fuzz -name '*.d' 2>/dev/null)

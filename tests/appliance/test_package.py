@@ -15,6 +15,7 @@ import pytest
 
 from support import story
 from support.broker import ROOT, Broker
+from support.effort import effort
 from support.identity_provider import IdentityProvider
 from support.receivers import Webhook
 from support.rest import PASSWORD
@@ -42,7 +43,9 @@ def package(tmp_path_factory):
     run("make", "-C", ROOT, "dist")
     stubs = tmp_path_factory.mktemp("stubs")
     (stubs / "npm").symlink_to(shutil.which("false"))
-    offline = ["unshare", "--map-root-user", "--net", "env", f"PATH={stubs}:{os.environ['PATH']}"]
+    loopback = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+    variables = [f"PATH={stubs}:{os.environ['PATH']}", f"DEB_BUILD_OPTIONS={effort('nopgo', '')}"]
+    offline = ["unshare", "--map-root-user", "--net", *loopback, "env", *variables]
     return re.search(
         "^Built (.*/penstock_.*)", run("nice", *offline, "make", "-C", ROOT, "deb"), re.M
     )[1]

@@ -37,6 +37,17 @@ def test_the_demo_has_a_stuck_queue_that_its_tour_repairs(tmp_path):
     assert not data.exists()
 
 
+@pytest.mark.slow
+def test_the_training_of_a_build_ignores_the_machines_settings_and_leaves_nothing(tmp_path):
+    (tmp_path / "penstock").symlink_to(ROOT / "build/penstock")
+    settings = {"PENSTOCK_STORE_URL": "no store", "PENSTOCK_CONFIG": "/no/file"}
+
+    words = [ROOT / "packaging/train", tmp_path / "penstock"]
+    subprocess.run(words, env=os.environ | settings, check=True)
+
+    assert os.listdir(tmp_path) == ["penstock"]
+
+
 def test_install_honours_prefix_and_destdir(tmp_path):
     words = [
         "make",
