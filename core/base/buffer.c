@@ -1,3 +1,4 @@
+/* `inline` has the link-time optimiser copy the busiest of these into their callers. */
 #include "base/buffer.h"
 
 #include <assert.h>
@@ -16,33 +17,36 @@ void buffer_free(struct buffer *buffer)
 	*buffer = (struct buffer){0};
 }
 
-/* Kept out of line, so that its callers are small enough to be inlined. */
-RARELY_CALLED static void grow(struct buffer *buffer, size_t needed)
+/*
+ * Kept out of line, so that its callers are small enough to be inlined. It is not marked as cold:
+ * a new buffer always grows, and the compiler would take all code after that for cold too.
+ */
+NEVER_INLINE static void grow(struct buffer *buffer, size_t needed)
 {
 	buffer->capacity = MAX(needed, FIRST_CAPACITY + buffer->capacity * 2);
 	buffer->data = memory_resize(buffer->data, buffer->capacity, 1);
 }
 
-char *buffer_reserve(struct buffer *buffer, size_t bytes)
+inline char *buffer_reserve(struct buffer *buffer, size_t bytes)
 {
 	if (buffer->length + bytes > buffer->capacity || !buffer->data)
 		grow(buffer, buffer->length + bytes);
 	return buffer->data + buffer->length;
 }
 
-void buffer_add(struct buffer *buffer, struct slice bytes)
+inline void buffer_add(struct buffer *buffer, struct slice bytes)
 {
 	slice_copy(buffer_reserve(buffer, bytes.length), bytes);
 	buffer->length += bytes.length;
 }
 
-void buffer_add_byte(struct buffer *buffer, uint8_t byte)
+inline void buffer_add_byte(struct buffer *buffer, uint8_t byte)
 {
 	*buffer_reserve(buffer, 1) = (char)byte;
 	buffer->length++;
 }
 
-void buffer_add_string(struct buffer *buffer, const char *string)
+inline void buffer_add_string(struct buffer *buffer, const char *string)
 {
 	buffer_add(buffer, slice_of(string));
 }

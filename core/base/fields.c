@@ -1,3 +1,4 @@
+/* `inline` has the link-time optimiser copy the busiest of these into their callers. */
 #include "base/fields.h"
 
 #include <string.h>
@@ -6,7 +7,7 @@ enum {
 	LONGEST_VARINT = 10
 };
 
-void fields_add_varint(struct buffer *out, uint64_t number)
+inline void fields_add_varint(struct buffer *out, uint64_t number)
 {
 	char *next = buffer_reserve(out, LONGEST_VARINT);
 
@@ -22,7 +23,7 @@ void fields_add_sized(struct buffer *out, struct slice bytes)
 	buffer_add(out, bytes);
 }
 
-void fields_put_number(struct buffer *out, unsigned tag, uint64_t number)
+inline void fields_put_number(struct buffer *out, unsigned tag, uint64_t number)
 {
 	if (!number)
 		return;
@@ -30,7 +31,7 @@ void fields_put_number(struct buffer *out, unsigned tag, uint64_t number)
 	fields_add_varint(out, number);
 }
 
-void fields_put_bytes(struct buffer *out, unsigned tag, struct slice bytes)
+inline void fields_put_bytes(struct buffer *out, unsigned tag, struct slice bytes)
 {
 	if (!bytes.length)
 		return;
@@ -38,7 +39,7 @@ void fields_put_bytes(struct buffer *out, unsigned tag, struct slice bytes)
 	fields_add_sized(out, bytes);
 }
 
-bool fields_next(struct reader *reader, struct field *field)
+inline bool fields_next(struct reader *reader, struct field *field)
 {
 	if (!reader_has_more(reader))
 		return false;

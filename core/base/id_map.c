@@ -11,7 +11,8 @@ struct id_map_slot {
 };
 
 enum {
-	SMALLEST_LOG2 = 3
+	SMALLEST_LOG2 = 3,
+	RUN_IDS = 4,
 };
 
 static size_t capacity(const struct id_map *map)
@@ -19,10 +20,15 @@ static size_t capacity(const struct id_map *map)
 	return map->slots ? (size_t)1 << map->capacity_log2 : 0;
 }
 
-/* Multiplying by 2^64 over the golden ratio spreads consecutive ids evenly. */
+/*
+ * Ids are mostly used in order, so each run of a few takes neighbouring slots, which share a cache
+ * line. Multiplying by 2^64 over the golden ratio spreads those runs evenly.
+ */
 static size_t ideal_index(const struct id_map *map, uint64_t id)
 {
-	return (id * UINT64_C(0x9e3779b97f4a7c15)) >> (64 - map->capacity_log2);
+	size_t start = (id / RUN_IDS * UINT64_C(0x9e3779b97f4a7c15)) >> (64 - map->capacity_log2);
+
+	return start ^ id % RUN_IDS;
 }
 
 static struct id_map_slot *probe(const struct id_map *map, uint64_t id)

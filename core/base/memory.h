@@ -18,7 +18,7 @@
 
 #define NEVER_NULL __attribute__((returns_nonnull, warn_unused_result))
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
-#define RARELY_CALLED __attribute__((cold, noinline))
+#define NEVER_INLINE __attribute__((noinline))
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
 /* Allocates one zeroed object. */

@@ -1,3 +1,4 @@
+/* `inline` has the link-time optimiser copy the busiest of these into their callers. */
 #include "base/reader.h"
 
 struct reader reader_of(struct slice bytes)
@@ -15,7 +16,7 @@ void reader_fail(struct reader *reader)
 	*reader = (struct reader){.failed = true};
 }
 
-struct slice reader_bytes(struct reader *reader, uint64_t length)
+inline struct slice reader_bytes(struct reader *reader, uint64_t length)
 {
 	if (length > reader->rest.length) {
 		reader_fail(reader);
@@ -27,14 +28,14 @@ struct slice reader_bytes(struct reader *reader, uint64_t length)
 	return bytes;
 }
 
-uint8_t reader_byte(struct reader *reader)
+inline uint8_t reader_byte(struct reader *reader)
 {
 	struct slice byte = reader_bytes(reader, 1);
 
 	return byte.length ? (uint8_t)byte.data[0] : 0;
 }
 
-uint64_t reader_varint(struct reader *reader)
+inline uint64_t reader_varint(struct reader *reader)
 {
 	uint64_t number = 0;
 
@@ -51,12 +52,12 @@ uint64_t reader_varint(struct reader *reader)
 	return 0;
 }
 
-struct slice reader_sized(struct reader *reader)
+inline struct slice reader_sized(struct reader *reader)
 {
 	return reader_bytes(reader, reader_varint(reader));
 }
 
-uint64_t reader_big_endian(struct reader *reader, size_t width)
+inline uint64_t reader_big_endian(struct reader *reader, size_t width)
 {
 	struct slice bytes = reader_bytes(reader, width);
 	uint64_t number = 0;

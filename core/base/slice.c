@@ -1,20 +1,21 @@
+/* `inline` has the link-time optimiser copy the busiest of these into their callers. */
 #include "base/slice.h"
 
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
-struct slice slice_of(const char *string)
+inline struct slice slice_of(const char *string)
 {
 	return (struct slice){string, string ? strlen(string) : 0};
 }
 
-struct slice slice_prefix(struct slice slice, size_t at_most)
+inline struct slice slice_prefix(struct slice slice, size_t at_most)
 {
 	return (struct slice){slice.data, MIN(slice.length, at_most)};
 }
 
-struct slice slice_skip(struct slice slice, size_t at_most)
+inline struct slice slice_skip(struct slice slice, size_t at_most)
 {
 	size_t skipped = MIN(slice.length, at_most);
 
@@ -42,12 +43,12 @@ int slice_compare(struct slice a, struct slice b)
 	return order ? order : (a.length > b.length) - (a.length < b.length);
 }
 
-bool slice_equal(struct slice a, struct slice b)
+inline bool slice_equal(struct slice a, struct slice b)
 {
 	return a.length == b.length && (!a.length || memcmp(a.data, b.data, a.length) == 0);
 }
 
-bool slice_is(struct slice slice, const char *string)
+inline bool slice_is(struct slice slice, const char *string)
 {
 	return slice_equal(slice, slice_of(string));
 }
@@ -62,7 +63,7 @@ bool slice_is_any_case(struct slice slice, const char *string)
 	return slice_equal_any_case(slice, slice_of(string));
 }
 
-bool slice_has(struct slice slice, char byte)
+inline bool slice_has(struct slice slice, char byte)
 {
 	return slice.length && memchr(slice.data, byte, slice.length);
 }
@@ -73,7 +74,7 @@ bool slice_contains(struct slice slice, struct slice part)
 	       (slice.length && memmem(slice.data, slice.length, part.data, part.length));
 }
 
-bool slice_take_prefix(struct slice *slice, const char *prefix)
+inline bool slice_take_prefix(struct slice *slice, const char *prefix)
 {
 	struct slice wanted = slice_of(prefix);
 
@@ -83,7 +84,7 @@ bool slice_take_prefix(struct slice *slice, const char *prefix)
 	return true;
 }
 
-bool slice_cut(struct slice slice, char separator, struct slice *before, struct slice *after)
+inline bool slice_cut(struct slice slice, char separator, struct slice *before, struct slice *after)
 {
 	const char *found = slice.length ? memchr(slice.data, separator, slice.length) : NULL;
 
@@ -97,7 +98,7 @@ bool slice_cut(struct slice slice, char separator, struct slice *before, struct 
 	return true;
 }
 
-bool slice_next_part(struct slice *rest, char separator, struct slice *part)
+inline bool slice_next_part(struct slice *rest, char separator, struct slice *part)
 {
 	if (!rest->data)
 		return false;
@@ -131,7 +132,7 @@ bool slice_to_i64(struct slice slice, int64_t *number)
 	return true;
 }
 
-char *slice_copy(char *to, struct slice slice)
+inline char *slice_copy(char *to, struct slice slice)
 {
 	if (slice.length)
 		memcpy(to, slice.data, slice.length);

@@ -267,7 +267,7 @@ static bool restore_entry(struct recovery *recovery, struct entry_row *row)
 		queue = salvage_queue(recovery->broker, row->queue_id);
 	if (!queue || !row->entry.position || row->entry.priority >= PRIORITY_COUNT ||
 	    entry_index_at(&queue->index, row->entry.position) ||
-	    !provenance_decode(row->entry.provenance, &provenance))
+	    (row->entry.provenance && !provenance_decode(row->entry.provenance, &provenance)))
 		return false;
 	row->entry.flags |= ENTRY_DURABLE;
 	queue_restore(queue, entry_copy(&row->entry));

@@ -111,6 +111,10 @@ void entries_pack(struct entry *const *entries, uint64_t present, struct buffer 
 {
 	struct row previous = {0};
 
+	/* The leaf was chosen for its long disuse, so its entries have left the processor's cache.
+	 */
+	for (uint64_t left = present; left; left &= left - 1)
+		__builtin_prefetch(&entries[__builtin_ctzll(left)]->provenance);
 	for (; present; present &= present - 1) {
 		struct entry *entry = entries[__builtin_ctzll(present)];
 		struct row row = row_of(entry);

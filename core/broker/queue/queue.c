@@ -17,6 +17,8 @@ static void count_dead_letter(struct queue *queue, struct entry *entry, bool arr
 
 	if (arriving)
 		entry_clear_flag(entry, ENTRY_DEAD_LETTER);
+	else if (!(entry->flags & ENTRY_DEAD_LETTER))
+		return;
 	if (!entry->provenance || !provenance_decode(entry->provenance, &provenance) ||
 	    provenance.kind == MESSAGE_KIND_NORMAL)
 		return;

@@ -64,7 +64,7 @@ void amqp_drop_incoming(struct amqp_link *link)
 static void check_limits(struct amqp_link *link, size_t more_bytes)
 {
 	size_t max_bytes = amqp_max_message_bytes(link->client);
-	struct amqp_fault fault = {0};
+	struct amqp_fault fault;
 
 	if (pn_link_credit(link->proton) <= 0)
 		(void)amqp_fault(&fault, "amqp:link:transfer-limit-exceeded", STATUS_INVALID,
@@ -79,8 +79,9 @@ static void check_limits(struct amqp_link *link, size_t more_bytes)
 				 "The connection's unfinished messages have more than %zu bytes; "
 				 "finish one before the next.",
 				 MAX_PARTIAL_MESSAGES * max_bytes);
-	if (fault.status.code)
-		amqp_refuse_link(link, fault.condition, &fault.status);
+	else
+		return;
+	amqp_refuse_link(link, fault.condition, &fault.status);
 }
 
 void amqp_on_transfer(struct amqp_link *link, pn_delivery_t *delivery)

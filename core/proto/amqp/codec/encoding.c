@@ -32,12 +32,13 @@ static size_t width_of(uint8_t format)
 }
 
 /* Returns the bytes of a value that follow its format code and size. */
-static struct slice take_contents(struct reader *reader, uint8_t format)
+static inline struct slice take_contents(struct reader *reader, uint8_t format)
 {
 	static const uint8_t fixed_bytes[] = {0, 1, 2, 4, 8, 16};
 
 	if (format >= FORMAT_FIRST_SIZED)
-		return reader_bytes(reader, reader_big_endian(reader, width_of(format)));
+		return reader_bytes(reader, format & FORMAT_WIDE ? reader_big_endian(reader, 4)
+								 : reader_byte(reader));
 	if (format >= FORMAT_NULL)
 		return reader_bytes(reader, fixed_bytes[(format - FORMAT_NULL) >> 4]);
 	reader_fail(reader);

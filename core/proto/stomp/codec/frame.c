@@ -320,18 +320,17 @@ static void add_escaped(struct buffer *out, enum stomp_version version, struct s
 		['\0'] = true, ['\n'] = true, ['\r'] = true, [':'] = true, ['\\'] = true};
 	size_t plain = 0;
 
-	for (size_t i = 0; i < text.length; i++) {
-		const char *escape = special[(uint8_t)text.data[i]]
-					     ? escape_for(text.data[i], version, in_name)
-					     : NULL;
+	while (plain < text.length && !special[(uint8_t)text.data[plain]])
+		plain++;
+	buffer_add(out, slice_prefix(text, plain));
+	for (size_t i = plain; i < text.length; i++) {
+		const char *escape = escape_for(text.data[i], version, in_name);
 
-		if (!escape)
-			continue;
-		buffer_add(out, slice_skip(slice_prefix(text, i), plain));
-		buffer_add_string(out, escape);
-		plain = i + 1;
+		if (escape)
+			buffer_add_string(out, escape);
+		else
+			buffer_add_byte(out, (uint8_t)text.data[i]);
 	}
-	buffer_add(out, slice_skip(text, plain));
 }
 
 void stomp_add_header(struct buffer *out, enum stomp_version version, struct slice name,
