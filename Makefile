@@ -92,7 +92,7 @@ CLIENT_PROGRAMS = build/client/sanitized build/client/threads
 HARNESSES = build/simulation build/sanitized/simulation build/cluster-simulation \
 	build/sanitized/cluster-simulation build/threads/penstock build/fuzz/fuzzer
 
-.PHONY: all run demo cluster-demo check test torture torture-soak torture-fuzz torture-rest torture-cluster coverage jms-control peers lint bench bench-short generate install install-library dist deb clean build-tools
+.PHONY: all run demo cluster-demo check test torture torture-soak torture-fuzz torture-rest torture-cluster coverage jms-control peers lint bench bench-short generate install install-library dist deb clean build-tools pgo-tools
 
 BROKER = $(if $(filter yes,$(PGO)),build/pgo/penstock,build/penstock)
 
@@ -205,7 +205,11 @@ build/release/%.o: %.c | build-tools
 # -dumpbase gives both builds the same name for a file's counts.
 PROFILED = $(CPPFLAGS) $(CFLAGS) $(TUNING) $(HARDENING) -dumpbase build/profile/$*
 
-build/training/%.o: %.c | build-tools
+pgo-tools: build-tools
+	@[ -n "$(call if_accepted,-fprofile-partial-training)" ] || { \
+		echo "Profile-guided optimisation needs GCC 10 or later; set CC to that, or PGO=no." >&2; exit 1; }
+
+build/training/%.o: %.c | pgo-tools
 	@echo "compile $< for training"
 	@mkdir -p $(@D)
 	@$(COMPILE) $(PROFILED) -g0 -fprofile-generate
@@ -405,8 +409,9 @@ lint:
 		-isystem $$(pkg-config --variable=includedir libpq)" tests/lint/run
 
 # The figures are those of the package, which is built with PGO.
-bench bench-short: export PENSTOCK_BINARY = $(CURDIR)/build/pgo/penstock
-COMPARISON = build/pgo/penstock build/bare-sqlite build/nats-load build/reply-load build/bench/.prepared \
+MEASURED = $(if $(filter no,$(PGO)),build/penstock,build/pgo/penstock)
+bench bench-short: export PENSTOCK_BINARY = $(CURDIR)/$(MEASURED)
+COMPARISON = $(MEASURED) build/bare-sqlite build/nats-load build/reply-load build/bench/.prepared \
 	build/bench/rabbitmq/.installed build/bench/nats/nats-server
 
 bench-short:

@@ -111,8 +111,7 @@ void entries_pack(struct entry *const *entries, uint64_t present, struct buffer 
 {
 	struct row previous = {0};
 
-	/* The leaf was chosen for its long disuse, so its entries have left the processor's cache.
-	 */
+	/* The leaf has long been unused, so its entries have left the processor's cache. */
 	for (uint64_t left = present; left; left &= left - 1)
 		__builtin_prefetch(&entries[__builtin_ctzll(left)]->provenance);
 	for (; present; present &= present - 1) {

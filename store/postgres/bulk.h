@@ -76,7 +76,7 @@ void bulk_add(struct bulk_writer *bulk, enum bulk_kind kind, struct parameters r
  */
 void bulk_put_row(struct bulk_writer *bulk, const struct stored_row *row, uint64_t queue_id);
 
-/* Deletes messages or entries. Each run of consecutive ids takes one search of the index. */
+/* Deletes messages or entries. Neighbours in `ids` that rise by one share a search of the index. */
 void bulk_delete(struct bulk_writer *bulk, enum bulk_kind kind, const uint64_t *ids, size_t count);
 
 /* Sends the remaining rows and frees the buffers. The caller then calls pg_finish(). */

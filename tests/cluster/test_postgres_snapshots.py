@@ -47,6 +47,8 @@ def test_a_commit_visits_no_more_blocks_as_a_snapshot_ages(server, tmp_path, set
 
 def test_an_acknowledgement_visits_no_more_blocks_in_a_deep_queue(server, tmp_path):
     """The planner's statistics still say that the tables are empty."""
+    server.sql("ALTER SYSTEM SET autovacuum = off")
+    server.sql("SELECT pg_reload_conf()")
     broker = Broker(tmp_path, f"store.url={server.url()}")
 
     def blocks_for_acknowledging(depth):
