@@ -49,6 +49,16 @@ def test_the_life_of_a_delayed_message_starts_at_its_delivery(broker, repeat):
     assert "x-opt-delivery-delay" not in message.annotations
 
 
+def test_only_the_first_of_two_delay_annotations_counts(broker):
+    key = symbol("x-opt-delivery-delay")
+    pairs = encode(key, 0, key, HOUR_MS)
+    annotations = bytes([0, 0x53, amqp.ANNOTATIONS, 0xC1, len(pairs) + 1, 4]) + pairs
+
+    broker.amqp().send("q", annotations + encode(described(amqp.VALUE, "now")))
+
+    assert broker.bodies("q", states="ready") == ["now"]
+
+
 def test_a_delivery_time_leaves_the_message_as_it_was_sent(broker):
     client = broker.amqp()
     client.send("q", annotated(scheduling(time=1000), id="ID:sent"))
