@@ -23,7 +23,7 @@ def test_topic_gives_a_copy_to_each_subscription(broker):
     plain = broker.consumer("/topic/news")
     durable = broker.connect(headers={"client-id": "app"})
     durable.subscribe("/topic/news", durable="mine")
-    sharers = [broker.consumer("/topic/news", durable="team") for _ in range(2)]
+    sharers = [broker.consumer("/topic/news", durable="team", prefetch=1) for _ in range(2)]
 
     broker.send(topic("news"), "a", "b")
 
