@@ -141,6 +141,9 @@ class ReconnectTest extends JmsTest {
     Relay relay = closeLater(new Relay(broker.port));
     Session session = session(through(relay, ""), AUTO_ACKNOWLEDGE);
     MessageProducer producer = session.createProducer(ORDERS);
+    // An AMQP producer's credit may follow its attach, and must not be the answer that is lost.
+    producer.send(session.createTextMessage("first"));
+    assertEquals(List.of("first"), drain(ORDERS));
     relay.loseAnswers();
     Future<Void> sending = inBackground(() -> {
       producer.send(session.createTextMessage("once"));
