@@ -100,7 +100,7 @@ def test_a_restored_old_value_does_not_replace_a_newer_one(broker):
 
     broker.restore(broker.items("trash")[0])
 
-    assert texts(broker.consumer("prices").drain()) == ["new", "old"]
+    assert texts(broker.consumer("prices").take(2)) == ["new", "old"]
 
 
 def test_a_refused_restore_leaves_the_attributes_of_a_queue_alone(broker):
