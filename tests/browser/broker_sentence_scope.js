@@ -37,6 +37,8 @@ export const UNSHOWN_PATHS = [
 	"http/api/metrics",
 	"http/api/openapi",
 	"http/typescript",
+	// SQL alone.
+	"store/postgres/bulk",
 	// Seen only by the receivers of alerts.
 	"core/alert/chat",
 	"core/alert/condition",
