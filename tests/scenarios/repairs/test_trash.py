@@ -100,7 +100,8 @@ def test_a_restored_old_value_does_not_replace_a_newer_one(broker):
 
     broker.restore(broker.items("trash")[0])
 
-    assert texts(broker.consumer("prices").take(2)) == ["new", "old"]
+    consumer = broker.consumer("prices")
+    assert texts(consumer.take(2) + consumer.drain()) == ["new", "old"]
 
 
 def test_a_refused_restore_leaves_the_attributes_of_a_queue_alone(broker):
